@@ -1,0 +1,3 @@
+from w2vbench.cli import main
+
+raise SystemExit(main())

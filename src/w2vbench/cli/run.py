@@ -1,0 +1,35 @@
+"""`w2vbench run`: what `pytest` does in the checkout, from any folder."""
+
+import re
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+import w2vbench
+from w2vbench.files.cache import cache_root
+
+
+def suite_folder() -> Path:
+    """The checkout if we run from one, since an editable install's copy goes stale; else the wheel's."""
+    package = Path(w2vbench.__file__).parent
+    checkout = package.parent.parent
+    return checkout if (checkout / "benchmarks" / "settings.toml").is_file() else package / "_suite"
+
+
+def run_suite(arguments: Sequence[str]) -> int:
+    import pytest
+
+    suite = suite_folder()
+    words = [str(suite / word) if re.match(r"benchmarks/\w+\.py", word) else word for word in arguments]
+    tests = [str(suite / "benchmarks")] if words == list(arguments) else []
+    sys.dont_write_bytecode = True  # pytest would write its rewritten tests beside the installed ones
+    return pytest.main(
+        [
+            *tests,
+            *("-c", str(suite / "pytest.ini"), "--rootdir", str(suite), "--confcutdir", str(suite)),
+            # Loaded early, so that pytest knows our flags and does not take `--fname PATH` for a test path.
+            *("-p", "w2vbench.plugin.hooks"),
+            *("-o", f"cache_dir={cache_root() / 'pytest'}"),
+            *words,
+        ]
+    )

@@ -1,0 +1,1 @@
+"""From any text to the one form that every framework reads alike."""

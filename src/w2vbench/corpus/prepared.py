@@ -1,0 +1,106 @@
+"""A corpus as the frameworks get it: normalised, split and counted once, and cached by content."""
+
+import hashlib
+import tempfile
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from w2vbench.corpus import holdout
+from w2vbench.corpus.aliases import apply_aliases, choose_aliases
+from w2vbench.corpus.normalising import normalise
+from w2vbench.errors import InputError
+from w2vbench.files.cache import cached_folder
+from w2vbench.files.reading import require_file
+from w2vbench.progress import Progress, silent
+
+# Raise this when the same source would be prepared differently.
+_RULES_VERSION = 1
+_TRAINING, _HELD_OUT, _SUMMARY = "training.txt", "held-out.txt", "summary.json"
+
+
+class Summary(BaseModel):
+    """Everything here describes the training part, and spells words as the source does."""
+
+    sha256: str
+    tokens: int
+    changes: dict[str, int]
+    aliases: dict[str, str]
+    counts: dict[str, int]
+
+
+@dataclass(frozen=True)
+class PreparedCorpus:
+    name: str
+    holdout: float
+    folder: Path
+    summary: Summary
+
+    @property
+    def path(self) -> Path:
+        return self.folder / _TRAINING
+
+    def held_out(self) -> list[list[str]]:
+        return [line.split() for line in (self.folder / _HELD_OUT).read_text("utf-8").splitlines()]
+
+    def vocabulary(self, min_count: int) -> dict[str, int]:
+        """The words that must get vectors, with their counts, commonest first."""
+        words = {word: count for word, count in self.summary.counts.items() if count >= min_count}
+        if len(words) >= 2:
+            return words
+        counts = list(self.summary.counts.values())
+        if len(counts) < 2:
+            raise InputError(f"{self.name} has fewer than two different words; separate its words by spaces")
+        raise InputError(
+            f"the vocabulary is empty or a single word: fewer than two words of {self.name} occur "
+            f"{min_count} times; use a larger corpus, or --min_count {counts[1]} or less"
+        )
+
+    def original_words(self, words: list[str]) -> list[str]:
+        originals = {alias: word for word, alias in self.summary.aliases.items()}
+        return [originals.get(word, word) for word in words]
+
+
+def prepare(source: Path, name: str, share_held: float, progress: Progress = silent) -> PreparedCorpus:
+    require_file(source)
+    progress(f"reading {source.name}")
+    with source.open("rb") as file:
+        content = hashlib.file_digest(file, "sha256").hexdigest()
+    key = f"corpora/{content[:32]}-holdout{share_held:g}-v{_RULES_VERSION}"
+    folder = cached_folder(key, partial(_build, source, share_held, progress), progress)
+    summary = Summary.model_validate_json((folder / _SUMMARY).read_bytes())
+    return PreparedCorpus(name, share_held, folder, summary)
+
+
+def _build(source: Path, share_held: float, progress: Progress, folder: Path) -> None:
+    digest = hashlib.sha256()
+    with (
+        tempfile.TemporaryFile(dir=folder) as text,
+        (folder / _TRAINING).open("wb") as training,
+        (folder / _HELD_OUT).open("wb") as held_out,
+    ):
+        tally = normalise(source, text, progress)
+        aliases = choose_aliases(tally.counts)
+        progress(f"writing the training text of {source.name}")
+        text.seek(0)
+        for line, is_held in holdout.split(text, tally.counts.total(), share_held):
+            if is_held:
+                held_out.write(line)
+                tally.counts.subtract(line.decode().split())
+            else:
+                aliased = apply_aliases(line, aliases)
+                training.write(aliased)
+                digest.update(aliased)
+    (folder / _TRAINING).chmod(0o444)  # every child reads this very file
+    if aliases:
+        tally.changes["words given an alias"] = len(aliases)
+    summary = Summary(
+        sha256=digest.hexdigest(),
+        tokens=tally.counts.total(),
+        changes=tally.changes,
+        aliases=aliases,
+        counts={word: count for word, count in tally.counts.most_common() if count},
+    )
+    (folder / _SUMMARY).write_text(summary.model_dump_json(), "utf-8")

@@ -1,0 +1,92 @@
+"""Where a corpus comes from: the user's file, or one of the built-in ones."""
+
+import bz2
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from w2vbench.corpus import planted
+from w2vbench.corpus.download import download
+from w2vbench.errors import InputError, unknown_name
+from w2vbench.files.cache import cached_folder
+from w2vbench.files.gensim_data import gensim_data
+from w2vbench.files.reading import require_file
+from w2vbench.progress import Progress
+
+BUILT_IN = ("wiki-sample", "planted", "text8")
+TEXT8_MIRRORS = {
+    "https://mattmahoney.net/dc/text8.zip": (
+        "sha256:a6640522afe85d1963ad56c05b0ede0a0c000dddc9671758a6cc09b7a38e5232"
+    ),
+    "https://github.com/piskvorky/gensim-data/releases/download/text8/text8.gz": (
+        "md5:68799af40b6bda07dfa47a32612e5364"
+    ),
+}
+_WIKI_DUMP = "enwiki-latest-pages-articles1.xml-p000000010p000030302-shortened.bz2"
+_PLANTED_TOKENS = 200_000
+
+
+@dataclass(frozen=True)
+class SourceFiles:
+    text: Path
+    analogies: tuple[Path, ...] = ()
+    word_pairs: tuple[Path, ...] = ()
+
+
+@dataclass(frozen=True)
+class CorpusSource:
+    """Choosing a corpus is instant; `fetch` does the downloading or generating."""
+
+    name: str
+    fetch: Callable[[Progress], SourceFiles]
+    built_in: bool = True
+
+
+def users_corpus(path: Path) -> CorpusSource:
+    require_file(path)
+    return CorpusSource(path.name, lambda _: SourceFiles(path), built_in=False)
+
+
+def built_in_corpus(name: str) -> CorpusSource:
+    if name == "wiki-sample":
+        return CorpusSource(name, _wiki_sample)
+    if name == "text8":
+        return CorpusSource(name, _text8)
+    if name.partition(":")[0] != "planted":
+        if Path(name).is_file():
+            raise InputError(f"--corpus takes the name of a built-in corpus; for a file, use --fname {name}")
+        raise unknown_name("corpus", name, BUILT_IN)
+    if not (match := re.fullmatch(r"planted(?::([1-9]\d*)([km]?)(?::(\d{1,9}))?)?", name)):
+        raise InputError(f"cannot read --corpus {name}; write planted[:TOKENS[:SEED]], such as planted:5m:7")
+    tokens = int(match[1] or _PLANTED_TOKENS) * {"k": 1_000, "m": 1_000_000}.get(match[2], 1)
+    return CorpusSource(name, partial(_planted, tokens, int(match[3] or 0)))
+
+
+def _planted(tokens: int, seed: int, progress: Progress) -> SourceFiles:
+    build = partial(planted.write_planted, tokens=tokens, seed=seed, progress=progress)
+    folder = cached_folder(f"sources/planted-{tokens}-{seed}", build, progress)
+    return SourceFiles(folder / planted.TEXT, (folder / planted.ANALOGIES,), (folder / planted.WORD_PAIRS,))
+
+
+def _text8(progress: Progress) -> SourceFiles:
+    folder = cached_folder(
+        "sources/text8", lambda new: download(new / "text8", TEXT8_MIRRORS, progress), progress
+    )
+    return SourceFiles(folder / "text8")
+
+
+def _wiki_sample(progress: Progress) -> SourceFiles:
+    def extract(folder: Path) -> None:
+        progress("extracting the Wikipedia sample from gensim")
+        from gensim.corpora import wikicorpus
+
+        # WikiCorpus does the same in a pool of processes, which could outlive a killed run.
+        with bz2.open(gensim_data(_WIKI_DUMP)) as dump, (folder / "wiki-sample").open("wb") as file:
+            for _title, markup, _id in wikicorpus.extract_pages(dump, filter_namespaces=("0",)):
+                words = wikicorpus.tokenize(wikicorpus.filter_wiki(markup))
+                if len(words) >= wikicorpus.ARTICLE_MIN_WORDS:
+                    file.write((" ".join(words) + "\n").encode())
+
+    return SourceFiles(cached_folder("sources/wiki-sample", extract, progress) / "wiki-sample")

@@ -1,0 +1,14 @@
+"""The error that users see as one sentence, without a traceback."""
+
+from collections.abc import Collection
+from difflib import get_close_matches
+
+
+class InputError(Exception):
+    """Unusable input. The message says what is wrong, where, and how to mend it."""
+
+
+def unknown_name(kind: str, name: str, known: Collection[str]) -> InputError:
+    close = get_close_matches(name, known, n=1)
+    guess = f" (did you mean {close[0]}?)" if close else ""
+    return InputError(f"unknown {kind} {name!r}{guess}; choose from {', '.join(known)}")

@@ -1,0 +1,41 @@
+"""Things that are slow to make and made once: prepared corpora, downloads, builds."""
+
+import os
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+
+from filelock import FileLock
+from platformdirs import user_cache_path
+
+from w2vbench.files.writing import writing_to
+from w2vbench.progress import Progress
+
+
+def cache_root() -> Path:
+    return Path(os.environ.get("W2VBENCH_CACHE") or user_cache_path("w2vbench")).absolute()
+
+
+def cached_folder(key: str, build: Callable[[Path], object], progress: Progress) -> Path:
+    """Return the folder for `key`, which `build` fills on first use. It appears whole or not at all."""
+    folder = cache_root() / key
+    if folder.is_dir():
+        return folder
+    with writing_to(folder.parent, "set W2VBENCH_CACHE to another folder"):
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        progress(f"waiting for the cache entry {key}")
+        with FileLock(f"{folder}.lock"):
+            if not folder.is_dir():
+                _build_aside(folder, build)
+    return folder
+
+
+def _build_aside(folder: Path, build: Callable[[Path], object]) -> None:
+    partial = Path(f"{folder}.partial")
+    shutil.rmtree(partial, ignore_errors=True)  # left by a build that was killed
+    partial.mkdir()
+    try:
+        build(partial)
+        partial.rename(folder)
+    finally:
+        shutil.rmtree(partial, ignore_errors=True)

@@ -1,0 +1,40 @@
+"""Read TOML into a pydantic type, and say in one sentence what is wrong with it."""
+
+import tomllib
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+from pydantic import TypeAdapter, ValidationError
+
+from w2vbench.errors import InputError
+from w2vbench.files.reading import read_lines
+
+T = TypeVar("T")
+
+
+def read_toml(path: Path, shape: type[T]) -> T:
+    text = "\n".join(line.rstrip("\r\n") for _, line in read_lines(path))
+    try:
+        return TypeAdapter(shape).validate_python(tomllib.loads(text))
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path} is not valid TOML: {error}") from error
+    except ValidationError as error:
+        raise InputError(f"{path}: {describe(error)}") from error
+
+
+def describe(error: ValidationError, spell: Callable[[str], str] = str) -> str:
+    """Put pydantic's complaints in plain words; `spell` writes a field's name as the user typed it."""
+    complaints = []
+    for problem in error.errors()[:3]:
+        field = spell(".".join(map(str, problem["loc"])))
+        if problem["type"] == "missing":
+            complaints.append(f"{field} is missing")
+        elif problem["type"] == "extra_forbidden":
+            complaints.append(f"{field} is not a known key")
+        elif problem["type"] == "value_error":
+            complaints.append(f"{field}: {problem['ctx']['error']}")
+        else:
+            rule = problem["msg"].split(" ", 1)[1].split(", unable to parse")[0]
+            complaints.append(f"{field} {rule}, but is {problem['input']!r:.60}")
+    return "; ".join(complaints)

@@ -1,0 +1,1 @@
+"""One adapter per framework: it turns settings into a command, and does nothing else."""

@@ -1,0 +1,108 @@
+"""What the harness asks of a framework."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from importlib import metadata
+from pathlib import Path
+from typing import ClassVar, Literal
+
+from w2vbench.frameworks.trainers.protocol import PREFIX
+from w2vbench.progress import Progress
+from w2vbench.settings import OBJECTIVES, Objective, Settings
+
+# Names in the child's work folder. They are short and relative because the C tool overflows on long paths.
+CORPUS_FILE, VECTORS_FILE = "corpus.txt", "vectors.txt"
+
+Device = Literal["cpu", "gpu"]
+PHASES = ("startup", "vocabulary", "training", "saving")
+
+
+class UnavailableError(Exception):
+    """The framework cannot run here."""
+
+    def __init__(self, reason: str, remedy: str) -> None:
+        super().__init__(f"{reason}; {remedy}")
+
+
+@dataclass(frozen=True)
+class Options:
+    """The run flags that concern one framework only."""
+
+    originalc_binary: Path | None = None
+
+
+@dataclass(frozen=True)
+class Job:
+    settings: Settings
+    seed: int
+    vocabulary_size: int
+    tokens: int
+
+
+@dataclass(frozen=True)
+class Command:
+    """It runs in a fresh folder that holds `CORPUS_FILE` and the `links`, and writes `VECTORS_FILE` there."""
+
+    argv: Sequence[str]
+    environment: Mapping[str, str] = field(default_factory=dict)
+    links: Mapping[str, Path] = field(default_factory=dict)
+    # Choices that shape the result but are not settings, such as a heap size. They are saved and shown.
+    details: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def portable_argv(self) -> list[str]:
+        """With each absolute path cut to its last part, so that saved runs name no private folder."""
+        return [re.sub(r"(^|^-\w|[=:,'\" ])/(?!/)(?:[^/=:,'\"]+/)+", r"\1", word) for word in self.argv]
+
+
+# Runs an untimed command under supervision: what it is doing, the command, and the folder to run it in.
+RunUntimed = Callable[[str, Command, Path | None], None]
+
+
+class Framework(ABC):
+    name: str
+    device: Device = "cpu"
+    objectives: Sequence[Objective] = OBJECTIVES
+    # Settings, or `seed`, that it cannot honour.
+    ignores: frozenset[str] = frozenset()
+
+    # The line of output with which each phase starts, and the line that gives the percentage done.
+    phase_patterns: ClassVar[Mapping[str, str]] = {phase: f"^{PREFIX}phase {phase}$" for phase in PHASES[1:]}
+    progress_pattern: ClassVar[str] = rf"^{PREFIX}progress (\d+)%"
+    # True if it cannot say when saving starts, but creates no file before then.
+    saving_starts_with_first_file: ClassVar[bool] = False
+
+    def __init__(self, options: Options) -> None:
+        self.options = options
+
+    @property
+    def family(self) -> str:
+        """What a CPU row and its GPU twin share: a marker, and their thresholds."""
+        return self.name.removesuffix("-gpu")
+
+    @abstractmethod
+    def version(self) -> str | None:
+        """Answer at once, without importing the framework, or raise `UnavailableError`."""
+
+    def prepare(self, run: RunUntimed, progress: Progress) -> None:  # noqa: B027
+        """Build and warm up, once per run and outside the timing."""
+
+    @abstractmethod
+    def command(self, job: Job) -> Command: ...
+
+    def ignored(self, settings: Settings) -> list[str]:
+        """What it cannot honour of the things that were asked for."""
+        asked = [*settings.model_dump(exclude_none=True), "seed"]
+        return [name for name in asked if name in self.ignores]
+
+
+def installed_version(distributions: Sequence[str], install: str) -> str:
+    """The version of the first of these Python packages that is installed."""
+    for name in distributions:
+        try:
+            return metadata.version(name)
+        except metadata.PackageNotFoundError:
+            continue
+    raise UnavailableError(f"the {distributions[0]} package is not installed", f"run `pip install {install}`")

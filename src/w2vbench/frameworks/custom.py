@@ -1,0 +1,110 @@
+"""Anyone's own command, described by a TOML file."""
+
+import shutil
+from collections.abc import Iterable
+from pathlib import Path
+from string import Formatter
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator
+
+from w2vbench.files.validation import read_toml
+from w2vbench.files.writing import slug
+from w2vbench.frameworks.contract import (
+    CORPUS_FILE,
+    VECTORS_FILE,
+    Command,
+    Device,
+    Framework,
+    Job,
+    Options,
+    UnavailableError,
+)
+from w2vbench.settings import Objective, Settings
+
+_PLACEHOLDERS = ("corpus", "output", "seed", "hs", "cbow", *Settings.model_fields)
+
+
+class FrameworkFile(BaseModel):
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+
+    name: str
+    command: list[str] = Field(min_length=1)
+    objectives: list[Objective] = Field(min_length=1)
+    version: str | None = None
+    device: Device = "cpu"
+    batch_size: int = Field(default=256, ge=1)
+
+    @field_validator("name")
+    @classmethod
+    def _is_usable_in_ids(cls, name: str) -> str:
+        if slug(name) != name:
+            raise ValueError(
+                f"use up to 60 ASCII letters and digits, joined by - _ or . (such as {slug(name)})"
+            )
+        return name
+
+    @field_validator("command")
+    @classmethod
+    def _has_known_placeholders(cls, command: list[str]) -> list[str]:
+        _placeholders_in(command)
+        return command
+
+
+def _placeholders_in(command: Iterable[str]) -> set[str]:
+    names = set()
+    for word in command:
+        try:
+            fields = [parts[1:] for parts in Formatter().parse(word) if parts[1] is not None]
+        except ValueError:
+            raise ValueError(f"{word!r:.60} has a lone brace; write {{{{ and }}}} for braces") from None
+        for name, specification, conversion in fields:
+            if name not in _PLACEHOLDERS or specification or conversion:
+                known = ", ".join(f"{{{known}}}" for known in _PLACEHOLDERS)
+                raise ValueError(
+                    f"{word!r:.60} has an unknown placeholder; use {known}, or {{{{ }}}} for braces"
+                )
+            names.add(name)
+    return names
+
+
+class CustomFramework(Framework):
+    def __init__(self, path: Path, options: Options) -> None:
+        super().__init__(options)
+        self._path = path.absolute()
+        self._file = read_toml(path, FrameworkFile)
+        self.name, self.device, self.objectives = self._file.name, self._file.device, self._file.objectives
+        self.ignores = frozenset({"seed", *Settings.model_fields} - self._honoured())
+
+    def _honoured(self) -> set[str]:
+        used = _placeholders_in(self._file.command)
+        models, losses = map(set, zip(*(objective.split("-") for objective in self.objectives), strict=True))
+        # What it cannot be told, it still honours if it has no other choice.
+        if "cbow" in used or len(models) == 1:
+            used.add("sg")
+        if losses == {"hs"}:
+            used.add("negative")
+        return used
+
+    def version(self) -> str | None:
+        program = self._beside_file(self._file.command[0])
+        if not shutil.which(program) or ("/" in program and not Path(program).is_absolute()):
+            raise UnavailableError(
+                f"{self._file.command[0]} is not an executable program",
+                f"build it, or mend `command` in {self._path.name} (./ starts a path beside that file)",
+            )
+        return self._file.version
+
+    def command(self, job: Job) -> Command:
+        settings = job.settings
+        values = settings.model_dump() | {
+            "corpus": CORPUS_FILE,
+            "output": VECTORS_FILE,
+            "seed": job.seed,
+            "hs": settings.hs,
+            "cbow": settings.cbow,
+            "batch_size": settings.batch_size or self._file.batch_size,
+        }
+        return Command([self._beside_file(word.format_map(values)) for word in self._file.command])
+
+    def _beside_file(self, word: str) -> str:
+        return str(self._path.parent / word) if word.startswith(("./", "../")) else word

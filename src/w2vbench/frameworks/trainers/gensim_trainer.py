@@ -1,0 +1,46 @@
+"""Train with gensim."""
+
+from gensim.models import Word2Vec
+from gensim.models.callbacks import CallbackAny2Vec
+
+from .protocol import FINAL_ALPHA_SHARE, argument_parser, show_progress, start_phase
+
+
+class EpochProgress(CallbackAny2Vec):  # type: ignore[misc]
+    epochs_done = 0
+
+    def on_epoch_end(self, model: Word2Vec) -> None:
+        self.epochs_done += 1
+        show_progress(self.epochs_done / model.epochs)
+
+
+def main() -> None:
+    job = argument_parser().parse_args()
+    model = Word2Vec(
+        vector_size=job.size,
+        window=job.window,
+        min_count=job.min_count,
+        sg=job.sg,
+        hs=int(job.negative == 0),
+        negative=job.negative,
+        sample=job.sample,
+        alpha=job.alpha,
+        min_alpha=job.alpha * FINAL_ALPHA_SHARE,
+        workers=job.workers,
+        seed=job.seed,
+    )
+    start_phase("vocabulary")
+    model.build_vocab(corpus_file=job.corpus)
+    start_phase("training")
+    model.train(
+        corpus_file=job.corpus,
+        total_words=model.corpus_total_words,
+        epochs=job.epochs,
+        callbacks=[EpochProgress()],
+    )
+    start_phase("saving")
+    model.wv.save_word2vec_format(job.output)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,26 @@
+"""What a trainer is told, and what it tells the harness."""
+
+from argparse import ArgumentParser
+
+PREFIX = "w2vbench: "
+# As in the C tool, the learning rate falls linearly to this share of its start.
+FINAL_ALPHA_SHARE = 1e-4
+
+
+def argument_parser() -> ArgumentParser:
+    parser = ArgumentParser()
+    for name in ("corpus", "output"):
+        parser.add_argument(f"--{name}", required=True)
+    for name in ("seed", "epochs", "size", "window", "min_count", "negative", "sg", "workers", "batch_size"):
+        parser.add_argument(f"--{name}", type=int)
+    for name in ("sample", "alpha"):
+        parser.add_argument(f"--{name}", type=float)
+    return parser
+
+
+def start_phase(phase: str) -> None:
+    print(f"{PREFIX}phase {phase}", flush=True)
+
+
+def show_progress(share: float) -> None:
+    print(f"{PREFIX}progress {share:.0%}", flush=True)

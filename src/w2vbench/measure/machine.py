@@ -1,0 +1,78 @@
+"""A description of the machine that stays the same from run to run: no host name, no current clock speed."""
+
+import math
+import os
+import platform
+import re
+from importlib import import_module
+
+import psutil
+from pydantic import BaseModel
+
+from w2vbench.measure import cgroups
+from w2vbench.measure.gpu import gpu_names
+
+_VECTOR_INSTRUCTIONS = re.compile(r"sse4_2|avx\w*|fma|amx\w+|asimd\w*|neon|sve\d?")
+
+
+class Machine(BaseModel):
+    cpu_model: str
+    architecture: str
+    vector_instructions: list[str]
+    usable_cores: int
+    memory_gib: float
+    cpu_limit_cores: float | None
+    memory_limit_gib: float | None
+    blas: list[str]
+    gpus: list[str]
+    system: str
+    python_version: str
+
+
+def allowed_cpus() -> set[int]:
+    if hasattr(os, "sched_getaffinity"):
+        return os.sched_getaffinity(0)
+    return set(range(os.cpu_count() or 1))
+
+
+def usable_cores() -> int:
+    """The cores that this process may keep busy. A quota is rounded down: threads beyond it get throttled."""
+    return max(1, int(min(len(allowed_cpus()), cgroups.cpu_limit() or math.inf)))
+
+
+def usable_memory_bytes() -> int:
+    total = psutil.virtual_memory().total
+    return min(total, cgroups.memory_limit() or total)
+
+
+def describe_machine() -> Machine:
+    import cpuinfo
+
+    cpu = cpuinfo.get_cpu_info()
+    memory_limit = cgroups.memory_limit()
+    return Machine(
+        cpu_model=cpu.get("brand_raw") or platform.processor() or "unknown CPU",
+        architecture=platform.machine(),
+        vector_instructions=sorted(filter(_VECTOR_INSTRUCTIONS.fullmatch, cpu.get("flags", []))),
+        usable_cores=usable_cores(),
+        memory_gib=_gib(psutil.virtual_memory().total),
+        cpu_limit_cores=cgroups.cpu_limit(),
+        memory_limit_gib=_gib(memory_limit) if memory_limit else None,
+        blas=_blas(),
+        gpus=gpu_names(),
+        system=f"{platform.system()} {platform.release()}",
+        python_version=platform.python_version(),
+    )
+
+
+def _gib(size: int) -> float:
+    return round(size / 2**30, 1)
+
+
+def _blas() -> list[str]:
+    from threadpoolctl import threadpool_info
+
+    import_module("scipy.linalg")  # loads the BLAS that gensim trains with
+    libraries = [library for library in threadpool_info() if library["user_api"] == "blas"]
+    parts = ("internal_api", "version", "architecture")
+    return sorted({" ".join(filter(None, map(library.get, parts))) for library in libraries})

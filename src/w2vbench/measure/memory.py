@@ -1,0 +1,59 @@
+"""The memory of a whole process tree, with shared pages counted once."""
+
+import sys
+import time
+from contextlib import suppress
+from itertools import pairwise
+
+import psutil
+from memory_profiler import memory_usage
+
+# Only Linux has the proportional set size; elsewhere pages shared by forks count once per process.
+_BACKEND = "psutil_pss" if sys.platform == "linux" else "psutil"
+_FIRST_PAUSE_S, _USUAL_PAUSE_S = 0.02, 0.25
+# A sample walks every page table, so large trees are sampled less often: about 1.3% of a core at most.
+_PAUSE_PER_COST = 75
+
+
+class TreeMemory:
+    """Samples all descendants of a process, but not the process itself."""
+
+    def __init__(self, parent: int) -> None:
+        self._parent = psutil.Process(parent)
+        self._samples: list[tuple[float, float]] = []
+        self.pause_s = _FIRST_PAUSE_S
+
+    @property
+    def latest_mib(self) -> float:
+        return self._samples[-1][1] if self._samples else 0.0
+
+    def sample(self) -> None:
+        cpu_before = time.thread_time()
+        with suppress(psutil.NoSuchProcess):
+            if mib := sum(map(_process_mib, self._parent.children(recursive=True))):
+                self._samples.append((time.monotonic(), mib))
+        cost = time.thread_time() - cpu_before
+        self.pause_s = max(min(2 * self.pause_s, _USUAL_PAUSE_S), _PAUSE_PER_COST * cost)
+
+    def peak_mib(self, largest_process_mib: float) -> float:
+        """The kernel's exact peak of one process, or the highest level that the tree held.
+
+        A level must hold for two samples, because a child between vfork and exec counts its parent again.
+        """
+        held = (min(first, second) for (_, first), (_, second) in pairwise(self._samples))
+        return max([largest_process_mib, *held])
+
+    def mean_mib(self, peak_mib: float) -> float | None:
+        """Weighted by time, since the pauses vary."""
+        levels = [(when, min(mib, peak_mib)) for when, mib in self._samples]
+        if len(levels) < 2:
+            return levels[0][1] if levels else None
+        area = sum((end - start) * (first + second) / 2 for (start, first), (end, second) in pairwise(levels))
+        return area / (levels[-1][0] - levels[0][0])
+
+
+def _process_mib(process: psutil.Process) -> float:
+    # One call per process, because `include_children` stops counting at the first zombie.
+    with suppress(psutil.Error):
+        return float(memory_usage(process.pid, interval=0, backend=_BACKEND)[0] or 0)
+    return 0.0

@@ -1,0 +1,55 @@
+"""A child's output: written to its log, and passed on line by line as it comes."""
+
+import os
+import pty
+import re
+import threading
+import time
+import tty
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+# Takes a line and the `time.monotonic()` of its arrival.
+LineListener = Callable[[str, float], None]
+
+_LONGEST_LINE = 4_096
+_DRAIN_S = 5
+
+
+@contextmanager
+def relayed_output(log: Path, on_line: LineListener) -> Iterator[int]:
+    """Yield the descriptor to write to. It is a terminal, because C's stdio holds lines back from a pipe."""
+    with log.open("wb", buffering=0) as file:
+        reader, writer = pty.openpty()
+        tty.setraw(writer)
+        relay = threading.Thread(target=_relay, args=(reader, file, on_line), daemon=True)
+        relay.start()
+        try:
+            yield writer
+        finally:
+            os.close(writer)
+            relay.join(_DRAIN_S)
+            os.close(reader)
+
+
+def _relay(reader: int, log: BinaryIO, on_line: LineListener) -> None:
+    unfinished = b""
+    with suppress(OSError):  # how Linux ends a terminal's stream
+        while chunk := os.read(reader, 1 << 16):
+            now = time.monotonic()
+            with suppress(OSError):  # with a full disk, keep reading: the child must not block
+                log.write(chunk)
+            *lines, unfinished = re.split(rb"[\r\n]", unfinished[-_LONGEST_LINE:] + chunk)
+            for line in filter(None, lines):
+                on_line(line.decode(errors="replace"), now)
+
+
+def last_lines(log: Path, count: int = 10) -> list[str]:
+    """The end of a log, without the control codes that would garble a terminal."""
+    with log.open("rb") as file:
+        file.seek(max(0, log.stat().st_size - count * _LONGEST_LINE))
+        text = re.sub(r"\x1b\[[0-9;]*[A-Za-z]", "", file.read().decode(errors="replace"))
+    lines = [re.sub(r"[\x00-\x1f\x7f]", " ", line)[:300] for line in text.splitlines() if line.strip()]
+    return lines[-count:]

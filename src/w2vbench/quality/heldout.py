@@ -1,0 +1,88 @@
+"""The score that needs no labels.
+
+In text kept out of training, how often is a word nearer to its true neighbour than to a random word of the
+same frequency? Chance is 0.5.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from w2vbench.quality.score import Score
+from w2vbench.quality.vectors import Vectors, unit_rows
+
+_REACH = 3
+_COMMONEST_LEFT_OUT = 100  # they neighbour everything; a small vocabulary loses only its top tenth
+_RIVALS = 4
+# With this many independent pairs, random vectors score 0.5 with a standard error of about 0.013.
+_FEWEST_PAIRS = 500
+_PAIRS_AT_ONCE = 8_192
+_SEED = 2017
+
+Rows = NDArray[np.intp]
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """Rows of the vocabulary, fixed for a corpus and a min_count so that all trainings meet one test."""
+
+    words: Rows
+    neighbours: Rows
+    rivals: Rows  # one line per pair
+    tokens: int
+    known_tokens: int
+
+    @property
+    def can_judge(self) -> bool:
+        if not len(self.words):
+            return False
+        low, high = np.sort([self.words, self.neighbours], axis=0)
+        _, repeats = np.unique(low * (high.max() + 1) + high, return_counts=True)
+        # Kish's effective sample size: a pair that recurs is still one piece of evidence.
+        return bool(repeats.sum() ** 2 / np.square(repeats).sum() >= _FEWEST_PAIRS)
+
+
+def build_heldout(passages: Sequence[Sequence[str]], counts: Mapping[str, int]) -> HeldOut:
+    """`counts` is the vocabulary, commonest word first."""
+    row_of = {word: row for row, word in enumerate(counts)}
+    gap = [-1] * _REACH
+    rows = np.array([r for words in passages for r in [row_of.get(w, -1) for w in words] + gap], np.intp)
+    left = np.concatenate([rows[:-distance] for distance in range(1, _REACH + 1)])
+    right = np.concatenate([rows[distance:] for distance in range(1, _REACH + 1)])
+    first_row = min(_COMMONEST_LEFT_OUT, len(counts) // 10)
+    usable = (np.minimum(left, right) >= first_row) & (left != right)
+    words = np.concatenate([left[usable], right[usable]])
+    neighbours = np.concatenate([right[usable], left[usable]])
+    rivals = _draw_rivals(neighbours, np.fromiter(counts.values(), np.int64))
+    return HeldOut(words, neighbours, rivals, sum(map(len, passages)), int(np.count_nonzero(rows >= 0)))
+
+
+def _draw_rivals(neighbours: Rows, counts: NDArray[np.int64]) -> Rows:
+    """Words within a tenth of each neighbour's rank, so that knowing frequencies alone earns nothing."""
+    random = np.random.RandomState(_SEED)
+    # Equal counts are shuffled: their order follows the text, and would pair a word with its own topic.
+    row_by_rank = np.lexsort((random.random_sample(len(counts)), -counts))
+    ranks = np.argsort(row_by_rank)[neighbours, None]
+    reach = np.maximum(10, ranks // 10)
+    low, high = np.maximum(0, ranks - reach), np.minimum(len(counts), ranks + reach + 1)
+    draws = random.random_sample((len(neighbours), _RIVALS))
+    rivals: Rows = row_by_rank[low + (draws * (high - low)).astype(np.intp)]
+    return rivals
+
+
+def score_heldout(vectors: Vectors, test: HeldOut) -> Score:
+    if not test.can_judge:
+        return Score(None, test.known_tokens, test.tokens)
+    # Centring removes the direction that all words share early in training.
+    units = unit_rows(vectors.matrix - vectors.matrix.mean(axis=0))
+    wins = contests = 0.0
+    for start in range(0, len(test.words), _PAIRS_AT_ONCE):
+        some = slice(start, start + _PAIRS_AT_ONCE)
+        words, neighbours, rivals = test.words[some, None], test.neighbours[some, None], test.rivals[some]
+        lead = np.einsum("pd,prd->pr", units[words[:, 0]], units[neighbours] - units[rivals])
+        fair = (rivals != words) & (rivals != neighbours)
+        wins += float(np.heaviside(lead[fair], 0.5).sum())
+        contests += int(fair.sum())
+    return Score(wins / contests, test.known_tokens, test.tokens)

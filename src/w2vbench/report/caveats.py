@@ -1,0 +1,36 @@
+"""Reasons to doubt a run's figures, each with its remedy."""
+
+from w2vbench.corpus.prepared import PreparedCorpus
+from w2vbench.measure.machine import allowed_cpus, usable_cores
+from w2vbench.quality.scorer import Scorer
+from w2vbench.results.record import Record
+
+_BUSY_CORES = 0.25
+
+
+def before_training(workers: int, corpus: PreparedCorpus, scorer: Scorer) -> list[str]:
+    caveats = []
+    cores = usable_cores()
+    if workers > cores:
+        caveats.append(
+            f"{workers} workers exceed the {cores} usable cores, so they will wait for each other; "
+            f"use --workers {cores}"
+        )
+    if not corpus.holdout:
+        caveats.append("--holdout 0 leaves no text for the heldout score, so its check is off")
+    elif not scorer.applicable["heldout"]:
+        caveats.append(
+            f"{corpus.name} is too small to judge by the heldout score, so its check is off; "
+            "use more text or a larger --holdout"
+        )
+    return caveats
+
+
+def after_round(record: Record) -> list[str]:
+    others = record.rounds[-1].other_load_cores if record.rounds else 0
+    if others < _BUSY_CORES or others + record.settings.workers <= len(allowed_cpus()):
+        return []
+    return [
+        f"the machine was busy while {record.framework} trained {record.setting}, so that time is too high; "
+        "stop other programs and run again"
+    ]

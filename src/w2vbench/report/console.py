@@ -1,0 +1,63 @@
+"""The terminal: text that is never taken for markup, and a line that says what is going on."""
+
+import time
+from typing import IO
+
+from rich.console import Console
+from rich.live import Live
+from rich.table import Table
+from rich.text import Text
+
+_REDRAW_S = 0.5  # drawing takes CPU time from the training
+_LOG_LINE_S = 15
+_ANY_WIDTH = 10_000
+
+
+def plain_console(file: IO[str] | None = None) -> Console:
+    return Console(file=file, markup=False, emoji=False, highlight=False, soft_wrap=True)
+
+
+def print_table(console: Console, table: Table) -> None:
+    """At its natural width, since squeezing it would cut figures short."""
+    options = console.options.update_width(_ANY_WIDTH)
+    table.width = console.measure(table, options=options).maximum
+    console.print(table, crop=False, soft_wrap=False, width=table.width)
+
+
+class StatusLine:
+    """On a terminal, one line that is redrawn. In a log, a new line now and then."""
+
+    def __init__(self, console: Console) -> None:
+        self.console = console
+        self._live: Live | None = None
+        self._last_shown = time.monotonic()
+
+    def show(self, status: str) -> None:
+        waited = time.monotonic() - self._last_shown
+        if not self.console.is_interactive:
+            if waited >= _LOG_LINE_S:
+                self.say(status, "dim")
+            return
+        if self._live is None:
+            self._live = Live(
+                console=self.console,
+                auto_refresh=False,
+                transient=True,
+                redirect_stdout=False,
+                redirect_stderr=False,
+            )
+            self._live.start()
+        elif waited < _REDRAW_S:
+            return
+        self._live.update(Text(status, "dim", no_wrap=True, overflow="ellipsis"), refresh=True)
+        self._last_shown = time.monotonic()
+
+    def say(self, text: str, style: str | None = None) -> None:
+        self.clear()
+        self.console.print(text, style=style)
+        self._last_shown = time.monotonic()
+
+    def clear(self) -> None:
+        if self._live:
+            self._live.stop()
+            self._live = None

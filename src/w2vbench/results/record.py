@@ -1,0 +1,93 @@
+"""The result of one framework under one setting. What is unknown is None, never 0 or NaN."""
+
+from collections.abc import Callable
+from enum import StrEnum
+from statistics import median
+
+from pydantic import BaseModel, ConfigDict
+
+from w2vbench.settings import Settings
+
+
+class Status(StrEnum):
+    OK = "ok"
+    BELOW_THRESHOLD = "below_threshold"
+    DIVERGED = "diverged"
+    WRONG_VOCABULARY = "wrong_vocabulary"
+    BAD_OUTPUT = "bad_output"
+    CRASHED = "crashed"
+    TIMED_OUT = "timed_out"
+
+
+class Saved(BaseModel):
+    model_config = ConfigDict(allow_inf_nan=False)
+
+
+class CorpusFacts(Saved):
+    """These describe the text that was trained on, without the held-out part."""
+
+    name: str
+    sha256: str
+    tokens: int
+    vocabulary: int
+    holdout: float
+
+
+class ScoringRules(Saved):
+    version: int
+    analogy_limit: int
+
+
+class Round(Saved):
+    """One child that ran to its end."""
+
+    seed: int
+    wall_s: float
+    cpu_s: float
+    peak_rss_mib: float
+    peak_memory_mib: float
+    mean_memory_mib: float | None
+    other_load_cores: float
+    phases_s: dict[str, float | None]
+    quality: dict[str, float | None]
+    analogy_sections: dict[str, dict[str, float | None]] = {}
+
+    @property
+    def whole_scores(self) -> list[str]:
+        """The names of the scores, without the halves of analogy sets."""
+        halves = {f"{name}_{half}" for name in self.analogy_sections for half in ("semantic", "syntactic")}
+        return [name for name in self.quality if name not in halves]
+
+
+class Record(Saved):
+    name: str
+    framework: str
+    framework_version: str | None
+    device: str
+    command: list[str]
+    details: dict[str, str] = {}
+    setting: str
+    settings: Settings
+    ignored: list[str]
+    corpus: CorpusFacts
+    scoring: ScoringRules
+    coverage: dict[str, float] = {}
+    thresholds: dict[str, float]
+    status: Status = Status.OK
+    message: str | None = None
+    log: str | None = None  # relative to the output folder
+    rounds: list[Round] = []
+
+    def median(self, figure: Callable[[Round], float | None]) -> float | None:
+        known = [value for value in map(figure, self.rounds) if value is not None]
+        return median(known) if known else None
+
+    def score(self, name: str) -> float | None:
+        return self.median(lambda finished: finished.quality.get(name))
+
+
+class Skip(Saved):
+    name: str
+    framework: str
+    setting: str
+    reason: str

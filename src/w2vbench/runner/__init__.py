@@ -1,0 +1,1 @@
+"""Joins corpus, framework, measurement and scoring into a record."""

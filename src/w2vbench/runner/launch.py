@@ -1,0 +1,66 @@
+"""Turn a framework's command into a child process with a folder and an environment of its own."""
+
+import os
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+from w2vbench.errors import InputError
+from w2vbench.frameworks.contract import Command, Framework
+from w2vbench.measure.child import Child, measure
+from w2vbench.measure.output import last_lines
+from w2vbench.progress import Progress
+
+_THREAD_CAPS = (
+    "OMP_NUM_THREADS",
+    "OPENBLAS_NUM_THREADS",
+    "MKL_NUM_THREADS",
+    "BLIS_NUM_THREADS",
+    "VECLIB_MAXIMUM_THREADS",
+    "NUMEXPR_NUM_THREADS",
+)
+# Without byte code, every start-up would time the compiler. A safe path would hide the linked trainers.
+_WITHHELD = ("PYTHONDONTWRITEBYTECODE", "PYTHONSAFEPATH", "PYTEST_")
+
+
+def child_environment(command: Command, framework: Framework, workers: int) -> dict[str, str]:
+    environment = {name: value for name, value in os.environ.items() if not name.startswith(_WITHHELD)}
+    environment |= dict.fromkeys(_THREAD_CAPS, str(workers))
+    environment["TERM"] = "dumb"  # its output is a terminal, but ends up in a log
+    if framework.device == "cpu":
+        environment["CUDA_VISIBLE_DEVICES"] = "-1"
+    return environment | dict(command.environment)
+
+
+@contextmanager
+def work_folder(parent: Path, links: Mapping[str, Path]) -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(prefix="work-", dir=parent, ignore_cleanup_errors=True) as name:
+        for link, target in links.items():
+            Path(name, link).symlink_to(target)
+        yield Path(name)
+
+
+def log_excerpt(log: Path) -> str:
+    lines = last_lines(log)
+    return "\n".join(
+        [f"Its log, {log}, {'ends:' if lines else 'is empty.'}", *(f"  {line}" for line in lines)]
+    )
+
+
+def prepare_framework(framework: Framework, run_folder: Path, progress: Progress) -> None:
+    """Let a framework build and warm up, under the same supervision as a training."""
+
+    def run_untimed(doing: str, command: Command, folder: Path | None) -> None:
+        progress(doing)
+        log = run_folder / f"prepare-{framework.name}-{os.getpid()}.log"
+        environment = child_environment(command, framework, workers=1)
+        with work_folder(run_folder, command.links) as scratch:
+            child = Child(command.argv, folder or scratch, log, environment)
+            result = measure(child, on_sample=lambda elapsed_s, _: progress(f"{doing}: {elapsed_s:.0f} s"))
+        if result.exit_status:
+            raise InputError(
+                f"{doing} failed: `{command.portable_argv[0]}` {result.ending}. {log_excerpt(log)}"
+            )
+
+    framework.prepare(run_untimed, progress)
