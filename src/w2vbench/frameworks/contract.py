@@ -14,6 +14,8 @@ from w2vbench.settings import OBJECTIVES, Objective, Settings
 
 # Names in the child's work folder. They are short and relative because the C tool overflows on long paths.
 CORPUS_FILE, VECTORS_FILE = "corpus.txt", "vectors.txt"
+# The folders of an absolute path, alone or inside a word. Two slashes start a host's name, and three a path.
+_FOLDERS = re.compile(r"""(?:^|(?<=^-\w)|(?<=[=:,'" ]))(?://)?/(?:[^/=:,'"&|;<>]*[^/=:,'"&|;<> ]/)+""")
 
 Device = Literal["cpu", "gpu"]
 PHASES = ("startup", "vocabulary", "training", "saving")
@@ -54,7 +56,7 @@ class Command:
     @property
     def portable_argv(self) -> list[str]:
         """With each absolute path cut to its last part, so that saved runs name no private folder."""
-        return [re.sub(r"(^|^-\w|[=:,'\" ])/(?!/)(?:[^/=:,'\"]+/)+", r"\1", word) for word in self.argv]
+        return [_FOLDERS.sub("", word) for word in self.argv]
 
 
 # Runs an untimed command under supervision: what it is doing, the command, and the folder to run it in.

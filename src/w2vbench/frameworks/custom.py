@@ -22,6 +22,17 @@ from w2vbench.frameworks.contract import (
 from w2vbench.settings import Objective, Settings
 
 _PLACEHOLDERS = ("corpus", "output", "seed", "hs", "cbow", *Settings.model_fields)
+_MARKERS = {
+    "cpu",
+    "gpu",
+    "benchmark",
+    "filterwarnings",
+    "parametrize",
+    "skip",
+    "skipif",
+    "usefixtures",
+    "xfail",
+}
 
 
 class FrameworkFile(BaseModel):
@@ -41,6 +52,8 @@ class FrameworkFile(BaseModel):
             raise ValueError(
                 f"use up to 60 ASCII letters and digits, joined by - _ or . (such as {slug(name)})"
             )
+        if name in _MARKERS:  # each framework's name becomes a marker
+            raise ValueError("pytest gives that name a meaning of its own; choose another")
         return name
 
     @field_validator("command")

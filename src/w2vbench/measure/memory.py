@@ -11,8 +11,8 @@ from memory_profiler import memory_usage
 # Only Linux has the proportional set size; elsewhere pages shared by forks count once per process.
 _BACKEND = "psutil_pss" if sys.platform == "linux" else "psutil"
 _FIRST_PAUSE_S, _USUAL_PAUSE_S = 0.02, 0.25
-# A sample walks every page table, so large trees are sampled less often: about 1.3% of a core at most.
-_PAUSE_PER_COST = 75
+# A sample walks every page table, so large trees are sampled less often: about 1.1% of a core at most.
+_PAUSE_PER_COST = 90
 
 
 class TreeMemory:

@@ -16,6 +16,7 @@ LineListener = Callable[[str, float], None]
 
 _LONGEST_LINE = 4_096
 _DRAIN_S = 5
+_FEW_REDRAWS_BYTES, _REDRAW_PAUSE_S = 1_024, 0.1
 
 
 @contextmanager
@@ -44,6 +45,9 @@ def _relay(reader: int, log: BinaryIO, on_line: LineListener) -> None:
             *lines, unfinished = re.split(rb"[\r\n]", unfinished[-_LONGEST_LINE:] + chunk)
             for line in filter(None, lines):
                 on_line(line.decode(errors="replace"), now)
+            # Waking for each redraw of a progress line would cost 1% of a core. A flood is read at once.
+            if chunk.startswith(b"\r") and len(chunk) < _FEW_REDRAWS_BYTES:
+                time.sleep(_REDRAW_PAUSE_S)
 
 
 def last_lines(log: Path, count: int = 10) -> list[str]:

@@ -41,7 +41,12 @@ def write_vectors(vectors: Vectors, path: Path) -> None:
 def _is_binary(path: Path) -> bool:
     with open_unpacked(path) as stream:
         header = _HEADER.fullmatch(stream.readline(100).decode("latin-1"))
-        return bool(header and re.search(rb"[\x00-\x08\x0e-\x1f]", stream.read(4_096)))
+        after_first_word = re.sub(rb"^\s*\S+[ \t]", b"", stream.read(4_096))
+    # A first vector in text is a line of printable ASCII, with at least two characters for each number.
+    line = after_first_word.splitlines()[0] if after_first_word else b""
+    if not header or (re.fullmatch(rb"[\t -~]*", line) and len(line) >= 2 * int(header[2]) - 1):
+        return False
+    return bool(re.search(rb"[\x00-\x08\x0e-\x1f]", after_first_word))
 
 
 def _read_binary(path: Path) -> Vectors:

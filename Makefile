@@ -1,0 +1,34 @@
+PYTHON ?= python3
+VENV := .venv
+BIN := $(VENV)/bin
+INSTALL := $(BIN)/python -m pip install --constraint constraints.txt
+# More flags for `make bench` and `make test`, such as ARGS="-k gensim".
+ARGS ?=
+
+.PHONY: setup bench test lint constraints
+
+setup: $(VENV)/.installed
+
+# The C tool is compiled for this very CPU, so it never comes from pip's cache. Without it the rest still runs.
+$(VENV)/.installed: pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.11 ...")'
+	$(PYTHON) -m venv $(VENV)
+	$(INSTALL) --editable '.[dev]'
+	$(INSTALL) --no-cache-dir word2vec || echo "The C tool was not built, so originalc will be skipped."
+	touch $@
+
+bench: setup
+	$(BIN)/pytest --rounds 1 $(ARGS)
+
+test: setup
+	$(BIN)/pytest tests $(ARGS)
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# Pin what is installed now. Use the oldest supported Python, so that every pin exists for all of them.
+constraints:
+	{ echo '# Written by `make constraints`.'; $(BIN)/python -m pip freeze --exclude-editable; } > constraints.txt

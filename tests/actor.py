@@ -1,0 +1,71 @@
+"""A trainer for --add-framework that misbehaves as told: actor.py ROLE CORPUS OUTPUT SIZE MIN_COUNT."""
+
+import os
+import random
+import signal
+import sys
+import time
+from collections import Counter
+from pathlib import Path
+
+role, corpus, output, size, min_count, *rest = sys.argv[1:]
+counts = Counter(Path(corpus).read_text("utf-8").split())
+words = [word for word, count in counts.items() if count >= int(min_count)]
+
+
+def write(words, size=int(size), scale=1.0, promised=None):
+    rows = (" ".join([word, *(str(scale * random.gauss(0, 1)) for _ in range(size))]) for word in words)
+    Path(output).write_text("\n".join([f"{promised or len(words)} {size}", *rows, ""]), "utf-8")
+
+
+def hang_with_descendants():
+    """A child in our group, and a grandchild that left both our session and its parent."""
+    if os.fork() == 0 and os.fork() == 0:
+        os.setsid()
+        if os.fork():
+            os._exit(0)
+    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+        signal.signal(number, signal.SIG_IGN)
+    with Path(rest[0]).open("a") as pids:
+        print(os.getpid(), file=pids)
+    time.sleep(300)
+
+
+if role == "later-hang":
+    role = "random" if rest[1] == "1" else "hang"
+if role == "later-crash":
+    role = "random" if rest[0] == "1" else "crash"
+
+match role:
+    case "random":
+        write(words)
+    case "nan":
+        write(words, scale=float("nan"))
+    case "infinite":
+        write(words, scale=float("inf"))
+    case "exploded":
+        write(words, scale=1e6)
+    case "missing-word":
+        write(words[1:])
+    case "extra-word":
+        write([*words, "intruder"])
+    case "wrong-size":
+        write(words, size=3)
+    case "truncated":
+        write(words[:-1], promised=len(words))
+    case "garbage":
+        Path(output).write_text("this is not\na vector file at all\n")
+    case "nothing":
+        print("all done")
+    case "crash":
+        print("reading the corpus")
+        sys.exit("out of [bold]cheese")
+    case "segfault":
+        os.kill(os.getpid(), signal.SIGSEGV)
+    case "kill-supervisor":
+        os.kill(os.getppid(), signal.SIGKILL)
+    case "hang":
+        hang_with_descendants()
+    case "environment":
+        print(os.environ["OMP_NUM_THREADS"], os.environ["OPENBLAS_NUM_THREADS"], *sorted(os.listdir()))  # noqa: PTH208
+        write(words)

@@ -1,0 +1,63 @@
+import json
+
+import pytest
+
+VECTORS = "4 2\nman 1 0\nwoman 1 1\nking 3 -1\nqueen 3 2\n"
+
+
+def test_evaluate_scores_the_users_sets_under_their_stems(user):
+    (user.folder / "v.txt").write_text(VECTORS)
+    (user.folder / "royal.txt").write_text(": family\nman woman king queen\nman woman prince princess\n")
+    (user.folder / "rated.tsv").write_text("man\tking\t3\nman\twoman\t2\nking\twoman\t1\n")
+    flags = ("evaluate", "v.txt", "--analogies", "royal.txt", "--word-pairs", "rated.tsv")
+    scores = json.loads(user.call(*flags, "--json").out)
+    assert scores["royal"] == {
+        "score": 1,
+        "coverage": 0.5,
+        "sections": {"family": {"score": 1, "coverage": 0.5}},
+    }
+    assert scores["rated"] == {"score": 1, "coverage": 1}
+    assert scores["wordsim353"]["score"] is None
+    table = [line.split() for line in user.call(*flags).out.splitlines()]
+    assert ["royal", "1.000", "50%", "1", "of", "2"] in table
+    assert ["simlex999", "not", "applicable"] in [row[:3] for row in table]
+
+
+def test_corpus_prepare_holds_nothing_out_and_says_what_changed(user):
+    (user.folder / "in.txt").write_bytes(b"one\ttwo\r\n" * 500)
+    outcome = user.call("corpus", "prepare", "in.txt", "--output", "new/out.txt")
+    assert (user.folder / "new/out.txt").read_bytes() == b"one two\n" * 500
+    assert "1,000 tokens" in outcome.out
+    assert "line endings made LF: 500; lines respaced: 500" in outcome.out
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["evaluate", "absent.txt"], "absent.txt does not exist"),
+        (["evaluate", "."], "is a folder"),
+        (["evaluate", "nan.txt"], "1 of 4 vectors hold NaN"),
+        (["evaluate", "nan.txt", "--word-pairs", "simlex999.csv"], "a second score named simlex999"),
+        (["corpus", "prepare", "nan.txt", "--output", "./nan.txt"], "is the corpus itself"),
+        (["corpus", "prepare", "nan.txt", "--output", "."], "cannot write to ."),
+    ],
+)
+def test_unusable_input_exits_with_2(user, words, message):
+    (user.folder / "nan.txt").write_text(VECTORS.replace("-1", "nan"))
+    outcome = user.call(*words)
+    assert (outcome.status, outcome.out) == (2, "")
+    assert message in outcome.err
+
+
+def test_doctor_gives_versions_and_remedies(user):
+    import gensim
+
+    lines = user.call("doctor", "--originalc-binary", "absent").out.splitlines()
+    assert lines[0].split() == ["gensim", "ready", gensim.__version__]
+    assert "absent is not a program; give --originalc-binary" in lines[1]
+
+
+def test_run_help_is_ours_not_pytests(user):
+    text = user.run("--help").out
+    assert "--min_count" in text
+    assert "--junitxml" not in text

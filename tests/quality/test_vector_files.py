@@ -1,0 +1,75 @@
+import gzip
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+
+from w2vbench.errors import InputError
+from w2vbench.quality.vector_files import read_vectors, write_vectors
+from w2vbench.quality.vectors import Vectors
+
+WORDS = ["the", "#", "café", "1984"]
+MATRIX = np.array([[0.5, -1], [2, 0.001], [0, 3], [-0.25, 4]], np.float32)
+TEXT = "4 2\nthe 0.5 -1\n# 2 1e-3\ncafé 0 3\n1984 -0.25 4\n"
+
+
+def binary(after_row):
+    return b"4 2\n" + b"".join(
+        w.encode() + b" " + row.tobytes() + after_row for w, row in zip(WORDS, MATRIX, strict=True)
+    )
+
+
+FORMS = {
+    "text": TEXT.encode(),
+    "trailing spaces": TEXT.replace("\n", " \n").encode(),
+    "windows": ("\ufeff" + TEXT.replace("\n", "\r\n") + "\r\n").encode(),
+    "tabs": TEXT.replace(" ", "\t").encode(),
+    "no header": TEXT.partition("\n")[2].encode(),
+    "gzip": gzip.compress(TEXT.encode()),
+    "binary": binary(b"\n"),
+    "binary without newlines": binary(b""),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_every_form_gives_the_same_vectors(tmp_path, form):
+    (tmp_path / "vectors").write_bytes(FORMS[form])
+    vectors = read_vectors(tmp_path / "vectors")
+    assert vectors.words == WORDS
+    np.testing.assert_array_equal(vectors.matrix, MATRIX)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"", "is empty"),
+        (b"0 2\n", "holds no vectors"),
+        (b"3 2\na 1 2\nb 1 2\n", "promises 3 vectors but holds 2"),
+        (b"2 2\na 1 2\nb 1\n", "line 3: 'b' is followed by 1 values in place of 2"),
+        (b"2 2\na 1 2\nb\n", "line 3: 'b' is followed by nothing"),
+        (b"2 2\na 1 2\nb 1,5 2\n", "line 3: 'b' is followed by something that is not a number"),
+        (b"2 2\na 1 2\na 3 4\n", "two vectors for 'a'"),
+        (binary(b"\n")[:-5], "promises 4 vectors but holds 3"),
+        (binary(b"\n").replace(b"4 2", b"999999999999 2"), "promises 999,999,999,999 vectors"),
+        (b"\x80\x04\x95\x00\x00pickle", "binary file"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_faults_are_named(tmp_path, content, message):
+    (tmp_path / "vectors").write_bytes(content)
+    with pytest.raises(InputError, match=message):
+        read_vectors(tmp_path / "vectors")
+
+
+@given(
+    st.lists(st.text("aé語#\"'\u00a0\x01", min_size=1), min_size=3, max_size=3, unique=True),
+    arrays(np.float32, (3, 4), elements=st.floats(width=32)),
+)
+def test_what_is_written_reads_back(tmp_path_factory, words, matrix):
+    path = tmp_path_factory.getbasetemp() / "round-trip.txt"
+    write_vectors(Vectors(words, matrix), path)
+    vectors = read_vectors(path)
+    assert vectors.words == words
+    np.testing.assert_array_equal(vectors.matrix, matrix)

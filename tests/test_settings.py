@@ -1,0 +1,61 @@
+import pytest
+
+from tests.user import CHECKOUT
+from w2vbench.errors import InputError
+from w2vbench.settings import OBJECTIVES, choose_settings
+
+
+def choose(*names, **flags):
+    return choose_settings(CHECKOUT / "benchmarks/settings.toml", names, flags, cores=6)
+
+
+def test_the_default_is_three_settings_on_all_cores():
+    assert [(one.label, one.values.workers) for one in choose()] == [
+        ("sg-ns", 6),
+        ("cbow-ns", 6),
+        ("sg-hs", 6),
+    ]
+
+
+@pytest.mark.parametrize("name", OBJECTIVES)
+def test_a_setting_named_for_an_objective_trains_it(name):
+    assert choose(name)[0].values.objective == name
+
+
+def test_flags_alone_make_one_setting_on_top_of_classic():
+    (setting,) = choose(size="300", negative="0")
+    assert setting.label == "classic+size300+negative0"
+    assert setting.values.model_dump() == {
+        "epochs": 4, "size": 300, "window": 5, "min_count": 5, "negative": 0,
+        "sample": 1e-3, "sg": 1, "alpha": 0.025, "workers": 6, "batch_size": None,
+    }  # fmt: skip
+    assert not setting.learns_as_named
+
+
+def test_workers_and_batch_size_keep_the_settings_and_their_thresholds():
+    chosen = choose(workers="1", batch_size="64")
+    assert [one.name for one in chosen] == ["sg-ns", "cbow-ns", "sg-hs"]
+    assert all(one.learns_as_named and one.label.endswith("+workers1+batch_size64") for one in chosen)
+
+
+def test_flags_override_each_named_setting():
+    assert [one.label for one in choose("sg-ns", "sg-hs", "sg-ns", epochs="3")] == ["sg-ns+epochs3", "sg-hs"]
+
+
+@pytest.mark.parametrize(
+    ("flag", "value", "rule"),
+    [
+        ("epochs", "0", "greater than or equal to 1"),
+        ("size", "1.5", "a valid integer"),
+        ("sg", "True", "a valid integer"),
+        ("sg", "2", "less than or equal to 1"),
+        ("alpha", "nan", "a finite number"),
+        ("alpha", "0", "greater than 0"),
+        ("sample", "1", "less than 1"),
+        ("negative", "-1", "greater than or equal to 0"),
+    ],
+)
+def test_senseless_values_are_refused(flag, value, rule):
+    with pytest.raises(InputError) as error:
+        choose(**{flag: value})
+    assert str(error.value) == f"--{flag} should be {rule}, but is '{value}'"
