@@ -13,7 +13,8 @@ setup: $(VENV)/.installed
 $(VENV)/.installed: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.11 ...")'
 	$(PYTHON) -m venv $(VENV)
-	$(INSTALL) --editable '.[dev]'
+	$(INSTALL) --editable '.[dev,spark]'
+	$(INSTALL) tensorflow || echo "TensorFlow could not be installed, so it will be skipped."
 	$(INSTALL) --no-cache-dir word2vec || echo "The C tool was not built, so originalc will be skipped."
 	touch $@
 

@@ -6,6 +6,7 @@ from hypothesis import settings
 from tests.user import User
 from w2vbench.frameworks.contract import Options
 from w2vbench.frameworks.registry import BUILT_IN, why_unavailable
+from w2vbench.measure.gpu import gpu_names
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=50)
 settings.load_profile("seeded")
@@ -28,7 +29,9 @@ def require():
     """Returns a framework by name, or skips the test if it cannot run. In CI that is a failure."""
 
     def framework(name):
-        adapter = next(adapter for adapter in BUILT_IN if adapter.name == name)(Options())
+        adapter = next(adapter for adapter in BUILT_IN if adapter.name == name)(
+            Options(has_gpu=bool(gpu_names()))
+        )
         if problem := why_unavailable(adapter):
             required = os.environ.get("W2VBENCH_REQUIRE_FRAMEWORKS") and adapter.device == "cpu"
             (pytest.fail if required else pytest.skip)(f"{name} cannot run: {problem}")

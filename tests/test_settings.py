@@ -39,7 +39,7 @@ def test_workers_and_batch_size_keep_the_settings_and_their_thresholds():
 
 
 def test_flags_override_each_named_setting():
-    assert [one.label for one in choose("sg-ns", "sg-hs", "sg-ns", epochs="3")] == ["sg-ns+epochs3", "sg-hs"]
+    assert [one.label for one in choose("sg-ns", "sg-hs", "sg-ns", epochs="5")] == ["sg-ns+epochs5", "sg-hs"]
 
 
 @pytest.mark.parametrize(

@@ -47,6 +47,11 @@ RUN_FLAGS: dict[str, list[tuple[str, str, str, dict[str, Any]]]] = {
     ],
     "single frameworks": [
         ("originalc-binary", "PATH", "your own build of word2vec.c", {}),
+        ("jvm-heap", "SIZE", "heap for Spark and DL4J, such as 4g (default: sized from the job)", {}),
+        ("spark-master", "URL", "a cluster to train on (default: local[workers])", {}),
+        ("spark-partitions", "N", "partitions that train apart in each epoch (default: workers)", {}),
+        ("spark-conf", "KEY=VALUE", "any Spark setting; may be repeated", _ONE_OR_MORE),
+        ("spark-stage", "URI", "a folder that executors can read, to copy the corpus into", {}),
     ],
 }
 

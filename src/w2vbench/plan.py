@@ -1,11 +1,12 @@
 """From a run's flags to what it will train. Everything is checked here, before anything trains."""
 
+import re
 from argparse import Namespace
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
 from w2vbench.corpus.sources import CorpusSource, built_in_corpus, users_corpus
 from w2vbench.errors import InputError
@@ -14,9 +15,19 @@ from w2vbench.files.writing import slug
 from w2vbench.flags import ANALOGY_LIMIT
 from w2vbench.frameworks.contract import Framework, Options
 from w2vbench.frameworks.registry import choose_frameworks, why_unavailable
+from w2vbench.measure.gpu import gpu_names
 from w2vbench.measure.machine import usable_cores
 from w2vbench.quality.thresholds import SettingThresholds, parse_minimums, read_thresholds
 from w2vbench.settings import NamedSetting, Settings, choose_settings
+
+
+def _looks_like(pattern: str, example: str) -> AfterValidator:
+    def check(text: str) -> str:
+        if not re.fullmatch(pattern, text):
+            raise ValueError(f"cannot read {text!r}; write it like {example}")
+        return text
+
+    return AfterValidator(check)
 
 
 class RunOptions(BaseModel):
@@ -36,6 +47,15 @@ class RunOptions(BaseModel):
     output_dir: Path = Path("persistent")
     platform: str = Field(default="local", min_length=1)
     originalc_binary: Path | None = None
+    jvm_heap: Annotated[str, _looks_like(r"[1-9]\d*[mMgG]", "512m or 4g")] | None = None
+    spark_master: Annotated[str, _looks_like(r"local.*|yarn|\w+://.+", "spark://HOST:7077")] | None = None
+    spark_partitions: int | None = Field(default=None, ge=1)
+    spark_conf: list[Annotated[str, _looks_like(r"[\w.-]+=.*", "spark.executor.cores=4")]] = []
+    spark_stage: Annotated[str, _looks_like(r"\w+://.+", "hdfs:///tmp or file:///shared")] | None = None
+
+    def for_frameworks(self) -> Options:
+        flags = self.model_dump(include={field.name for field in fields(Options)})
+        return Options(has_gpu=bool(gpu_names()), **flags)
 
 
 @dataclass(frozen=True)
@@ -77,13 +97,12 @@ def make_plan(flags: Namespace, benchmarks_folder: Path) -> Plan:
     try:
         options = RunOptions.model_validate(_given(flags, RunOptions))
     except ValidationError as error:
-        raise InputError(describe(error, lambda name: "--" + name.replace("_", "-"))) from error
+        raise InputError(describe(error, lambda name: "--" + name.split(".")[0].replace("_", "-"))) from error
     corpus = _choose_corpus(options)
     settings = choose_settings(
         benchmarks_folder / "settings.toml", options.settings, _given(flags, Settings), usable_cores()
     )
-    framework_options = Options(**{field.name: getattr(options, field.name) for field in fields(Options)})
-    frameworks = choose_frameworks(options.frameworks, options.add_framework, framework_options)
+    frameworks = choose_frameworks(options.frameworks, options.add_framework, options.for_frameworks())
     # Setting by setting, so that the rows of one table are trained close in time and meet the same noise.
     entries = [
         Entry(f"{framework.name}-{setting.label}-{slug(corpus.name)}", framework, setting)

@@ -25,7 +25,7 @@ def test_placeholders_braces_and_relative_words(add, tmp_path):
     mine = add(
         '["./train", "../x y", "{corpus}", "--to={output}", "{{{size}}}", "{hs}{cbow}{seed}", "$HOME;"]'
     )
-    command = mine.command(Job(SETTINGS, seed=7, vocabulary_size=2, tokens=9))
+    command = mine.command(Job(SETTINGS, 7, tmp_path / "text", "", distinct_words=2, vocabulary_size=2))
     rest = ["corpus.txt", "--to=vectors.txt", "{16}", "117", "$HOME;"]
     assert command.argv == [f"{tmp_path}/train", f"{tmp_path}/../x y", *rest]
     assert command.portable_argv == ["train", "x y", *rest]
@@ -42,9 +42,10 @@ def test_placeholders_braces_and_relative_words(add, tmp_path):
         ("file:///home/me/corpus", "file:corpus"),
         ("spark://127.0.0.1:7077", "spark://127.0.0.1:7077"),
         ("lib/*", "lib/*"),
+        ("spark.hadoop.fs.s3a.secret.key=hunter2", "spark.hadoop.fs.s3a.secret.key=***"),
     ],
 )
-def test_recorded_commands_hold_no_absolute_path(word, portable):
+def test_recorded_commands_hold_no_absolute_path_or_password(word, portable):
     assert Command([word]).portable_argv == [portable]
 
 

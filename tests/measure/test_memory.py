@@ -25,7 +25,10 @@ CASES = {
         500,
         "held = allocate(500); [fork(lambda: time.sleep(3)) for _ in 'ab']; os.wait(); os.wait()",
     ),
-    "a short-lived child": (50, "subprocess.run([sys.executable, '-ISc', 'import subprocess; bytes([1]) * (50 << 20)']); time.sleep(0.5)"),
+    "a short-lived child": (
+        50,
+        "subprocess.run([sys.executable, '-ISc', 'import subprocess; bytes([1]) * (50 << 20)']); time.sleep(0.5)",
+    ),
     "a parent that spawns through vfork": (
         300,
         "held = allocate(300); [(subprocess.run('true'), time.sleep(0.01)) for _ in range(150)]",

@@ -6,7 +6,7 @@ from tests.user import QUICK, User, all_gone, hanging_pids
 
 FAILURES = {
     "random": ("below_threshold", "under its threshold of 0.53"),
-    "nan": ("diverged", "NaN or infinite values; try an --alpha lower than 0.025"),
+    "nan": ("diverged", "NaN or infinite values; try an --alpha lower than 0.05"),
     "infinite": ("diverged", "NaN or infinite"),
     "exploded": ("diverged", "the vectors exploded"),
     "missing-word": ("wrong_vocabulary", "1 missing"),

@@ -30,7 +30,7 @@ def test_progress_and_the_leaderboard(done):
     for name, seconds, _range, ratio, _training, words_per_second, *_ in rows:
         assert seconds == f"{medians[name]:.2f}"
         assert ratio == f"{medians[name] / min(medians.values()):.2f}×"
-        assert words_per_second == f"{98_000 * 3 / medians[name]:,.0f}"
+        assert words_per_second == f"{98_000 * 5 / medians[name]:,.0f}"
     assert "batch_size, seed" in outcome.out
     assert "not applicable to this corpus: wordsim353, simlex999, analogy" in outcome.out
 

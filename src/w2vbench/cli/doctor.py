@@ -2,17 +2,16 @@
 
 from argparse import Namespace
 
-from w2vbench.frameworks.contract import Options, UnavailableError
-from w2vbench.frameworks.registry import BUILT_IN
+from w2vbench.frameworks.contract import Options
+from w2vbench.frameworks.registry import BUILT_IN, why_unavailable
+from w2vbench.measure.gpu import gpu_names
 
 
 def main(arguments: Namespace) -> int:
-    options = Options(originalc_binary=arguments.originalc_binary)
+    options = Options(has_gpu=bool(gpu_names()), originalc_binary=arguments.originalc_binary)
     width = max(len(adapter.name) for adapter in BUILT_IN)
-    for adapter in BUILT_IN:
-        try:
-            state = f"ready    {adapter(options).version()}"
-        except UnavailableError as error:
-            state = f"missing  {error}"
-        print(f"{adapter.name:{width}}  {state}")
+    for framework in (adapter(options) for adapter in BUILT_IN):
+        problem = why_unavailable(framework)
+        state = f"missing  {problem}" if problem else f"ready    {framework.version()}"
+        print(f"{framework.name:{width}}  {state}")
     return 0

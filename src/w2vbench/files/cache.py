@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Callable
 from pathlib import Path
 
-from filelock import FileLock
+from filelock import AcquireReturnProxy, BaseFileLock, FileLock, Timeout
 from platformdirs import user_cache_path
 
 from w2vbench.files.writing import writing_to
@@ -23,11 +23,18 @@ def cached_folder(key: str, build: Callable[[Path], object], progress: Progress)
         return folder
     with writing_to(folder.parent, "set W2VBENCH_CACHE to another folder"):
         folder.parent.mkdir(parents=True, exist_ok=True)
-        progress(f"waiting for the cache entry {key}")
-        with FileLock(f"{folder}.lock"):
+        with _locked(FileLock(f"{folder}.lock"), lambda: progress(f"waiting for another run to make {key}")):
             if not folder.is_dir():
                 _build_aside(folder, build)
     return folder
+
+
+def _locked(lock: BaseFileLock, on_wait: Callable[[], None]) -> AcquireReturnProxy:
+    while True:
+        try:
+            return lock.acquire(timeout=1)
+        except Timeout:
+            on_wait()
 
 
 def _build_aside(folder: Path, build: Callable[[Path], object]) -> None:

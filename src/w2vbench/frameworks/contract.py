@@ -16,6 +16,7 @@ from w2vbench.settings import OBJECTIVES, Objective, Settings
 CORPUS_FILE, VECTORS_FILE = "corpus.txt", "vectors.txt"
 # The folders of an absolute path, alone or inside a word. Two slashes start a host's name, and three a path.
 _FOLDERS = re.compile(r"""(?:^|(?<=^-\w)|(?<=[=:,'" ]))(?://)?/(?:[^/=:,'"&|;<>]*[^/=:,'"&|;<> ]/)+""")
+_SECRET = re.compile(r"(?i)^([\w.-]*(?:secret|password|credential|\.token|\.key)[\w.-]*=).*")
 
 Device = Literal["cpu", "gpu"]
 PHASES = ("startup", "vocabulary", "training", "saving")
@@ -30,17 +31,35 @@ class UnavailableError(Exception):
 
 @dataclass(frozen=True)
 class Options:
-    """The run flags that concern one framework only."""
+    """What adapters know of the machine, and the run flags that concern only some of them."""
 
+    has_gpu: bool = False
     originalc_binary: Path | None = None
+    jvm_heap: str | None = None
+    spark_master: str | None = None
+    spark_partitions: int | None = None
+    spark_conf: Sequence[str] = ()
+    spark_stage: str | None = None
 
 
 @dataclass(frozen=True)
 class Job:
     settings: Settings
     seed: int
+    corpus: Path
+    corpus_sha256: str
+    distinct_words: int
     vocabulary_size: int
-    tokens: int
+
+    @property
+    def matrix_bytes(self) -> int:
+        return 4 * self.vocabulary_size * self.settings.size
+
+    @property
+    def arguments(self) -> dict[str, object]:
+        """What our own trainers are told, by the names of their flags."""
+        files = {"corpus": CORPUS_FILE, "output": VECTORS_FILE}
+        return {**files, "seed": self.seed, **self.settings.model_dump(exclude_none=True)}
 
 
 @dataclass(frozen=True)
@@ -55,8 +74,8 @@ class Command:
 
     @property
     def portable_argv(self) -> list[str]:
-        """With each absolute path cut to its last part, so that saved runs name no private folder."""
-        return [_FOLDERS.sub("", word) for word in self.argv]
+        """Fit to be shared: each absolute path is cut to its last part, and passwords are masked."""
+        return [_SECRET.sub(r"\1***", _FOLDERS.sub("", word)) for word in self.argv]
 
 
 # Runs an untimed command under supervision: what it is doing, the command, and the folder to run it in.
@@ -88,7 +107,7 @@ class Framework(ABC):
     def version(self) -> str | None:
         """Answer at once, without importing the framework, or raise `UnavailableError`."""
 
-    def prepare(self, run: RunUntimed, progress: Progress) -> None:  # noqa: B027
+    def prepare(self, job: Job, run: RunUntimed, progress: Progress) -> None:  # noqa: B027
         """Build and warm up, once per run and outside the timing."""
 
     @abstractmethod
@@ -98,6 +117,10 @@ class Framework(ABC):
         """What it cannot honour of the things that were asked for."""
         asked = [*settings.model_dump(exclude_none=True), "seed"]
         return [name for name in asked if name in self.ignores]
+
+
+def as_flags(arguments: Mapping[str, object], dashes: str = "--") -> list[str]:
+    return [word for name, value in arguments.items() for word in (dashes + name, str(value))]
 
 
 def installed_version(distributions: Sequence[str], install: str) -> str:

@@ -10,8 +10,6 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator
 from w2vbench.files.validation import read_toml
 from w2vbench.files.writing import slug
 from w2vbench.frameworks.contract import (
-    CORPUS_FILE,
-    VECTORS_FILE,
     Command,
     Device,
     Framework,
@@ -109,10 +107,7 @@ class CustomFramework(Framework):
 
     def command(self, job: Job) -> Command:
         settings = job.settings
-        values = settings.model_dump() | {
-            "corpus": CORPUS_FILE,
-            "output": VECTORS_FILE,
-            "seed": job.seed,
+        values = job.arguments | {
             "hs": settings.hs,
             "cbow": settings.cbow,
             "batch_size": settings.batch_size or self._file.batch_size,

@@ -13,6 +13,7 @@ from w2vbench.frameworks.contract import (
     Framework,
     Job,
     UnavailableError,
+    as_flags,
     installed_version,
 )
 
@@ -36,20 +37,20 @@ class OriginalC(Framework):
     def command(self, job: Job) -> Command:
         settings = job.settings
         flags = {
-            "-train": CORPUS_FILE,
-            "-output": VECTORS_FILE,
-            "-iter": settings.epochs,
-            "-size": settings.size,
-            "-window": settings.window,
-            "-min-count": settings.min_count,
-            "-negative": settings.negative,
-            "-hs": settings.hs,
-            "-cbow": settings.cbow,
-            "-sample": settings.sample,
-            "-alpha": settings.alpha,
-            "-threads": settings.workers,
+            "train": CORPUS_FILE,
+            "output": VECTORS_FILE,
+            "iter": settings.epochs,
+            "size": settings.size,
+            "window": settings.window,
+            "min-count": settings.min_count,
+            "negative": settings.negative,
+            "hs": settings.hs,
+            "cbow": settings.cbow,
+            "sample": settings.sample,
+            "alpha": settings.alpha,
+            "threads": settings.workers,
         }
-        return Command([str(self._binary()), *(str(word) for flag in flags.items() for word in flag)])
+        return Command([str(self._binary()), *as_flags(flags, "-")])
 
     def _binary(self) -> Path:
         if named := self.options.originalc_binary:

@@ -6,10 +6,13 @@ from pathlib import Path
 from w2vbench.errors import InputError, unknown_name
 from w2vbench.frameworks.contract import Framework, Options, UnavailableError
 from w2vbench.frameworks.custom import CustomFramework
+from w2vbench.frameworks.dl4j import Dl4j
 from w2vbench.frameworks.gensim import Gensim
 from w2vbench.frameworks.originalc import OriginalC
+from w2vbench.frameworks.spark import Spark
+from w2vbench.frameworks.tensorflow import TensorFlow, TensorFlowGpu
 
-BUILT_IN: tuple[type[Framework], ...] = (Gensim, OriginalC)
+BUILT_IN: tuple[type[Framework], ...] = (Gensim, OriginalC, TensorFlow, TensorFlowGpu, Spark, Dl4j)
 
 
 def choose_frameworks(names: Sequence[str], files: Sequence[Path], options: Options) -> list[Framework]:
@@ -23,7 +26,7 @@ def choose_frameworks(names: Sequence[str], files: Sequence[Path], options: Opti
         known[custom.name] = custom
         added.append(custom.name)
     chosen = list(dict.fromkeys([*(names or known), *added]))
-    implied = [OriginalC.name] if options.originalc_binary else []
+    implied = [OriginalC.name] * bool(options.originalc_binary) + [Spark.name] * bool(options.spark_master)
     for name in [*names, *added, *implied]:
         if name not in known:
             raise unknown_name("framework", name, known)
@@ -33,6 +36,8 @@ def choose_frameworks(names: Sequence[str], files: Sequence[Path], options: Opti
 
 
 def why_unavailable(framework: Framework) -> str | None:
+    if framework.device == "gpu" and not framework.options.has_gpu:
+        return "there is no NVIDIA GPU here; check that `nvidia-smi` lists one"
     try:
         framework.version()
     except UnavailableError as error:

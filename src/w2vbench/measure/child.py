@@ -11,6 +11,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from w2vbench.measure.gpu import GpuMemory
 from w2vbench.measure.load import OtherLoad
 from w2vbench.measure.memory import TreeMemory
 from w2vbench.measure.output import LineListener, relayed_output
@@ -29,6 +30,7 @@ class Child:
     log: Path
     environment: Mapping[str, str] | None = None
     timeout_s: float | None = None
+    on_gpu: bool = False
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,8 @@ class Measurement:
     peak_rss_mib: float
     peak_memory_mib: float
     mean_memory_mib: float | None
+    gpu: str | None
+    peak_gpu_memory_mib: float | None
     other_load_cores: float
     timed_out: bool
     exit_status: int  # negative for a signal
@@ -59,6 +63,7 @@ def measure(
     on_sample: Callable[[float, float], None] = lambda elapsed_s, memory_mib: None,
 ) -> Measurement:
     """When this returns or raises, the child and all its descendants are gone."""
+    gpu_memory = GpuMemory(watch=child.on_gpu)
     load, began = OtherLoad(), time.monotonic()
     with relayed_output(child.log, on_line) as output:
         supervisor = subprocess.Popen(
@@ -75,6 +80,7 @@ def measure(
             memory = TreeMemory(supervisor.pid)
             while not select.select([supervisor.stdout], [], [], memory.pause_s)[0]:
                 memory.sample()
+                gpu_memory.sample()
                 on_sample(time.monotonic() - began, memory.latest_mib)
         finally:
             answer, _ = supervisor.communicate()  # cuts the lifeline first
@@ -86,5 +92,7 @@ def measure(
         **report,
         peak_memory_mib=peak,
         mean_memory_mib=memory.mean_mib(peak),
+        gpu=gpu_memory.gpu,
+        peak_gpu_memory_mib=gpu_memory.peak_mib,
         other_load_cores=load.cores(report["cpu_s"]),
     )

@@ -50,18 +50,16 @@ class Run:
         if not runnable:
             reasons = dict.fromkeys(str(entry.skip_reason) for entry in selected)
             raise InputError(f"nothing to train: {'; '.join(reasons) or 'no benchmark matches -k and -m'}")
-        for entry in runnable:
-            self.materials.thresholds(entry)
+        tasks = [self._checked_task(entry) for entry in runnable]
         machine = self.machine
         self.status.say(
             f"machine: {machine.cpu_model}, {machine.usable_cores} cores, {machine.memory_gib} GiB"
         )
         self.status.say(wording.preparation(self.materials.corpus))
-        for settings in (entry.setting.values for entry in runnable):
-            scorer = self.materials.scorer(settings.min_count)
-            self._warn(caveats.before_training(settings.workers, self.materials.corpus, scorer))
-        for framework in dict.fromkeys(entry.framework for entry in runnable):
-            prepare_framework(framework, self.folder, self.status.show)
+        for task in tasks:
+            self._warn(caveats.before_training(task.setting.values.workers, task.corpus, task.scorer))
+        for framework, task in {task.framework: task for task in tasks}.items():
+            prepare_framework(framework, task.job(), self.folder, self.status.show)
         self.status.clear()
         self._rounds_planned = len(runnable) * self.plan.options.rounds
         self.has_begun = True
@@ -74,9 +72,7 @@ class Run:
     def new_training(
         self, name: str, entry: Entry, corpus: PreparedCorpus, scorer: Scorer, thresholds: dict[str, float]
     ) -> Training:
-        seed, timeout_s = self.plan.options.seed, self.plan.options.train_timeout
-        task = Task(entry.id, entry.framework, entry.setting, corpus, scorer, thresholds, seed, timeout_s)
-        return Training(name, task, self.output, self.folder)
+        return Training(name, self._task(entry, corpus, scorer, thresholds), self.output, self.folder)
 
     def train_round(self, training: Training) -> Record:
         record = training.record
@@ -105,6 +101,19 @@ class Run:
             records=[entry for entry in entries if isinstance(entry, Record)],
             skips=[entry for entry in entries if isinstance(entry, Skip)],
         )
+
+    def _checked_task(self, entry: Entry) -> Task:
+        materials = self.materials
+        scorer = materials.scorer(entry.setting.values.min_count)
+        task = self._task(entry, materials.corpus, scorer, materials.thresholds(entry))
+        entry.framework.command(task.job())  # where an adapter refuses what its framework cannot hold
+        return task
+
+    def _task(
+        self, entry: Entry, corpus: PreparedCorpus, scorer: Scorer, thresholds: dict[str, float]
+    ) -> Task:
+        seed, timeout_s = self.plan.options.seed, self.plan.options.train_timeout
+        return Task(entry.id, entry.framework, entry.setting, corpus, scorer, thresholds, seed, timeout_s)
 
     def _warn(self, warnings: Sequence[str]) -> None:
         for warning in warnings:

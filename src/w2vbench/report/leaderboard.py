@@ -76,7 +76,10 @@ def _notes(ranked: Sequence[Record]) -> Iterator[str]:
     if missing := [name for name in first.rounds[0].whole_scores if quality[name] is None]:
         yield f"not applicable to this corpus: {', '.join(missing)}"
     for record in ranked:
+        if gpu := record.rounds[0].gpu:
+            peak = figure(record.median(lambda finished: finished.peak_gpu_memory_mib), ",.0f")
+            yield f"{record.framework}: {peak} MiB at most on the {gpu}"
         if record.details:
             yield f"{record.framework}: " + ", ".join(
-                f"{key} {value}" for key, value in record.details.items()
+                f"{key} = {value}" for key, value in record.details.items()
             )

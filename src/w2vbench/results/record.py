@@ -47,6 +47,8 @@ class Round(Saved):
     peak_rss_mib: float
     peak_memory_mib: float
     mean_memory_mib: float | None
+    gpu: str | None = None
+    peak_gpu_memory_mib: float | None = None
     other_load_cores: float
     phases_s: dict[str, float | None]
     quality: dict[str, float | None]

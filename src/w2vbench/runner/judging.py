@@ -31,6 +31,8 @@ def require_clean_exit(result: Measurement, timeout_s: float | None, record: Rec
         raise TrainingError(Status.CRASHED, f"{result.ending}; {advice}")
     if result.exit_status:
         raise TrainingError(Status.CRASHED, result.ending)
+    if record.device == "gpu" and not result.gpu:
+        raise TrainingError(Status.CRASHED, "took no GPU memory, so it really ran on the CPU")
 
 
 def collect_vectors(written: Path, kept: Path, corpus: PreparedCorpus) -> Vectors:

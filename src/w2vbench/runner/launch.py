@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from w2vbench.errors import InputError
-from w2vbench.frameworks.contract import Command, Framework
+from w2vbench.frameworks.contract import Command, Framework, Job
 from w2vbench.measure.child import Child, measure
 from w2vbench.measure.output import last_lines
 from w2vbench.progress import Progress
@@ -48,7 +48,7 @@ def log_excerpt(log: Path) -> str:
     )
 
 
-def prepare_framework(framework: Framework, run_folder: Path, progress: Progress) -> None:
+def prepare_framework(framework: Framework, job: Job, run_folder: Path, progress: Progress) -> None:
     """Let a framework build and warm up, under the same supervision as a training."""
 
     def run_untimed(doing: str, command: Command, folder: Path | None) -> None:
@@ -63,4 +63,4 @@ def prepare_framework(framework: Framework, run_folder: Path, progress: Progress
                 f"{doing} failed: `{command.portable_argv[0]}` {result.ending}. {log_excerpt(log)}"
             )
 
-    framework.prepare(run_untimed, progress)
+    framework.prepare(job, run_untimed, progress)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from w2vbench.corpus.prepared import PreparedCorpus
-from w2vbench.frameworks.contract import CORPUS_FILE, VECTORS_FILE, Command, Framework, Job
+from w2vbench.frameworks.contract import CORPUS_FILE, VECTORS_FILE, Framework, Job
 from w2vbench.frameworks.timeline import Timeline
 from w2vbench.measure.child import Child, Measurement, SupervisorError, measure
 from w2vbench.progress import Progress
@@ -32,9 +32,16 @@ class Task:
     first_seed: int
     timeout_s: float | None
 
-    def command(self, seed: int) -> Command:
-        job = Job(self.setting.values, seed, len(self.scorer.vocabulary), self.corpus.summary.tokens)
-        return self.framework.command(job)
+    def job(self, round_number: int = 1) -> Job:
+        summary = self.corpus.summary
+        return Job(
+            settings=self.setting.values,
+            seed=self.first_seed + round_number - 1,
+            corpus=self.corpus.path,
+            corpus_sha256=summary.sha256,
+            distinct_words=len(summary.counts),
+            vocabulary_size=len(self.scorer.vocabulary),
+        )
 
 
 class Training:
@@ -48,7 +55,7 @@ class Training:
         log = self._run_folder / f"{self._task.id}-round{number}.log"
         self.record.log = str(log.relative_to(self._output.root))
         try:
-            self._train(self._task.first_seed + number - 1, log, progress)
+            self._train(self._task.job(number), log, progress)
         except TrainingError as error:
             self.record.status = error.status
             self.record.message = f"{self.record.framework} {error}"
@@ -61,18 +68,20 @@ class Training:
         ran_wrong = record.status in (Status.CRASHED, Status.TIMED_OUT, Status.BAD_OUTPUT)
         return f"{record.status}: {record.message}\n{log_excerpt(log) if ran_wrong else f'Its log is {log}'}"
 
-    def _train(self, seed: int, log: Path, progress: Progress) -> None:
+    def _train(self, job: Job, log: Path, progress: Progress) -> None:
         task = self._task
-        command = task.command(seed)
+        command = task.framework.command(job)
         timeline = Timeline(task.framework)
         with work_folder(self._run_folder, {CORPUS_FILE: task.corpus.path, **command.links}) as folder:
             environment = child_environment(command, task.framework, task.setting.values.workers)
-            child = Child(command.argv, folder, log, environment, task.timeout_s)
+            child = Child(
+                command.argv, folder, log, environment, task.timeout_s, task.framework.device == "gpu"
+            )
             result = _run(child, timeline, progress)
             require_clean_exit(result, task.timeout_s, self.record)
             if task.framework.saving_starts_with_first_file:
                 timeline.starts["saving"] = time.monotonic() - (time.time() - folder.stat().st_mtime)
-            finished = _unscored_round(seed, result, timeline, task.scorer)
+            finished = _unscored_round(job.seed, result, timeline, task.scorer)
             self.record.rounds.append(finished)
             progress("checking the vectors")
             vectors = collect_vectors(folder / VECTORS_FILE, self._output.vectors(task.id), task.corpus)
@@ -84,7 +93,7 @@ class Training:
                 finished.analogy_sections[name] = {key: part.value for key, part in score.sections.items()}
         if missed := shortfalls(finished.quality, task.thresholds):
             raise TrainingError(
-                Status.BELOW_THRESHOLD, f"learned too little with seed {seed}: {'; '.join(missed)}"
+                Status.BELOW_THRESHOLD, f"learned too little with seed {job.seed}: {'; '.join(missed)}"
             )
 
 
@@ -106,6 +115,8 @@ def _unscored_round(seed: int, result: Measurement, timeline: Timeline, scorer: 
         peak_rss_mib=result.peak_rss_mib,
         peak_memory_mib=result.peak_memory_mib,
         mean_memory_mib=result.mean_memory_mib,
+        gpu=result.gpu,
+        peak_gpu_memory_mib=result.peak_gpu_memory_mib,
         other_load_cores=result.other_load_cores,
         phases_s=timeline.durations(result.started, result.wall_s),
         quality=dict.fromkeys(scorer.applicable),
@@ -114,7 +125,7 @@ def _unscored_round(seed: int, result: Measurement, timeline: Timeline, scorer: 
 
 def _blank_record(name: str, task: Task) -> Record:
     framework, corpus = task.framework, task.corpus
-    command = task.command(task.first_seed)
+    command = framework.command(task.job())
     return Record(
         name=name,
         framework=framework.name,

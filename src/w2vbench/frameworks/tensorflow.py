@@ -1,0 +1,32 @@
+"""TensorFlow, with w2vbench's own trainer."""
+
+from dataclasses import replace
+from typing import ClassVar
+
+from w2vbench.frameworks.contract import Command, Job, installed_version
+from w2vbench.frameworks.python_trainer import PythonTrainer
+
+# Chosen by measurement: see docs/frameworks.md.
+_BATCH_SIZE = 128
+
+
+class TensorFlow(PythonTrainer):
+    name = "tensorflow"
+    module = "tensorflow_trainer"
+    environment: ClassVar = {"TF_CPP_MIN_LOG_LEVEL": "1"}
+
+    def version(self) -> str:
+        return installed_version(["tensorflow", "tensorflow-cpu"], install="tensorflow")
+
+    def command(self, job: Job) -> Command:
+        batch_size = job.settings.batch_size or _BATCH_SIZE
+        command = self.trainer(job.arguments | {"batch_size": batch_size, "device": self.device})
+        return replace(command, details={"trainer": "w2vbench's own", "batch_size": str(batch_size)})
+
+
+class TensorFlowGpu(TensorFlow):
+    name = "tensorflow-gpu"
+    device = "gpu"
+
+    def version(self) -> str:
+        return installed_version(["tensorflow"], install="'tensorflow[and-cuda]'")

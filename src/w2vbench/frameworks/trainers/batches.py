@@ -1,0 +1,113 @@
+"""A stream of word2vec's training examples, in mini-batches, for any framework with tensors."""
+
+from argparse import Namespace
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from itertools import repeat
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from .protocol import FINAL_ALPHA_SHARE, show_progress
+from .vocabulary import Floats, Ids, Vocabulary, read_chunks
+
+ABSENT = -1
+_LINE_END, _LINE_END_TOKEN = -2, b"</s>"  # a prepared corpus never holds this token
+_BLOCK_EXAMPLES = 1 << 16
+
+
+class Examples(NamedTuple):
+    """Each predicts `word` from the mean of its `inputs`: one context word in skip-gram, the window in CBOW."""
+
+    inputs: Ids  # padded with ABSENT
+    word: Ids
+    rate: Floats  # 0 pads the last block
+
+
+class Block(NamedTuple):
+    """Many mini-batches, so that one call into the framework does much work. Axes: step, example, and more."""
+
+    inputs: Ids
+    word: Ids
+    rate: Floats
+    negatives: Ids
+
+
+def blocks(job: Namespace, vocabulary: Vocabulary) -> Iterator[Block]:
+    """All blocks have one shape, so that a compiler runs once. A second worker builds them ahead."""
+    stream = _blocks(job, vocabulary)
+    if job.workers == 1:
+        yield from stream
+        return
+    with ThreadPoolExecutor(1) as builder:
+        upcoming = builder.submit(next, stream, None)
+        while (block := upcoming.result()) is not None:
+            upcoming = builder.submit(next, stream, None)
+            yield block
+
+
+def _blocks(job: Namespace, vocabulary: Vocabulary) -> Iterator[Block]:
+    random = np.random.default_rng(job.seed + 1)
+    noise = vocabulary.noise_table() if job.negative else np.zeros(1, np.int32)
+    steps = max(1, _BLOCK_EXAMPLES // job.batch_size)
+    for examples in _regrouped(_examples(job, vocabulary, random), steps * job.batch_size):
+        # Each place in the batch follows its own stretch of text, as a thread of the C tool does. Neighbouring
+        # examples share words, and within one batch could not see each other's updates.
+        lanes = (
+            part.reshape(job.batch_size, steps, *part.shape[1:]).swapaxes(0, 1).copy() for part in examples
+        )
+        draws = random.integers(len(noise), size=(steps, job.batch_size, job.negative), dtype=np.int32)
+        yield Block._make([*lanes, noise.take(draws)])
+
+
+def _examples(job: Namespace, vocabulary: Vocabulary, random: np.random.Generator) -> Iterator[Examples]:
+    id_of = {word: rank for rank, word in enumerate(vocabulary.words)} | {_LINE_END_TOKEN: _LINE_END}
+    keep_chances = vocabulary.keep_chances(job.sample)
+    done, total = 0, job.epochs * int(vocabulary.counts.sum())
+    for _ in range(job.epochs):
+        for chunk in read_chunks(Path(job.corpus)):
+            tokens = chunk.replace(b"\n", b" " + _LINE_END_TOKEN + b" ").split()
+            ids = np.fromiter(map(id_of.get, tokens, repeat(ABSENT)), np.int32, len(tokens))
+            known = ids >= 0
+            words, lines = ids[known], np.cumsum(ids == _LINE_END, dtype=np.int32)[known]
+            (kept,) = np.nonzero(random.random(len(words), np.float32) < keep_chances[words])
+            rates = (job.alpha * np.maximum(1 - (done + kept) / total, FINAL_ALPHA_SHARE)).astype(np.float32)
+            if 100 * (done + len(words)) // total > 100 * done // total:
+                show_progress((done + len(words)) / total)
+            done += len(words)
+            if len(kept):
+                yield _in_windows(words[kept], lines[kept], rates, job, random)
+
+
+def _in_windows(
+    words: Ids, lines: Ids, rates: Floats, job: Namespace, random: np.random.Generator
+) -> Examples:
+    def around(values: Ids) -> Ids:
+        padded = np.pad(values, job.window, constant_values=ABSENT)
+        return np.lib.stride_tricks.sliding_window_view(padded, 2 * job.window + 1)
+
+    distance = np.abs(np.arange(-job.window, job.window + 1))
+    reach = random.integers(1, job.window + 1, size=(len(words), 1))
+    in_window = (distance > 0) & (distance <= reach) & (around(lines) == lines[:, None])
+    sizes = in_window.sum(axis=1)
+    if job.sg:
+        return Examples(around(words)[in_window][:, None], words.repeat(sizes), rates.repeat(sizes))
+    inputs = np.where(in_window, around(words), ABSENT)[:, distance > 0]
+    return Examples(inputs[sizes > 0], words[sizes > 0], rates[sizes > 0])
+
+
+def _regrouped(stream: Iterator[Examples], size: int) -> Iterator[Examples]:
+    pending = None
+    for examples in stream:
+        joined = (
+            Examples._make(map(np.concatenate, zip(pending, examples, strict=True))) if pending else examples
+        )
+        whole = len(joined.word) - len(joined.word) % size
+        for start in range(0, whole, size):
+            yield Examples._make(part[start : start + size] for part in joined)
+        pending = Examples._make(part[whole:] for part in joined)
+    if pending and (missing := -len(pending.word) % size):
+        yield Examples._make(
+            np.concatenate([part, np.zeros((missing, *part.shape[1:]), part.dtype)]) for part in pending
+        )

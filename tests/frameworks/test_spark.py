@@ -1,0 +1,152 @@
+"""Spark on this machine, and on a real standalone cluster with a master and two workers on loopback."""
+
+import os
+import re
+import shutil
+import socket
+import subprocess
+from contextlib import suppress
+from dataclasses import dataclass
+from importlib.metadata import distribution
+from pathlib import Path
+
+import psutil
+import pytest
+
+from tests.user import QUICK, finish, wait_until
+
+SPARK = (*QUICK, "--frameworks", "spark", "--workers", "2")
+
+
+@dataclass
+class Cluster:
+    url: str
+    folder: Path
+    hides_corpora: bool
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+@pytest.fixture(scope="module")
+def cluster(require, tmp_path_factory):
+    require("spark")
+    folder, home = tmp_path_factory.mktemp("cluster"), distribution("pyspark").locate_file("pyspark")
+    url = f"spark://127.0.0.1:{free_port()}"
+    environment = os.environ | {
+        "SPARK_HOME": str(home),
+        "SPARK_LOCAL_IP": "127.0.0.1",
+        "SPARK_LOCAL_DIRS": str(folder),
+        "SPARK_SCALA_VERSION": "2.13",
+        "SPARK_DAEMON_JAVA_OPTS": "-Dspark.master.rest.enabled=false -XX:TieredStopAtLevel=1",
+    }
+    # Workers on other machines would not see our cache, so where the system allows it these do not either.
+    corpora = Path(os.environ["W2VBENCH_CACHE"], "corpora")
+    corpora.mkdir(exist_ok=True)
+    hiding = ["unshare", "-rm", "sh", "-c", 'mount -t tmpfs none "$0" && exec "$@"', corpora]
+    can_hide = (
+        bool(shutil.which("unshare"))
+        and subprocess.run([*hiding, "true"], capture_output=True).returncode == 0
+    )
+    daemons = []
+
+    def start(name, kind, *flags, prefix=()):
+        command = [*prefix, "bash", home / "bin/spark-class", f"org.apache.spark.deploy.{kind}"]
+        with (folder / f"{name}.log").open("wb") as log:
+            addresses = ["--host", "127.0.0.1", "--webui-port", "0"]
+            daemons.append(
+                psutil.Popen([*command, *addresses, *flags], env=environment, stdout=log, stderr=log)
+            )
+
+    def master_said(text, times):
+        wait_until(lambda: (folder / "master.log").read_text().count(text) >= times)
+
+    try:
+        start("master", "master.Master", "--port", url.rpartition(":")[2])
+        master_said("I have been elected leader", 1)
+        for name in ("one", "two"):
+            flags = ("--cores", "1", "--memory", "2g", "--work-dir", folder / name, url)
+            start(name, "worker.Worker", *flags, prefix=hiding if can_hide else ())
+        master_said("Registering worker", 2)
+        yield Cluster(url, folder, can_hide)
+    finally:
+        for process in [
+            process for daemon in daemons for process in (daemon, *daemon.children(recursive=True))
+        ]:
+            with suppress(psutil.Error):
+                process.kill()
+        psutil.wait_procs(daemons)
+
+
+def test_a_cluster_trains_on_a_staged_corpus(user, cluster):
+    stage = user.folder / "shared disk"
+    outcome = user.run(
+        *SPARK, "--spark-master", cluster.url, "--spark-stage", f"file://{stage}", "--spark-partitions", "3",
+        "--spark-conf", "spark.app.name=from-the-flag", "--jvm-heap", "700m",
+    )  # fmt: skip
+    assert outcome.status == 0, outcome.text
+    record = user.records()["spark"]
+    assert record["rounds"][0]["quality"]["planted_similarity"] > 0.7
+    assert record["details"] == {
+        "partitions": "3",
+        "heap": "700m",
+        "memory and CPU time": "of the driver alone",
+    }
+    assert "of the driver alone" in outcome.out
+    assert str(user.folder) not in " ".join(record["command"])
+    assert "Registering app from-the-flag" in (cluster.folder / "master.log").read_text()
+    executor_logs = [log.read_text() for log in cluster.folder.glob("*/app-*/*/stderr")]
+    assert len([log for log in executor_logs if re.search(r"Running task \d", log)]) == 2
+
+
+def test_executors_that_cannot_read_the_corpus_are_explained(user, cluster):
+    if not cluster.hides_corpora:
+        pytest.skip("needs a mount namespace")
+    outcome = user.run(*SPARK, "--spark-master", cluster.url)
+    assert (outcome.status, user.records()["spark"]["status"]) == (1, "crashed")
+    assert re.search("executors cannot read file://.*Pass --spark-stage", outcome.out, re.DOTALL)
+
+
+def test_a_local_run_listens_on_loopback_only_and_its_jvm_is_measured(user, require):
+    require("spark")
+    process = user.start("run", *SPARK, "--epochs", "1")
+    addresses = set()
+
+    def has_ended():
+        with suppress(psutil.Error):
+            for child in psutil.Process(process.pid).children(recursive=True):
+                addresses.update(one.laddr.ip for one in child.net_connections() if one.status == "LISTEN")
+        return process.poll() is not None
+
+    wait_until(has_ended, timeout_s=300)
+    assert finish(process).status == 0
+    assert {address.removeprefix("::ffff:") for address in addresses} - {"::1"} == {"127.0.0.1"}
+    record = user.records()["spark"]
+    assert record["ignored"] == []
+    assert record["rounds"][0]["peak_memory_mib"] > record["rounds"][0]["peak_rss_mib"] > 200
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (
+            ["--settings", "sg-ns"],
+            "spark has only sg-hs; include it with --settings sg-hs, or --sg 1 --negative 0",
+        ),
+        (
+            ["--settings", "sg-hs", "--size", "100000", "--min_count", "1"],
+            "Spark needs words × size under 2³¹",
+        ),
+        (["--spark-conf", "spark.cores.max"], "--spark-conf: cannot read 'spark.cores.max'"),
+        (["--spark-master", "somewhere"], "write it like spark://HOST:7077"),
+        (["--jvm-heap", "4"], "write it like 512m or 4g"),
+    ],
+    ids=["objective", "size", "conf", "master", "heap"],
+)
+def test_what_spark_cannot_do_is_refused_before_training(user, require, flags, message):
+    require("spark")
+    outcome = user.run("--frameworks", "spark", *flags)
+    assert outcome.status == pytest.ExitCode.USAGE_ERROR
+    assert message in outcome.err
