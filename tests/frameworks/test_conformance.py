@@ -190,4 +190,4 @@ def test_workers_reach_it(framework, train):
         return training.result().matrix, threads
 
     (alone, few_threads), (together, many_threads) = map(train_counting_threads, (1, 12))
-    assert not np.array_equal(alone, together) or many_threads - few_threads >= 11
+    assert not np.array_equal(alone, together) or many_threads - few_threads >= 10

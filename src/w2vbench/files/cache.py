@@ -3,9 +3,10 @@
 import os
 import shutil
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from pathlib import Path
 
-from filelock import AcquireReturnProxy, BaseFileLock, FileLock, Timeout
+from filelock import BaseFileLock, FileLock, Timeout
 from platformdirs import user_cache_path
 
 from w2vbench.files.writing import writing_to
@@ -29,7 +30,7 @@ def cached_folder(key: str, build: Callable[[Path], object], progress: Progress)
     return folder
 
 
-def _locked(lock: BaseFileLock, on_wait: Callable[[], None]) -> AcquireReturnProxy:
+def _locked(lock: BaseFileLock, on_wait: Callable[[], None]) -> AbstractContextManager[object]:
     while True:
         try:
             return lock.acquire(timeout=1)

@@ -6,8 +6,8 @@ from typing import ClassVar
 from w2vbench.frameworks.contract import Command, Job, installed_version
 from w2vbench.frameworks.python_trainer import PythonTrainer
 
-# Chosen by measurement: see docs/frameworks.md.
-_BATCH_SIZE = 128
+# Measured: see docs/frameworks.md. Every example of a batch updates the Huffman tree's root, so that needs fewer.
+_BATCH_SIZE, _BATCH_SIZE_WITH_TREE = 256, 32
 
 
 class TensorFlow(PythonTrainer):
@@ -19,7 +19,7 @@ class TensorFlow(PythonTrainer):
         return installed_version(["tensorflow", "tensorflow-cpu"], install="tensorflow")
 
     def command(self, job: Job) -> Command:
-        batch_size = job.settings.batch_size or _BATCH_SIZE
+        batch_size = job.settings.batch_size or (_BATCH_SIZE_WITH_TREE if job.settings.hs else _BATCH_SIZE)
         command = self.trainer(job.arguments | {"batch_size": batch_size, "device": self.device})
         return replace(command, details={"trainer": "w2vbench's own", "batch_size": str(batch_size)})
 

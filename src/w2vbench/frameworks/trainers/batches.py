@@ -1,5 +1,6 @@
 """A stream of word2vec's training examples, in mini-batches, for any framework with tensors."""
 
+import math
 from argparse import Namespace
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -49,16 +50,25 @@ def blocks(job: Namespace, vocabulary: Vocabulary) -> Iterator[Block]:
 
 def _blocks(job: Namespace, vocabulary: Vocabulary) -> Iterator[Block]:
     random = np.random.default_rng(job.seed + 1)
-    noise = vocabulary.noise_table() if job.negative else np.zeros(1, np.int32)
     steps = max(1, _BLOCK_EXAMPLES // job.batch_size)
+    negatives = _negatives(vocabulary, (steps, job.batch_size, job.negative), random)
     for examples in _regrouped(_examples(job, vocabulary, random), steps * job.batch_size):
         # Each place in the batch follows its own stretch of text, as a thread of the C tool does. Neighbouring
         # examples share words, and within one batch could not see each other's updates.
         lanes = (
             part.reshape(job.batch_size, steps, *part.shape[1:]).swapaxes(0, 1).copy() for part in examples
         )
-        draws = random.integers(len(noise), size=(steps, job.batch_size, job.negative), dtype=np.int32)
-        yield Block._make([*lanes, noise.take(draws)])
+        yield Block._make([*lanes, next(negatives)])
+
+
+def _negatives(vocabulary: Vocabulary, shape: tuple[int, ...], random: np.random.Generator) -> Iterator[Ids]:
+    """Stretches of a shuffled table, from random places, which costs far less than a draw for each id."""
+    wanted = math.prod(shape)
+    noise = random.permutation(vocabulary.noise_table()) if wanted else np.zeros(1, np.int32)
+    ring = np.resize(noise, len(noise) + wanted)
+    while True:
+        start = random.integers(len(noise))
+        yield ring[start : start + wanted].reshape(shape)
 
 
 def _examples(job: Namespace, vocabulary: Vocabulary, random: np.random.Generator) -> Iterator[Examples]:

@@ -60,7 +60,7 @@ def main() -> None:
     parser = argument_parser()
     parser.add_argument("--device", choices=["cpu", "gpu"])
     job = parser.parse_args()
-    tf.config.threading.set_intra_op_parallelism_threads(job.workers)
+    tf.config.threading.set_intra_op_parallelism_threads(max(1, job.workers - 1))  # one builds the batches
     tf.config.threading.set_inter_op_parallelism_threads(1)
     tf.config.set_soft_device_placement(False)  # or work meant for the GPU would quietly run on the CPU
     gpus = tf.config.list_physical_devices("GPU")
