@@ -1,10 +1,11 @@
 """Every framework under every setting: trained in a fresh process, measured, scored and checked."""
 
+from itertools import count
+
 import pytest
 
 from w2vbench.plugin.clock import child_clock
 from w2vbench.plugin.hooks import current_run
-from w2vbench.results.record import Status
 
 
 def pytest_generate_tests(metafunc):
@@ -18,12 +19,16 @@ def pytest_generate_tests(metafunc):
 
 @pytest.mark.benchmark(timer=child_clock, cprofile=False)
 def test_training(benchmark, run, entry, corpus, scorer, thresholds):
-    training = run.new_training(benchmark.name, entry, corpus, scorer, thresholds)
+    training = run.new_training(run.plan.task(entry, corpus, scorer, thresholds))
+    round_numbers = count(1)
 
     def train_once():
-        record = run.train_round(training)
+        finished = run.train_round(training, next(round_numbers))
         # It ran to its end, wrote sound vectors for the right words, and reached every threshold.
-        assert record.status is Status.OK, training.explain_failure()
-        child_clock.advance(record.rounds[-1].wall_s)
+        assert finished, training.explain_failure()
+        child_clock.advance(finished.wall_s)
 
     benchmark.pedantic(train_once, rounds=run.plan.options.rounds, iterations=1)
+
+    regressions = run.regressions(training)  # none without --fail-on-regression
+    assert not regressions, "\n".join(regressions)

@@ -8,6 +8,7 @@ import time
 from collections import Counter
 from pathlib import Path
 
+random.seed(0)
 role, corpus, output, size, min_count, *rest = sys.argv[1:]
 counts = Counter(Path(corpus).read_text("utf-8").split())
 words = [word for word, count in counts.items() if count >= int(min_count)]
@@ -33,11 +34,21 @@ def hang_with_descendants():
 
 if role == "later-hang":
     role = "random" if rest[1] == "1" else "hang"
+if role == "hang-once":  # in its second round, and never again; it notes each seed that it is given
+    with Path(rest[0]).with_name("seeds").open("a") as seeds:
+        print(rest[1], file=seeds)
+    role = "hang" if rest[1] == "2" and not Path(rest[0]).exists() else "random"
 if role == "later-crash":
     role = "random" if rest[0] == "1" else "crash"
 
 match role:
     case "random":
+        write(words)
+    case "costly":  # CPU seconds, MiB and seconds of sleep
+        held = b"x" * (int(rest[1]) << 20)
+        while time.process_time() < float(rest[0]):
+            pass
+        time.sleep(float(rest[2]))
         write(words)
     case "nan":
         write(words, scale=float("nan"))

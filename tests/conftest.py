@@ -38,3 +38,8 @@ def require():
         return adapter
 
     return framework
+
+
+@pytest.fixture
+def _in_own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)

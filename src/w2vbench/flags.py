@@ -1,14 +1,18 @@
 """The flags of a run, for pytest and the command line alike. Values stay text: `plan` checks them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 ANALOGY_LIMIT = 300_000
+TIME_BUDGET_S = 600
 
 _ONE_OR_MORE = {"nargs": "+", "action": "extend"}
+_SWITCH = {"action": "store_true"}
 
-# Group title, then each flag's name, placeholder, help and any further argparse keywords.
-RUN_FLAGS: dict[str, list[tuple[str, str, str, dict[str, Any]]]] = {
+# Its name, its placeholder, its help, and any further keywords for argparse.
+Flag = tuple[str, str | None, str, dict[str, Any]]
+
+RUN_FLAGS: dict[str, list[Flag]] = {
     "what to run": [
         ("frameworks", "NAME", "default: all that are installed (see `w2vbench doctor`)", _ONE_OR_MORE),
         ("add-framework", "FILE.toml", "also run your own command; may be repeated", {"action": "append"}),
@@ -56,8 +60,30 @@ RUN_FLAGS: dict[str, list[tuple[str, str, str, dict[str, Any]]]] = {
 }
 
 
-def add_flags(title: str, add_argument: Callable[..., object]) -> None:
-    for name, placeholder, help_text, keywords in RUN_FLAGS[title]:
+LIMIT: Flag = (
+    "limit",
+    "METRIC=VALUE",
+    "the largest change that passes (default: time=5%% memory=5%% score=0.03)",
+    _ONE_OR_MORE,
+)
+
+# These are for the suite only; `w2vbench ab` shares those above.
+GATE_FLAGS: dict[str, list[Flag]] = {
+    "history (with pytest-benchmark's --benchmark-compare[=RUN])": [
+        (
+            "fail-on-regression",
+            None,
+            "fail a training that is slower, larger or worse than the baseline",
+            _SWITCH,
+        ),
+        LIMIT,
+        ("resume", None, "go on with the latest unfinished run, and train only what is missing", _SWITCH),
+    ],
+}
+
+
+def add_flags(flags: Iterable[Flag], add_argument: Callable[..., object]) -> None:
+    for name, placeholder, help_text, keywords in flags:
         spellings = [name, name.replace("_", "-"), *(["file"] if name == "fname" else [])]
-        flags = [f"--{spelling}" for spelling in dict.fromkeys(spellings)]
-        add_argument(*flags, metavar=placeholder, help=help_text, **keywords)
+        shown = {"metavar": placeholder} if placeholder else {}
+        add_argument(*(f"--{one}" for one in dict.fromkeys(spellings)), help=help_text, **shown, **keywords)

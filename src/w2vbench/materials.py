@@ -10,6 +10,7 @@ from w2vbench.progress import Progress
 from w2vbench.quality.evaluation import Evaluation
 from w2vbench.quality.scorer import Scorer
 from w2vbench.quality.thresholds import HELDOUT_FLOOR
+from w2vbench.runner.training import Task
 
 
 class Materials:
@@ -49,3 +50,10 @@ class Materials:
                 )
         wanted = {"heldout": HELDOUT_FLOOR} | self._plan.named_thresholds(entry) | self._plan.minimums
         return {name: minimum for name, minimum in wanted.items() if applicable.get(name)}
+
+    def task(self, entry: Entry) -> Task:
+        task = self._plan.task(
+            entry, self.corpus, self.scorer(entry.setting.values.min_count), self.thresholds(entry)
+        )
+        entry.framework.command(task.job())  # where an adapter refuses what its framework cannot hold
+        return task

@@ -8,16 +8,20 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
+from w2vbench.corpus.prepared import PreparedCorpus
 from w2vbench.corpus.sources import CorpusSource, built_in_corpus, users_corpus
 from w2vbench.errors import InputError
 from w2vbench.files.validation import describe
 from w2vbench.files.writing import slug
-from w2vbench.flags import ANALOGY_LIMIT
+from w2vbench.flags import ANALOGY_LIMIT, TIME_BUDGET_S
 from w2vbench.frameworks.contract import Framework, Options
 from w2vbench.frameworks.registry import choose_frameworks, why_unavailable
 from w2vbench.measure.gpu import gpu_names
 from w2vbench.measure.machine import usable_cores
+from w2vbench.quality.scorer import Scorer
 from w2vbench.quality.thresholds import SettingThresholds, parse_minimums, read_thresholds
+from w2vbench.results.output_folder import OutputFolder
+from w2vbench.runner.training import Task
 from w2vbench.settings import NamedSetting, Settings, choose_settings
 
 
@@ -46,12 +50,18 @@ class RunOptions(BaseModel):
     analogy_limit: int = Field(default=ANALOGY_LIMIT, ge=4)
     output_dir: Path = Path("persistent")
     platform: str = Field(default="local", min_length=1)
+    limit: list[str] = []
+    time_budget: float = Field(default=TIME_BUDGET_S, gt=0)
     originalc_binary: Path | None = None
     jvm_heap: Annotated[str, _looks_like(r"[1-9]\d*[mMgG]", "512m or 4g")] | None = None
     spark_master: Annotated[str, _looks_like(r"local.*|yarn|\w+://.+", "spark://HOST:7077")] | None = None
     spark_partitions: int | None = Field(default=None, ge=1)
     spark_conf: list[Annotated[str, _looks_like(r"[\w.-]+=.*", "spark.executor.cores=4")]] = []
     spark_stage: Annotated[str, _looks_like(r"\w+://.+", "hdfs:///tmp or file:///shared")] | None = None
+
+    @property
+    def output(self) -> OutputFolder:
+        return OutputFolder(self.output_dir.expanduser().absolute())
 
     def for_frameworks(self) -> Options:
         flags = self.model_dump(include={field.name for field in fields(Options)})
@@ -84,20 +94,31 @@ class Entry:
 class Plan:
     options: RunOptions
     corpus: CorpusSource
+    settings: list[NamedSetting]
     entries: list[Entry]
     minimums: dict[str, float]
     thresholds_by_setting: dict[str, SettingThresholds]
+
+    def task(
+        self, entry: Entry, corpus: PreparedCorpus, scorer: Scorer, thresholds: dict[str, float]
+    ) -> Task:
+        seed, timeout_s = self.options.seed, self.options.train_timeout
+        return Task(entry.id, entry.framework, entry.setting, corpus, scorer, thresholds, seed, timeout_s)
 
     def named_thresholds(self, entry: Entry) -> dict[str, float]:
         known = self.thresholds_by_setting.get(entry.setting.name)
         return known.of(entry.framework.family) if known and entry.setting.learns_as_named else {}
 
 
-def make_plan(flags: Namespace, benchmarks_folder: Path) -> Plan:
+def read_options(flags: Namespace) -> RunOptions:
     try:
-        options = RunOptions.model_validate(_given(flags, RunOptions))
+        return RunOptions.model_validate(_given(flags, RunOptions))
     except ValidationError as error:
         raise InputError(describe(error, lambda name: "--" + name.split(".")[0].replace("_", "-"))) from error
+
+
+def make_plan(flags: Namespace, benchmarks_folder: Path) -> Plan:
+    options = read_options(flags)
     corpus = _choose_corpus(options)
     settings = choose_settings(
         benchmarks_folder / "settings.toml", options.settings, _given(flags, Settings), usable_cores()
@@ -111,7 +132,12 @@ def make_plan(flags: Namespace, benchmarks_folder: Path) -> Plan:
     ]
     thresholds = read_thresholds(benchmarks_folder / "thresholds.toml") if corpus.built_in else {}
     return Plan(
-        options, corpus, entries, parse_minimums(options.min_quality), thresholds.get(corpus.name, {})
+        options,
+        corpus,
+        settings,
+        entries,
+        parse_minimums(options.min_quality),
+        thresholds.get(corpus.name, {}),
     )
 
 

@@ -37,3 +37,25 @@ def test_after_sigkill_nothing_survives_but_the_journal(user):
     assert [(record.framework, len(record.rounds)) for record in Journal(run_folder).read()] == [
         ("random", 2)
     ]
+
+
+@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGINT], ids=["SIGKILL", "Ctrl-C"])
+def test_resume_neither_loses_nor_repeats_a_round(user, number):
+    interrupt(user, number, "hang-once")
+    (run_folder,) = user.folder.glob("persistent/runs/*")
+    before = {record.framework: record.rounds for record in Journal(run_folder).read()}
+    outcome = user.run("--resume")
+    assert outcome.status == 0, outcome.text
+    assert (user.folder / "seeds").read_text().split() == ["1", "2", "2"]
+    after = {name: [one["wall_s"] for one in record["rounds"]] for name, record in user.records().items()}
+    assert after["random"] == [one.wall_s for one in before["random"]]
+    assert after["stuck"][:-1] == [one.wall_s for one in before["stuck"]]
+    assert (len(user.saved_paths()), user.saved()["w2vbench"]["interrupted"]) == (1, False)
+
+
+def test_a_run_whose_work_has_changed_is_not_resumed(user):
+    interrupt(user, signal.SIGKILL, "hang-once")
+    user.actor("random", "--now-faster")
+    outcome = user.run("--resume")
+    assert outcome.status == pytest.ExitCode.USAGE_ERROR
+    assert "because its command has changed" in outcome.err

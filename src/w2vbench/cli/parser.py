@@ -8,7 +8,14 @@ from pathlib import Path
 
 from w2vbench import __version__
 from w2vbench.errors import InputError
-from w2vbench.flags import ANALOGY_LIMIT, RUN_FLAGS, add_flags
+from w2vbench.flags import ANALOGY_LIMIT, GATE_FLAGS, LIMIT, RUN_FLAGS, TIME_BUDGET_S, Flag, add_flags
+
+_HISTORY: Flag = (
+    "history",
+    "FOLDER",
+    "the saved runs (default: %(default)s)",
+    {"type": Path, "default": "persistent/history"},
+)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -40,8 +47,12 @@ def _parser() -> ArgumentParser:
     run = command("run", "train, measure and rank the frameworks")
     run.usage = "w2vbench run [flags]"
     run.epilog = "The flags of pytest and pytest-benchmark work too, such as -k, -m and --benchmark-json."
-    for title in RUN_FLAGS:
-        add_flags(title, run.add_argument_group(title).add_argument)
+    for title, flags in (RUN_FLAGS | GATE_FLAGS).items():
+        add_flags(flags, run.add_argument_group(title).add_argument)
+
+    _add_ab(command("ab", "judge a change by paired runs, made now"))
+    _add_compare(command("compare", "judge one saved run against another"))
+    _add_baseline(command("baseline", "list the saved runs, and choose the one to compare with"))
 
     doctor = command("doctor", "say which frameworks are ready, and how to mend the others")
     doctor.add_argument("--originalc-binary", type=Path, metavar="PATH", help="your own build of word2vec.c")
@@ -74,3 +85,54 @@ def _parser() -> ArgumentParser:
     )
     evaluate.add_argument("--json", action="store_true", help="print JSON")
     return parser
+
+
+def _add_ab(ab: ArgumentParser) -> None:
+    ab.usage = "w2vbench ab BASE HEAD [flags]"
+    ab.add_argument(
+        "base",
+        metavar="BASE",
+        help="a framework, a .toml file, or FRAMEWORK@SPEC with a version, a pip requirement, a source folder or an "
+        "interpreter: gensim@4.3.3, gensim@../my-checkout",
+    )
+    ab.add_argument("head", metavar="HEAD", help="the same, for the side that is judged")
+    own: list[Flag] = [
+        LIMIT,
+        ("time-budget", "SECONDS", f"stop adding pairs after this long (default: {TIME_BUDGET_S})", {}),
+        ("rounds", "N", "run at least this many pairs", {}),
+        (
+            "whole-runs",
+            None,
+            "alternate whole runs, for sides too large to be in memory at once",
+            {"action": "store_true"},
+        ),
+        (
+            "markdown",
+            "FILE",
+            "where to write the verdicts (default: ab.md in the output folder)",
+            {"type": Path},
+        ),
+        ("json", None, "print JSON", {"action": "store_true"}),
+    ]
+    add_flags(own, ab.add_argument)
+    for title, flags in RUN_FLAGS.items():
+        shared = (flag for flag in flags if flag[0] not in ("frameworks", "add-framework", "rounds"))
+        add_flags(shared, ab.add_argument_group(title).add_argument)
+
+
+def _add_compare(compare: ArgumentParser) -> None:
+    compare.add_argument("base", metavar="BASE", help="a saved run: its file, or its number in the history")
+    compare.add_argument("head", metavar="HEAD", help="the run that is judged")
+    add_flags([LIMIT, _HISTORY], compare.add_argument)
+    compare.add_argument("--json", action="store_true", help="print JSON")
+
+
+def _add_baseline(baseline: ArgumentParser) -> None:
+    baseline.add_argument(
+        "action",
+        nargs="?",
+        choices=["pin", "accept", "unpin"],
+        help="pin: compare with this run from now on; accept: let a regressed run be the baseline",
+    )
+    baseline.add_argument("run", nargs="?", metavar="RUN", help="its number (default: the latest)")
+    add_flags([_HISTORY], baseline.add_argument)

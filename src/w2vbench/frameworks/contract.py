@@ -1,6 +1,9 @@
 """What the harness asks of a framework."""
 
+import functools
 import re
+import subprocess
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -34,6 +37,7 @@ class Options:
     """What adapters know of the machine, and the run flags that concern only some of them."""
 
     has_gpu: bool = False
+    interpreter: Path | None = None  # for a Python trainer; by default our own
     originalc_binary: Path | None = None
     jvm_heap: str | None = None
     spark_master: str | None = None
@@ -103,6 +107,11 @@ class Framework(ABC):
         """What a CPU row and its GPU twin share: a marker, and their thresholds."""
         return self.name.removesuffix("-gpu")
 
+    @property
+    def can_be_paused(self) -> bool:
+        """Whether stopping its processes stops its work, which goes on in a GPU or a cluster."""
+        return self.device == "cpu"
+
     @abstractmethod
     def version(self) -> str | None:
         """Answer at once, without importing the framework, or raise `UnavailableError`."""
@@ -123,11 +132,23 @@ def as_flags(arguments: Mapping[str, object], dashes: str = "--") -> list[str]:
     return [word for name, value in arguments.items() for word in (dashes + name, str(value))]
 
 
-def installed_version(distributions: Sequence[str], install: str) -> str:
+def installed_version(distributions: Sequence[str], install: str, interpreter: Path | None = None) -> str:
     """The version of the first of these Python packages that is installed."""
     for name in distributions:
-        try:
-            return metadata.version(name)
-        except metadata.PackageNotFoundError:
-            continue
-    raise UnavailableError(f"the {distributions[0]} package is not installed", f"run `pip install {install}`")
+        for found in metadata.distributions(name=name, path=_import_path(interpreter)):
+            return found.version
+    pip = f"{interpreter} -m pip" if interpreter else "pip"
+    raise UnavailableError(
+        f"the {distributions[0]} package is not installed", f"run `{pip} install {install}`"
+    )
+
+
+@functools.cache
+def _import_path(interpreter: Path | None) -> list[str]:
+    if interpreter is None:
+        return sys.path
+    ask = [str(interpreter), "-c", "import sys; print(*sys.path[1:], sep='\\n')"]
+    try:
+        return subprocess.run(ask, capture_output=True, text=True, check=True, timeout=60).stdout.splitlines()
+    except (OSError, subprocess.SubprocessError) as error:
+        raise UnavailableError(f"{interpreter} is not a Python interpreter", "check the path") from error

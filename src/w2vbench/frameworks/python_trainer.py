@@ -14,6 +14,7 @@ _TRAINERS = {"trainers": Path(__file__).with_name("trainers")}
 
 class PythonTrainer(Framework):
     module: ClassVar[str]
+    distribution: ClassVar[str]  # its name for pip
     environment: ClassVar[Mapping[str, str]] = {}
 
     def prepare(self, job: Job, run: RunUntimed, progress: Progress) -> None:
@@ -28,4 +29,5 @@ class PythonTrainer(Framework):
         return self.python(self.module, as_flags(honoured))
 
     def python(self, module: str, arguments: list[str]) -> Command:
-        return Command([sys.executable, "-m", f"trainers.{module}", *arguments], self.environment, _TRAINERS)
+        interpreter = str(self.options.interpreter or sys.executable)
+        return Command([interpreter, "-m", f"trainers.{module}", *arguments], self.environment, _TRAINERS)

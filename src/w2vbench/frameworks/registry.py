@@ -30,9 +30,14 @@ def choose_frameworks(names: Sequence[str], files: Sequence[Path], options: Opti
     for name in [*names, *added, *implied]:
         if name not in known:
             raise unknown_name("framework", name, known)
-        if problem := why_unavailable(known[name]):
-            raise InputError(f"{name} cannot run: {problem}")
+        require_available(known[name])
     return [known[name] for name in chosen]
+
+
+def require_available(framework: Framework) -> Framework:
+    if problem := why_unavailable(framework):
+        raise InputError(f"{framework.name} cannot run: {problem}")
+    return framework
 
 
 def why_unavailable(framework: Framework) -> str | None:

@@ -17,14 +17,19 @@ _LOOPBACK = "127.0.0.1"
 class Spark(PythonTrainer):
     name = "spark"
     module = "spark_trainer"
+    distribution = "pyspark"
     objectives = ("sg-hs",)
     ignores = frozenset({"sample", "batch_size"})
     phase_patterns: ClassVar = {**Framework.phase_patterns, "training": "vocabSize = "}
 
     def version(self) -> str:
-        version = installed_version(["pyspark"], install="pyspark")
+        version = installed_version(["pyspark"], "pyspark", self.options.interpreter)
         require_java(oldest=8 if version.startswith("3.") else 17)
         return version
+
+    @property
+    def can_be_paused(self) -> bool:
+        return (self.options.spark_master or "local").startswith("local")
 
     def ignored(self, settings: Settings) -> list[str]:
         """It never subsamples, which is just what `sample = 0` asks for."""
@@ -47,7 +52,7 @@ class Spark(PythonTrainer):
             arguments["corpus"] = staged
         command = self.trainer(arguments)
         details = {"partitions": str(partitions), "heap": settings["spark.driver.memory"]}
-        if not self._master(job).startswith("local"):
+        if not self.can_be_paused:
             details["memory and CPU time"] = "of the driver alone"
         return replace(
             command,

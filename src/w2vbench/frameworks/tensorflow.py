@@ -13,10 +13,11 @@ _BATCH_SIZE, _BATCH_SIZE_WITH_TREE = 256, 32
 class TensorFlow(PythonTrainer):
     name = "tensorflow"
     module = "tensorflow_trainer"
+    distribution = "tensorflow"
     environment: ClassVar = {"TF_CPP_MIN_LOG_LEVEL": "1"}
 
     def version(self) -> str:
-        return installed_version(["tensorflow", "tensorflow-cpu"], install="tensorflow")
+        return installed_version(["tensorflow", "tensorflow-cpu"], "tensorflow", self.options.interpreter)
 
     def command(self, job: Job) -> Command:
         batch_size = job.settings.batch_size or (_BATCH_SIZE_WITH_TREE if job.settings.hs else _BATCH_SIZE)
@@ -29,4 +30,4 @@ class TensorFlowGpu(TensorFlow):
     device = "gpu"
 
     def version(self) -> str:
-        return installed_version(["tensorflow"], install="'tensorflow[and-cuda]'")
+        return installed_version(["tensorflow"], "'tensorflow[and-cuda]'", self.options.interpreter)

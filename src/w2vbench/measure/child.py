@@ -2,12 +2,14 @@
 
 import json
 import math
+import os
 import select
 import signal
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,6 +19,10 @@ from w2vbench.measure.memory import TreeMemory
 from w2vbench.measure.output import LineListener, relayed_output
 
 _SUPERVISOR = [sys.executable, "-I", "-S", str(Path(__file__).with_name("supervisor.py"))]
+_PAUSED = b"\n"
+
+# Takes the seconds since the start, and the MiB in use.
+SampleListener = Callable[[float, float], None]
 
 
 class SupervisorError(Exception):
@@ -31,6 +37,7 @@ class Child:
     environment: Mapping[str, str] | None = None
     timeout_s: float | None = None
     on_gpu: bool = False
+    turn_s: float = math.inf
 
 
 @dataclass(frozen=True)
@@ -57,17 +64,63 @@ class Measurement:
         return f"was killed by signal {number} ({name}){hint}"
 
 
-def measure(
-    child: Child,
-    on_line: LineListener = lambda line, when: None,
-    on_sample: Callable[[float, float], None] = lambda elapsed_s, memory_mib: None,
-) -> Measurement:
-    """When this returns or raises, the child and all its descendants are gone."""
-    gpu_memory = GpuMemory(watch=child.on_gpu)
-    load, began = OtherLoad(), time.monotonic()
+class Running:
+    """A child under its supervisor. It runs only while it has a turn."""
+
+    def __init__(self, supervisor: subprocess.Popen[bytes], child: Child, on_sample: SampleListener) -> None:
+        assert supervisor.stdin
+        assert supervisor.stdout
+        self._orders, self._answers = supervisor.stdin, supervisor.stdout
+        self._turn_s, self._on_sample = child.turn_s, on_sample
+        self._memory, self._gpu_memory = TreeMemory(supervisor.pid), GpuMemory(watch=child.on_gpu)
+        self._load, self._began = OtherLoad(), time.monotonic()
+        self._unsampled_s = 0.0
+        self._answer = _PAUSED
+
+    @property
+    def has_ended(self) -> bool:
+        return self._answer != _PAUSED
+
+    def take_turn(self) -> None:
+        with suppress(BrokenPipeError):
+            os.write(self._orders.fileno(), b">")
+        while (
+            self._turn_s == math.inf and not select.select([self._answers], [], [], self._memory.pause_s)[0]
+        ):
+            self._sample()
+        self._answer = self._answers.readline()
+        # Between short turns, sampling costs the child nothing.
+        self._unsampled_s += self._turn_s
+        if not self.has_ended and self._unsampled_s >= self._memory.pause_s:
+            self._sample()
+
+    def result(self) -> Measurement:
+        if not self._answer:
+            raise SupervisorError("lost its supervisor, which was killed")
+        report = json.loads(self._answer)
+        peak = self._memory.peak_mib(report["peak_rss_mib"])
+        return Measurement(
+            **report,
+            peak_memory_mib=peak,
+            mean_memory_mib=self._memory.mean_mib(peak),
+            gpu=self._gpu_memory.gpu,
+            peak_gpu_memory_mib=self._gpu_memory.peak_mib,
+            other_load_cores=self._load.cores(report["cpu_s"]),
+        )
+
+    def _sample(self) -> None:
+        self._unsampled_s = 0.0
+        self._memory.sample()
+        self._gpu_memory.sample()
+        self._on_sample(time.monotonic() - self._began, self._memory.latest_mib)
+
+
+@contextmanager
+def supervised(child: Child, on_line: LineListener, on_sample: SampleListener) -> Iterator[Running]:
+    """However this is left, the child and all its descendants are gone."""
     with relayed_output(child.log, on_line) as output:
         supervisor = subprocess.Popen(
-            [*_SUPERVISOR, str(child.timeout_s or math.inf), *child.argv],
+            [*_SUPERVISOR, str(child.timeout_s or math.inf), str(child.turn_s), *child.argv],
             cwd=child.folder,
             env=child.environment,
             stdin=subprocess.PIPE,
@@ -75,24 +128,24 @@ def measure(
             stderr=output,
             start_new_session=True,  # out of reach of Ctrl-C and of signals to our process group
         )
-        assert supervisor.stdout
         try:
-            memory = TreeMemory(supervisor.pid)
-            while not select.select([supervisor.stdout], [], [], memory.pause_s)[0]:
-                memory.sample()
-                gpu_memory.sample()
-                on_sample(time.monotonic() - began, memory.latest_mib)
+            yield Running(supervisor, child, on_sample)
         finally:
-            answer, _ = supervisor.communicate()  # cuts the lifeline first
-    if not answer:
-        raise SupervisorError(f"lost its supervisor, which ended with status {supervisor.returncode}")
-    report = json.loads(answer)
-    peak = memory.peak_mib(report["peak_rss_mib"])
-    return Measurement(
-        **report,
-        peak_memory_mib=peak,
-        mean_memory_mib=memory.mean_mib(peak),
-        gpu=gpu_memory.gpu,
-        peak_gpu_memory_mib=gpu_memory.peak_mib,
-        other_load_cores=load.cores(report["cpu_s"]),
-    )
+            supervisor.communicate()  # cuts the lifeline first
+
+
+def take_turns(children: Sequence[Running]) -> None:
+    """Let them run one at a time until all have ended."""
+    while waiting := [child for child in children if not child.has_ended]:
+        for child in waiting:
+            child.take_turn()
+
+
+def measure(
+    child: Child,
+    on_line: LineListener = lambda line, when: None,
+    on_sample: SampleListener = lambda elapsed_s, memory_mib: None,
+) -> Measurement:
+    with supervised(child, on_line, on_sample) as running:
+        take_turns([running])
+    return running.result()

@@ -28,6 +28,13 @@ class Machine(BaseModel):
     system: str
     python_version: str
 
+    def hardware(self) -> dict[str, object]:
+        """What decides a training's time and memory, as opposed to the software, which is under test."""
+        names = {"cpu_model", "architecture", "vector_instructions", "usable_cores", "cpu_limit_cores"}
+        # In doublings, since machines of one type report a little more or less memory.
+        memory = 2 ** round(math.log2(max(self.memory_limit_gib or self.memory_gib, 0.1)))
+        return self.model_dump(include=names) | {"memory": f"about {memory} GiB"}
+
 
 def allowed_cpus() -> set[int]:
     if hasattr(os, "sched_getaffinity"):

@@ -1,8 +1,10 @@
 """Time one command, and leave none of its descendants behind.
 
-Run as `python -I -S supervisor.py TIMEOUT COMMAND...`. Standard input is a lifeline: when it closes, however
-the harness ended, everything is killed. The command's output goes to standard error, and one line of JSON to
-standard output.
+Run as `python -I -S supervisor.py TIMEOUT TURN COMMAND...`. Each byte on standard input lets the command run
+for TURN seconds, which may be `inf`. An empty line on standard output says that it is stopped again, and a line
+of JSON that it has ended. The command's own output goes to standard error.
+
+Standard input is also a lifeline: when it closes, however the harness ended, everything is killed.
 
 This is a process of its own, and a tiny one, because a child's `ru_maxrss` starts at its parent's size.
 """
@@ -22,28 +24,82 @@ _LIFELINE = 0
 _STOP_SIGNALS = {signal.SIGTERM, signal.SIGINT, signal.SIGHUP}
 
 
-def main(timeout: float, command: list[str]) -> None:
+class AbandonedError(Exception):
+    """The harness is gone, or we were told to stop."""
+
+
+class Tree:
+    """The command and its descendants. They are charged only for the time that they were let run."""
+
+    def __init__(self, command: list[str]) -> None:
+        self._command = command
+        self._child = 0
+        self._strays: list[int] = []  # descendants that a signal to the child's group does not reach
+        self.started = self.wall_s = 0.0
+        self.status: int | None = None
+
+    def run(self, seconds: float, signals: int) -> None:
+        began = time.monotonic()
+        if self._child:
+            self._signal(signal.SIGCONT)
+        else:
+            self.started = began
+            self._start()
+        if self.status is None:
+            self.status = _wait(self._child, signals, began + seconds)
+        if self.status is None:
+            self._signal(signal.SIGSTOP)
+        self.wall_s += time.monotonic() - began
+        if self.status is None:
+            self._strays = [pid for pid, group in _descendants().items() if group != self._child]
+            self._signal(signal.SIGSTOP)
+
+    def kill(self) -> None:
+        self._signal(signal.SIGKILL)  # all that systems without subreapers allow
+        with suppress(ChildProcessError):
+            while True:  # those forked meanwhile become our children
+                for pid in _descendants():
+                    with suppress(OSError):
+                        os.kill(pid, signal.SIGKILL)
+                os.wait()
+
+    def _start(self) -> None:
+        try:
+            self._child = _spawn(self._command)
+        except OSError as error:
+            print(f"cannot start {self._command[0]}: {error.strerror}", file=sys.stderr)
+            self.status = 127
+
+    def _signal(self, number: int) -> None:
+        for target in (-self._child, *self._strays) if self._child else ():
+            with suppress(OSError):
+                os.kill(target, number)
+
+
+def main(timeout: float, turn: float, command: list[str]) -> None:
     if sys.platform == "linux":  # orphans become our children, whatever session they moved to
         ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     signals = _signal_pipe()
-    started = time.monotonic()
+    tree = Tree(command)
     try:
-        child = _spawn(command)
-    except OSError as error:
-        print(f"cannot start {command[0]}: {error.strerror}", file=sys.stderr)
-        child = None
-    status = _wait(child, signals, started + timeout) if child else 127
-    ended = time.monotonic()
-    if child:
-        _kill_descendants(child)
+        with suppress(AbandonedError, BrokenPipeError):
+            while True:
+                while not _listen(signals, 3600):
+                    pass
+                tree.run(min(turn, timeout - tree.wall_s), signals)
+                if tree.status is not None or tree.wall_s >= timeout:
+                    break
+                os.write(1, b"\n")
+    finally:
+        tree.kill()
     usage = resource.getrusage(resource.RUSAGE_CHILDREN)
     report = {
-        "started": started,
-        "wall_s": ended - started,
+        "started": tree.started,
+        "wall_s": tree.wall_s,
         "cpu_s": usage.ru_utime + usage.ru_stime,
         "peak_rss_mib": usage.ru_maxrss / (1 << 20 if sys.platform == "darwin" else 1 << 10),
-        "timed_out": status is None and ended - started >= timeout,
-        "exit_status": -signal.SIGKILL if status is None else status,
+        "timed_out": tree.status is None and tree.wall_s >= timeout,
+        "exit_status": -signal.SIGKILL if tree.status is None else tree.status,
     }
     with suppress(BrokenPipeError):
         os.write(1, json.dumps(report).encode() + b"\n")
@@ -70,38 +126,40 @@ def _spawn(command: list[str]) -> int:
     )
 
 
+def _listen(signals: int, seconds: float) -> bool:
+    """Sleep until something happens. True if that was the harness giving a turn."""
+    ready, _, _ = select.select([_LIFELINE, signals], [], [], seconds)
+    if signals in ready and _STOP_SIGNALS.intersection(os.read(signals, 512)):
+        raise AbandonedError
+    if _LIFELINE in ready and not os.read(_LIFELINE, 1):
+        raise AbandonedError
+    return _LIFELINE in ready
+
+
 def _wait(child: int, signals: int, deadline: float) -> int | None:
-    """Return the child's exit status, or None if it must be killed."""
-    while (left := deadline - time.monotonic()) > 0:
-        ready, _, _ = select.select([_LIFELINE, signals], [], [], min(left, 3600))
-        if _LIFELINE in ready or (ready and _STOP_SIGNALS.intersection(os.read(signals, 512))):
-            break
+    """Return the child's exit status, or None if it is still running at the deadline."""
+    while True:
         while (reaped := os.waitpid(-1, os.WNOHANG))[0]:
             if reaped[0] == child:
                 return os.waitstatus_to_exitcode(reaped[1])
-    return None
+        if (left := deadline - time.monotonic()) <= 0:
+            return None
+        _listen(signals, min(left, 3600))
 
 
-def _kill_descendants(group: int) -> None:
-    with suppress(OSError):
-        os.killpg(group, signal.SIGKILL)  # all that systems without subreapers allow
-    with suppress(ChildProcessError):
-        while True:  # each death hands us the next generation
-            for pid in _own_children():
-                with suppress(OSError):
-                    os.kill(pid, signal.SIGKILL)
-            os.wait()
-
-
-def _own_children() -> list[int]:
-    children = []
+def _descendants() -> dict[int, int]:
+    """Each with its process group."""
+    children: dict[int, list[tuple[int, int]]] = {}
     for entry in os.listdir("/proc") if sys.platform == "linux" else []:
         if entry.isdigit():
-            with suppress(OSError, IndexError), open(f"/proc/{entry}/stat", "rb") as stat:
-                if int(stat.read().rpartition(b")")[2].split()[1]) == os.getpid():
-                    children.append(int(entry))
-    return children
+            with suppress(OSError, ValueError), open(f"/proc/{entry}/stat", "rb") as stat:
+                parent, group = map(int, stat.read().rpartition(b")")[2].split()[1:3])
+                children.setdefault(parent, []).append((int(entry), group))
+    found = children.pop(os.getpid(), [])
+    for pid, _ in found:
+        found += children.pop(pid, [])
+    return dict(found)
 
 
 if __name__ == "__main__":
-    main(float(sys.argv[1]), sys.argv[2:])
+    main(float(sys.argv[1]), float(sys.argv[2]), sys.argv[3:])

@@ -1,96 +1,124 @@
-"""One run of the suite, from the checks before the first training to the saved file."""
+"""One run of the suite, from the checks before the first training to its result."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
-from w2vbench.corpus.prepared import PreparedCorpus
 from w2vbench.errors import InputError
 from w2vbench.materials import Materials
 from w2vbench.measure.machine import Machine, describe_machine
 from w2vbench.plan import Entry, Plan
-from w2vbench.quality.scorer import Scorer
+from w2vbench.plugin.gating import Gate, GateFlags
 from w2vbench.report import caveats, wording
 from w2vbench.report.console import StatusLine
-from w2vbench.results.journal import Journal
-from w2vbench.results.output_folder import OutputFolder
-from w2vbench.results.record import Record, Skip
+from w2vbench.results.history import History
+from w2vbench.results.record import Record, Round, Skip, Status
+from w2vbench.results.run_folder import RunFolder, Unfinished
 from w2vbench.results.saved_run import SavedRun
 from w2vbench.runner.launch import prepare_framework
-from w2vbench.runner.training import Task, Training
+from w2vbench.runner.training import Task, Training, blank_record
+
+# A resumed training must agree with its finished rounds in these.
+_SAME_WORK = {"framework_version", "command", "settings", "corpus", "scoring", "contended"}
 
 
 class Run:
-    def __init__(self, plan: Plan, status: StatusLine) -> None:
-        self.plan, self.status = plan, status
+    def __init__(
+        self, plan: Plan, folder: RunFolder, gate_flags: GateFlags | None, contended: bool, status: StatusLine
+    ) -> None:
+        self.plan, self.folder, self.status = plan, folder, status
         self.materials = Materials(plan, status.show)
-        self.output = OutputFolder(plan.options.output_dir.expanduser().absolute())
         self.has_begun = False
+        self._gate_flags, self._contended = gate_flags, contended
+        self._gate: Gate | None = None
         self._started = datetime.now(UTC)
         self._warnings: list[str] = []
-        self._rounds_planned = self._rounds_begun = 0
+        self._order: list[str] = []
 
     @cached_property
     def machine(self) -> Machine:
         return describe_machine()
 
-    @cached_property
-    def folder(self) -> Path:
-        return self.output.new_run()
+    def join(self, selected: Sequence[Entry], history: History) -> list[Task]:
+        """Get ready to train. An xdist worker does only this; its controller has done `begin`."""
+        tasks = [self.materials.task(entry) for entry in selected if not entry.skip_reason]
+        self._order = [task.id for task in tasks]
+        if self._gate_flags and tasks:
+            self._gate_flags.limits.require_known(tasks[0].scorer.applicable)
+            scores = [[name for name, applies in task.scorer.applicable.items() if applies] for task in tasks]
+            self._gate = Gate(self._gate_flags, history, self.machine, scores, self.warn)
+        return tasks
 
-    @cached_property
-    def journal(self) -> Journal:
-        return Journal(self.folder)
-
-    def begin(self, selected: Sequence[Entry]) -> None:
+    def begin(self, selected: Sequence[Entry], history: History, flags: Mapping[str, Any]) -> None:
         """Do all that can fail for a reason of the user's, so that it does before anything trains."""
-        runnable = [entry for entry in selected if not entry.skip_reason]
-        if not runnable:
+        tasks = self.join(selected, history)
+        if not tasks:
             reasons = dict.fromkeys(str(entry.skip_reason) for entry in selected)
             raise InputError(f"nothing to train: {'; '.join(reasons) or 'no benchmark matches -k and -m'}")
-        tasks = [self._checked_task(entry) for entry in runnable]
-        machine = self.machine
-        self.status.say(
-            f"machine: {machine.cpu_model}, {machine.usable_cores} cores, {machine.memory_gib} GiB"
-        )
+        blank_records = [self._blank(task) for task in tasks]
+        if self._gate:
+            self._gate.require_baseline(blank_records)
+        note = self.folder.note() or Unfinished(flags=dict(flags), machine=self.machine)
+        self._require_resumable(note, blank_records)
+        self.folder.claim()
+        self.status.say(wording.machine(self.machine))
         self.status.say(wording.preparation(self.materials.corpus))
-        for task in tasks:
-            self._warn(caveats.before_training(task.setting.values.workers, task.corpus, task.scorer))
+        for warning in (warning for task in tasks for warning in caveats.before_training(task)):
+            self.warn(warning)
         for framework, task in {task.framework: task for task in tasks}.items():
-            prepare_framework(framework, task.job(), self.folder, self.status.show)
+            prepare_framework(framework, task.job(), self.folder.path, self.status.show)
         self.status.clear()
-        self._rounds_planned = len(runnable) * self.plan.options.rounds
+        self.folder.mark_unfinished(note)
         self.has_begun = True
 
-    def skip(self, name: str, entry: Entry, reason: str) -> None:
-        self.journal.write(
-            Skip(name=name, framework=entry.framework.name, setting=entry.setting.label, reason=reason)
+    def skip(self, entry: Entry, reason: str) -> None:
+        skip = Skip(
+            name=name_of(entry.id), framework=entry.framework.name, setting=entry.setting.label, reason=reason
         )
+        self.folder.journal.write(skip)
 
-    def new_training(
-        self, name: str, entry: Entry, corpus: PreparedCorpus, scorer: Scorer, thresholds: dict[str, float]
-    ) -> Training:
-        return Training(name, self._task(entry, corpus, scorer, thresholds), self.output, self.folder)
+    def new_training(self, task: Task) -> Training:
+        """With the rounds that the run had finished, if it is resumed."""
+        training = Training(name_of(task.id), task, self.plan.options.output, self.folder.path)
+        training.record = self.records().get(training.record.name) or self._blank(task)
+        return training
 
-    def train_round(self, training: Training) -> Record:
-        record = training.record
-        self._rounds_begun += 1
-        title = f"[{self._rounds_begun}/{self._rounds_planned}] {record.framework} {record.setting}"
-        try:
-            training.run_round(lambda status: self.status.show(f"{title}: {status}"))
-        finally:
-            self.status.clear()
-        self.journal.write(record)
-        self.status.say(f"{title}: {wording.latest_round(record)}", "red" if record.message else None)
-        self._warn(caveats.after_round(record))
-        if record.message:  # its other rounds will not run
-            self._rounds_begun += -self._rounds_begun % self.plan.options.rounds
-        return record
+    def train_round(self, training: Training, number: int) -> Round | None:
+        """Return the round with this number, or None if the training failed in it."""
+        record, rounds = training.record, self.plan.options.rounds
+        position = self._order.index(training.task.id) * rounds + number
+        title = f"[{position}/{len(self._order) * rounds}] {record.framework} {record.setting}"
+        if record.status is not Status.OK or number <= len(record.rounds):
+            self.status.say(f"{title}: done before the run was resumed")
+        else:
+            try:
+                training.run_round(lambda status: self.status.show(f"{title}: {status}"))
+            finally:
+                self.status.clear()
+            self.folder.journal.write(record)
+            self.status.say(f"{title}: {wording.latest_round(record)}", "red" if record.message else None)
+        for warning in caveats.after_round(record):
+            self.warn(warning)
+        if record.status is Status.OK:
+            return record.rounds[number - 1]
+        self.regressions(training)
+        return None
+
+    def regressions(self, training: Training) -> list[str]:
+        """Judge a training against the baseline, if asked to. Return what must fail its test."""
+        if not self._gate:
+            return []
+        failing = self._gate.judge(training.record)
+        self.folder.journal.write(training.record)
+        return failing
+
+    def records(self) -> dict[str, Record]:
+        return {entry.name: entry for entry in self.folder.journal.read() if isinstance(entry, Record)}
 
     def result(self, commit: dict[str, Any], interrupted: bool) -> SavedRun:
-        entries = self.journal.read()
+        planned = {name_of(entry.id): position for position, entry in enumerate(self.plan.entries)}
+        entries = sorted(self.folder.journal.read(), key=lambda entry: planned.get(entry.name, len(planned)))
         return SavedRun(
             started=self._started,
             platform=self.plan.options.platform,
@@ -102,21 +130,29 @@ class Run:
             skips=[entry for entry in entries if isinstance(entry, Skip)],
         )
 
-    def _checked_task(self, entry: Entry) -> Task:
-        materials = self.materials
-        scorer = materials.scorer(entry.setting.values.min_count)
-        task = self._task(entry, materials.corpus, scorer, materials.thresholds(entry))
-        entry.framework.command(task.job())  # where an adapter refuses what its framework cannot hold
-        return task
+    def warn(self, warning: str) -> None:
+        if warning not in self._warnings:
+            self._warnings.append(warning)
+            self.status.say(f"warning: {warning}", "yellow")
 
-    def _task(
-        self, entry: Entry, corpus: PreparedCorpus, scorer: Scorer, thresholds: dict[str, float]
-    ) -> Task:
-        seed, timeout_s = self.plan.options.seed, self.plan.options.train_timeout
-        return Task(entry.id, entry.framework, entry.setting, corpus, scorer, thresholds, seed, timeout_s)
+    def _blank(self, task: Task) -> Record:
+        return blank_record(name_of(task.id), task).model_copy(update={"contended": self._contended})
 
-    def _warn(self, warnings: Sequence[str]) -> None:
-        for warning in warnings:
-            if warning not in self._warnings:
-                self._warnings.append(warning)
-                self.status.say(f"warning: {warning}", "yellow")
+    def _require_resumable(self, note: Unfinished, blank_records: Sequence[Record]) -> None:
+        finished = self.records()
+        changed = [] if note.machine.hardware() == self.machine.hardware() else ["machine"]
+        for now in blank_records:
+            if before := finished.get(now.name):
+                changed += (
+                    name for name in sorted(_SAME_WORK) if getattr(before, name) != getattr(now, name)
+                )
+        if changed:
+            what = {"contended": "use of -n"}.get(changed[0], changed[0].replace("_", " "))
+            raise InputError(
+                f"cannot resume {self.folder.path}, because its {what} has changed; run without --resume"
+            )
+
+
+def name_of(training_id: str) -> str:
+    """A training's name in pytest and in saved runs."""
+    return f"test_training[{training_id}]"

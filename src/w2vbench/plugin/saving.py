@@ -9,17 +9,20 @@ from w2vbench.errors import InputError
 from w2vbench.files.writing import atomic_write
 from w2vbench.results.history import History
 from w2vbench.results.output_folder import OutputFolder
+from w2vbench.results.run_folder import RunFolder
 from w2vbench.results.saved_run import SavedRun
 
 _THEIR_DEFAULT_STORAGE = "file://./.benchmarks"
 
 
-def choose_storage(flags: Namespace, output: OutputFolder) -> None:
+def choose_history(flags: Namespace, output: OutputFolder) -> History:
     """This must come before pytest-benchmark configures itself, which creates the folder."""
     if flags.benchmark_storage == _THEIR_DEFAULT_STORAGE:
         flags.benchmark_storage = f"file://{output.history}"
-    elif "://" in flags.benchmark_storage.removeprefix("file://"):
+    folder = flags.benchmark_storage.removeprefix("file://")
+    if "://" in folder:
         raise InputError("--benchmark-storage must be a folder here; upload the saved runs afterwards")
+    return History(Path(folder).absolute())
 
 
 @dataclass(frozen=True)
@@ -29,15 +32,21 @@ class Destinations:
     json_file: Path | None
 
     @classmethod
-    def take_over(cls, benchmark_session: Any) -> "Destinations":
-        theirs = benchmark_session
+    def take_over(cls, theirs: Any, history: History) -> "Destinations":
         json_file = Path(theirs.json).absolute() if theirs.json else None
-        destinations = cls(History(theirs.storage.path), theirs.save or theirs.autosave or None, json_file)
+        destinations = cls(history, theirs.save or theirs.autosave or None, json_file)
         theirs.save = theirs.autosave = theirs.json = None
         return destinations
 
-    def save(self, run: SavedRun) -> Path:
+    def save(self, run: SavedRun, folder: RunFolder) -> Path:
         path = self.history.add(run, self.label or run.platform)
+        if note := folder.note():
+            if note.saved_part:  # all of it is in the file just written
+                note.saved_part.unlink(missing_ok=True)
+            if run.interrupted:
+                folder.mark_unfinished(note.model_copy(update={"saved_part": path}))
+            else:
+                folder.mark_finished()
         if self.json_file:
             with atomic_write(self.json_file) as file:
                 file.write(run.to_json())

@@ -16,7 +16,8 @@ from w2vbench.results.saved_run import SavedRun
 def print_leaderboards(console: Console, run: SavedRun) -> None:
     for setting in dict.fromkeys(record.setting for record in run.records):
         records = [record for record in run.records if record.setting == setting]
-        ranked = sorted((record for record in records if record.status is Status.OK), key=_time)
+        valid = [record for record in records if record.status is Status.OK]
+        ranked = valid if records[0].contended else sorted(valid, key=_time)
         corpus = records[0].corpus
         console.print(f"\n{setting} on {corpus.name}", style="bold", end="")
         console.print(f": {corpus.tokens:,} tokens, {corpus.vocabulary:,} words")
@@ -55,7 +56,7 @@ def _table(ranked: Sequence[Record]) -> Table:
         table.add_row(
             record.framework,
             f"{_time(record):.2f}{spread}",
-            f"{_time(record) / _time(ranked[0]):.2f}×",
+            "contended" if record.contended else f"{_time(record) / _time(ranked[0]):.2f}×",
             figure(record.median(lambda finished: finished.phases_s["training"]), ".2f"),
             f"{record.corpus.tokens * record.settings.epochs / _time(record):,.0f}",
             figure(record.median(lambda finished: finished.peak_memory_mib), ",.0f"),
@@ -69,6 +70,8 @@ def _notes(ranked: Sequence[Record]) -> Iterator[str]:
     if not ranked:
         return
     first = ranked[0]
+    if first.contended:
+        yield "these trainings ran side by side, so their times are not ranked"
     shown = headline_scores(first.rounds[0])
     if shown:
         yield "coverage: " + ", ".join(f"{name} {first.coverage[name]:.0%}" for name in shown)

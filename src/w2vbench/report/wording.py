@@ -1,6 +1,7 @@
 """Figures and one-line summaries, worded once for every place that shows them."""
 
 from w2vbench.corpus.prepared import PreparedCorpus
+from w2vbench.measure.machine import Machine
 from w2vbench.results.record import Record, Round, Status
 
 
@@ -18,6 +19,10 @@ def latest_round(record: Record) -> str:
     finished = record.rounds[-1]
     scores = (f"{name} {finished.quality[name]:.3f}" for name in headline_scores(finished)[:2])
     return ", ".join([f"{finished.wall_s:.1f} s", f"{finished.peak_memory_mib:,.0f} MiB", *scores])
+
+
+def machine(described: Machine) -> str:
+    return f"machine: {described.cpu_model}, {described.usable_cores} cores, {described.memory_gib} GiB"
 
 
 def preparation(corpus: PreparedCorpus) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from enum import StrEnum
 from statistics import median
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, PositiveFloat
 
 from w2vbench.settings import Settings
 
@@ -42,10 +42,10 @@ class Round(Saved):
     """One child that ran to its end."""
 
     seed: int
-    wall_s: float
+    wall_s: PositiveFloat
     cpu_s: float
     peak_rss_mib: float
-    peak_memory_mib: float
+    peak_memory_mib: PositiveFloat
     mean_memory_mib: float | None
     gpu: str | None = None
     peak_gpu_memory_mib: float | None = None
@@ -59,6 +59,26 @@ class Round(Saved):
         """The names of the scores, without the halves of analogy sets."""
         halves = {f"{name}_{half}" for name in self.analogy_sections for half in ("semantic", "syntactic")}
         return [name for name in self.quality if name not in halves]
+
+
+class Verdict(StrEnum):
+    REGRESSED = "regressed"
+    IMPROVED = "improved"
+    UNCHANGED = "unchanged"
+    INCONCLUSIVE = "inconclusive"
+    NOT_COMPARABLE = "not_comparable"
+
+
+class Finding(Saved):
+    """How one metric moved. For time and memory the change is a share of the base; for a score, a difference."""
+
+    benchmark: str
+    metric: str
+    change: float | None = None
+    low: float | None = None
+    high: float | None = None
+    verdict: Verdict
+    note: str | None = None
 
 
 class Record(Saved):
@@ -78,7 +98,14 @@ class Record(Saved):
     status: Status = Status.OK
     message: str | None = None
     log: str | None = None  # relative to the output folder
+    contended: bool = False  # it ran beside other trainings, so its time means nothing
     rounds: list[Round] = []
+    baseline: str | None = None
+    findings: list[Finding] = []
+
+    @property
+    def regressions(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.verdict is Verdict.REGRESSED]
 
     def median(self, figure: Callable[[Round], float | None]) -> float | None:
         known = [value for value in map(figure, self.rounds) if value is not None]

@@ -3,13 +3,23 @@
 import json
 from datetime import datetime
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
+from pydantic import ValidationError
+
 from w2vbench import __version__
+from w2vbench.errors import InputError
+from w2vbench.files.reading import require_file
+from w2vbench.files.validation import describe
 from w2vbench.measure.machine import Machine
 from w2vbench.results.record import Record, Saved, Skip
 
 SCHEMA = 1
+
+
+class NewerSchemaError(InputError):
+    pass
 
 
 class SavedRun(Saved):
@@ -21,6 +31,10 @@ class SavedRun(Saved):
     warnings: list[str]
     records: list[Record]
     skips: list[Skip]
+
+    @property
+    def regressed(self) -> bool:
+        return any(record.regressions for record in self.records)
 
     def to_json(self) -> bytes:
         plain = self.model_dump(mode="json")
@@ -40,12 +54,43 @@ class SavedRun(Saved):
         return json.dumps(document, indent=1, allow_nan=False).encode() + b"\n"
 
 
-def _benchmark(record: Record) -> dict[str, Any]:
+def read_run(path: Path) -> SavedRun:
+    require_file(path)
+    try:
+        document = json.loads(path.read_bytes())
+        ours = document["w2vbench"]
+        if ours["schema"] > SCHEMA:
+            raise NewerSchemaError(
+                f"{path} has schema {ours['schema']}, but this w2vbench reads up to {SCHEMA}; upgrade w2vbench"
+            )
+        records = [
+            benchmark["extra_info"] | {"name": benchmark["name"]} for benchmark in document["benchmarks"]
+        ]
+        theirs = {
+            "started": document["datetime"],
+            "machine": document["machine_info"],
+            "commit": document["commit_info"],
+        }
+        return SavedRun.model_validate(ours | theirs | {"records": records + ours["failures"]})
+    except ValidationError as error:
+        raise InputError(f"{path} is damaged: {describe(error)}") from error
+    except ValueError as error:
+        raise InputError(f"{path} is damaged: it is not whole JSON ({error})") from error
+    except (KeyError, TypeError) as error:
+        raise InputError(f"{path} is not a run saved by w2vbench") from error
+
+
+def timing_stats(record: Record) -> dict[str, Any]:
+    """As pytest-benchmark computes them."""
     from pytest_benchmark.stats import Stats
 
     stats = Stats()
     for finished in record.rounds:
         stats.update(finished.wall_s)
+    return {**stats.as_dict(), "data": stats.data, "iterations": 1}
+
+
+def _benchmark(record: Record) -> dict[str, Any]:
     return {
         "group": f"{record.setting} on {record.corpus.name}",
         "name": record.name,
@@ -55,5 +100,5 @@ def _benchmark(record: Record) -> dict[str, Any]:
         "param": record.name.partition("[")[2].removesuffix("]"),
         "extra_info": record.model_dump(mode="json"),
         "options": {"timer": "child_clock"},
-        "stats": stats.as_dict() | {"data": stats.data, "iterations": 1},
+        "stats": timing_stats(record),
     }

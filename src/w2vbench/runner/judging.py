@@ -1,15 +1,17 @@
 """Valid before ranked: from a child's output file to its scores, or to the reason why it has none."""
 
 import signal
+from collections.abc import Mapping
 from pathlib import Path
 
 from w2vbench.corpus.prepared import PreparedCorpus
 from w2vbench.errors import InputError
 from w2vbench.measure.child import Measurement
+from w2vbench.quality.thresholds import shortfalls
 from w2vbench.quality.validity import explosion_fault, non_finite_fault, vocabulary_fault
 from w2vbench.quality.vector_files import read_vectors, write_vectors
 from w2vbench.quality.vectors import Vectors
-from w2vbench.results.record import Record, Status
+from w2vbench.results.record import Record, Round, Status
 
 # The C tool and its descendants add this word. A corpus never holds it, because it gets an alias.
 _END_OF_SENTENCE = "</s>"
@@ -67,6 +69,13 @@ def require_valid(vectors: Vectors, vocabulary: list[str], record: Record) -> No
             f"{settings.min_count} times",
         )
     if fault := non_finite_fault(vectors) or explosion_fault(vectors):
+        smaller_batch = ", or a smaller --batch_size" if "batch_size" in record.details else ""
+        advice = f"try an --alpha lower than {settings.alpha:g}{smaller_batch}"
+        raise TrainingError(Status.DIVERGED, f"diverged: {fault}; {advice}")
+
+
+def require_quality(finished: Round, thresholds: Mapping[str, float]) -> None:
+    if missed := shortfalls(finished.quality, thresholds):
         raise TrainingError(
-            Status.DIVERGED, f"diverged: {fault}; try an --alpha lower than {settings.alpha:g}"
+            Status.BELOW_THRESHOLD, f"learned too little with seed {finished.seed}: {'; '.join(missed)}"
         )

@@ -7,7 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from w2vbench.errors import InputError
-from w2vbench.frameworks.contract import Command, Framework, Job
+from w2vbench.files.writing import slug
+from w2vbench.frameworks.contract import Command, Framework, Job, RunUntimed
 from w2vbench.measure.child import Child, measure
 from w2vbench.measure.output import last_lines
 from w2vbench.progress import Progress
@@ -24,10 +25,13 @@ _THREAD_CAPS = (
 _WITHHELD = ("PYTHONDONTWRITEBYTECODE", "PYTHONSAFEPATH", "PYTEST_")
 
 
-def child_environment(command: Command, framework: Framework, workers: int) -> dict[str, str]:
+def _inherited() -> dict[str, str]:
     environment = {name: value for name, value in os.environ.items() if not name.startswith(_WITHHELD)}
-    environment |= dict.fromkeys(_THREAD_CAPS, str(workers))
-    environment["TERM"] = "dumb"  # its output is a terminal, but ends up in a log
+    return environment | {"TERM": "dumb"}  # its output is a terminal, but ends up in a log
+
+
+def child_environment(command: Command, framework: Framework, workers: int) -> dict[str, str]:
+    environment = _inherited() | dict.fromkeys(_THREAD_CAPS, str(workers))
     if framework.device == "cpu":
         environment["CUDA_VISIBLE_DEVICES"] = "-1"
     return environment | dict(command.environment)
@@ -48,19 +52,22 @@ def log_excerpt(log: Path) -> str:
     )
 
 
-def prepare_framework(framework: Framework, job: Job, run_folder: Path, progress: Progress) -> None:
-    """Let a framework build and warm up, under the same supervision as a training."""
+def untimed_runner(run_folder: Path, progress: Progress) -> RunUntimed:
+    """For builds and warm-ups, which get the same supervision as a training."""
 
     def run_untimed(doing: str, command: Command, folder: Path | None) -> None:
         progress(doing)
-        log = run_folder / f"prepare-{framework.name}-{os.getpid()}.log"
-        environment = child_environment(command, framework, workers=1)
+        log = run_folder / f"{slug(doing)}.log"
         with work_folder(run_folder, command.links) as scratch:
-            child = Child(command.argv, folder or scratch, log, environment)
+            child = Child(command.argv, folder or scratch, log, _inherited() | dict(command.environment))
             result = measure(child, on_sample=lambda elapsed_s, _: progress(f"{doing}: {elapsed_s:.0f} s"))
         if result.exit_status:
             raise InputError(
                 f"{doing} failed: `{command.portable_argv[0]}` {result.ending}. {log_excerpt(log)}"
             )
 
-    framework.prepare(job, run_untimed, progress)
+    return run_untimed
+
+
+def prepare_framework(framework: Framework, job: Job, run_folder: Path, progress: Progress) -> None:
+    framework.prepare(job, untimed_runner(run_folder, progress), progress)

@@ -1,20 +1,27 @@
 """One framework under one setting on one corpus, trained round by round."""
 
+import math
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from w2vbench.corpus.prepared import PreparedCorpus
 from w2vbench.frameworks.contract import CORPUS_FILE, VECTORS_FILE, Framework, Job
 from w2vbench.frameworks.timeline import Timeline
-from w2vbench.measure.child import Child, Measurement, SupervisorError, measure
+from w2vbench.measure.child import Child, Measurement, Running, SupervisorError, supervised, take_turns
 from w2vbench.progress import Progress
 from w2vbench.quality.scorer import RULES_VERSION, Scorer
-from w2vbench.quality.thresholds import shortfalls
 from w2vbench.results.output_folder import OutputFolder
 from w2vbench.results.record import CorpusFacts, Record, Round, ScoringRules, Status
-from w2vbench.runner.judging import TrainingError, collect_vectors, require_clean_exit, require_valid
+from w2vbench.runner.judging import (
+    TrainingError,
+    collect_vectors,
+    require_clean_exit,
+    require_quality,
+    require_valid,
+)
 from w2vbench.runner.launch import child_environment, log_excerpt, work_folder
 from w2vbench.settings import NamedSetting
 
@@ -46,20 +53,49 @@ class Task:
 
 class Training:
     def __init__(self, name: str, task: Task, output: OutputFolder, run_folder: Path) -> None:
-        self._task, self._output, self._run_folder = task, output, run_folder
-        self.record = _blank_record(name, task)
+        self.task, self._output, self._run_folder = task, output, run_folder
+        self.record = blank_record(name, task)
 
     def run_round(self, progress: Progress) -> Record:
-        """Train once more with a new seed. A failure is in the record's status, not an exception."""
-        number = len(self.record.rounds) + 1
-        log = self._run_folder / f"{self._task.id}-round{number}.log"
-        self.record.log = str(log.relative_to(self._output.root))
-        try:
-            self._train(self._task.job(number), log, progress)
-        except TrainingError as error:
-            self.record.status = error.status
-            self.record.message = f"{self.record.framework} {error}"
+        with self.next_round(progress) as running:
+            take_turns([running])
         return self.record
+
+    @contextmanager
+    def next_round(self, progress: Progress, turn_s: float = math.inf) -> Iterator[Running]:
+        """Yield a child with a new seed, to be given turns until it ends. Then judge it.
+
+        A failure is in the record's status, not an exception.
+        """
+        task, number = self.task, len(self.record.rounds) + 1
+        job = task.job(number)
+        command, timeline = task.framework.command(job), Timeline(task.framework)
+        environment = child_environment(command, task.framework, job.settings.workers)
+        log = self._run_folder / f"{task.id}-round{number}.log"
+        self.record.log = str(log.relative_to(self._output.root))
+
+        def show(elapsed_s: float, memory_mib: float) -> None:
+            progress(f"{timeline.status}, {elapsed_s:.0f} s, {memory_mib:.0f} MiB")
+
+        with work_folder(self._run_folder, {CORPUS_FILE: task.corpus.path, **command.links}) as folder:
+            child = Child(
+                command.argv, folder, log, environment, task.timeout_s, self.record.device == "gpu", turn_s
+            )
+            with supervised(child, timeline.read, show) as running:
+                yield running
+            if task.framework.saving_starts_with_first_file:
+                timeline.starts["saving"] = time.monotonic() - (time.time() - folder.stat().st_mtime)
+            if turn_s < math.inf:  # the moments when its lines came include the other side's turns
+                timeline.starts.clear()
+            try:
+                result = running.result()
+                require_clean_exit(result, task.timeout_s, self.record)
+                progress("checking the vectors")
+                self._judge(_unscored_round(job.seed, result, timeline, task.scorer), folder / VECTORS_FILE)
+            except SupervisorError as error:
+                self._fail(Status.CRASHED, error)
+            except TrainingError as error:
+                self._fail(error.status, error)
 
     def explain_failure(self) -> str:
         """The record's message, with the end of the log where that may hold the cause."""
@@ -68,43 +104,20 @@ class Training:
         ran_wrong = record.status in (Status.CRASHED, Status.TIMED_OUT, Status.BAD_OUTPUT)
         return f"{record.status}: {record.message}\n{log_excerpt(log) if ran_wrong else f'Its log is {log}'}"
 
-    def _train(self, job: Job, log: Path, progress: Progress) -> None:
-        task = self._task
-        command = task.framework.command(job)
-        timeline = Timeline(task.framework)
-        with work_folder(self._run_folder, {CORPUS_FILE: task.corpus.path, **command.links}) as folder:
-            environment = child_environment(command, task.framework, task.setting.values.workers)
-            child = Child(
-                command.argv, folder, log, environment, task.timeout_s, task.framework.device == "gpu"
-            )
-            result = _run(child, timeline, progress)
-            require_clean_exit(result, task.timeout_s, self.record)
-            if task.framework.saving_starts_with_first_file:
-                timeline.starts["saving"] = time.monotonic() - (time.time() - folder.stat().st_mtime)
-            finished = _unscored_round(job.seed, result, timeline, task.scorer)
-            self.record.rounds.append(finished)
-            progress("checking the vectors")
-            vectors = collect_vectors(folder / VECTORS_FILE, self._output.vectors(task.id), task.corpus)
+    def _judge(self, finished: Round, written: Path) -> None:
+        task = self.task
+        self.record.rounds.append(finished)
+        vectors = collect_vectors(written, self._output.vectors(task.id), task.corpus)
         require_valid(vectors, task.scorer.vocabulary, self.record)
         for name, score in task.scorer.score(vectors).items():
             self.record.coverage[name] = score.coverage
             finished.quality[name] = score.value
             if score.sections:
                 finished.analogy_sections[name] = {key: part.value for key, part in score.sections.items()}
-        if missed := shortfalls(finished.quality, task.thresholds):
-            raise TrainingError(
-                Status.BELOW_THRESHOLD, f"learned too little with seed {job.seed}: {'; '.join(missed)}"
-            )
+        require_quality(finished, task.thresholds)
 
-
-def _run(child: Child, timeline: Timeline, progress: Progress) -> Measurement:
-    def show(elapsed_s: float, memory_mib: float) -> None:
-        progress(f"{timeline.status}, {elapsed_s:.0f} s, {memory_mib:.0f} MiB")
-
-    try:
-        return measure(child, timeline.read, show)
-    except SupervisorError as error:
-        raise TrainingError(Status.CRASHED, str(error)) from error
+    def _fail(self, status: Status, error: Exception) -> None:
+        self.record.status, self.record.message = status, f"{self.record.framework} {error}"
 
 
 def _unscored_round(seed: int, result: Measurement, timeline: Timeline, scorer: Scorer) -> Round:
@@ -123,7 +136,7 @@ def _unscored_round(seed: int, result: Measurement, timeline: Timeline, scorer: 
     )
 
 
-def _blank_record(name: str, task: Task) -> Record:
+def blank_record(name: str, task: Task) -> Record:
     framework, corpus = task.framework, task.corpus
     command = framework.command(task.job())
     return Record(

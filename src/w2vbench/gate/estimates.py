@@ -1,0 +1,71 @@
+"""How much a metric changed, and how sure that is. docs/regressions.md explains the model."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from statistics import fmean, variance
+
+from w2vbench.gate.metrics import MEMORY, TIME
+
+
+@dataclass(frozen=True)
+class Estimate:
+    change: float
+    variance: float
+    degrees: float
+    rounds: int
+
+    def margin(self, risk: float) -> float:
+        """The true change is further than this in one given direction with probability `risk`."""
+        from scipy.special import stdtrit
+
+        return float(stdtrit(self.degrees, 1 - risk)) * math.sqrt(self.variance)
+
+
+@dataclass(frozen=True)
+class _Noise:
+    """A variance, and the degrees of freedom behind it."""
+
+    variance: float
+    degrees: float
+
+    def pooled_with(self, others: Sequence["_Noise"]) -> "_Noise":
+        weights = [noise.degrees for noise in (self, *others)]
+        return _Noise(fmean([noise.variance for noise in (self, *others)], weights), sum(weights))
+
+
+# What is assumed until the data say otherwise: the noise between rounds, and the drift between runs.
+_ASSUMED = {
+    TIME: (_Noise(0.08**2, 6), _Noise(0.08**2, 10)),
+    MEMORY: (_Noise(0.01**2, 6), _Noise(0.005**2, 10)),
+    "heldout": (_Noise(0.004**2, 6), _Noise(0.002**2, 10)),
+}
+_ASSUMED_OF_A_SCORE = (_Noise(0.02**2, 4), _Noise(0.002**2, 10))
+
+
+def paired(base: Sequence[float], head: Sequence[float]) -> Estimate:
+    differences = [after - before for before, after in zip(base, head, strict=True)]
+    count = len(differences)
+    return Estimate(fmean(differences), variance(differences) / count, count - 1, count)
+
+
+def between_runs(
+    metric: str, base: Sequence[float], head: Sequence[float], past: Sequence[Sequence[float]]
+) -> Estimate:
+    """`past` has the rounds of earlier like runs, oldest first."""
+    scatter, drift = _ASSUMED.get(metric, _ASSUMED_OF_A_SCORE)
+    runs = [head, *past, *([] if base in past else [base])]
+    scatter = scatter.pooled_with([_Noise(variance(run), len(run) - 1) for run in runs if len(run) > 1])
+    if len(past) > 1:
+        # Steps from run to run, not the spread of all, so that one real change in the past counts only once.
+        steps = fmean((fmean(later) - fmean(earlier)) ** 2 for earlier, later in pairwise(past)) / 2
+        unexplained = steps - fmean(scatter.variance / len(run) for run in past)
+        drift = drift.pooled_with([_Noise(max(0, unexplained), len(past) - 1)])
+    parts = [
+        _Noise(scatter.variance * (1 / len(base) + 1 / len(head)), scatter.degrees),
+        _Noise(2 * drift.variance, drift.degrees),
+    ]
+    total = sum(part.variance for part in parts)
+    degrees = total**2 / sum(part.variance**2 / part.degrees for part in parts)  # Welch and Satterthwaite
+    return Estimate(fmean(head) - fmean(base), total, degrees, min(len(base), len(head)))

@@ -1,0 +1,59 @@
+"""Only like is compared with like. A new framework version, host name or Python release is still like."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from w2vbench.gate.metrics import COSTS, TIME
+from w2vbench.measure.machine import Machine
+from w2vbench.results.record import Record
+from w2vbench.results.saved_run import SavedRun
+
+
+@dataclass(frozen=True)
+class Result:
+    """A record, with where it was made."""
+
+    record: Record
+    machine: Machine
+    run_name: str
+
+
+def results_of(run: SavedRun, run_name: str) -> list[Result]:
+    return [Result(record, run.machine, run_name) for record in run.records]
+
+
+def is_counterpart(base: Record, head: Record) -> bool:
+    """Whether one would be expected to compare with the other, like or not."""
+    same_name = base.setting.partition("+")[0] == head.setting.partition("+")[0]
+    return base.framework == head.framework and (same_name or base.settings == head.settings)
+
+
+def differences(base: Result, head: Result, metric: str) -> list[str]:
+    """What keeps this metric from being compared."""
+    found = list(_changed(_work(base.record), _work(head.record)))
+    if metric in COSTS:
+        found += _changed(_hardware(base), _hardware(head))
+    else:
+        found += _changed(base.record.scoring.model_dump(), head.record.scoring.model_dump(), "scoring ")
+    if metric == TIME and (base.record.contended or head.record.contended):
+        found.append("timed beside other trainings, under -n")
+    return found
+
+
+def _work(record: Record) -> dict[str, Any]:
+    return {"corpus": record.corpus.sha256[:12], **record.settings.model_dump()}
+
+
+def _hardware(result: Result) -> dict[str, Any]:
+    return result.machine.hardware() | (
+        {"gpus": result.machine.gpus} if result.record.device == "gpu" else {}
+    )
+
+
+def _changed(before: Mapping[str, Any], after: Mapping[str, Any], prefix: str = "") -> Iterator[str]:
+    return (
+        f"{prefix}{name} {before[name]} → {after.get(name)}"
+        for name in before
+        if before[name] != after.get(name)
+    )

@@ -1,0 +1,88 @@
+"""--benchmark-compare and its kin, carried out by us: pytest-benchmark's own check sees only time."""
+
+from argparse import Namespace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from w2vbench.errors import InputError
+from w2vbench.gate.comparison import Baseline
+from w2vbench.gate.likeness import Result
+from w2vbench.gate.metrics import ANY_SCORE, COSTS, TIME, Limits
+from w2vbench.gate.verdicts import FAMILY_RISK
+from w2vbench.measure.machine import Machine
+from w2vbench.report.findings import in_one_line
+from w2vbench.results.history import History
+from w2vbench.results.record import Finding, Record, Status, Verdict
+from w2vbench.results.saved_run import timing_stats
+
+_TIMING_CHECK = "--benchmark-compare-fail"
+
+
+@dataclass(frozen=True)
+class GateFlags:
+    run_name: str | None
+    fail_on_regression: bool
+    timing_checks: Sequence[Any]  # pytest-benchmark's, which look at one statistic and know nothing of noise
+    limits: Limits
+
+    @classmethod
+    def take_over(cls, flags: Namespace) -> "GateFlags | None":
+        """This must come before pytest-benchmark configures itself."""
+        compare, checks = flags.benchmark_compare, flags.benchmark_compare_fail or []
+        flags.benchmark_compare, flags.benchmark_compare_fail = [], None
+        limits = Limits.parse(flags.limit or [])
+        if not (compare or checks or flags.fail_on_regression):
+            return None
+        return cls(
+            compare if compare and compare is not True else None, flags.fail_on_regression, checks, limits
+        )
+
+
+class Gate:
+    def __init__(
+        self,
+        flags: GateFlags,
+        history: History,
+        machine: Machine,
+        scores: Sequence[Sequence[str]],
+        warn: Callable[[str], None],
+    ) -> None:
+        """`scores` has the names of the scores of each training in the run."""
+        self._flags, self._machine, self._warn = flags, machine, warn
+        self._baseline = Baseline.from_history(history, flags.run_name, warn)
+        self._folder = history.folder
+        self._risk = FAMILY_RISK / sum(len(COSTS) + len(names) for names in scores)
+
+    def require_baseline(self, blank_records: Sequence[Record]) -> None:
+        """Find out before training whether there will be anything to compare."""
+        metrics = [TIME] if self._flags.timing_checks else [*COSTS, ANY_SCORE]
+        heads = map(self._result, blank_records)
+        obstacles = [self._baseline.obstacle(head, metric) for head in heads for metric in metrics]
+        if not all(obstacles):
+            return
+        why = obstacles[0] if self._baseline.candidates else f"no sound run is saved in {self._folder}"
+        problem = f"nothing to compare with ({why}); first run without comparing, to save a baseline"
+        if self._flags.fail_on_regression or self._flags.timing_checks:
+            raise InputError(problem)
+        self._warn(problem)
+
+    def judge(self, record: Record) -> list[str]:
+        """Put the findings into the record, and return those that fail its test."""
+        head = self._result(record)
+        base = self._baseline.counterpart(head)
+        record.baseline = base.run_name if base else None
+        record.findings = self._baseline.compare(head, self._flags.limits, self._risk)
+        failing = record.regressions if self._flags.fail_on_regression else []
+        if base and record.status is Status.OK and not self._baseline.obstacle(head, TIME):
+            for check in self._flags.timing_checks:
+                if complaint := check.fails(timing_stats(record), timing_stats(base.record)):
+                    note = f"{_TIMING_CHECK}: {complaint}"
+                    failing.append(
+                        Finding(benchmark=record.name, metric=TIME, verdict=Verdict.REGRESSED, note=note)
+                    )
+                    record.findings.append(failing[-1])
+        return [f"{in_one_line(finding)}, against {record.baseline}" for finding in failing]
+
+    def _result(self, record: Record) -> Result:
+        return Result(record, self._machine, "this run")

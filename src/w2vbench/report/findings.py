@@ -1,0 +1,80 @@
+"""Verdicts for the terminal, for JSON and for a pull request."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+from w2vbench.report.console import print_table
+from w2vbench.results.record import Finding, Verdict
+
+_COLUMNS = ("metric", "change", "interval", "verdict")
+_STYLES = {Verdict.REGRESSED: "red", Verdict.IMPROVED: "green", Verdict.INCONCLUSIVE: "yellow"}
+
+
+def print_findings(console: Console, findings: Sequence[Finding]) -> None:
+    for benchmark, group in _by_benchmark(findings):
+        table = Table(*_COLUMNS, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+        for finding in group:
+            table.add_row(*_cells(finding), style=_STYLES.get(finding.verdict))
+        console.print(f"\n{benchmark}", style="bold")
+        print_table(console, table)
+        for note in _notes(group):
+            console.print(note, style="dim")
+    console.print(f"\n{summary(findings)}")
+
+
+def as_json(findings: Sequence[Finding]) -> str:
+    return json.dumps([finding.model_dump(mode="json") for finding in findings], indent=2)
+
+
+def as_markdown(findings: Sequence[Finding], preamble: Sequence[str]) -> str:
+    lines = [f"### w2vbench: {_text(summary(findings))}", "", *(f"- {_text(line)}" for line in preamble)]
+    for benchmark, group in _by_benchmark(findings):
+        rows = [_COLUMNS, ["---"] * len(_COLUMNS), *(list(map(_text, _cells(finding))) for finding in group)]
+        lines += ["", f"**{_text(benchmark)}**", "", *(f"| {' | '.join(row)} |" for row in rows), ""]
+        lines += (f"- {_text(note)}" for note in _notes(group))
+    return "\n".join(lines).rstrip() + "\n"
+
+
+def in_one_line(finding: Finding) -> str:
+    metric, change, interval, verdict = _cells(finding)
+    return f"{metric} {verdict}: " + (finding.note or f"{change} ({interval})")
+
+
+def summary(findings: Sequence[Finding]) -> str:
+    counts = Counter(finding.verdict for finding in findings)
+    text = ", ".join(f"{counts[verdict]} {verdict}" for verdict in Verdict if counts[verdict])
+    if set(counts) <= {Verdict.NOT_COMPARABLE}:
+        return "nothing was compared" + (f" ({text})" if text else "")
+    is_unsure = counts[Verdict.INCONCLUSIVE] or counts[Verdict.NOT_COMPARABLE]
+    if is_unsure and not counts[Verdict.REGRESSED]:
+        return f"{text} (warning: a regression is not ruled out)"
+    return text
+
+
+def _by_benchmark(findings: Sequence[Finding]) -> Iterator[tuple[str, list[Finding]]]:
+    return ((name, list(group)) for name, group in groupby(findings, lambda finding: finding.benchmark))
+
+
+def _cells(finding: Finding) -> list[str]:
+    form = "+.1%" if finding.metric in ("time", "memory") else "+.3f"
+    change = "" if finding.change is None else format(finding.change, form)
+    interval = "" if finding.low is None else f"{finding.low:{form}} to {finding.high:{form}}"
+    return [finding.metric, change, interval, finding.verdict]
+
+
+def _notes(findings: Sequence[Finding]) -> Iterator[str]:
+    for note in dict.fromkeys(finding.note for finding in findings if finding.note):
+        yield f"{', '.join(finding.metric for finding in findings if finding.note == note)}: {note}"
+
+
+def _text(words: str) -> str:
+    """Users' names stay text: no markup, no link and no @mention."""
+    escaped = re.sub(r"[\\`*\[\]<>|&#~$!]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", " ".join(words.split()))
+    return escaped.replace("@", "@&#8203;")

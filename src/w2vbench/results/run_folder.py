@@ -1,0 +1,74 @@
+"""One run's own folder: its logs, its journal, and what it takes to resume it."""
+
+import secrets
+from collections.abc import Iterator, Mapping
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+from pydantic import BaseModel, ValidationError
+
+from w2vbench.files.writing import atomic_write, writing_to
+from w2vbench.measure.machine import Machine
+from w2vbench.results.journal import Journal
+from w2vbench.results.output_folder import OutputFolder
+
+
+class Unfinished(BaseModel):
+    """A run keeps this note from its first training until it is complete."""
+
+    flags: dict[str, Any]
+    machine: Machine
+    saved_part: Path | None = None  # what an interrupted run saved, which the whole will replace
+
+
+class RunFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.journal = Journal(path)
+        self._note = path / "unfinished"
+        self._lock = FileLock(path / ".lock")
+
+    @classmethod
+    def new(cls, output: OutputFolder) -> "RunFolder":
+        """Nothing is written before `claim`."""
+        return cls(output.runs / f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(3)}")
+
+    @classmethod
+    def resumable(cls, output: OutputFolder, flags: Mapping[str, Any]) -> "RunFolder | None":
+        """Claim the latest unfinished run that had these flags, if no process is still at it."""
+        for folder, note in cls._unfinished(output):
+            if all(note.flags.get(name) == value for name, value in flags.items()) and folder.claim():
+                return folder
+        return None
+
+    @classmethod
+    def _unfinished(cls, output: OutputFolder) -> Iterator[tuple["RunFolder", Unfinished]]:
+        for path in sorted(output.runs.glob("*/unfinished"), reverse=True):
+            folder = cls(path.parent)
+            if note := folder.note():
+                yield folder, note
+
+    def claim(self) -> bool:
+        """Make it ours until this process ends."""
+        with writing_to(self.path.parent.parent, "choose another --output-dir"):
+            self.path.mkdir(parents=True, exist_ok=True)
+            try:
+                self._lock.acquire(timeout=0)
+            except Timeout:
+                return False
+        return True
+
+    def note(self) -> Unfinished | None:
+        try:
+            return Unfinished.model_validate_json(self._note.read_bytes())
+        except (OSError, ValidationError):
+            return None
+
+    def mark_unfinished(self, note: Unfinished) -> None:
+        with atomic_write(self._note) as file:
+            file.write(note.model_dump_json().encode())
+
+    def mark_finished(self) -> None:
+        self._note.unlink(missing_ok=True)

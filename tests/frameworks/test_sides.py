@@ -1,0 +1,42 @@
+import os
+
+from w2vbench.frameworks.contract import Options
+from w2vbench.frameworks.sides import choose_side
+from w2vbench.progress import silent
+from w2vbench.runner.launch import untimed_runner
+
+# A build backend of its own, so that no registry is needed.
+PYPROJECT = '[build-system]\nrequires = []\nbuild-backend = "backend"\nbackend-path = ["."]\n'
+BACKEND = """
+import pathlib, zipfile
+
+def build_wheel(folder, config_settings=None, metadata_directory=None):
+    version = pathlib.Path("VERSION").read_text()
+    pathlib.Path("litter").touch()
+    name, info = f"gensim-{version}-py3-none-any.whl", f"gensim-{version}.dist-info"
+    with zipfile.ZipFile(f"{folder}/{name}", "w") as wheel:
+        wheel.writestr(f"{info}/METADATA", f"Metadata-Version: 2.1\\nName: gensim\\nVersion: {version}\\n")
+        wheel.writestr(f"{info}/WHEEL", "Wheel-Version: 1.0\\nRoot-Is-Purelib: true\\nTag: py3-none-any\\n")
+        wheel.writestr(f"{info}/RECORD", "")
+    return name
+"""
+
+
+def test_a_source_folder_is_built_once_and_again_when_it_changes(tmp_path):
+    source = tmp_path / "my checkout"
+    source.mkdir()
+    for name, text in {"pyproject.toml": PYPROJECT, "backend.py": BACKEND, "VERSION": "9.1"}.items():
+        (source / name).write_text(text)
+
+    def side():
+        return choose_side(f"gensim@{source}", Options(), untimed_runner(tmp_path, silent), silent)
+
+    first = side()
+    assert first.version() == "9.1"
+    assert not (source / "litter").exists()
+    os.utime(source / "VERSION")
+    (source / ".git").mkdir()
+    (source / ".git/HEAD").write_text("moved")
+    assert side().options.interpreter == first.options.interpreter
+    (source / "VERSION").write_text("9.2")
+    assert side().version() == "9.2"

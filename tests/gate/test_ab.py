@@ -1,0 +1,90 @@
+"""`w2vbench ab`, with real children."""
+
+import json
+import signal
+import sys
+
+import psutil
+import pytest
+
+from tests.user import ANY_QUALITY, all_gone, finish, hanging_pids, wait_until
+from w2vbench.results.journal import Journal
+
+SMALL = ("--corpus", "planted:20k", "--settings", "sg-hs", "--size", "8")
+ANY_TIME = ("--limit", "time=10000%")
+
+
+def side(user, name, cpu_s=0.15, mib=50, sleep_s=0):
+    return user.actor("costly", cpu_s, mib, sleep_s, name=name)[1]
+
+
+def ab(user, *words):
+    outcome = user.call("ab", *words, *SMALL, *ANY_QUALITY, "--json")
+    return outcome, {finding["metric"]: finding for finding in json.loads(outcome.out)}
+
+
+def test_like_sides_share_their_seeds_and_pass(user):
+    outcome, findings = ab(user, side(user, "old"), side(user, "new"), *ANY_TIME, "--seed", "7")
+    assert (outcome.status, {finding["verdict"] for finding in findings.values()}) == (0, {"unchanged"})
+    assert "pairs, in turns of 50 ms" in outcome.err
+    base, head = Journal(next(user.folder.glob("persistent/runs/*"))).read()
+    assert [one.seed for one in base.rounds][:4] == [one.seed for one in head.rounds][:4] == [7, 8, 9, 10]
+
+
+def test_more_memory_fails_and_is_written_up(user):
+    outcome, findings = ab(
+        user, side(user, "old"), side(user, "new", mib=80).rename(user.folder / "*new*.toml"), *ANY_TIME
+    )
+    assert (outcome.status, findings["memory"]["verdict"]) == (1, "regressed")
+    assert 0.3 < findings["memory"]["low"] <= findings["memory"]["change"] <= findings["memory"]["high"] < 0.6
+    markdown = (user.folder / "persistent/ab.md").read_text()
+    assert f"| memory | {findings['memory']['change']:+.1%} |" in markdown
+    assert r"\*new\*.toml" in markdown
+
+
+def test_a_side_that_mostly_waits_gets_whole_runs_and_a_spent_budget_ends_it(user):
+    sleeper = side(user, "new", cpu_s=0, sleep_s=0.5)
+    outcome, _ = ab(user, side(user, "old"), sleeper, "--time-budget", "0.1")
+    assert "2 pairs, as alternating whole runs, which is noisier, because a side mostly waits" in outcome.err
+
+
+@pytest.mark.parametrize(("order", "status", "verdict"), [(1, 1, "regressed"), (-1, 2, "not_comparable")])
+def test_a_side_that_fails(user, order, status, verdict):
+    outcome, findings = ab(user, *[side(user, "old"), user.actor("crash")[1]][::order])
+    assert (outcome.status, findings["time"]["verdict"]) == (status, verdict)
+    assert "out of [bold]cheese" in outcome.err
+
+
+def test_sigkill_leaves_no_stopped_process(user):
+    pids = [user.folder / name for name in ("base-pids", "head-pids")]
+    process = user.start("ab", *(user.actor("hang", path, name=path.name)[1] for path in pids), *SMALL)
+    try:
+        sides = [list(map(psutil.Process, hanging_pids(path))) for path in pids]
+        for descendants in sides:  # those that left the process group take turns too
+            wait_until(lambda them=descendants: {one.status() for one in them} == {psutil.STATUS_STOPPED})
+    finally:
+        process.send_signal(signal.SIGKILL)
+    finish(process)
+    wait_until(lambda: all_gone(one.pid for descendants in sides for one in descendants), timeout_s=20)
+
+
+def test_a_side_may_name_an_interpreter(user, require):
+    version = require("gensim").version()
+    outcome, findings = ab(user, "gensim", f"gensim@{sys.executable}", "--workers", "1", "--time-budget", "1")
+    assert f"head: gensim@{sys.executable}, version {version}" in outcome.err
+    assert findings["planted_similarity"]["change"] == 0
+
+
+@pytest.mark.parametrize(
+    ("head", "message"),
+    [
+        ("gensin", "did you mean gensim?"),
+        ("gensim@./absent", "./absent does not exist"),
+        ("dl4j@1.0", "dl4j takes no @SPEC"),
+        ("absent.toml", "absent.toml does not exist"),
+    ],
+)
+def test_an_unusable_side_is_refused(user, head, message):
+    outcome = user.call("ab", "gensim", head, *SMALL)
+    assert outcome.status == 2
+    assert message in outcome.err

@@ -1,0 +1,93 @@
+"""The gate in a real run."""
+
+import shutil
+from xml.etree import ElementTree
+
+import pytest
+
+from tests.user import ANY_QUALITY, QUICK, User
+
+GATE = ("--fail-on-regression", "--limit", "time=10000%")
+
+
+def train(user, *flags, role="costly", mib=50, sleep_s=0):
+    return user.run(
+        *QUICK, *ANY_QUALITY, *user.actor(role, 0, mib, sleep_s, name="mine"), "-m", "mine", *flags
+    )
+
+
+@pytest.fixture(scope="module")
+def first_run(tmp_path_factory):
+    user = User(tmp_path_factory.mktemp("baseline"))
+    assert train(user).status == 0
+    return user.folder
+
+
+@pytest.fixture
+def maintainer(user, first_run):
+    """A user who has saved one run."""
+    shutil.copytree(first_run, user.folder, dirs_exist_ok=True)
+    return user
+
+
+def test_a_regression_is_an_ordinary_failure_and_never_the_next_baseline(maintainer):
+    outcome = train(maintainer, *GATE, "--junitxml", "junit.xml", mib=80)
+    assert outcome.status == 1
+    assert "FAILED" in outcome.out
+    (failure,) = ElementTree.parse(maintainer.folder / "junit.xml").iter("failure")
+    assert failure.text.startswith("memory regressed: +4")
+    assert train(maintainer, *GATE, mib=80).status == 1
+    assert maintainer.records()["mine"]["baseline"] == "0001_local"
+    assert maintainer.call("baseline", "accept").status == 0
+    assert train(maintainer, *GATE, mib=80).status == 0
+
+
+def test_comparing_alone_reports_but_passes(maintainer):
+    outcome = train(maintainer, "--benchmark-compare=0001", mib=80)
+    assert outcome.status == 0
+    assert "against 0001_local" in outcome.out
+    assert ["memory", "regressed"] in [line.split()[::5] for line in outcome.out.splitlines()]
+
+
+def test_a_training_that_now_crashes_has_regressed(maintainer):
+    assert train(maintainer, *GATE, role="crash").status == 1
+    assert {finding["verdict"] for finding in maintainer.records()["mine"]["findings"]} == {"regressed"}
+
+
+def test_pytest_benchmarks_own_check_fails_the_test(maintainer):
+    outcome = train(maintainer, "--benchmark-compare", "--benchmark-compare-fail", "min:1", sleep_s=2.5)
+    assert outcome.status == 1
+    assert "time regressed: --benchmark-compare-fail: Field 'min' has failed" in outcome.out
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["--output-dir", "empty"], "nothing to compare with (no sound run is saved in"),
+        (["--window", "3"], "nothing to compare with (window 5 → 3)"),
+        (["--benchmark-compare=0009"], "0009 is neither a file nor a run saved in"),
+        (["--limit", "speed=5%"], "unknown metric in --limit 'speed'"),
+    ],
+)
+def test_a_gate_that_could_not_compare_stops_before_training(maintainer, flags, message):
+    outcome = train(maintainer, *GATE, *flags)
+    assert outcome.status == pytest.ExitCode.USAGE_ERROR
+    assert message in outcome.err
+    assert len(list(maintainer.folder.glob("*/runs/*/*.log"))) == 1
+
+
+def test_xdist_gathers_one_run_whose_times_are_not_judged(maintainer):
+    others = (*maintainer.actor("random"), *maintainer.actor("crash"), "-m", "mine or random or crash")
+    outcome = train(maintainer, *others, *GATE, "-n", "2", "--rounds", "2", mib=80)
+    assert (outcome.status, len(maintainer.saved_paths())) == (1, 2)
+    records = maintainer.records()
+    assert {name: len(record["rounds"]) for name, record in records.items()} == {
+        "mine": 2,
+        "random": 2,
+        "crash": 0,
+    }
+    assert all(record["contended"] for record in records.values())
+    verdicts = {finding["metric"]: finding["verdict"] for finding in records["mine"]["findings"]}
+    assert (verdicts["time"], verdicts["memory"]) == ("not_comparable", "regressed")
+    assert "their times are not ranked" in outcome.out
+    assert "×" not in outcome.out
