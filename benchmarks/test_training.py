@@ -12,14 +12,15 @@ def pytest_generate_tests(metafunc):
     """Framework × setting, as the flags chose them. Select with `-k sg-ns`, `-m cpu` or `-m gensim`."""
     cases = []
     for entry in current_run(metafunc.config).plan.entries:
-        marks = [getattr(pytest.mark, name) for name in (entry.framework.device, entry.framework.family)]
-        cases.append(pytest.param(entry, id=entry.id, marks=marks))
+        if entry.test == metafunc.function.__name__:
+            marks = [getattr(pytest.mark, name) for name in (entry.framework.device, entry.framework.family)]
+            cases.append(pytest.param(entry, id=entry.id, marks=marks))
     metafunc.parametrize("entry", cases, indirect=True)
 
 
 @pytest.mark.benchmark(timer=child_clock, cprofile=False)
 def test_training(benchmark, run, entry, corpus, scorer, thresholds):
-    training = run.new_training(run.plan.task(entry, corpus, scorer, thresholds))
+    training = run.new_training(entry, run.plan.task(entry, corpus, scorer, thresholds))
     round_numbers = count(1)
 
     def train_once():

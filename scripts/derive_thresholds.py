@@ -11,28 +11,38 @@ from pathlib import Path
 from statistics import fmean, variance
 
 SCORES = ("heldout", "wordsim353", "simlex999", "analogy")
+REFERENCES = ("gensim", "originalc")  # any other framework in the runs gets thresholds of its own
 DEVIATIONS = 5
 STEP = 0.005
 
 
 def main(runs: list[Path]) -> None:
-    records_by_table = defaultdict(list)
+    tables = defaultdict(lambda: defaultdict(list))
     for run in runs:
         for benchmark in json.loads(run.read_text())["benchmarks"]:
             record = benchmark["extra_info"]
             setting = record["setting"].partition("+")[0]  # thresholds hold for any number of workers
-            records_by_table[f"{record['corpus']['name']}.{setting}"].append(record)
-    for table, records in records_by_table.items():
+            prefix = "" if record["framework"] in REFERENCES else f"frameworks.{record['framework']}."
+            tables[f"{record['corpus']['name']}.{setting}"][prefix].append(record)
+    for table, records_by_prefix in tables.items():
         print(f"\n[{table}]")
-        for name in SCORES:
-            samples = [[one["quality"][name] for one in record["rounds"]] for record in records]
-            mean = min(map(fmean, samples))
-            deviation = math.sqrt(fmean(map(variance, samples), weights=[len(one) - 1 for one in samples]))
-            # A tenth of the way to chance is always allowed: other machines interleave threads otherwise.
-            margin = max(DEVIATIONS * deviation, (mean - (0.5 if name == "heldout" else 0)) / 10)
-            threshold = math.floor((mean - margin) / STEP) * STEP
-            if threshold > 0:
-                print(f"{name} = {threshold:.3f}  # mean {mean:.3f}, standard deviation {deviation:.4f}")
+        for prefix, records in sorted(records_by_prefix.items()):
+            for name in SCORES:
+                threshold, reason = derive(name, records, records_by_prefix[""])
+                if threshold > 0 or prefix:  # an exception is written even when it asks for nothing
+                    print(f"{prefix}{name} = {threshold:.3f}  # {reason}")
+
+
+def derive(name: str, records: list[dict], references: list[dict]) -> tuple[float, str]:
+    def samples(records: list[dict]) -> list[list[float]]:
+        return [[one["quality"][name] for one in record["rounds"]] for record in records]
+
+    mean = min(map(fmean, samples(records)))
+    repeated = [sample for sample in samples(references) if len(sample) > 1]
+    deviation = math.sqrt(fmean(map(variance, repeated), weights=[len(one) - 1 for one in repeated]))
+    # A tenth of the way to chance is always allowed: other machines interleave threads otherwise.
+    margin = max(DEVIATIONS * deviation, (mean - (0.5 if name == "heldout" else 0)) / 10)
+    return math.floor((mean - margin) / STEP) * STEP, f"mean {mean:.3f}, standard deviation {deviation:.4f}"
 
 
 if __name__ == "__main__":

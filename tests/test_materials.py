@@ -34,8 +34,8 @@ def test_a_frameworks_exception_is_its_own(thresholds):
 
 
 def test_only_overrides_that_change_the_learning_drop_named_thresholds(thresholds):
-    assert thresholds(workers="1", batch_size="8") == thresholds()
-    assert thresholds(epochs="1") == {"heldout": 0.53}
+    assert thresholds(workers=["1"], batch_size=["8"]) == thresholds()
+    assert thresholds(epochs=["1"]) == {"heldout": 0.53}
 
 
 def test_the_users_minimums_win(thresholds):

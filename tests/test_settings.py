@@ -6,7 +6,8 @@ from w2vbench.settings import OBJECTIVES, choose_settings
 
 
 def choose(*names, **flags):
-    return choose_settings(CHECKOUT / "benchmarks/settings.toml", names, flags, cores=6)
+    lists = {name: words.split() for name, words in flags.items()}
+    return choose_settings(CHECKOUT / "benchmarks/settings.toml", names, lists, cores=6)
 
 
 def test_the_default_is_three_settings_on_all_cores():
@@ -40,6 +41,17 @@ def test_workers_and_batch_size_keep_the_settings_and_their_thresholds():
 
 def test_flags_override_each_named_setting():
     assert [one.label for one in choose("sg-ns", "sg-hs", "sg-ns", epochs="5")] == ["sg-ns+epochs5", "sg-hs"]
+
+
+def test_lists_make_every_combination_once():
+    labels = [one.label for one in choose("sg-hs", size="100 300 0300", workers="1 6")]
+    assert labels == ["sg-hs+workers1", "sg-hs", "sg-hs+size300+workers1", "sg-hs+size300"]
+
+
+def test_an_absurd_sweep_is_refused_without_being_made():
+    many = " ".join(map(str, range(1, 101)))
+    with pytest.raises(InputError, match="make 100,000,000 combinations"):
+        choose(size=many, window=many, epochs=many, workers=many)
 
 
 @pytest.mark.parametrize(

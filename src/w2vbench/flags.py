@@ -5,8 +5,10 @@ from typing import Any
 
 ANALOGY_LIMIT = 300_000
 TIME_BUDGET_S = 600
+MOST_EPOCHS = 32
 
 _ONE_OR_MORE = {"nargs": "+", "action": "extend"}
+_SWEEP = {"nargs": "+"}
 _SWITCH = {"action": "store_true"}
 
 # Its name, its placeholder, its help, and any further keywords for argparse.
@@ -20,17 +22,17 @@ RUN_FLAGS: dict[str, list[Flag]] = {
         ("corpus", "NAME", "wiki-sample (the default), text8, or planted[:TOKENS[:SEED]]", {}),
         ("fname", "FILE", "your own corpus: words separated by spaces, plain or compressed", {}),
     ],
-    "training (these override --settings; alone, they make one setting on top of classic)": [
-        ("epochs", "N", "passes over the corpus", {}),
-        ("size", "N", "dimensions of a vector", {}),
-        ("window", "N", "greatest distance to a context word", {}),
-        ("min_count", "N", "keep words that occur at least this often", {}),
-        ("negative", "N", "negative samples; 0 means hierarchical softmax", {}),
-        ("sample", "SHARE", "subsample words commoner than this; 0 turns it off", {}),
-        ("sg", "0|1", "1 is skip-gram, 0 is CBOW", {}),
-        ("alpha", "RATE", "starting learning rate", {}),
-        ("workers", "N", "threads (default: the cores that this process may use)", {}),
-        ("batch_size", "N", "for frameworks that train in mini-batches (default: their own)", {}),
+    "training (several values make a sweep; these override --settings, or alone, classic)": [
+        ("epochs", "N", "passes over the corpus", _SWEEP),
+        ("size", "N", "dimensions of a vector", _SWEEP),
+        ("window", "N", "greatest distance to a context word", _SWEEP),
+        ("min_count", "N", "keep words that occur at least this often", _SWEEP),
+        ("negative", "N", "negative samples; 0 means hierarchical softmax", _SWEEP),
+        ("sample", "SHARE", "subsample words commoner than this; 0 turns it off", _SWEEP),
+        ("sg", "0|1", "1 is skip-gram, 0 is CBOW", _SWEEP),
+        ("alpha", "RATE", "starting learning rate", _SWEEP),
+        ("workers", "N", "threads (default: the cores that this process may use)", _SWEEP),
+        ("batch_size", "N", "for frameworks that train in mini-batches (default: their own)", _SWEEP),
     ],
     "measuring and checking": [
         ("rounds", "N", "trainings per framework and setting (default: 3)", {}),
@@ -48,6 +50,7 @@ RUN_FLAGS: dict[str, list[Flag]] = {
     "output": [
         ("output-dir", "FOLDER", "for saved runs, logs and vectors (default: persistent)", {}),
         ("platform", "LABEL", "your name for this machine, saved with the run (default: local)", {}),
+        ("price-per-hour", "PRICE", "what this machine costs, to turn time into money", {}),
     ],
     "single frameworks": [
         ("originalc-binary", "PATH", "your own build of word2vec.c", {}),
@@ -68,7 +71,15 @@ LIMIT: Flag = (
 )
 
 # These are for the suite only; `w2vbench ab` shares those above.
-GATE_FLAGS: dict[str, list[Flag]] = {
+SUITE_FLAGS: dict[str, list[Flag]] = {
+    "time to quality": [
+        (
+            "target",
+            "NAME=VALUE",
+            f"find the fewest epochs that reach this score, up to --epochs (default: {MOST_EPOCHS})",
+            _ONE_OR_MORE,
+        ),
+    ],
     "history (with pytest-benchmark's --benchmark-compare[=RUN])": [
         (
             "fail-on-regression",

@@ -1,80 +1,52 @@
 """From a run's flags to what it will train. Everything is checked here, before anything trains."""
 
-import re
 from argparse import Namespace
-from dataclasses import dataclass, fields
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated, Any
-
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+from typing import Literal
 
 from w2vbench.corpus.prepared import PreparedCorpus
 from w2vbench.corpus.sources import CorpusSource, built_in_corpus, users_corpus
 from w2vbench.errors import InputError
-from w2vbench.files.validation import describe
 from w2vbench.files.writing import slug
-from w2vbench.flags import ANALOGY_LIMIT, TIME_BUDGET_S
-from w2vbench.frameworks.contract import Framework, Options
+from w2vbench.flags import MOST_EPOCHS
+from w2vbench.frameworks.contract import Framework
 from w2vbench.frameworks.registry import choose_frameworks, why_unavailable
-from w2vbench.measure.gpu import gpu_names
 from w2vbench.measure.machine import usable_cores
+from w2vbench.options import RunOptions, given_flags, read_options
 from w2vbench.quality.scorer import Scorer
 from w2vbench.quality.thresholds import SettingThresholds, parse_minimums, read_thresholds
-from w2vbench.results.output_folder import OutputFolder
 from w2vbench.runner.training import Task
 from w2vbench.settings import NamedSetting, Settings, choose_settings
 
-
-def _looks_like(pattern: str, example: str) -> AfterValidator:
-    def check(text: str) -> str:
-        if not re.fullmatch(pattern, text):
-            raise ValueError(f"cannot read {text!r}; write it like {example}")
-        return text
-
-    return AfterValidator(check)
-
-
-class RunOptions(BaseModel):
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
-
-    frameworks: list[str] = []
-    add_framework: list[Path] = []
-    settings: list[str] = []
-    corpus: str | None = None
-    fname: Path | None = None
-    rounds: int = Field(default=3, ge=1, le=10_000)
-    seed: int = Field(default=1, ge=0, le=1_000_000_000)  # with the rounds added, it fits a C int
-    train_timeout: float | None = Field(default=None, gt=0)
-    holdout: float = Field(default=0.02, ge=0, le=0.5)
-    min_quality: list[str] = []
-    analogy_limit: int = Field(default=ANALOGY_LIMIT, ge=4)
-    output_dir: Path = Path("persistent")
-    platform: str = Field(default="local", min_length=1)
-    limit: list[str] = []
-    time_budget: float = Field(default=TIME_BUDGET_S, gt=0)
-    originalc_binary: Path | None = None
-    jvm_heap: Annotated[str, _looks_like(r"[1-9]\d*[mMgG]", "512m or 4g")] | None = None
-    spark_master: Annotated[str, _looks_like(r"local.*|yarn|\w+://.+", "spark://HOST:7077")] | None = None
-    spark_partitions: int | None = Field(default=None, ge=1)
-    spark_conf: list[Annotated[str, _looks_like(r"[\w.-]+=.*", "spark.executor.cores=4")]] = []
-    spark_stage: Annotated[str, _looks_like(r"\w+://.+", "hdfs:///tmp or file:///shared")] | None = None
-
-    @property
-    def output(self) -> OutputFolder:
-        return OutputFolder(self.output_dir.expanduser().absolute())
-
-    def for_frameworks(self) -> Options:
-        flags = self.model_dump(include={field.name for field in fields(Options)})
-        return Options(has_gpu=bool(gpu_names()), **flags)
+# The functions in `benchmarks/`.
+Test = Literal["test_training", "test_scaling", "test_target"]
+_CORPUS_SHARES = (0.25, 0.5)
 
 
 @dataclass(frozen=True)
 class Entry:
     """One framework under one setting."""
 
-    id: str
     framework: Framework
     setting: NamedSetting
+    corpus_name: str
+    test: Test = "test_training"
+    corpus_share: float = 1
+
+    @property
+    def id(self) -> str:
+        part = f"-first{self.corpus_share * 100:g}pct" if self.corpus_share < 1 else ""
+        return f"{self.framework.name}-{self.setting.label}-{slug(self.corpus_name)}{part}"
+
+    @property
+    def name(self) -> str:
+        """In pytest and in saved runs."""
+        return f"{self.test}[{self.id}]"
+
+    def changed(self, **settings: object) -> "Entry":
+        return replace(self, setting=self.setting.changed(**settings))
 
     @property
     def skip_reason(self) -> str | None:
@@ -97,6 +69,8 @@ class Plan:
     settings: list[NamedSetting]
     entries: list[Entry]
     minimums: dict[str, float]
+    target: dict[str, float]
+    epochs_are_given: bool
     thresholds_by_setting: dict[str, SettingThresholds]
 
     def task(
@@ -107,42 +81,50 @@ class Plan:
 
     def named_thresholds(self, entry: Entry) -> dict[str, float]:
         known = self.thresholds_by_setting.get(entry.setting.name)
-        return known.of(entry.framework.family) if known and entry.setting.learns_as_named else {}
+        is_as_named = entry.setting.learns_as_named and entry.corpus_share == 1 and not self.target
+        return known.of(entry.framework.family) if known and is_as_named else {}
+
+    def most_epochs(self, entry: Entry) -> int:
+        """Where the search for a target gives up."""
+        return entry.setting.values.epochs if self.epochs_are_given else MOST_EPOCHS
 
 
-def read_options(flags: Namespace) -> RunOptions:
-    try:
-        return RunOptions.model_validate(_given(flags, RunOptions))
-    except ValidationError as error:
-        raise InputError(describe(error, lambda name: "--" + name.split(".")[0].replace("_", "-"))) from error
-
-
-def make_plan(flags: Namespace, benchmarks_folder: Path) -> Plan:
-    options = read_options(flags)
+def make_plan(flags: Namespace, benchmarks_folder: Path, scaling: bool = False) -> Plan:
+    options, training_flags = read_options(flags), given_flags(flags, Settings)
+    if scaling and options.target:
+        raise InputError("--target and the scaling suite do not combine; run them one after the other")
     corpus = _choose_corpus(options)
     settings = choose_settings(
-        benchmarks_folder / "settings.toml", options.settings, _given(flags, Settings), usable_cores()
+        benchmarks_folder / "settings.toml", options.settings, training_flags, usable_cores()
     )
     frameworks = choose_frameworks(options.frameworks, options.add_framework, options.for_frameworks())
+    test: Test = "test_target" if options.target else "test_training"
     # Setting by setting, so that the rows of one table are trained close in time and meet the same noise.
     entries = [
-        Entry(f"{framework.name}-{setting.label}-{slug(corpus.name)}", framework, setting)
-        for setting in settings
-        for framework in frameworks
+        Entry(framework, setting, corpus.name, test) for setting in settings for framework in frameworks
     ]
+    if scaling:
+        entries += {entry.name: entry for entry in _scaled(entries)}.values()
     thresholds = read_thresholds(benchmarks_folder / "thresholds.toml") if corpus.built_in else {}
     return Plan(
         options,
         corpus,
         settings,
         entries,
-        parse_minimums(options.min_quality),
+        parse_minimums(options.min_quality, "--min-quality"),
+        parse_minimums(options.target, "--target"),
+        "epochs" in training_flags,
         thresholds.get(corpus.name, {}),
     )
 
 
-def _given(flags: Namespace, model: type[BaseModel]) -> dict[str, Any]:
-    return {name: value for name in model.model_fields if (value := getattr(flags, name, None)) is not None}
+def _scaled(entries: Sequence[Entry]) -> Iterator[Entry]:
+    """Each with 1, 2, 4… of its workers, and with all of them on the first parts of the corpus."""
+    for entry in (replace(entry, test="test_scaling") for entry in entries):
+        workers = entry.setting.values.workers
+        yield from (entry.changed(workers=2**power) for power in range((workers - 1).bit_length()))
+        yield entry
+        yield from (replace(entry, corpus_share=share) for share in _CORPUS_SHARES)
 
 
 def _choose_corpus(options: RunOptions) -> CorpusSource:

@@ -1,9 +1,11 @@
 """Training settings: the work that every framework is asked to do."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
-from typing import Any, Literal, get_args
+from typing import Literal, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
@@ -15,6 +17,7 @@ OBJECTIVES: tuple[Objective, ...] = get_args(Objective)
 
 # These say how the work is done, not what is learned.
 EXECUTION_SETTINGS = frozenset({"workers", "batch_size"})
+MOST_SETTINGS = 200
 
 
 class Settings(BaseModel):
@@ -50,7 +53,17 @@ class Settings(BaseModel):
 class NamedSetting:
     name: str
     values: Settings
-    overrides: tuple[str, ...] = ()
+    as_named: Settings | None = None  # before any flag changed it
+
+    @property
+    def overrides(self) -> list[str]:
+        return [
+            field for field, value in self.values if value != getattr(self.as_named or self.values, field)
+        ]
+
+    def changed(self, **values: object) -> "NamedSetting":
+        changed = Settings.model_validate(self.values.model_dump() | values)
+        return NamedSetting(self.name, changed, self.as_named or self.values)
 
     @property
     def label(self) -> str:
@@ -70,21 +83,28 @@ class SettingsFile(BaseModel):
 
 
 def choose_settings(
-    path: Path, names: Sequence[str] | None, flags: Mapping[str, Any], cores: int
+    path: Path, names: Sequence[str] | None, flags: Mapping[str, Sequence[object]], cores: int
 ) -> list[NamedSetting]:
-    """Lay the training flags that the user gave over the settings that they named."""
+    """Lay each combination of the training flags that the user gave over each setting that they named."""
     file = read_toml(path, SettingsFile)
     if not names:
         names = file.default if EXECUTION_SETTINGS.issuperset(flags) else ["classic"]
-    chosen = []
-    for name in dict.fromkeys(names):
+    if (count := len(set(names)) * math.prod(map(len, flags.values()))) > MOST_SETTINGS:
+        raise InputError(
+            f"these flags make {count:,} combinations for each framework, and the limit is {MOST_SETTINGS}; "
+            "give fewer values, or split the sweep over several runs"
+        )
+    chosen = {}
+    for name in names:
         if name not in file.settings:
             raise unknown_name("setting", name, file.settings)
-        named = {"workers": cores} | file.settings[name].model_dump(exclude_unset=True)
-        try:
-            values = Settings.model_validate({**named, **flags})
-        except ValidationError as error:
-            raise InputError(describe(error, "--{}".format)) from error
-        overrides = tuple(field for field, value in values if value != named.get(field))
-        chosen.append(NamedSetting(name, values, overrides))
-    return chosen
+        named = NamedSetting(
+            name, Settings(**{"workers": cores} | file.settings[name].model_dump(exclude_unset=True))
+        )
+        for combination in product(*flags.values()):
+            try:
+                setting = named.changed(**dict(zip(flags, combination, strict=True)))
+            except ValidationError as error:
+                raise InputError(describe(error, "--{}".format)) from error
+            chosen[setting.label] = setting
+    return list(chosen.values())

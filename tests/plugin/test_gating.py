@@ -90,4 +90,4 @@ def test_xdist_gathers_one_run_whose_times_are_not_judged(maintainer):
     verdicts = {finding["metric"]: finding["verdict"] for finding in records["mine"]["findings"]}
     assert (verdicts["time"], verdicts["memory"]) == ("not_comparable", "regressed")
     assert "their times are not ranked" in outcome.out
-    assert "×" not in outcome.out
+    assert "1.00×" not in outcome.out

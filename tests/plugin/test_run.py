@@ -24,7 +24,7 @@ def done(tmp_path_factory, require):
 def test_progress_and_the_leaderboard(done):
     user, outcome = done
     assert re.search(r"\[4/4\] originalc sg-hs\S*: [\d.]+ s, \d+ MiB, heldout 0\.\d+", outcome.out)
-    rows = [line.split() for line in outcome.out.splitlines() if "×" in line]
+    rows = [line.split() for line in outcome.out.splitlines() if re.search(r"\d×", line)]
     medians = {b["params"]["framework"]: b["stats"]["median"] for b in user.saved()["benchmarks"]}
     assert [row[0] for row in rows] == sorted(medians, key=medians.get)
     for name, seconds, _range, ratio, _training, words_per_second, *_ in rows:

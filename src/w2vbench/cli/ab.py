@@ -66,8 +66,7 @@ class Comparison:
     def _tasks(self) -> list[tuple[Task, Task]]:
         plan, show = self._plan, self._status.show
         materials = Materials(plan, show)
-        for setting in plan.settings:  # before any slow build
-            self._limits.require_known(materials.scorer(setting.values.min_count).applicable)
+        self._limits.require_known(materials.scorer(plan.entries[0]).applicable)  # before any slow build
         self._folder.claim()
         run_untimed = untimed_runner(self._folder.path, show)
         sides = {}
@@ -77,13 +76,16 @@ class Comparison:
             self._say(f"{side}: {text}" + (f", version {framework.version()}" if framework.version() else ""))
         tasks = []
         for setting in plan.settings:
-            base, head = (
-                Entry(f"{side}-{setting.label}", framework, setting) for side, framework in sides.items()
-            )
+            base, head = (Entry(framework, setting, plan.corpus.name) for framework in sides.values())
             if reason := base.skip_reason or head.skip_reason:
                 self._say(f"{setting.label} is skipped: {reason}")
             else:
-                tasks.append((materials.task(base), materials.task(head)))
+                tasks.append(
+                    (
+                        replace(materials.task(base), id=f"base-{setting.label}"),
+                        replace(materials.task(head), id=f"head-{setting.label}"),
+                    )
+                )
         if not tasks:
             raise InputError("nothing to train: no chosen setting suits both sides")
         for task in tasks[0]:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from w2vbench import __version__
 from w2vbench.errors import InputError
-from w2vbench.flags import ANALOGY_LIMIT, GATE_FLAGS, LIMIT, RUN_FLAGS, TIME_BUDGET_S, Flag, add_flags
+from w2vbench.flags import ANALOGY_LIMIT, LIMIT, RUN_FLAGS, SUITE_FLAGS, TIME_BUDGET_S, Flag, add_flags
 
 _HISTORY: Flag = (
     "history",
@@ -16,6 +16,7 @@ _HISTORY: Flag = (
     "the saved runs (default: %(default)s)",
     {"type": Path, "default": "persistent/history"},
 )
+_NOT_FOR_AB = {"frameworks", "add-framework", "rounds", "platform", "price-per-hour"}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -47,8 +48,20 @@ def _parser() -> ArgumentParser:
     run = command("run", "train, measure and rank the frameworks")
     run.usage = "w2vbench run [flags]"
     run.epilog = "The flags of pytest and pytest-benchmark work too, such as -k, -m and --benchmark-json."
-    for title, flags in (RUN_FLAGS | GATE_FLAGS).items():
+    for title, flags in (RUN_FLAGS | SUITE_FLAGS).items():
         add_flags(flags, run.add_argument_group(title).add_argument)
+
+    report = command("report", "write a report from saved runs")
+    report.add_argument(
+        "runs",
+        nargs="*",
+        type=Path,
+        metavar="FILE",
+        help="saved runs, folders of them, or reports of the 2017 tool (default: persistent)",
+    )
+    report.add_argument(
+        "--output", type=Path, required=True, metavar="OUT", help="ends in .html, .md, .csv or .tex"
+    )
 
     _add_ab(command("ab", "judge a change by paired runs, made now"))
     _add_compare(command("compare", "judge one saved run against another"))
@@ -116,7 +129,7 @@ def _add_ab(ab: ArgumentParser) -> None:
     ]
     add_flags(own, ab.add_argument)
     for title, flags in RUN_FLAGS.items():
-        shared = (flag for flag in flags if flag[0] not in ("frameworks", "add-framework", "rounds"))
+        shared = (flag for flag in flags if flag[0] not in _NOT_FOR_AB)
         add_flags(shared, ab.add_argument_group(title).add_argument)
 
 

@@ -2,7 +2,7 @@
 
 import hashlib
 import tempfile
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -37,6 +37,7 @@ class PreparedCorpus:
     holdout: float
     folder: Path
     summary: Summary
+    part_of: str | None = None  # the hash of the whole
 
     @property
     def path(self) -> Path:
@@ -72,6 +73,21 @@ def prepare(source: Path, name: str, share_held: float, progress: Progress = sil
     folder = cached_folder(key, partial(_build, source, share_held, progress), progress)
     summary = Summary.model_validate_json((folder / _SUMMARY).read_bytes())
     return PreparedCorpus(name, share_held, folder, summary)
+
+
+def first_part(whole: PreparedCorpus, share: float, progress: Progress) -> PreparedCorpus:
+    """The first lines of a corpus, as a corpus of their own."""
+
+    def cut(folder: Path) -> None:
+        wanted = share * whole.summary.tokens
+        with whole.path.open("rb") as text, (folder / "part").open("wb") as part:
+            while wanted > 0:
+                part.write(line := text.readline())
+                wanted -= line.count(b" ") + 1
+
+    source = cached_folder(f"sources/{whole.summary.sha256[:32]}-first{share:g}", cut, progress) / "part"
+    part = prepare(source, f"the first {share:.0%} of {whole.name}", whole.holdout, progress)
+    return replace(part, part_of=whole.summary.sha256)
 
 
 def _build(source: Path, share_held: float, progress: Progress, folder: Path) -> None:

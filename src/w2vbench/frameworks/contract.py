@@ -23,6 +23,8 @@ _SECRET = re.compile(r"(?i)^([\w.-]*(?:secret|password|credential|\.token|\.key)
 
 Device = Literal["cpu", "gpu"]
 PHASES = ("startup", "vocabulary", "training", "saving")
+# A key of `Command.details`, for work that goes on outside the child's tree.
+PARTLY_MEASURED = "memory and CPU time"
 
 
 class UnavailableError(Exception):

@@ -26,6 +26,7 @@ _MARKERS = {
     "benchmark",
     "filterwarnings",
     "parametrize",
+    "scaling",
     "skip",
     "skipif",
     "usefixtures",

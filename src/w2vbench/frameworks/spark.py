@@ -5,7 +5,15 @@ from dataclasses import replace
 from typing import ClassVar
 
 from w2vbench.errors import InputError
-from w2vbench.frameworks.contract import Command, Framework, Job, RunUntimed, as_flags, installed_version
+from w2vbench.frameworks.contract import (
+    PARTLY_MEASURED,
+    Command,
+    Framework,
+    Job,
+    RunUntimed,
+    as_flags,
+    installed_version,
+)
 from w2vbench.frameworks.java import heap_size, jvm_flags, require_java
 from w2vbench.frameworks.python_trainer import PythonTrainer
 from w2vbench.progress import Progress
@@ -53,7 +61,7 @@ class Spark(PythonTrainer):
         command = self.trainer(arguments)
         details = {"partitions": str(partitions), "heap": settings["spark.driver.memory"]}
         if not self.can_be_paused:
-            details["memory and CPU time"] = "of the driver alone"
+            details[PARTLY_MEASURED] = "of the driver alone"
         return replace(
             command,
             argv=[*command.argv, *_conf_flags(settings)],

@@ -48,6 +48,7 @@ class Measurement:
     peak_rss_mib: float
     peak_memory_mib: float
     mean_memory_mib: float | None
+    memory_over_time_mib: list[float]
     gpu: str | None
     peak_gpu_memory_mib: float | None
     other_load_cores: float
@@ -103,6 +104,7 @@ class Running:
             **report,
             peak_memory_mib=peak,
             mean_memory_mib=self._memory.mean_mib(peak),
+            memory_over_time_mib=self._memory.over_time_mib(report["started"], report["wall_s"], peak),
             gpu=self._gpu_memory.gpu,
             peak_gpu_memory_mib=self._gpu_memory.peak_mib,
             other_load_cores=self._load.cores(report["cpu_s"]),

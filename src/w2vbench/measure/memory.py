@@ -5,6 +5,7 @@ import time
 from contextlib import suppress
 from itertools import pairwise
 
+import numpy as np
 import psutil
 from memory_profiler import memory_usage
 
@@ -13,6 +14,7 @@ _BACKEND = "psutil_pss" if sys.platform == "linux" else "psutil"
 _FIRST_PAUSE_S, _USUAL_PAUSE_S = 0.02, 0.25
 # A sample walks every page table, so large trees are sampled less often: about 1.1% of a core at most.
 _PAUSE_PER_COST = 90
+_STEPS_KEPT = 40
 
 
 class TreeMemory:
@@ -50,6 +52,14 @@ class TreeMemory:
             return levels[0][1] if levels else None
         area = sum((end - start) * (first + second) / 2 for (start, first), (end, second) in pairwise(levels))
         return area / (levels[-1][0] - levels[0][0])
+
+    def over_time_mib(self, started: float, wall_s: float, peak_mib: float) -> list[float]:
+        """The level at even steps from start to exit. Few enough to be saved with every round."""
+        if not self._samples:
+            return []
+        moments, levels = zip((started, 0.0), *self._samples, strict=True)
+        steps = np.interp(np.linspace(started, started + wall_s, _STEPS_KEPT), moments, levels)
+        return [round(min(level, peak_mib), 1) for level in steps.tolist()]
 
 
 def _process_mib(process: psutil.Process) -> float:

@@ -34,6 +34,10 @@ class GateFlags:
         limits = Limits.parse(flags.limit or [])
         if not (compare or checks or flags.fail_on_regression):
             return None
+        if flags.target:
+            raise InputError(
+                "--target trains other epochs in each run, so it cannot be compared with a baseline"
+            )
         return cls(
             compare if compare and compare is not True else None, flags.fail_on_regression, checks, limits
         )

@@ -4,8 +4,9 @@ import os
 
 import pytest
 
-from w2vbench.flags import GATE_FLAGS, RUN_FLAGS, add_flags
-from w2vbench.plan import make_plan, read_options
+from w2vbench.flags import RUN_FLAGS, SUITE_FLAGS, add_flags
+from w2vbench.options import read_options
+from w2vbench.plan import make_plan
 from w2vbench.plugin.gating import GateFlags
 from w2vbench.plugin.resuming import choose_folder
 from w2vbench.plugin.run import Run
@@ -15,7 +16,7 @@ from w2vbench.report.console import StatusLine, plain_console
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
-    for title, flags in (RUN_FLAGS | GATE_FLAGS).items():
+    for title, flags in (RUN_FLAGS | SUITE_FLAGS).items():
         add_flags(flags, parser.getgroup(f"w2vbench: {title}").addoption)
 
 
@@ -27,7 +28,7 @@ def pytest_configure(config: pytest.Config) -> None:
     with as_usage_error():
         output = read_options(flags).output
         folder = choose_folder(flags, output, xdist_input)
-        plan = make_plan(flags, config.rootpath / "benchmarks")
+        plan = make_plan(flags, config.rootpath / "benchmarks", scaling="scaling" in flags.markexpr)
         parallel = xdist_input["workercount"] if xdist_input else len(getattr(flags, "tx", None) or [])
         run = Run(plan, folder, GateFlags.take_over(flags), parallel > 1, StatusLine(plain_console(terminal)))
         history = choose_history(flags, output)

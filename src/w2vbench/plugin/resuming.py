@@ -4,7 +4,7 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
-from w2vbench.plan import RunOptions
+from w2vbench.options import RunOptions
 from w2vbench.results.output_folder import OutputFolder
 from w2vbench.results.run_folder import RunFolder
 from w2vbench.settings import Settings

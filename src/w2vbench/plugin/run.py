@@ -34,7 +34,7 @@ class Run:
         self._gate: Gate | None = None
         self._started = datetime.now(UTC)
         self._warnings: list[str] = []
-        self._order: list[str] = []
+        self._trainable: list[Entry] = []
 
     @cached_property
     def machine(self) -> Machine:
@@ -42,8 +42,8 @@ class Run:
 
     def join(self, selected: Sequence[Entry], history: History) -> list[Task]:
         """Get ready to train. An xdist worker does only this; its controller has done `begin`."""
-        tasks = [self.materials.task(entry) for entry in selected if not entry.skip_reason]
-        self._order = [task.id for task in tasks]
+        self._trainable = [entry for entry in selected if not entry.skip_reason]
+        tasks = list(map(self.materials.task, self._trainable))
         if self._gate_flags and tasks:
             self._gate_flags.limits.require_known(tasks[0].scorer.applicable)
             scores = [[name for name, applies in task.scorer.applicable.items() if applies] for task in tasks]
@@ -56,14 +56,14 @@ class Run:
         if not tasks:
             reasons = dict.fromkeys(str(entry.skip_reason) for entry in selected)
             raise InputError(f"nothing to train: {'; '.join(reasons) or 'no benchmark matches -k and -m'}")
-        blank_records = [self._blank(task) for task in tasks]
         if self._gate:
-            self._gate.require_baseline(blank_records)
+            self._gate.require_baseline(list(map(self._blank, self._trainable, tasks)))
         note = self.folder.note() or Unfinished(flags=dict(flags), machine=self.machine)
-        self._require_resumable(note, blank_records)
+        self._require_resumable(note)
         self.folder.claim()
-        self.status.say(wording.machine(self.machine))
-        self.status.say(wording.preparation(self.materials.corpus))
+        self.status.say(wording.workload(len(tasks), self.plan.options.rounds, bool(self.plan.target)))
+        self.status.say(f"machine: {wording.machine(self.machine)}")
+        self.status.say(wording.preparation(self.materials.whole_corpus))
         for warning in (warning for task in tasks for warning in caveats.before_training(task)):
             self.warn(warning)
         for framework, task in {task.framework: task for task in tasks}.items():
@@ -74,21 +74,21 @@ class Run:
 
     def skip(self, entry: Entry, reason: str) -> None:
         skip = Skip(
-            name=name_of(entry.id), framework=entry.framework.name, setting=entry.setting.label, reason=reason
+            name=entry.name, framework=entry.framework.name, setting=entry.setting.label, reason=reason
         )
         self.folder.journal.write(skip)
 
-    def new_training(self, task: Task) -> Training:
+    def new_training(self, entry: Entry, task: Task | None = None) -> Training:
         """With the rounds that the run had finished, if it is resumed."""
-        training = Training(name_of(task.id), task, self.plan.options.output, self.folder.path)
-        training.record = self.records().get(training.record.name) or self._blank(task)
+        task = task or self.materials.task(entry)
+        training = Training(entry.name, task, self.plan.options.output, self.folder.path)
+        training.record = self.records().get(entry.name) or self._blank(entry, task)
         return training
 
     def train_round(self, training: Training, number: int) -> Round | None:
         """Return the round with this number, or None if the training failed in it."""
-        record, rounds = training.record, self.plan.options.rounds
-        position = self._order.index(training.task.id) * rounds + number
-        title = f"[{position}/{len(self._order) * rounds}] {record.framework} {record.setting}"
+        record = training.record
+        title = f"[{self._position(record, number)}] {wording.training(record)}"
         if record.status is not Status.OK or number <= len(record.rounds):
             self.status.say(f"{title}: done before the run was resumed")
         else:
@@ -96,10 +96,11 @@ class Run:
                 training.run_round(lambda status: self.status.show(f"{title}: {status}"))
             finally:
                 self.status.clear()
+            record.busy |= caveats.was_busy(record)
             self.folder.journal.write(record)
-            self.status.say(f"{title}: {wording.latest_round(record)}", "red" if record.message else None)
-        for warning in caveats.after_round(record):
-            self.warn(warning)
+            self.status.say(f"{title}: {wording.latest_round(record)}", "red" if record.has_failed else None)
+        if record.busy:
+            self.warn(caveats.BUSY)
         if record.status is Status.OK:
             return record.rounds[number - 1]
         self.regressions(training)
@@ -117,11 +118,12 @@ class Run:
         return {entry.name: entry for entry in self.folder.journal.read() if isinstance(entry, Record)}
 
     def result(self, commit: dict[str, Any], interrupted: bool) -> SavedRun:
-        planned = {name_of(entry.id): position for position, entry in enumerate(self.plan.entries)}
+        planned = {entry.name: position for position, entry in enumerate(self.plan.entries)}
         entries = sorted(self.folder.journal.read(), key=lambda entry: planned.get(entry.name, len(planned)))
         return SavedRun(
             started=self._started,
             platform=self.plan.options.platform,
+            price_per_hour=self.plan.options.price_per_hour,
             machine=self.machine,
             commit=commit,
             interrupted=interrupted,
@@ -135,14 +137,24 @@ class Run:
             self._warnings.append(warning)
             self.status.say(f"warning: {warning}", "yellow")
 
-    def _blank(self, task: Task) -> Record:
-        return blank_record(name_of(task.id), task).model_copy(update={"contended": self._contended})
+    def _position(self, record: Record, number: int) -> str:
+        rounds = self.plan.options.rounds
+        if record.target:  # nobody knows how many tries there will be
+            return f"round {number}/{rounds}"
+        names = [entry.name for entry in self._trainable]
+        return f"{names.index(record.name) * rounds + number}/{len(names) * rounds}"
 
-    def _require_resumable(self, note: Unfinished, blank_records: Sequence[Record]) -> None:
+    def _blank(self, entry: Entry, task: Task) -> Record:
+        of_this_run = {"contended": self._contended, "target": self.plan.target}
+        return blank_record(entry.name, task).model_copy(update=of_this_run)
+
+    def _require_resumable(self, note: Unfinished) -> None:
         finished = self.records()
         changed = [] if note.machine.hardware() == self.machine.hardware() else ["machine"]
-        for now in blank_records:
-            if before := finished.get(now.name):
+        for entry in self._trainable:
+            first = entry.changed(epochs=1) if self.plan.target else entry
+            if before := finished.get(first.name):
+                now = self._blank(first, self.materials.task(first))
                 changed += (
                     name for name in sorted(_SAME_WORK) if getattr(before, name) != getattr(now, name)
                 )
@@ -151,8 +163,3 @@ class Run:
             raise InputError(
                 f"cannot resume {self.folder.path}, because its {what} has changed; run without --resume"
             )
-
-
-def name_of(training_id: str) -> str:
-    """A training's name in pytest and in saved runs."""
-    return f"test_training[{training_id}]"

@@ -1,12 +1,16 @@
 """pytest-benchmark's saving flags, carried out by us: its own saving is not atomic and omits failures."""
 
 from argparse import Namespace
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from w2vbench.errors import InputError
 from w2vbench.files.writing import atomic_write
+from w2vbench.report.exports import write_report
+from w2vbench.report.overview import Overview
+from w2vbench.results.format_2017 import as_2017_report
 from w2vbench.results.history import History
 from w2vbench.results.output_folder import OutputFolder
 from w2vbench.results.run_folder import RunFolder
@@ -51,3 +55,14 @@ class Destinations:
             with atomic_write(self.json_file) as file:
                 file.write(run.to_json())
         return path
+
+
+def write_reports(
+    run: SavedRun, name: str, history: History, output: OutputFolder, warn: Callable[[str], None]
+) -> Path:
+    """The page is about this run, and shows the history of its benchmarks."""
+    if report := as_2017_report(run):
+        with atomic_write(output.report_2017(run.platform)) as file:
+            file.write(report)
+    write_report(Overview.of_run(run, name, history.read(warn, skip_newer=True)), output.report)
+    return output.report

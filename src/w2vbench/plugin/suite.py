@@ -4,17 +4,17 @@ import signal
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import pytest
 
 from w2vbench.errors import InputError
-from w2vbench.plan import Entry
+from w2vbench.plan import Entry, Test
 from w2vbench.plugin.resuming import deciding_flags
-from w2vbench.plugin.run import Run, name_of
-from w2vbench.plugin.saving import Destinations
+from w2vbench.plugin.run import Run
+from w2vbench.plugin.saving import Destinations, write_reports
 from w2vbench.report.findings import print_findings
-from w2vbench.report.leaderboard import print_leaderboards
+from w2vbench.report.terminal import print_run
 from w2vbench.report.wording import latest_round
 from w2vbench.results.history import History
 from w2vbench.results.record import Status
@@ -29,7 +29,7 @@ _TABLE_FLAGS = tuple(
 class Suite:
     def __init__(self, config: pytest.Config, run: Run, history: History) -> None:
         self.config, self.run, self._history = config, run, history
-        self._entry_by_name = {name_of(entry.id): entry for entry in run.plan.entries}
+        self._entry_by_name = {entry.name: entry for entry in run.plan.entries}
         self._collected_trainings = False
         self._saved: tuple[SavedRun, str] | None = None
 
@@ -45,6 +45,11 @@ class Suite:
         # Under xdist it would run one round and keep nothing. Our journal gathers the workers' results.
         if theirs.xdist_warning:
             theirs.xdist_warning = theirs.disabled = False
+
+    def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
+        """A test that the flags do not ask for has no cases, which pytest would report as a skip."""
+        idle = set(get_args(Test)) - {entry.test for entry in self.run.plan.entries}
+        return (collection_path.parent.name == "benchmarks" and collection_path.stem in idle) or None
 
     def pytest_itemcollected(self, item: pytest.Item) -> None:
         self._collected_trainings |= bool(self._entry(item.nodeid))
@@ -96,8 +101,10 @@ class Suite:
     def pytest_runtest_logfinish(self, nodeid: str) -> None:
         # The output of xdist's workers is lost, so their controller tells of their progress.
         if self.config.pluginmanager.has_plugin("dsession") and (entry := self._entry(nodeid)):
-            record = self.run.records().get(name_of(entry.id))
-            self.run.status.say(f"{entry.id}: {latest_round(record) if record else 'skipped'}")
+            record = self.run.records().get(entry.name)
+            self.run.status.say(
+                f"{entry.id}: {latest_round(record) if record else entry.skip_reason or 'done'}"
+            )
 
     @pytest.hookimpl(wrapper=True)
     def pytest_report_teststatus(self, report: pytest.TestReport) -> Generator[None, Any, Any]:
@@ -140,7 +147,11 @@ class Suite:
         if not result.records:
             return
         try:
-            self._saved = result, f"saved as {_from_here(destinations.save(result, self.run.folder))}"
+            path = destinations.save(result, self.run.folder)
+            report = write_reports(
+                result, path.stem, self._history, self.run.plan.options.output, self.run.warn
+            )
+            self._saved = result, f"saved as {_from_here(path)}\nreport in {_from_here(report)}"
         except InputError as error:
             self._saved = result, f"{error}. The results are in {self.run.folder.journal.path}"
             session.exitstatus = pytest.ExitCode.USAGE_ERROR
@@ -151,7 +162,7 @@ class Suite:
         result, where = self._saved
         terminalreporter.section("leaderboard")
         terminalreporter.flush()
-        print_leaderboards(self.run.status.console, result)
+        print_run(self.run.status.console, result)
         if findings := [finding for record in result.records for finding in record.findings]:
             baselines = dict.fromkeys(filter(None, (record.baseline for record in result.records)))
             terminalreporter.line("")

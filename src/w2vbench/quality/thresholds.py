@@ -29,7 +29,7 @@ def read_thresholds(path: Path) -> dict[str, dict[str, SettingThresholds]]:
     return read_toml(path, dict[str, dict[str, SettingThresholds]])
 
 
-def parse_minimums(words: Iterable[str]) -> dict[str, float]:
+def parse_minimums(words: Iterable[str], flag: str) -> dict[str, float]:
     minimums = {}
     for word in words:
         name, _, text = word.partition("=")
@@ -38,9 +38,7 @@ def parse_minimums(words: Iterable[str]) -> dict[str, float]:
         except ValueError:
             minimums[name] = math.nan
         if not -1 <= minimums[name] <= 1:
-            raise InputError(
-                f"cannot use --min-quality {word}; write a score and a fraction, such as heldout=0.6"
-            )
+            raise InputError(f"cannot use {flag} {word}; write a score and a fraction, such as heldout=0.6")
     return minimums
 
 

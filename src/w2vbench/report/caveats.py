@@ -5,6 +5,7 @@ from w2vbench.results.record import Record
 from w2vbench.runner.training import Task
 
 _BUSY_CORES = 0.25
+BUSY = "the machine was busy during some trainings, so their times are too high; stop other programs and run again"
 
 
 def before_training(task: Task) -> list[str]:
@@ -25,11 +26,7 @@ def before_training(task: Task) -> list[str]:
     return caveats
 
 
-def after_round(record: Record) -> list[str]:
+def was_busy(record: Record) -> bool:
+    """Whether other programs took cores that its latest round needed."""
     others = record.rounds[-1].other_load_cores if record.rounds and not record.contended else 0
-    if others < _BUSY_CORES or others + record.settings.workers <= len(allowed_cpus()):
-        return []
-    return [
-        f"the machine was busy while {record.framework} trained {record.setting}, so that time is too high; "
-        "stop other programs and run again"
-    ]
+    return others >= _BUSY_CORES and others + record.settings.workers > len(allowed_cpus())

@@ -1,7 +1,6 @@
 """Verdicts for the terminal, for JSON and for a pull request."""
 
 import json
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import groupby
@@ -11,6 +10,7 @@ from rich.console import Console
 from rich.table import Table
 
 from w2vbench.report.console import print_table
+from w2vbench.report.escaping import as_markdown_text
 from w2vbench.results.record import Finding, Verdict
 
 _COLUMNS = ("metric", "change", "interval", "verdict")
@@ -34,11 +34,25 @@ def as_json(findings: Sequence[Finding]) -> str:
 
 
 def as_markdown(findings: Sequence[Finding], preamble: Sequence[str]) -> str:
-    lines = [f"### w2vbench: {_text(summary(findings))}", "", *(f"- {_text(line)}" for line in preamble)]
+    lines = [
+        f"### w2vbench: {as_markdown_text(summary(findings))}",
+        "",
+        *(f"- {as_markdown_text(line)}" for line in preamble),
+    ]
     for benchmark, group in _by_benchmark(findings):
-        rows = [_COLUMNS, ["---"] * len(_COLUMNS), *(list(map(_text, _cells(finding))) for finding in group)]
-        lines += ["", f"**{_text(benchmark)}**", "", *(f"| {' | '.join(row)} |" for row in rows), ""]
-        lines += (f"- {_text(note)}" for note in _notes(group))
+        rows = [
+            _COLUMNS,
+            ["---"] * len(_COLUMNS),
+            *(list(map(as_markdown_text, _cells(finding))) for finding in group),
+        ]
+        lines += [
+            "",
+            f"**{as_markdown_text(benchmark)}**",
+            "",
+            *(f"| {' | '.join(row)} |" for row in rows),
+            "",
+        ]
+        lines += (f"- {as_markdown_text(note)}" for note in _notes(group))
     return "\n".join(lines).rstrip() + "\n"
 
 
@@ -72,9 +86,3 @@ def _cells(finding: Finding) -> list[str]:
 def _notes(findings: Sequence[Finding]) -> Iterator[str]:
     for note in dict.fromkeys(finding.note for finding in findings if finding.note):
         yield f"{', '.join(finding.metric for finding in findings if finding.note == note)}: {note}"
-
-
-def _text(words: str) -> str:
-    """Users' names stay text: no markup, no link and no @mention."""
-    escaped = re.sub(r"[\\`*\[\]<>|&#~$!]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", " ".join(words.split()))
-    return escaped.replace("@", "@&#8203;")

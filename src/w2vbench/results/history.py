@@ -54,15 +54,15 @@ class History:
             f"{name} is neither a file nor a run saved in {self.folder}; see `w2vbench baseline`"
         )
 
-    def read(self, warn: Callable[[str], None]) -> dict[str, SavedRun]:
+    def read(self, warn: Callable[[str], None], skip_newer: bool = False) -> dict[str, SavedRun]:
         """Every run that can be read, by name, oldest first."""
         runs = {}
         for path in self.paths():
             try:
                 runs[path.stem] = read_run(path)
-            except NewerSchemaError:
-                raise
             except InputError as error:
+                if isinstance(error, NewerSchemaError) and not skip_newer:
+                    raise
                 warn(f"{error}; it is left alone and not used")
         return runs
 

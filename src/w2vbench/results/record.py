@@ -31,6 +31,7 @@ class CorpusFacts(Saved):
     tokens: int
     vocabulary: int
     holdout: float
+    part_of: str | None = None  # the hash of the whole, in the scaling suite
 
 
 class ScoringRules(Saved):
@@ -47,6 +48,7 @@ class Round(Saved):
     peak_rss_mib: float
     peak_memory_mib: PositiveFloat
     mean_memory_mib: float | None
+    memory_over_time_mib: list[float] = []  # at even steps from start to exit
     gpu: str | None = None
     peak_gpu_memory_mib: float | None = None
     other_load_cores: float
@@ -95,9 +97,11 @@ class Record(Saved):
     scoring: ScoringRules
     coverage: dict[str, float] = {}
     thresholds: dict[str, float]
+    target: dict[str, float] = {}  # the scores that a search was after, if this is one of its tries
     status: Status = Status.OK
     message: str | None = None
     log: str | None = None  # relative to the output folder
+    busy: bool = False  # other programs slowed some round
     contended: bool = False  # it ran beside other trainings, so its time means nothing
     rounds: list[Round] = []
     baseline: str | None = None
@@ -107,12 +111,33 @@ class Record(Saved):
     def regressions(self) -> list[Finding]:
         return [finding for finding in self.findings if finding.verdict is Verdict.REGRESSED]
 
+    @property
+    def has_failed(self) -> bool:
+        """A try that learned too little has only missed its target."""
+        return self.status is not Status.OK and not (self.target and self.status is Status.BELOW_THRESHOLD)
+
+    @property
+    def reaches_target(self) -> bool:
+        scores = ((self.score(name), least) for name, least in self.target.items())
+        return self.status is Status.OK and all(
+            score is not None and score >= least for score, least in scores
+        )
+
     def median(self, figure: Callable[[Round], float | None]) -> float | None:
         known = [value for value in map(figure, self.rounds) if value is not None]
         return median(known) if known else None
 
     def score(self, name: str) -> float | None:
         return self.median(lambda finished: finished.quality.get(name))
+
+    def section_scores(self, name: str) -> dict[str, float]:
+        """The median of each section of an analogy set."""
+        rounds = [finished.analogy_sections.get(name, {}) for finished in self.rounds]
+        by_section = {
+            section: [known for one in rounds if (known := one.get(section)) is not None]
+            for section in rounds[0]
+        }
+        return {section: median(scores) for section, scores in by_section.items() if scores}
 
 
 class Skip(Saved):

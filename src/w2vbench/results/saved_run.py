@@ -25,6 +25,7 @@ class NewerSchemaError(InputError):
 class SavedRun(Saved):
     started: datetime
     platform: str
+    price_per_hour: float | None = None
     machine: Machine
     commit: dict[str, Any]
     interrupted: bool
@@ -47,7 +48,10 @@ class SavedRun(Saved):
             "w2vbench": {
                 "schema": SCHEMA,
                 "version": __version__,
-                **{key: plain[key] for key in ("platform", "interrupted", "warnings", "skips")},
+                **{
+                    key: plain[key]
+                    for key in ("platform", "price_per_hour", "interrupted", "warnings", "skips")
+                },
                 "failures": [record for record in plain["records"] if not record["rounds"]],
             },
         }
@@ -55,9 +59,19 @@ class SavedRun(Saved):
 
 
 def read_run(path: Path) -> SavedRun:
+    return as_run(read_json(path), path)
+
+
+def read_json(path: Path) -> Any:
     require_file(path)
     try:
-        document = json.loads(path.read_bytes())
+        return json.loads(path.read_bytes())
+    except ValueError as error:
+        raise InputError(f"{path} is damaged: it is not whole JSON ({error})") from error
+
+
+def as_run(document: Any, path: Path) -> SavedRun:
+    try:
         ours = document["w2vbench"]
         if ours["schema"] > SCHEMA:
             raise NewerSchemaError(
@@ -74,8 +88,6 @@ def read_run(path: Path) -> SavedRun:
         return SavedRun.model_validate(ours | theirs | {"records": records + ours["failures"]})
     except ValidationError as error:
         raise InputError(f"{path} is damaged: {describe(error)}") from error
-    except ValueError as error:
-        raise InputError(f"{path} is damaged: it is not whole JSON ({error})") from error
     except (KeyError, TypeError) as error:
         raise InputError(f"{path} is not a run saved by w2vbench") from error
 

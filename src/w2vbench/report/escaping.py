@@ -1,0 +1,40 @@
+"""Names and labels come from users, and must stay text in every format."""
+
+import re
+
+_LATEX = {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "×": r"$\times$",
+    "≥": r"$\geq$",
+    "–": "--",
+    # After the `\\` that ends a row, these would be read as its arguments.
+    "[": "{[}",
+    "*": "{*}",
+} | {special: "\\" + special for special in "&%$#_{}"}
+
+
+def as_markdown_text(words: str) -> str:
+    """No markup, no link and no @mention."""
+    escaped = re.sub(
+        r"[\\`*\[\]|#~$!]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.", r"\\\g<0>", _one_line(words)
+    )
+    entities = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "@": "@&#8203;"}
+    return escaped.translate(str.maketrans(entities))
+
+
+def as_latex_text(words: str) -> str:
+    return _one_line(words).translate(str.maketrans(_LATEX))
+
+
+def as_csv_text(words: str) -> str:
+    """A spreadsheet would take these for formulas."""
+    return f"'{words}" if re.match(r"\s*[=+@-]|[\t\r]", words) else words
+
+
+def _one_line(words: str) -> str:
+    return " ".join(re.sub(r"[\x00-\x1f\x7f]", " ", words).split())

@@ -1,0 +1,126 @@
+"""A report as a file, in the format that its name asks for."""
+
+import csv
+import io
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from w2vbench.errors import InputError
+from w2vbench.files.writing import atomic_write
+from w2vbench.frameworks.contract import PHASES
+from w2vbench.report.answer import answers
+from w2vbench.report.escaping import as_csv_text, as_latex_text, as_markdown_text
+from w2vbench.report.html.page import as_html
+from w2vbench.report.overview import Overview
+from w2vbench.report.rows import MEMORY, TIME, Row
+from w2vbench.report.tables import Table, all_tables, skips_and_warnings
+
+
+def renderer_for(path: Path) -> Callable[[Overview], str]:
+    renderers = {".html": as_html, ".md": as_markdown, ".csv": as_csv, ".tex": as_latex}
+    if path.suffix.lower() not in renderers:
+        raise InputError(f"cannot tell the format of {path}; end its name in {', '.join(renderers)}")
+    return renderers[path.suffix.lower()]
+
+
+def write_report(overview: Overview, path: Path) -> None:
+    text = renderer_for(path)(overview)
+    with atomic_write(path) as file:
+        file.write(text.encode(errors="replace"))
+
+
+def as_markdown(overview: Overview) -> str:
+    def bullets(lines: Iterable[str]) -> str:
+        return "\n".join(f"- {as_markdown_text(line)}" for line in lines)
+
+    blocks = ["## word2vec benchmark"]
+    for answer in answers(overview):
+        blocks += [f"**{as_markdown_text(answer.title)}**", bullets(answer.sentences)]
+    for table in all_tables(overview):
+        lines = [
+            list(map(as_markdown_text, table.columns)),
+            ["--:" if is_numeric else "---" for is_numeric in table.numeric],
+            *([as_markdown_text(cell.text) for cell in row] for row in table.rows),
+        ]
+        drawn = "\n".join(f"| {' | '.join(line)} |" for line in lines) if table.rows else ""
+        blocks += [
+            f"### {as_markdown_text(table.title)}",
+            table.caption and as_markdown_text(table.caption),
+            drawn,
+        ]
+        blocks.append(bullets(table.failures + table.notes))
+    skips, warnings = skips_and_warnings(overview)
+    machines = dict.fromkeys(f"machine of {origin.platform}: {origin.machine}" for origin in overview.origins)
+    blocks += ["### Notes", bullets([*machines, *skips, *warnings])]
+    return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def as_latex(overview: Overview) -> str:
+    preamble = r"% Needs \usepackage{booktabs,graphicx}."
+    return (
+        "\n\n".join([preamble, *(_latex_table(table) for table in all_tables(overview) if table.rows)]) + "\n"
+    )
+
+
+def _latex_table(table: Table) -> str:
+    def line(cells: Iterable[str]) -> str:
+        return " & ".join(map(as_latex_text, cells)) + r" \\"
+
+    caption = as_latex_text(". ".join([f"{table.title} ({table.caption})", *table.failures, *table.notes]))
+    return "\n".join(
+        [
+            r"\begin{table}\centering",
+            rf"\caption{{{caption}.}}",
+            r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
+            rf"\begin{{tabular}}{{{''.join('r' if is_numeric else 'l' for is_numeric in table.numeric)}}}",
+            r"\toprule",
+            line(table.columns),
+            r"\midrule",
+            *(line(cell.text for cell in row) for row in table.rows),
+            r"\bottomrule",
+            r"\end{tabular}}",
+            r"\end{table}",
+        ]
+    )
+
+
+def as_csv(overview: Overview) -> str:
+    rows = list(map(plain_fields, overview.everything))
+    names = list(dict.fromkeys(name for row in rows for name in row))
+    text = io.StringIO()
+    lines: list[Iterable[object]] = [names, *(map(row.get, names) for row in rows)]
+    csv.writer(text).writerows(
+        [as_csv_text(one) if isinstance(one, str) else one for one in line] for line in lines
+    )
+    return text.getvalue()
+
+
+def plain_fields(row: Row) -> dict[str, object]:
+    """A row with nothing nested. Figures are medians over the rounds."""
+    origin, record, times = row.origin, row.record, row.samples[TIME]
+    fields = {
+        "run": origin.name,
+        "started": origin.started.isoformat(timespec="seconds") if record else None,
+        "platform": origin.platform,
+        "machine": origin.machine,
+        "commit": origin.commit,
+        "framework": row.framework,
+        "version": record and record.framework_version,
+        "corpus": row.corpus,
+        "corpus_sha256": record and record.corpus.sha256,
+        "tokens": record and record.corpus.tokens,
+        "setting": row.setting,
+        **row.settings,
+        "ignored": record and " ".join(record.ignored),
+        "status": str(record.status) if record else "ok",
+        "contended": bool(record and record.contended),
+        "rounds": len(times),
+        "time_s": row.median(TIME),
+        "time_min_s": min(times, default=None),
+        "time_max_s": max(times, default=None),
+        **{f"{phase}_s": row.phase_seconds(phase) for phase in PHASES},
+        "cost": row.cost,
+        "peak_memory_mib": row.median(MEMORY),
+        "scorer": row.scorer or "w2vbench",
+    }
+    return fields | {f"{name}_score" if name in fields else name: row.median(name) for name in row.scores}

@@ -1,0 +1,43 @@
+"""From the files and folders that a user names to the rows in them."""
+
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+from w2vbench.errors import InputError
+from w2vbench.report.rows import Row, rows_of_2017_report, rows_of_run
+from w2vbench.results.format_2017 import is_2017_report, read_2017_report
+from w2vbench.results.saved_run import as_run, read_json
+
+
+def load_rows(paths: Sequence[Path], warn: Callable[[str], None]) -> list[Row]:
+    """Oldest first. A file that was named must be readable; one that was only found may be passed over."""
+    by_run = {}
+    for named in paths:
+        for path in _files_in(named) if named.is_dir() else [named]:
+            try:
+                rows = _rows_in(path)
+            except InputError as error:
+                if path == named:
+                    raise
+                warn(f"{error}; it is left out")
+                continue
+            if rows:  # a run counts once, however many copies of it there are
+                origin = rows[0].origin
+                by_run[origin.started, origin.place, None if rows[0].record else path.resolve()] = rows
+    if not by_run:
+        raise InputError(f"there is no saved run in {', '.join(map(str, paths))}; `w2vbench run` makes one")
+    return sorted((row for rows in by_run.values() for row in rows), key=lambda row: row.origin.started)
+
+
+def _files_in(folder: Path) -> Iterator[Path]:
+    for path in sorted(folder.rglob("*.json")):
+        is_our_export = path.name.endswith("-report.json") and (path.parent / "history").is_dir()
+        if not is_our_export and not any(part.startswith(".") for part in path.relative_to(folder).parts):
+            yield path
+
+
+def _rows_in(path: Path) -> list[Row]:
+    document = read_json(path)
+    if is_2017_report(document):
+        return rows_of_2017_report(read_2017_report(document, path), path.stem)
+    return rows_of_run(as_run(document, path), path.stem)

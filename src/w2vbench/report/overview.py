@@ -1,0 +1,184 @@
+"""Rows, sorted into the groups within which it is fair to compare them."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from w2vbench.report.rows import Origin, Row, rows_of_run
+from w2vbench.report.wording import listed
+from w2vbench.results.record import Record
+from w2vbench.results.saved_run import SavedRun
+from w2vbench.settings import EXECUTION_SETTINGS
+
+
+def grouped(rows: Iterable[Row], key: Callable[[Row], Hashable]) -> list[list[Row]]:
+    groups = defaultdict(list)
+    for row in rows:
+        groups[key(row)].append(row)
+    return list(groups.values())
+
+
+@dataclass(frozen=True)
+class Board:
+    """One corpus under one setting, on any machines and with any number of workers."""
+
+    rows: Sequence[Row]
+
+    @property
+    def title(self) -> str:
+        return f"{self.rows[0].setting} on {self.rows[0].corpus}"
+
+    @cached_property
+    def ranked(self) -> list[Row]:
+        """The valid rows: fastest first, and then those whose time means nothing."""
+        timed = sorted((row for row in self.rows if row.is_timed), key=lambda row: row.seconds)
+        return timed + [row for row in self.rows if row.is_valid and not row.is_timed]
+
+    @cached_property
+    def scores(self) -> list[str]:
+        return list(dict.fromkeys(name for row in self.ranked for name in row.scores))
+
+    @property
+    def caution(self) -> str | None:
+        busy = dict.fromkeys(self.label(row) for row in self.ranked if row.record and row.record.busy)
+        return f"other programs slowed {listed(list(busy))}" if busy else None
+
+    @cached_property
+    def places(self) -> list[Origin]:
+        return [rows[0].origin for rows in grouped(self.rows, lambda row: row.origin.place)]
+
+    def place(self, origin: Origin) -> str:
+        """Its label, with the machine if that label was given to several."""
+        is_shared = sum(other.platform == origin.platform for other in self.places) > 1
+        return f"{origin.platform} ({origin.machine})" if is_shared else origin.platform
+
+    def contestant(self, row: Row) -> str:
+        return row.framework + (f" on {self.place(row.origin)}" if len(self.places) > 1 else "")
+
+    def label(self, row: Row) -> str:
+        """With whatever else tells this row from the others."""
+        here = [other for other in self.rows if other.origin.place == row.origin.place]
+        return self.contestant(row) + "".join(
+            f", {name} {row.settings[name]}"
+            for name in sorted(EXECUTION_SETTINGS & set(row.settings), reverse=True)
+            if len({str(other.settings.get(name)) for other in here}) > 1
+        )
+
+
+@dataclass(frozen=True)
+class Race:
+    """The tries of all searches for one target on one corpus."""
+
+    rows: Sequence[Row]
+    target: Mapping[str, float]
+
+    @property
+    def title(self) -> str:
+        scores = " and ".join(f"{name} ≥ {least:g}" for name, least in self.target.items())
+        return f"{scores} on {self.rows[0].corpus}"
+
+    @cached_property
+    def outcomes(self) -> list[Row]:
+        """For each framework and place, its fastest success, or else its nearest miss. The winner is first."""
+        searches = grouped(self.rows, _benchmark)
+        # Within one search the fewest epochs win, not the luckiest time.
+        bests = [
+            min(tries, key=lambda row: (self._miss(row), record_of(row).settings.epochs))
+            for tries in searches
+        ]
+        bests.sort(key=lambda row: (self._miss(row), row.seconds if row.is_timed else float("inf")))
+        return [rows[0] for rows in grouped(bests, lambda row: (row.framework, row.origin.place))]
+
+    @property
+    def winners(self) -> list[Row]:
+        return [row for row in self.outcomes if record_of(row).reaches_target]
+
+    def label(self, row: Row) -> str:
+        return Board(self.outcomes).label(row)
+
+    def most_epochs(self, outcome: Row) -> int:
+        return max(
+            record_of(row).settings.epochs for row in self.rows if _benchmark(row) == _benchmark(outcome)
+        )
+
+    def _miss(self, row: Row) -> float:
+        if record_of(row).reaches_target:
+            return 0
+        return 1 + sum(max(0, least - (row.median(name) or -1)) for name, least in self.target.items())
+
+
+@dataclass(frozen=True)
+class Overview:
+    current: Sequence[Row]  # the latest result of each benchmark
+    everything: Sequence[Row]  # oldest first
+
+    @classmethod
+    def of_rows(cls, rows: Sequence[Row]) -> "Overview":
+        current = []
+        for history in grouped(rows, _benchmark):
+            # A quality check under -n must not push a real timing out of the report.
+            latest = next((row for row in reversed(history) if row.is_timed or not row.is_valid), history[-1])
+            current += [row for row in history if row.origin is latest.origin]
+        return cls([same[-1] for same in grouped(current, lambda row: (_benchmark(row), row.learning))], rows)
+
+    @classmethod
+    def of_run(cls, run: SavedRun, name: str, saved: Mapping[str, SavedRun]) -> "Overview":
+        """One run, with the history of its own benchmarks."""
+        earlier = (row for other, past in saved.items() if other != name for row in rows_of_run(past, other))
+        now = rows_of_run(run, name)
+        wanted = set(map(_benchmark, now))
+        return cls(cls.of_rows(now).current, [row for row in earlier if _benchmark(row) in wanted] + now)
+
+    @cached_property
+    def boards(self) -> list[Board]:
+        plain = (
+            row
+            for row in self.current
+            if not (row.record and (row.record.target or row.record.corpus.part_of))
+        )
+        return list(map(Board, grouped(plain, lambda row: (row.corpus_id, row.learning, row.scorer))))
+
+    @cached_property
+    def races(self) -> list[Race]:
+        tries = (row for row in self.current if row.record and row.record.target)
+        groups = grouped(
+            tries, lambda row: (row.corpus_id, row.scorer, *sorted(record_of(row).target.items()))
+        )
+        return [Race(rows, record_of(rows[0]).target) for rows in groups]
+
+    def history(self, board: Board) -> list[list[Row]]:
+        """The runs of each of its benchmarks that has more than one."""
+        return [runs for row in board.rows if len(runs := self._histories[_benchmark(row)]) > 1]
+
+    def parts(self, whole: Row) -> list[Row]:
+        """The same training on parts of its corpus."""
+        return [
+            row
+            for row in self.current
+            if row.record
+            and row.record.corpus.part_of == whole.corpus_id
+            and (row.framework, row.origin.place, row.settings)
+            == (whole.framework, whole.origin.place, whole.settings)
+        ]
+
+    @cached_property
+    def origins(self) -> list[Origin]:
+        return list(dict.fromkeys(row.origin for row in self.current))
+
+    @cached_property
+    def _histories(self) -> dict[Hashable, list[Row]]:
+        return {_benchmark(runs[0]): runs for runs in grouped(self.everything, _benchmark)}
+
+
+def _benchmark(row: Row) -> Hashable:
+    """What a later row replaces an earlier one in. All tries of a search are one benchmark."""
+    target = sorted(row.record.target.items()) if row.record else []
+    settings = [(name, value) for name, value in row.settings.items() if not (target and name == "epochs")]
+    return row.framework, row.origin.place, row.corpus_id, row.scorer, repr(settings), repr(target)
+
+
+def record_of(a_try: Row) -> Record:
+    """A try always has one."""
+    assert a_try.record
+    return a_try.record

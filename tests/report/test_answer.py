@@ -1,0 +1,139 @@
+"""What a report concludes, from runs with chosen figures."""
+
+import pytest
+
+from tests.made_up import CORPUS, MACHINE, SETTINGS, changed, record, run
+from w2vbench.report.answer import answers
+from w2vbench.report.html.page import sections
+from w2vbench.report.html.trends import frontier
+from w2vbench.report.overview import Overview
+from w2vbench.report.rows import rows_of_run
+from w2vbench.report.tables import all_tables
+from w2vbench.results.record import Finding, Status
+
+
+def overview(*runs):
+    return Overview.of_rows(
+        [row for number, one in enumerate(runs) for row in rows_of_run(one, f"run{number}")]
+    )
+
+
+def sentences(*runs):
+    (answer,) = answers(overview(*runs))
+    return dict(sentence.split(": ", 1) for sentence in answer.sentences)
+
+
+def columns(table):
+    return {title: [row[index].text for row in table.rows] for index, title in enumerate(table.columns)}
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "fastest"),
+    [
+        ([10], [19], "too close to call between gensim (10.0 s) and spark (19.0 s)."),
+        ([10], [21], "gensim (10.0 s), ahead of spark (21.0 s)."),
+        ([9, 10, 11], [12, 13, 14], "too close to call between gensim (10.0 s) and spark (13.0 s)."),
+        ([9.9, 10, 10.1], [10.9, 11, 11.1], "gensim (10.0 s), ahead of spark (11.0 s)."),
+    ],
+)
+def test_a_lead_that_noise_could_explain_is_too_close_to_call(ours, theirs, fastest):
+    assert sentences(run(record(theirs, framework="spark"), record(ours)))["Fastest"] == fastest
+
+
+def test_what_is_not_valid_or_not_measured_never_leads():
+    said = sentences(
+        run(
+            record(memory=500),
+            record(
+                [1], memory=1, score=0.9, framework="mine", status=Status.DIVERGED, message="mine diverged"
+            ),
+            record([2, 2, 2], memory=900, score=0.6, framework="dl4j", contended=True),
+            record(
+                [30, 30, 30],
+                framework="spark",
+                details={"memory and CPU time": "of the driver alone"},
+                ignored=["sample"],
+            ),
+        )
+    )
+    assert said == {
+        "Fastest": "gensim (10.0 s), ahead of spark (30.0 s; it ignores sample).",
+        "Leanest": "gensim (500 MiB), ahead of dl4j (900 MiB).",
+        "Best wordsim353": "dl4j (0.600), ahead of gensim (0.500).",
+        "Failed, and not ranked": "mine.",
+    }
+
+
+def test_machines_meet_on_one_board_whatever_their_workers():
+    large = record([360] * 3, settings=changed(SETTINGS, workers=64))
+    runs = (
+        run(record([3600] * 3), platform="small", price_per_hour=0.1),
+        run(large, platform="large", price_per_hour=4, machine=changed(MACHINE, usable_cores=64)),
+    )
+    assert sentences(*runs)["Fastest"] == "gensim on large (360.0 s), ahead of gensim on small (3,600.0 s)."
+    assert sentences(*runs)["Cheapest"].startswith(
+        "gensim on small (0.100 a training), ahead of gensim on large (0.400"
+    )
+
+
+@pytest.mark.parametrize(
+    "other", [{"corpus": changed(CORPUS, sha256="cd")}, {"settings": changed(SETTINGS, size=9)}]
+)
+def test_other_work_never_shares_a_board(other):
+    merged = overview(run(record(), platform="a"), run(record(**other), platform="b"))
+    assert len(merged.boards) == 2
+    assert "Machines side by side" not in [section.title for section in sections(merged)]
+
+
+def test_two_machines_under_one_label_are_told_apart():
+    (table,) = all_tables(
+        overview(run(record()), run(record([20]), machine=changed(MACHINE, cpu_model="Other")))
+    )
+    assert columns(table)["framework"][1] == "gensim on local (Other, 4 cores, 15.6 GiB)"
+
+
+def test_the_latest_timing_stands_and_history_marks_what_happened():
+    slower = [Finding(benchmark="it", metric="time", verdict="regressed")]
+    merged = overview(
+        run(record([10]), commit={"id": "abc123"}),
+        run(record([20], framework_version="2.0", findings=slower), day=1),
+        run(record([99], framework_version="2.0", contended=True), day=2),
+    )
+    assert [row.seconds for row in merged.current] == [20]
+    traces = {trace["name"]: trace for trace in sections(merged)[-1].charts[0].data}
+    assert traces["gensim"]["y"] == [10, 20, None]
+    assert traces["gensim"]["hovertext"][0] == "run0, 1.0, abc123"
+    assert traces["regression"]["x"] == traces["new version"]["x"] == ["2026-01-02 00:00:00"]
+
+
+def a_try(framework, epochs, seconds, score, alpha=0.05):
+    settings = changed(SETTINGS, epochs=epochs, alpha=alpha)
+    return record([seconds], score=score, framework=framework, settings=settings, target={"wordsim353": 0.5})
+
+
+def test_a_race_is_won_by_the_cheapest_training_that_reaches_the_target():
+    tries = [
+        *(a_try("gensim", 1, 2, 0.3), a_try("gensim", 3, 7, 0.51), a_try("gensim", 4, 6.5, 0.55)),
+        *(a_try("originalc", 8, 90, 0.5), a_try("originalc", 2, 36, 0.5, alpha=0.1)),
+        *(a_try("dl4j", 16, 80, 0.48), a_try("dl4j", 32, 160, 0.45)),
+    ]
+    merged = overview(run(*tries, price_per_hour=1))
+    shown = columns(all_tables(merged)[0])
+    assert [shown[title] for title in ("framework", "epochs", "time s", "cost", "result")] == [
+        ["gensim", "originalc", "dl4j"],
+        ["3", "2", "16"],
+        ["7.00", "36.00", ""],
+        ["0.00194", "0.0100", ""],
+        ["reached", "reached", "not reached in 32 epochs"],
+    ]
+    assert answers(merged)[0].sentences[-1] == "Not reached: dl4j."
+    assert [row.seconds for row in frontier(merged.current, "wordsim353")] == [2, 6.5]
+
+
+def test_speed_up_and_efficiency():
+    records = [
+        record([seconds], settings=changed(SETTINGS, workers=n))
+        for n, seconds in {4: 10, 1: 30, 2: 15}.items()
+    ]
+    shown = columns(all_tables(overview(run(*records)))[1])
+    assert (shown["speed-up"], shown["efficiency"]) == (["1.00×", "2.00×", "3.00×"], ["100%", "100%", "75%"])
