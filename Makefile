@@ -30,6 +30,7 @@ lint: setup
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# Pin what is installed now. Use the oldest supported Python, so that every pin exists for all of them.
-constraints:
-	{ echo '# Written by `make constraints`.'; $(BIN)/python -m pip freeze --exclude-editable; } > constraints.txt
+# Pin every extra, keeping the pins that are there; ARGS=--upgrade renews them. They must suit the oldest Python.
+constraints: setup
+	$(BIN)/uv pip compile pyproject.toml --all-extras --python-version 3.11 --python-platform linux --quiet \
+		--no-annotate --custom-compile-command "make constraints" --output-file constraints.txt $(ARGS)

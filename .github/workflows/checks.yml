@@ -24,3 +24,31 @@ jobs:
           distribution: temurin
           java-version: "17"
       - run: bash .ci/run
+
+  tox:
+    runs-on: ubuntu-latest
+    timeout-minutes: 90
+    strategy:
+      fail-fast: false
+      matrix:
+        environments:
+          - -e py312
+          - -e py313
+          - -m deployment
+          - -m bench -- --settings sg-hs --rounds 1
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v5
+        with:
+          python-version: |
+            3.13
+            3.12
+            3.11
+      - uses: actions/setup-java@v4
+        with:
+          distribution: temurin
+          java-version: "17"
+      - run: pip install --constraint constraints.txt tox tox-uv
+      - run: tox run --skip-missing-interpreters false ${{ matrix.environments }}

@@ -1,5 +1,6 @@
 """`w2vbench run`: what `pytest` does in the checkout, from any folder."""
 
+import os
 import re
 import sys
 from collections.abc import Sequence
@@ -22,7 +23,9 @@ def run_suite(arguments: Sequence[str]) -> int:
     suite = suite_folder()
     words = [str(suite / word) if re.match(r"benchmarks/\w+\.py", word) else word for word in arguments]
     tests = [str(suite / "benchmarks")] if words == list(arguments) else []
-    sys.dont_write_bytecode = True  # pytest would write its rewritten tests beside the installed ones
+    # pytest, and xdist's workers, would write their rewritten tests beside the installed ones.
+    sys.dont_write_bytecode = True
+    os.environ["PYTHONDONTWRITEBYTECODE"] = "1"
     return pytest.main(
         [
             *tests,

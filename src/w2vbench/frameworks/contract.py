@@ -40,6 +40,7 @@ class Options:
 
     has_gpu: bool = False
     interpreter: Path | None = None  # for a Python trainer; by default our own
+    adapters_folder: Path = Path(__file__).parent  # holds the trainers; another checkout's, in `ab`
     originalc_binary: Path | None = None
     jvm_heap: str | None = None
     spark_master: str | None = None

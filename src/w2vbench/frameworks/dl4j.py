@@ -4,7 +4,7 @@ import hashlib
 import platform
 import shutil
 import sys
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from pathlib import Path
 
 from w2vbench.errors import InputError
@@ -14,7 +14,6 @@ from w2vbench.frameworks.java import heap_size, java_tool, jvm_flags, require_ja
 from w2vbench.progress import Progress
 
 _VERSION = "1.0.0-M2.1"
-_SOURCES = Path(__file__).with_name("dl4j_trainer")
 _OLDEST_JAVA = 11
 _BATCH_SIZE = 32_768  # chosen by measurement: see docs/frameworks.md
 
@@ -58,12 +57,17 @@ class Dl4j(Framework):
             "-Dorg.bytedeco.javacpp.maxbytes=0",
             "-Dorg.bytedeco.javacpp.maxphysicalbytes=0",
             f"-Dorg.bytedeco.javacpp.cachedir={cache_root() / 'dl4j/natives'}",
-            *("-cp", "trainer/classes:trainer/dependency/*", "Train", *arguments),
+            *(
+                "-cp",
+                "trainer/classes:trainer/dependency/*" + ":trainer/avx2/*" * _has_avx2(),
+                "Train",
+                *arguments,
+            ),
         ]
         return Command(argv, links={"trainer": cache_root() / self._build_key / "target"})
 
     def _build(self, run: RunUntimed, folder: Path) -> None:
-        shutil.copytree(_SOURCES, folder, dirs_exist_ok=True, copy_function=shutil.copyfile)
+        shutil.copytree(self._sources, folder, dirs_exist_ok=True, copy_function=shutil.copyfile)
         argv = [
             "mvn",
             "--batch-mode",
@@ -79,20 +83,33 @@ class Dl4j(Framework):
                 f"{error}\nThe build needs to reach a Maven repository. Check the network and Maven's settings, "
                 "or leave DL4J out with -m 'not dl4j'"
             ) from error
+        # Set aside, because DL4J loads it wherever it finds it, and the build may move to another CPU.
+        (folder / "target/avx2").mkdir()
+        for jar in folder.glob("target/dependency/*-avx2.jar"):
+            jar.rename(folder / "target/avx2" / jar.name)
 
-    @cached_property
+    @property
+    def _sources(self) -> Path:
+        return self.options.adapters_folder / "dl4j_trainer"
+
+    @property
     def _properties(self) -> list[str]:
-        """Which native libraries to fetch: this platform's alone, in the fastest build that the CPU can run."""
-        import cpuinfo
-
+        """Which native libraries to fetch: this platform's alone."""
         system = "macosx" if sys.platform == "darwin" else sys.platform
         target = f"{system}-{platform.machine().replace('aarch64', 'arm64')}"
-        natives = f"{target}-avx2" if "avx2" in cpuinfo.get_cpu_info().get("flags", []) else target
+        natives = f"{target}-avx2" if target.endswith("x86_64") else target
         return [f"-Ddl4j.version={_VERSION}", f"-Djavacpp.platform={target}", f"-Dnd4j.natives={natives}"]
 
     @cached_property
     def _build_key(self) -> str:
         digest = hashlib.sha256(" ".join(self._properties).encode())
-        for source in [_SOURCES / "pom.xml", *sorted(_SOURCES.rglob("*.java"))]:
+        for source in [self._sources / "pom.xml", *sorted(self._sources.rglob("*.java"))]:
             digest.update(source.read_bytes())
-        return f"dl4j/{digest.hexdigest()[:16]}"
+        return f"dl4j/build-{digest.hexdigest()[:16]}"
+
+
+@cache
+def _has_avx2() -> bool:
+    import cpuinfo
+
+    return "avx2" in cpuinfo.get_cpu_info().get("flags", [])

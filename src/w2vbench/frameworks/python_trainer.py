@@ -2,19 +2,15 @@
 
 import sys
 from collections.abc import Mapping
-from pathlib import Path
 from typing import ClassVar
 
 from w2vbench.frameworks.contract import Command, Framework, Job, RunUntimed, as_flags
 from w2vbench.progress import Progress
 
-# Linked into the work folder, so that an interpreter without w2vbench can run them.
-_TRAINERS = {"trainers": Path(__file__).with_name("trainers")}
-
 
 class PythonTrainer(Framework):
     module: ClassVar[str]
-    distribution: ClassVar[str]  # its name for pip
+    distribution: ClassVar[str]  # what pip must install
     environment: ClassVar[Mapping[str, str]] = {}
 
     def prepare(self, job: Job, run: RunUntimed, progress: Progress) -> None:
@@ -30,4 +26,6 @@ class PythonTrainer(Framework):
 
     def python(self, module: str, arguments: list[str]) -> Command:
         interpreter = str(self.options.interpreter or sys.executable)
-        return Command([interpreter, "-m", f"trainers.{module}", *arguments], self.environment, _TRAINERS)
+        # Linked into the work folder, so that an interpreter without w2vbench can run them.
+        links = {"trainers": self.options.adapters_folder / "trainers"}
+        return Command([interpreter, "-m", f"trainers.{module}", *arguments], self.environment, links)

@@ -25,7 +25,7 @@ _LOOPBACK = "127.0.0.1"
 class Spark(PythonTrainer):
     name = "spark"
     module = "spark_trainer"
-    distribution = "pyspark"
+    distribution = "pyspark[ml]"  # its machine learning needs NumPy
     objectives = ("sg-hs",)
     ignores = frozenset({"sample", "batch_size"})
     phase_patterns: ClassVar = {**Framework.phase_patterns, "training": "vocabSize = "}

@@ -27,6 +27,7 @@ class Machine(BaseModel):
     gpus: list[str]
     system: str
     python_version: str
+    image: str | None = None  # of the container
 
     def hardware(self) -> dict[str, object]:
         """What decides a training's time and memory, as opposed to the software, which is under test."""
@@ -69,6 +70,7 @@ def describe_machine() -> Machine:
         gpus=gpu_names(),
         system=f"{platform.system()} {platform.release()}",
         python_version=platform.python_version(),
+        image=os.environ.get("W2VBENCH_IMAGE"),
     )
 
 

@@ -126,7 +126,9 @@ def rows_of_run(run: SavedRun, name: str) -> list[Row]:
         started=run.started.astimezone(UTC),
         price_per_hour=run.price_per_hour,
         commit=commit[:10] if re.fullmatch("[0-9a-f]+", commit) else None,
-        software=", ".join([machine.system, f"Python {machine.python_version}", *machine.blas]),
+        software=", ".join(
+            filter(None, [machine.image, machine.system, f"Python {machine.python_version}", *machine.blas])
+        ),
         skips=run.skips,
         warnings=[
             *run.warnings,

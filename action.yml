@@ -1,0 +1,39 @@
+name: w2vbench gate
+description: Fail when a change makes word2vec training slower, larger or worse.
+
+inputs:
+  base:
+    description: The side to compare with, such as gensim@./base.
+    required: true
+  head:
+    description: The side that is judged, such as gensim@./head.
+    required: true
+  flags:
+    description: More flags of `w2vbench ab`, separated by spaces.
+    default: ""
+
+runs:
+  using: composite
+  steps:
+    - uses: actions/setup-python@v5
+      id: python
+      with:
+        python-version: "3.11"
+        update-environment: false
+    - name: Install w2vbench
+      shell: bash
+      env:
+        PYTHON: ${{ steps.python.outputs.python-path }}
+      run: |
+        "$PYTHON" -m venv "$RUNNER_TEMP/w2vbench"
+        "$RUNNER_TEMP/w2vbench/bin/pip" install --quiet --constraint "$GITHUB_ACTION_PATH/constraints.txt" "$GITHUB_ACTION_PATH"
+    - name: Compare the sides
+      shell: bash
+      env:
+        BASE: ${{ inputs.base }}
+        HEAD: ${{ inputs.head }}
+        FLAGS: ${{ inputs.flags }}
+      run: |
+        read -r -d '' -a flags <<<"$FLAGS" || true
+        "$RUNNER_TEMP/w2vbench/bin/w2vbench" ab "$BASE" "$HEAD" --output-dir "$RUNNER_TEMP/w2vbench-output" \
+          --markdown "$GITHUB_STEP_SUMMARY" "${flags[@]}"

@@ -1,0 +1,51 @@
+"""A wheel, built through the sdist and installed without extras."""
+
+import sys
+import zipfile
+
+import pytest
+
+from tests.deployment.installed import Installed, succeed
+from tests.user import CHECKOUT, QUICK
+
+
+@pytest.fixture(scope="module")
+def wheel(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("dist")
+    succeed(sys.executable, "-m", "build", "--outdir", folder, CHECKOUT)
+    return next(folder.glob("*.whl"))
+
+
+@pytest.fixture(scope="module")
+def installed(wheel, tmp_path_factory):
+    return Installed.from_requirement(wheel, tmp_path_factory.mktemp("environment"))
+
+
+def test_it_runs_gensim_from_any_folder_and_writes_nothing_into_its_suite(installed, tmp_path):
+    (suite,) = installed.environment.glob("lib/*/site-packages/w2vbench/_suite")
+    before = set(suite.rglob("*"))
+    (tmp_path / "conftest.py").write_text("raise SystemExit('the conftest of another project was read')")
+    installed.check_that_gensim_runs(tmp_path)
+    installed.run(tmp_path, "-m", "gensim", "-n", "2")
+    assert set(suite.rglob("*")) == before
+
+
+def test_its_ids_are_those_of_the_checkout(installed, user):
+    def ids(output):
+        return [line for line in output.splitlines() if "::" in line]
+
+    assert ids(installed.run(user.folder, "--co", "-q")) == ids(user.run(*QUICK, "--co", "-q").out) != []
+
+
+def test_it_holds_the_sources_of_dl4js_trainer(wheel):
+    names = {name.rpartition("/")[2] for name in zipfile.ZipFile(wheel).namelist()}
+    assert {"pom.xml", "Train.java", "spark-log4j2.properties"} < names
+
+
+def test_it_leaves_other_projects_flags_alone(installed, tmp_path):
+    (tmp_path / "conftest.py").write_text("def pytest_addoption(parser): parser.addoption('--workers')")
+    (tmp_path / "test_it.py").write_text(
+        "def test_it(pytestconfig): assert pytestconfig.option.workers == 'many'"
+    )
+    assert "1 passed" in succeed(installed.environment / "bin/pytest", "--workers=many", cwd=tmp_path)
+    assert not (tmp_path / "persistent").exists()
