@@ -11,7 +11,10 @@ from pathlib import Path
 from statistics import fmean, variance
 
 SCORES = ("heldout", "wordsim353", "simlex999", "analogy")
-REFERENCES = ("gensim", "originalc")  # any other framework in the runs gets thresholds of its own
+REFERENCES = (
+    "gensim",
+    "originalc",
+)  # any other framework in the runs gets its own thresholds, where they are lower
 DEVIATIONS = 5
 STEP = 0.005
 
@@ -28,8 +31,9 @@ def main(runs: list[Path]) -> None:
         print(f"\n[{table}]")
         for prefix, records in sorted(records_by_prefix.items()):
             for name in SCORES:
-                threshold, reason = derive(name, records, records_by_prefix[""])
-                if threshold > 0 or prefix:  # an exception is written even when it asks for nothing
+                references = records_by_prefix[""]
+                threshold, reason = derive(name, records, references)
+                if threshold < derive(name, references, references)[0] if prefix else threshold > 0:
                     print(f"{prefix}{name} = {threshold:.3f}  # {reason}")
 
 
@@ -42,7 +46,8 @@ def derive(name: str, records: list[dict], references: list[dict]) -> tuple[floa
     deviation = math.sqrt(fmean(map(variance, repeated), weights=[len(one) - 1 for one in repeated]))
     # A tenth of the way to chance is always allowed: other machines interleave threads otherwise.
     margin = max(DEVIATIONS * deviation, (mean - (0.5 if name == "heldout" else 0)) / 10)
-    return math.floor((mean - margin) / STEP) * STEP, f"mean {mean:.3f}, standard deviation {deviation:.4f}"
+    threshold = max(0, math.floor((mean - margin) / STEP) * STEP)
+    return threshold, f"mean {mean:.3f}, standard deviation {deviation:.4f}"
 
 
 if __name__ == "__main__":

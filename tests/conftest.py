@@ -1,4 +1,7 @@
 import os
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from hypothesis import settings
@@ -26,14 +29,14 @@ def user(tmp_path):
 
 @pytest.fixture(scope="session")
 def require():
-    """Returns a framework by name, or skips the test if it cannot run. In CI that is a failure."""
+    """Returns a framework by name, or skips the test if it cannot run. CI names those for which that is a failure."""
 
     def framework(name):
         adapter = next(adapter for adapter in BUILT_IN if adapter.name == name)(
             Options(has_gpu=bool(gpu_names()))
         )
         if problem := why_unavailable(adapter):
-            required = os.environ.get("W2VBENCH_REQUIRE_FRAMEWORKS") and adapter.device == "cpu"
+            required = name in os.environ.get("W2VBENCH_REQUIRE_FRAMEWORKS", "").split()
             (pytest.fail if required else pytest.skip)(f"{name} cannot run: {problem}")
         return adapter
 
@@ -43,3 +46,14 @@ def require():
 @pytest.fixture
 def _in_own_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def server(tmp_path, monkeypatch):
+    """Serves the test's folder on loopback, for downloads into an empty cache."""
+    monkeypatch.setenv("W2VBENCH_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)) as http:
+        threading.Thread(target=http.serve_forever, args=(0.01,)).start()
+        yield f"http://127.0.0.1:{http.server_port}"
+        http.shutdown()

@@ -36,6 +36,7 @@ jobs:
           - -e py313
           - -m deployment
           - -m bench -- --settings sg-hs --rounds 1
+          - -m optional -- --settings sg-ns --rounds 1
     steps:
       - uses: actions/checkout@v4
         with:

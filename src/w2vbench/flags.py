@@ -1,6 +1,7 @@
 """The flags of a run, for pytest and the command line alike. Values stay text: `plan` checks them."""
 
 from collections.abc import Callable, Iterable
+from pathlib import Path
 from typing import Any
 
 ANALOGY_LIMIT = 300_000
@@ -14,14 +15,45 @@ _SWITCH = {"action": "store_true"}
 # Its name, its placeholder, its help, and any further keywords for argparse.
 Flag = tuple[str, str | None, str, dict[str, Any]]
 
+_PATHS = {**_ONE_OR_MORE, "type": Path}
+_TWO_PATHS = {"nargs": 2, "action": "append", "type": Path}
+
+ENCODING: Flag = ("encoding", "NAME", "of text that is not UTF-8, such as cp1252", {})
+READING_FLAGS: list[Flag] = [
+    (
+        "text-column",
+        "NAME",
+        "of CSV, TSV or JSON Lines; or its number, if there is no header (default: text)",
+        {},
+    ),
+    ("tokenize", None, "lower-case raw prose and strip its punctuation", _SWITCH),
+    ("plain-text", None, "read it as words, even if it looks like a table or a dump", _SWITCH),
+    ENCODING,
+]
+SET_FLAGS: list[Flag] = [
+    ("word-pairs", "PATH", "files or folders: two words and a rating a line", _PATHS),
+    ("download-word-pairs", None, "the 12 similarity sets of the 2017 comparison", _SWITCH),
+    ("analogies", "PATH", "files or folders: four words a line", _PATHS),
+    ("classify", "PATH", "a sentence and its label a line, for a linear probe", _PATHS),
+    ("classify-split", "FILE", "the same, with your own training file and test file", _TWO_PATHS),
+    ("tag", "PATH", "words and IOB tags in CoNLL columns, for a linear probe", _PATHS),
+    ("tag-split", "FILE", "the same, with your own training file and test file", _TWO_PATHS),
+]
+
 RUN_FLAGS: dict[str, list[Flag]] = {
     "what to run": [
-        ("frameworks", "NAME", "default: all that are installed (see `w2vbench doctor`)", _ONE_OR_MORE),
+        (
+            "frameworks",
+            "NAME",
+            "default: all that are installed, but gensim-iter (see `w2vbench doctor`)",
+            _ONE_OR_MORE,
+        ),
         ("add-framework", "FILE.toml", "also run your own command; may be repeated", {"action": "append"}),
         ("settings", "NAME", "sg-ns cbow-ns sg-hs (the default), cbow-hs, classic", _ONE_OR_MORE),
         ("corpus", "NAME", "wiki-sample (the default), text8, or planted[:TOKENS[:SEED]]", {}),
-        ("fname", "FILE", "your own corpus: words separated by spaces, plain or compressed", {}),
+        ("fname", "PATH", "your own corpus: a file or a folder, plain or compressed", {}),
     ],
+    "reading your corpus": READING_FLAGS,
     "training (several values make a sweep; these override --settings, or alone, classic)": [
         ("epochs", "N", "passes over the corpus", _SWEEP),
         ("size", "N", "dimensions of a vector", _SWEEP),
@@ -47,6 +79,7 @@ RUN_FLAGS: dict[str, list[Flag]] = {
             {},
         ),
     ],
+    "more scores": SET_FLAGS,
     "output": [
         ("output-dir", "FOLDER", "for saved runs, logs and vectors (default: persistent)", {}),
         ("platform", "LABEL", "your name for this machine, saved with the run (default: local)", {}),

@@ -6,9 +6,11 @@ from functools import cached_property
 from w2vbench.corpus.prepared import PreparedCorpus, first_part, prepare
 from w2vbench.corpus.sources import SourceFiles
 from w2vbench.errors import InputError, unknown_name
+from w2vbench.frameworks.contract import Job
+from w2vbench.measure.machine import usable_memory_bytes
 from w2vbench.plan import Entry, Plan
 from w2vbench.progress import Progress
-from w2vbench.quality.evaluation import Evaluation
+from w2vbench.quality.evaluation import Evaluation, SetFiles
 from w2vbench.quality.scorer import Scorer
 from w2vbench.quality.thresholds import HELDOUT_FLOOR
 from w2vbench.runner.training import Task
@@ -22,12 +24,15 @@ class Materials:
 
     @cached_property
     def whole_corpus(self) -> PreparedCorpus:
-        return prepare(self._files.text, self._plan.corpus.name, self._plan.options.holdout, self._progress)
+        source, holdout = self._plan.corpus, self._plan.options.holdout
+        return prepare(self._files.text, source.name, holdout, self._progress, source.reading)
 
     @cached_property
     def evaluation(self) -> Evaluation:
-        standard = Evaluation.standard(self._plan.options.analogy_limit)
-        return standard.with_files(self._files.analogies, self._files.word_pairs)
+        options = self._plan.options
+        of_corpus = SetFiles(word_pairs=self._files.word_pairs, analogies=self._files.analogies)
+        standard = Evaluation.standard(options.analogy_limit).with_files(of_corpus)
+        return standard.with_files(options.set_files, self._progress)
 
     @cached_property
     def _files(self) -> SourceFiles:
@@ -40,9 +45,10 @@ class Materials:
         return self._parts.get(share, self.whole_corpus)
 
     def scorer(self, entry: Entry) -> Scorer:
+        evaluation = self.evaluation  # a bad set is found before the slow reading of a corpus
         corpus, min_count = self.corpus(entry), entry.setting.values.min_count
         if (key := (entry.corpus_share, min_count)) not in self._scorers:
-            self._scorers[key] = Scorer(self.evaluation, corpus.vocabulary(min_count), corpus.held_out())
+            self._scorers[key] = Scorer(evaluation, corpus.vocabulary(min_count), corpus.held_out())
         return self._scorers[key]
 
     def thresholds(self, entry: Entry) -> dict[str, float]:
@@ -57,7 +63,9 @@ class Materials:
         return {name: minimum for name, minimum in wanted.items() if applicable.get(name)}
 
     def task(self, entry: Entry) -> Task:
-        task = self._plan.task(entry, self.corpus(entry), self.scorer(entry), self.thresholds(entry))
+        scorer = self.scorer(entry)
+        task = self._plan.task(entry, self.corpus(entry), scorer, self.thresholds(entry))
+        _require_memory(task.job())
         entry.framework.command(task.job())  # where an adapter refuses what its framework cannot hold
         return task
 
@@ -72,3 +80,13 @@ class Materials:
                     f"{flag} {name} cannot be checked, because {self.whole_corpus.name} gives too little "
                     "evidence for that score; choose another score or a larger corpus"
                 )
+
+
+def _require_memory(job: Job) -> None:
+    """Every framework holds two matrices, and most hold more."""
+    if (needed := 2 * job.matrix_bytes) > (usable := usable_memory_bytes()):
+        raise InputError(
+            f"a model of {job.vocabulary_size:,} words × size {job.settings.size:,} needs at least "
+            f"{needed / 2**30:,.1f} GiB of memory, and this machine has {usable / 2**30:,.1f}; "
+            "lower --size, or raise --min_count"
+        )

@@ -8,11 +8,13 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
+from w2vbench.corpus.formats import Reading
 from w2vbench.errors import InputError
 from w2vbench.files.validation import describe
 from w2vbench.flags import ANALOGY_LIMIT, TIME_BUDGET_S
 from w2vbench.frameworks.contract import Options
 from w2vbench.measure.gpu import gpu_names
+from w2vbench.quality.evaluation import SetFiles
 from w2vbench.results.output_folder import OutputFolder
 
 
@@ -33,6 +35,17 @@ class RunOptions(BaseModel):
     settings: list[str] = []
     corpus: str | None = None
     fname: Path | None = None
+    encoding: str | None = None
+    text_column: str | None = None
+    tokenize: bool = False
+    plain_text: bool = False
+    word_pairs: list[Path] = []
+    download_word_pairs: bool = False
+    analogies: list[Path] = []
+    classify: list[Path] = []
+    classify_split: list[list[Path]] = []
+    tag: list[Path] = []
+    tag_split: list[list[Path]] = []
     rounds: int = Field(default=3, ge=1, le=10_000)
     seed: int = Field(default=1, ge=0, le=1_000_000_000)  # with the rounds added, it fits a C int
     train_timeout: float | None = Field(default=None, gt=0)
@@ -56,9 +69,19 @@ class RunOptions(BaseModel):
     def output(self) -> OutputFolder:
         return OutputFolder(self.output_dir.expanduser().absolute())
 
+    @property
+    def reading(self) -> Reading:
+        return Reading(**self._flags_of(Reading))
+
+    @property
+    def set_files(self) -> SetFiles:
+        return SetFiles(**self._flags_of(SetFiles))
+
     def for_frameworks(self) -> Options:
-        flags = self.model_dump(include={field.name for field in fields(Options)})
-        return Options(has_gpu=bool(gpu_names()), **flags)
+        return Options(has_gpu=bool(gpu_names()), **self._flags_of(Options))
+
+    def _flags_of(self, shape: type) -> dict[str, Any]:
+        return self.model_dump(include={field.name for field in fields(shape)})
 
 
 def read_options(flags: Namespace) -> RunOptions:

@@ -9,6 +9,7 @@ from typing import Literal
 from w2vbench.corpus.prepared import PreparedCorpus
 from w2vbench.corpus.sources import CorpusSource, built_in_corpus, users_corpus
 from w2vbench.errors import InputError
+from w2vbench.files.finding import require_apart
 from w2vbench.files.writing import slug
 from w2vbench.flags import MOST_EPOCHS
 from w2vbench.frameworks.contract import Framework
@@ -131,5 +132,11 @@ def _choose_corpus(options: RunOptions) -> CorpusSource:
     if options.fname and options.corpus:
         raise InputError("--fname and --corpus each choose the corpus; give only one of them")
     if options.fname:
-        return users_corpus(options.fname.expanduser().absolute())
+        corpus = users_corpus(path := options.fname.expanduser().absolute(), options.reading)
+        require_apart(options.output.root, path, "--output-dir")
+        return corpus
+    if options.text_column or options.tokenize or options.plain_text:
+        raise InputError(
+            "--text-column, --tokenize and --plain-text say how to read your corpus; name it with --fname"
+        )
     return built_in_corpus(options.corpus or "wiki-sample")

@@ -11,15 +11,12 @@ def test_evaluate_scores_the_users_sets_under_their_stems(user):
     (user.folder / "rated.tsv").write_text("man\tking\t3\nman\twoman\t2\nking\twoman\t1\n")
     flags = ("evaluate", "v.txt", "--analogies", "royal.txt", "--word-pairs", "rated.tsv")
     scores = json.loads(user.call(*flags, "--json").out)
-    assert scores["royal"] == {
-        "score": 1,
-        "coverage": 0.5,
-        "sections": {"family": {"score": 1, "coverage": 0.5}},
-    }
-    assert scores["rated"] == {"score": 1, "coverage": 1}
+    royal = {"score": 1, "coverage": 0.5, "low": pytest.approx(0.2065, abs=1e-4), "high": 1}
+    assert scores["royal"] == royal | {"sections": {"family": royal}}
+    assert scores["rated"] == {"score": 1, "coverage": 1, "low": -1, "high": 1}
     assert scores["wordsim353"]["score"] is None
     table = [line.split() for line in user.call(*flags).out.splitlines()]
-    assert ["royal", "1.000", "50%", "1", "of", "2"] in table
+    assert ["royal", "1.000", "0.207", "to", "1.000", "50%", "1", "of", "2"] in table
     assert ["simlex999", "not", "applicable"] in [row[:3] for row in table]
 
 
@@ -44,6 +41,7 @@ def test_corpus_prepare_holds_nothing_out_and_says_what_changed(user):
 )
 def test_unusable_input_exits_with_2(user, words, message):
     (user.folder / "nan.txt").write_text(VECTORS.replace("-1", "nan"))
+    (user.folder / "simlex999.csv").write_text("man,woman,1\n")
     outcome = user.call(*words)
     assert (outcome.status, outcome.out) == (2, "")
     assert message in outcome.err

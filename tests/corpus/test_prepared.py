@@ -10,9 +10,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from w2vbench.corpus import holdout, normalising
+from w2vbench.corpus import formats, holdout, normalising
 from w2vbench.corpus.prepared import prepare
 from w2vbench.errors import InputError
+from w2vbench.files.unpacking import zstd
 
 CLEAN = "the café opened\nλέξη 語 again\n"
 
@@ -50,6 +51,7 @@ TWINS = {
     "gzip": gzip.compress(CLEAN.encode()),
     "bzip2": bz2.compress(CLEAN.encode()),
     "xz": lzma.compress(CLEAN.encode()),
+    "zstd": zstd.compress(CLEAN.encode()),
     "zip": zipped(CLEAN, ["corpus.txt", "__MACOSX/._corpus.txt"]),
 }
 
@@ -69,7 +71,7 @@ def test_a_file_as_people_save_it_equals_its_clean_twin(prepared, form):
         (b"fine\nfine\ncaf\xe9 au lait\n", "line 3: byte 0xe9 is not UTF-8"),
         (b"\x7fELF\x02\x01\x00\x00", "binary file"),
         (gzip.compress(CLEAN.encode() * 100)[:-20], "cut short"),
-        (zipped(CLEAN, ["a", "b"]), "archive of 2 files"),
+        (zipped(CLEAN, ["[Content_Types].xml", "word/document.xml"]), "an Office document"),
         (b"x" * 3_000_000, "without a space"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -86,6 +88,7 @@ def test_changes_are_counted(prepared):
         "lines respaced": 1,
         "blank lines dropped": 1,
         "lines split at 1,000 tokens": 1,
+        "lines of one word, which teach nothing": 1,
         "words given an alias": 1,
     }
     assert [len(line.split()) for line in corpus.path.read_text().splitlines()] == [2, 1_000, 1_000, 501, 1]
@@ -93,20 +96,32 @@ def test_changes_are_counted(prepared):
 
 @given(st.lists(st.sampled_from(["a", "bé", "語", " ", "\t", "\u00a0", "\n", "\r\n", " \r"]), max_size=60))
 def test_reading_in_pieces_keeps_every_token_on_its_line(tmp_path_factory, parts):
-    text = "start " + " ".join("".join(parts[at : at + 3]) for at in range(0, len(parts), 3))
+    text = "start here " + " ".join("".join(parts[at : at + 3]) for at in range(0, len(parts), 3))
     path = tmp_path_factory.getbasetemp() / "pieces.txt"
     path.write_bytes(text.encode())
     output = io.BytesIO()
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(normalising, "_PIECE_CHARACTERS", 7)
-        tally = normalising.normalise(path, output, print)
+        patch.setattr(formats, "PIECE_CHARACTERS", 7)
+        tally = normalising.normalise(path, formats.Reading(), output, print)
     lines = [" ".join(line.split()) for line in text.splitlines() if line.split()]
     assert output.getvalue().decode().splitlines() == lines
     assert tally.counts == Counter(text.split())
 
 
 def test_troublesome_tokens_get_distinct_aliases_and_come_back(prepared):
-    words = ["</s>", "UNK", "STOP", "__label__x", "é" * 50 + "a", "é" * 50 + "b", "x" * 98, "unk"]
+    words = [
+        "</s>",
+        "UNK",
+        "STOP",
+        "__label__x",
+        "B64:eA==",
+        "\x01a",
+        "\ufeffa",
+        "é" * 50 + "a",
+        "é" * 50 + "b",
+        "x" * 98,
+        "unk",
+    ]
     corpus = prepared(" ".join(words))
     written = corpus.path.read_text().split()
     assert set(written) & set(words) == {"x" * 98, "unk"}

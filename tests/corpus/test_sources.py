@@ -1,10 +1,7 @@
 import gzip
 import hashlib
 import socket
-import threading
 from collections import Counter
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
@@ -23,8 +20,8 @@ def text_of(name):
 
 
 def test_wiki_sample_is_gensims_own_extraction():
-    text = text_of("wiki-sample")
-    assert (len(text.splitlines()), len(text.split())) == (106, 452_944)
+    summary = prepare(built_in_corpus("wiki-sample").fetch(silent).text, "wiki", 0).summary
+    assert (summary.changes["articles stripped of markup and lower-cased"], summary.tokens) == (106, 452_944)
 
 
 def test_planted_has_any_size_and_follows_its_seed():
@@ -39,16 +36,10 @@ def test_planted_filler_follows_zipfs_law():
     assert max(decades) / min(decades) < 1.1
 
 
-@pytest.fixture
-def server(tmp_path, monkeypatch):
-    monkeypatch.setenv("W2VBENCH_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
+@pytest.fixture(autouse=True)
+def _served_files(tmp_path):
     (tmp_path / "good.gz").write_bytes(PACKED)
     (tmp_path / "tampered.gz").write_bytes(PACKED + b"!")
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)) as http:
-        threading.Thread(target=http.serve_forever, args=(0.01,)).start()
-        yield f"http://127.0.0.1:{http.server_port}"
-        http.shutdown()
 
 
 def test_text8_falls_back_to_a_mirror_shows_progress_and_is_kept(server, monkeypatch):

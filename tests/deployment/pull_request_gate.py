@@ -10,7 +10,7 @@ from tests.deployment.installed import call, copy_of_checkout
 def test_a_slower_tensorflow_trainer_fails_the_gate(tmp_path):
     _, head = (copy_of_checkout(tmp_path / side) for side in ("base", "head"))
     trainer = head / "src/w2vbench/frameworks/trainers/tensorflow_trainer.py"
-    call_to_train = "            model.train(*block)\n"
+    call_to_train = "            self._compiled(*block)\n"
     assert call_to_train in trainer.read_text()
     trainer.write_text(
         trainer.read_text().replace(call_to_train, f"{call_to_train}            sum(range(5_000_000))\n")

@@ -1,32 +1,33 @@
 import numpy as np
 import pytest
 from gensim.models import KeyedVectors
+from scipy.stats import binomtest
 
-from w2vbench.errors import InputError
 from w2vbench.files.gensim_data import gensim_data
-from w2vbench.quality.analogies import read_analogies
 from w2vbench.quality.evaluation import Evaluation
+from w2vbench.quality.score import share_interval
 from w2vbench.quality.vector_files import read_vectors
 from w2vbench.quality.vectors import Vectors
-from w2vbench.quality.word_pairs import read_word_pairs, score_word_pairs
+from w2vbench.quality.word_pair_files import read_word_pairs
+from w2vbench.quality.word_pairs import WordPairs
 
 
 @pytest.fixture(scope="module")
 def vector_file(tmp_path_factory):
     """Most words of the three sets, some in two cases, with the analogies planted under noise."""
     random = np.random.default_rng(0)
-    evaluation = Evaluation.standard(300_000)
+    *pair_sets, analogies = Evaluation.standard(300_000).standard_sets
     rows = {}
 
     def noise(scale=1.0):
         return scale * random.standard_normal(24)
 
-    for questions in evaluation.analogies[0].questions_by_section.values():
+    for questions in analogies.items.values():
         offset = noise()
         for first, second, *_ in questions:
             rows.setdefault(second, rows.setdefault(first, noise()) + offset + noise(0.6))
-    for pairs in evaluation.word_pairs:
-        for first, second, rating in pairs.rated:
+    for pairs in pair_sets:
+        for first, second, rating in pairs.items:
             rows.setdefault(second, rating / 5 * rows.setdefault(first, noise()) + noise())
     rows = {word.lower(): row for word, row in rows.items() if random.random() < 0.8}
     rows |= {word.title(): row + noise(0.3) for word, row in rows.items() if random.random() < 0.3}
@@ -83,22 +84,22 @@ def test_a_small_set_is_scored_by_rank(tmp_path):
         "word1\tword2\tscore\r\nA\tb\t9\r\n\r\n# note\r\na c 5\r\na\td\t7\r\na\tunknown word\t1\r\n"
     )
     vectors = Vectors(list("abcd"), np.array([[1, 0], [1, 0.1], [1, 1], [0, 1]], np.float32))
-    score = score_word_pairs(vectors, read_word_pairs(path, "pairs"))
+    score = read_word_pairs(path, "pairs").score(vectors)["pairs"]
     assert (score.value, score.coverage) == (pytest.approx(0.5), 0.75)
 
 
-@pytest.mark.parametrize(
-    ("reader", "text", "message"),
-    [
-        (read_word_pairs, "a b 1\nc d high\n", "line 2: expected two words and a number"),
-        (read_word_pairs, "a b nan\nc d nan\n", "line 2"),
-        (read_word_pairs, "a b noun 1\n", "line 1"),
-        (read_word_pairs, "# nothing\n", "holds no word pairs"),
-        (read_analogies, ": s\na b c d\na b c\n", "line 3: an analogy is four words"),
-        (read_analogies, "", "holds no analogies"),
-    ],
-)
-def test_bad_sets_name_the_line(tmp_path, reader, text, message):
-    (tmp_path / "set.txt").write_text(text)
-    with pytest.raises(InputError, match=message):
-        reader(tmp_path / "set.txt", "set")
+@pytest.mark.parametrize(("right", "asked"), [(0, 30), (7, 40), (500, 500)])
+def test_the_interval_of_a_share_is_wilsons(right, asked):
+    expected = binomtest(right, asked).proportion_ci(method="wilson")
+    assert share_interval(right / asked, asked) == pytest.approx(expected, abs=1e-4)
+
+
+def test_the_interval_of_a_correlation_holds_that_of_all_pairs_19_times_in_20():
+    random = np.random.default_rng(0)
+    angles = random.uniform(0, 3, 20_000)
+    vectors = Vectors(list(map(str, range(len(angles)))), np.float32([np.cos(angles), np.sin(angles)]).T)
+    rated = [("0", str(row), random.normal(-abs(angle - angles[0]), 0.7)) for row, angle in enumerate(angles)]
+    whole = WordPairs("all", rated, "").score(vectors)["all"].value
+    samples = (WordPairs("some", rated[start : start + 50], "") for start in range(0, len(rated), 50))
+    intervals = [sample.score(vectors)["some"].interval for sample in samples]
+    assert 0.92 < np.mean([low <= whole <= high for low, high in intervals]) < 0.98

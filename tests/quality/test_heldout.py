@@ -52,4 +52,4 @@ def test_a_small_corpus_is_not_judged():
     "passages", [[], [["a"]], [["a", "b"]] * 10_000], ids=["none", "one word", "one pair"]
 )
 def test_repeating_a_pair_adds_no_evidence(passages):
-    assert not build_heldout(passages, {"a": 9, "b": 9}).can_judge
+    assert build_heldout(passages, {"a": 9, "b": 9}).independent_pairs <= 1

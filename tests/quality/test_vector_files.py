@@ -2,6 +2,7 @@ import gzip
 
 import numpy as np
 import pytest
+from gensim.models import KeyedVectors
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
@@ -28,6 +29,9 @@ FORMS = {
     "tabs": TEXT.replace(" ", "\t").encode(),
     "no header": TEXT.partition("\n")[2].encode(),
     "gzip": gzip.compress(TEXT.encode()),
+    "dl4j": b"4 2 17\nB64:dGhl 0.5 -1\nB64:Iw== 2 1e-3\nB64:Y2Fmw6k= 0 3\nB64:MTk4NA== -0.25 4\n",
+    "utf-16": TEXT.encode("utf-16"),
+    "packed binary": gzip.compress(binary(b"\n")),
     "binary": binary(b"\n"),
     "binary without newlines": binary(b""),
 }
@@ -50,10 +54,12 @@ def test_every_form_gives_the_same_vectors(tmp_path, form):
         (b"2 2\na 1 2\nb 1\n", "line 3: 'b' is followed by 1 values in place of 2"),
         (b"2 2\na 1 2\nb\n", "line 3: 'b' is followed by nothing"),
         (b"2 2\na 1 2\nb 1,5 2\n", "line 3: 'b' is followed by something that is not a number"),
-        (b"2 2\na 1 2\na 3 4\n", "two vectors for 'a'"),
+        (b"2 2\na 1 2\na 3 4\n", "line 3: two vectors for 'a', the first at 2"),
         (binary(b"\n")[:-5], "promises 4 vectors but holds 3"),
         (binary(b"\n").replace(b"4 2", b"999999999999 2"), "promises 999,999,999,999 vectors"),
-        (b"\x80\x04\x95\x00\x00pickle", "binary file"),
+        (gzip.compress(b"999999999999 300\na 1 2\n"), "more than this machine's memory"),
+        (binary(b"\n").replace(b"4 2", b"3 2"), "promises 3 vectors but holds 4"),
+        (b"\x80\x04\x95\x00\x00pickle", "pickle, which is never loaded"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -61,6 +67,23 @@ def test_faults_are_named(tmp_path, content, message):
     (tmp_path / "vectors").write_bytes(content)
     with pytest.raises(InputError, match=message):
         read_vectors(tmp_path / "vectors")
+
+
+def test_a_word_with_spaces_is_one_word(tmp_path):
+    (tmp_path / "glove").write_text("the 1 2\n. . . 3 4\n")
+    assert read_vectors(tmp_path / "glove").words == ["the", ". . ."]
+
+
+@given(st.lists(st.text("aé語", min_size=1), min_size=2, max_size=2, unique=True), st.data())
+def test_gensims_binary_files_read_back(tmp_path_factory, words, data):
+    size = data.draw(st.integers(4, 40))
+    matrix = np.random.default_rng(data.draw(st.integers(0, 10**6))).standard_normal((2, size), np.float32)
+    theirs = KeyedVectors(size)
+    theirs.add_vectors(words, matrix)
+    theirs.save_word2vec_format(path := tmp_path_factory.getbasetemp() / "gensim.bin", binary=True)
+    vectors = read_vectors(path)
+    assert vectors.words == words
+    np.testing.assert_array_equal(vectors.matrix, matrix)
 
 
 @given(

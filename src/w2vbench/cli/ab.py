@@ -16,7 +16,7 @@ from w2vbench.gate.verdicts import exit_status
 from w2vbench.materials import Materials
 from w2vbench.plan import Entry, make_plan
 from w2vbench.quality.thresholds import shortfalls
-from w2vbench.report import caveats
+from w2vbench.report import caveats, wording
 from w2vbench.report.console import StatusLine, plain_console
 from w2vbench.report.findings import as_json, as_markdown, print_findings, summary
 from w2vbench.results.record import Status
@@ -67,6 +67,8 @@ class Comparison:
         plan, show = self._plan, self._status.show
         materials = Materials(plan, show)
         self._limits.require_known(materials.scorer(plan.entries[0]).applicable)  # before any slow build
+        for account in (wording.preparation(materials.whole_corpus), *materials.evaluation.accounts):
+            self._status.say(account)
         self._folder.claim()
         run_untimed = untimed_runner(self._folder.path, show)
         sides = {}

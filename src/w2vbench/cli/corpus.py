@@ -3,11 +3,13 @@
 import shutil
 import sys
 from argparse import Namespace
+from dataclasses import fields
 from pathlib import Path
 
+from w2vbench.corpus.formats import Reading
 from w2vbench.corpus.prepared import prepare
-from w2vbench.errors import InputError
-from w2vbench.files.reading import require_file
+from w2vbench.corpus.sources import users_corpus
+from w2vbench.files.finding import require_apart
 from w2vbench.files.writing import atomic_write
 from w2vbench.report.console import StatusLine, plain_console
 from w2vbench.report.wording import preparation
@@ -18,12 +20,13 @@ _ALIASES_SHOWN = 10
 def main(arguments: Namespace) -> int:
     source: Path = arguments.file
     output: Path = arguments.output
-    require_file(source)
-    if output.exists() and output.samefile(source):
-        raise InputError(f"--output {output} is the corpus itself; name a new file")
+    chosen = users_corpus(
+        source.absolute(), Reading(**{one.name: getattr(arguments, one.name) for one in fields(Reading)})
+    )
+    require_apart(output, source, "--output")
     status = StatusLine(plain_console(sys.stderr))
     try:
-        corpus = prepare(source, source.name, share_held=0, progress=status.show)
+        corpus = prepare(source, chosen.name, 0, status.show, chosen.reading)
     finally:
         status.clear()
     with corpus.path.open("rb") as prepared, atomic_write(output) as file:

@@ -8,7 +8,18 @@ from pathlib import Path
 
 from w2vbench import __version__
 from w2vbench.errors import InputError
-from w2vbench.flags import ANALOGY_LIMIT, LIMIT, RUN_FLAGS, SUITE_FLAGS, TIME_BUDGET_S, Flag, add_flags
+from w2vbench.flags import (
+    ANALOGY_LIMIT,
+    ENCODING,
+    LIMIT,
+    READING_FLAGS,
+    RUN_FLAGS,
+    SET_FLAGS,
+    SUITE_FLAGS,
+    TIME_BUDGET_S,
+    Flag,
+    add_flags,
+)
 
 _HISTORY: Flag = (
     "history",
@@ -67,28 +78,25 @@ def _parser() -> ArgumentParser:
     _add_compare(command("compare", "judge one saved run against another"))
     _add_baseline(command("baseline", "list the saved runs, and choose the one to compare with"))
 
+    check = command("check", "test that a framework trains what it is asked to")
+    check.add_argument(
+        "framework", metavar="NAME_OR_FILE", help="a framework, or a .toml file as for --add-framework"
+    )
+
     doctor = command("doctor", "say which frameworks are ready, and how to mend the others")
     doctor.add_argument("--originalc-binary", type=Path, metavar="PATH", help="your own build of word2vec.c")
 
     corpus = command("corpus", "prepare a corpus by hand").add_subparsers(required=True, metavar="ACTION")
     prepare = corpus.add_parser("prepare", help="write the text as frameworks get it, with nothing held out")
-    prepare.add_argument("file", type=Path, metavar="FILE")
+    prepare.add_argument("file", type=Path, metavar="PATH", help="a file or a folder")
     prepare.add_argument("--output", type=Path, required=True, metavar="OUT")
+    add_flags(READING_FLAGS, prepare.add_argument)
 
     evaluate = command("evaluate", "score a vector file")
     evaluate.add_argument(
-        "vectors", type=Path, metavar="VECTORS", help="word2vec text or binary, or GloVe text"
+        "vectors", type=Path, metavar="VECTORS", help="word2vec text or binary, or GloVe or DL4J text"
     )
-    for flag, form in ("--word-pairs", "two words and a rating"), ("--analogies", "four words"):
-        evaluate.add_argument(
-            flag,
-            type=Path,
-            nargs="+",
-            action="extend",
-            default=[],
-            metavar="PATH",
-            help=f"more sets: {form} a line",
-        )
+    add_flags([*SET_FLAGS, ENCODING], evaluate.add_argument)
     evaluate.add_argument(
         "--analogy-limit",
         type=int,

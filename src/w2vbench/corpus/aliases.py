@@ -1,11 +1,15 @@
 """Stand-ins for the tokens that some framework would cut short, skip or treat as a command."""
 
 import hashlib
+import re
 from collections.abc import Iterable
 
 _PREFIX = "w2vbench_alias_"
 _MAX_TOKEN_BYTES = 98  # the C tool cuts here, which would merge words
 _RESERVED = frozenset({"</s>", "UNK", "STOP"})
+# fastText's labels and DL4J's encoded words; Java trims control characters, and readers a byte-order mark. A word
+# that looks like an alias gets one too, so that no two words can merge.
+_SPECIAL = re.compile(rf"^(__label__|B64:|{_PREFIX})|[\x01-\x1f\ufeff]")
 
 
 def choose_aliases(words: Iterable[str]) -> dict[str, str]:
@@ -16,10 +20,7 @@ def choose_aliases(words: Iterable[str]) -> dict[str, str]:
 
 
 def _is_trouble(word: str) -> bool:
-    # A word that looks like an alias gets one too, so that no two words can merge.
-    return (
-        word in _RESERVED or word.startswith(("__label__", _PREFIX)) or len(word.encode()) > _MAX_TOKEN_BYTES
-    )
+    return word in _RESERVED or len(word.encode()) > _MAX_TOKEN_BYTES or bool(_SPECIAL.search(word))
 
 
 def apply_aliases(line: bytes, aliases: dict[str, str]) -> bytes:

@@ -1,19 +1,24 @@
 """Rewrite text as UTF-8 with single spaces, LF endings and lines that no framework cuts."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
 
+from w2vbench.corpus import limits
+from w2vbench.corpus.formats import Reading, text_of
 from w2vbench.errors import InputError
-from w2vbench.files.reading import read_lines
+from w2vbench.files.cache import cache_root
+from w2vbench.files.finding import files_in
+from w2vbench.files.prose import words_of_prose
+from w2vbench.files.reading import Line
+from w2vbench.files.unpacking import unpack
 from w2vbench.progress import Progress
 
 # The C tool and Spark split longer lines here, while gensim would silently drop their tails.
 MAX_LINE_TOKENS = 1_000
-_PIECE_CHARACTERS = 1 << 20
-_PROGRESS_TOKENS = 500_000
+_CHECK_BYTES = 8 << 20
 
 
 @dataclass
@@ -24,26 +29,45 @@ class Tally:
     changes: Counter[str] = field(default_factory=Counter)
 
 
-def normalise(source: Path, output: IO[bytes], progress: Progress) -> Tally:
-    tally = Tally()
-    written = reported = 0
-    for tokens in _sentences(source, tally.changes):
-        tally.counts.update(tokens)
-        output.write((" ".join(tokens) + "\n").encode())
-        written += len(tokens)
-        if written - reported >= _PROGRESS_TOKENS:
-            reported = written
-            progress(f"reading {source.name}: {written:,} tokens")
+def normalise(source: Path, reading: Reading, output: IO[bytes], progress: Progress) -> Tally:
+    tally, files = Tally(), files_in(source)
+    on_disk, done = sum(path.stat().st_size for path in files), 0
+    written, next_check, has_neighbours, members = 0, _CHECK_BYTES, False, 0
+    for path in files:
+        for file in unpack(path):
+            members += 1
+            for tokens in _sentences(
+                file.name, text_of(file, reading, tally.changes), reading, tally.changes
+            ):
+                tally.counts.update(tokens)
+                written += output.write((" ".join(tokens) + "\n").encode())
+                has_neighbours = has_neighbours or len(tokens) > 1
+                if written >= next_check:
+                    next_check, share_read = written + _CHECK_BYTES, (done + file.disk_position()) / on_disk
+                    limits.require_disk_space(source, cache_root(), written, share_read)
+                    limits.require_few_enough_words(source, tally.counts)
+                    progress(f"reading {source.name}: {share_read:.0%}")
+        done += path.stat().st_size
     if not written:
-        raise InputError(f"{source} holds no words; name a text file with words separated by spaces")
+        found = "".join(f" ({change}: {count:,})" for change, count in tally.changes.items())
+        raise InputError(f"{source} holds no words{found}; name a text file with words separated by spaces")
+    limits.require_words(source, tally.counts, has_neighbours, reading.plain_text)
+    if members > 1:
+        tally.changes["files joined"] = members
     return tally
 
 
-def _sentences(source: Path, changes: Counter[str]) -> Iterator[list[str]]:
+def _sentences(
+    name: str, lines: Iterable[Line], reading: Reading, changes: Counter[str]
+) -> Iterator[list[str]]:
+    split = words_of_prose if reading.tokenize else str.split
+    rewritten = "lines lower-cased or stripped of punctuation" if reading.tokenize else "lines respaced"
     pending: list[str] = []
     line_tokens = 0
-    for text, ends_line in _pieces(source, changes):
-        tokens = text.split()
+    for number, text, ends_line in _pieces(name, lines, changes):
+        tokens = split(text)
+        if len(text) > limits.MOST_TOKEN_CHARACTERS:
+            _require_short(max(tokens, key=len, default=""), name, number)
         pending += tokens
         line_tokens += len(tokens)
         ready = len(pending) if ends_line else len(pending) - len(pending) % MAX_LINE_TOKENS
@@ -54,32 +78,36 @@ def _sentences(source: Path, changes: Counter[str]) -> Iterator[list[str]]:
             continue
         if not line_tokens:
             changes["blank lines dropped"] += 1
+        elif line_tokens == 1:
+            changes["lines of one word, which teach nothing"] += 1
         elif line_tokens > MAX_LINE_TOKENS:
             changes[f"lines split at {MAX_LINE_TOKENS:,} tokens"] += 1
         if tokens and text != " ".join(tokens):
-            changes["lines respaced"] += 1
+            changes[rewritten] += 1
         line_tokens = 0
 
 
-def _pieces(source: Path, changes: Counter[str]) -> Iterator[tuple[str, bool]]:
-    """Yield bounded pieces of text that never end inside a token, and whether each ends its line."""
-    unfinished = ""
-    in_line = False
-    for number, piece in read_lines(source, _PIECE_CHARACTERS):
+def _pieces(name: str, lines: Iterable[Line], changes: Counter[str]) -> Iterator[tuple[int, str, bool]]:
+    """Yield pieces of text that never end inside a token, each with its line and whether it ends that."""
+    number, unfinished, in_line = 0, "", False
+    for number, piece in lines:
         text, unfinished = unfinished + piece, ""
         in_line = not text.endswith(("\n", "\r"))
         if not in_line:
             if text.endswith(("\r", "\r\n")):
                 changes["line endings made LF"] += 1
-            yield text.rstrip("\r\n"), True
+            yield number, text.rstrip("\r\n"), True
             continue
         if text and not text[-1].isspace():
-            unfinished = text.rsplit(maxsplit=1)[-1]
-        if len(unfinished) > _PIECE_CHARACTERS:
-            raise InputError(
-                f"{source}, line {number}: over a million characters without a space; "
-                "split the text into words first"
-            )
-        yield text.removesuffix(unfinished), False
+            _require_short(unfinished := text.rsplit(maxsplit=1)[-1], name, number)
+        yield number, text.removesuffix(unfinished), False
     if in_line:
-        yield unfinished, True
+        yield number, unfinished, True
+
+
+def _require_short(token: str, name: str, number: int) -> None:
+    if len(token) > limits.MOST_TOKEN_CHARACTERS:
+        raise InputError(
+            f"{name}, line {number}: over {limits.MOST_TOKEN_CHARACTERS:,} characters without a space; "
+            "split the text into words first"
+        )

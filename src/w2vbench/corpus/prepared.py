@@ -10,10 +10,11 @@ from pydantic import BaseModel
 
 from w2vbench.corpus import holdout
 from w2vbench.corpus.aliases import apply_aliases, choose_aliases
+from w2vbench.corpus.formats import Reading, format_by_name
 from w2vbench.corpus.normalising import normalise
 from w2vbench.errors import InputError
 from w2vbench.files.cache import cached_folder
-from w2vbench.files.reading import require_file
+from w2vbench.files.finding import files_in, printable
 from w2vbench.progress import Progress, silent
 
 # Raise this when the same source would be prepared differently.
@@ -37,6 +38,7 @@ class PreparedCorpus:
     holdout: float
     folder: Path
     summary: Summary
+    reading: Reading
     part_of: str | None = None  # the hash of the whole
 
     @property
@@ -64,15 +66,27 @@ class PreparedCorpus:
         return [originals.get(word, word) for word in words]
 
 
-def prepare(source: Path, name: str, share_held: float, progress: Progress = silent) -> PreparedCorpus:
-    require_file(source)
-    progress(f"reading {source.name}")
-    with source.open("rb") as file:
-        content = hashlib.file_digest(file, "sha256").hexdigest()
-    key = f"corpora/{content[:32]}-holdout{share_held:g}-v{_RULES_VERSION}"
-    folder = cached_folder(key, partial(_build, source, share_held, progress), progress)
+def prepare(
+    source: Path, name: str, share_held: float, progress: Progress = silent, reading: Reading | None = None
+) -> PreparedCorpus:
+    """`source` is a file or a folder."""
+    reading = reading or Reading()
+    key = f"corpora/{_fingerprint(source, reading, progress)}-holdout{share_held:g}-v{_RULES_VERSION}"
+    folder = cached_folder(key, partial(_build, source, reading, share_held, progress), progress)
     summary = Summary.model_validate_json((folder / _SUMMARY).read_bytes())
-    return PreparedCorpus(name, share_held, folder, summary)
+    return PreparedCorpus(name, share_held, folder, summary, reading)
+
+
+def _fingerprint(source: Path, reading: Reading, progress: Progress) -> str:
+    """Of all that decides the text."""
+    digest = hashlib.sha256(ascii(reading).encode())
+    for path in files_in(source):
+        progress(f"reading {printable(path.name)}")
+        with path.open("rb") as file:
+            digest.update(
+                hashlib.file_digest(file, "sha256").digest() + str(format_by_name(path.name)).encode()
+            )
+    return digest.hexdigest()[:32]
 
 
 def first_part(whole: PreparedCorpus, share: float, progress: Progress) -> PreparedCorpus:
@@ -86,18 +100,20 @@ def first_part(whole: PreparedCorpus, share: float, progress: Progress) -> Prepa
                 wanted -= line.count(b" ") + 1
 
     source = cached_folder(f"sources/{whole.summary.sha256[:32]}-first{share:g}", cut, progress) / "part"
-    part = prepare(source, f"the first {share:.0%} of {whole.name}", whole.holdout, progress)
+    part = prepare(
+        source, f"the first {share:.0%} of {whole.name}", whole.holdout, progress, Reading(plain_text=True)
+    )
     return replace(part, part_of=whole.summary.sha256)
 
 
-def _build(source: Path, share_held: float, progress: Progress, folder: Path) -> None:
+def _build(source: Path, reading: Reading, share_held: float, progress: Progress, folder: Path) -> None:
     digest = hashlib.sha256()
     with (
         tempfile.TemporaryFile(dir=folder) as text,
         (folder / _TRAINING).open("wb") as training,
         (folder / _HELD_OUT).open("wb") as held_out,
     ):
-        tally = normalise(source, text, progress)
+        tally = normalise(source, reading, text, progress)
         aliases = choose_aliases(tally.counts)
         progress(f"writing the training text of {source.name}")
         text.seek(0)

@@ -1,18 +1,19 @@
 """Where a corpus comes from: the user's file, or one of the built-in ones."""
 
-import bz2
+import os
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
 from w2vbench.corpus import planted
-from w2vbench.corpus.download import download
+from w2vbench.corpus.formats import Reading
 from w2vbench.errors import InputError, unknown_name
 from w2vbench.files.cache import cached_folder
+from w2vbench.files.download import download
+from w2vbench.files.finding import files_in, printable
 from w2vbench.files.gensim_data import gensim_data
-from w2vbench.files.reading import require_file
 from w2vbench.progress import Progress
 
 BUILT_IN = ("wiki-sample", "planted", "text8")
@@ -42,20 +43,21 @@ class CorpusSource:
     name: str
     fetch: Callable[[Progress], SourceFiles]
     built_in: bool = True
+    reading: Reading = field(default_factory=Reading)
 
 
-def users_corpus(path: Path) -> CorpusSource:
-    require_file(path)
-    return CorpusSource(path.name, lambda _: SourceFiles(path), built_in=False)
+def users_corpus(path: Path, reading: Reading) -> CorpusSource:
+    files_in(path)
+    return CorpusSource(printable(path.name), lambda _: SourceFiles(path), built_in=False, reading=reading)
 
 
 def built_in_corpus(name: str) -> CorpusSource:
     if name == "wiki-sample":
-        return CorpusSource(name, _wiki_sample)
+        return CorpusSource(name, lambda _: SourceFiles(gensim_data(_WIKI_DUMP)))
     if name == "text8":
         return CorpusSource(name, _text8)
     if name.partition(":")[0] != "planted":
-        if Path(name).is_file():
+        if os.path.exists(name):  # noqa: PTH110 (unlike Path's, it does not raise)
             raise InputError(f"--corpus takes the name of a built-in corpus; for a file, use --fname {name}")
         raise unknown_name("corpus", name, BUILT_IN)
     if not (match := re.fullmatch(r"planted(?::([1-9]\d*)([km]?)(?::(\d{1,9}))?)?", name)):
@@ -72,21 +74,6 @@ def _planted(tokens: int, seed: int, progress: Progress) -> SourceFiles:
 
 def _text8(progress: Progress) -> SourceFiles:
     folder = cached_folder(
-        "sources/text8", lambda new: download(new / "text8", TEXT8_MIRRORS, progress), progress
+        "sources/text8", lambda new: download(new / "text8", TEXT8_MIRRORS, "--fname", progress), progress
     )
     return SourceFiles(folder / "text8")
-
-
-def _wiki_sample(progress: Progress) -> SourceFiles:
-    def extract(folder: Path) -> None:
-        progress("extracting the Wikipedia sample from gensim")
-        from gensim.corpora import wikicorpus
-
-        # WikiCorpus does the same in a pool of processes, which could outlive a killed run.
-        with bz2.open(gensim_data(_WIKI_DUMP)) as dump, (folder / "wiki-sample").open("wb") as file:
-            for _title, markup, _id in wikicorpus.extract_pages(dump, filter_namespaces=("0",)):
-                words = wikicorpus.tokenize(wikicorpus.filter_wiki(markup))
-                if len(words) >= wikicorpus.ARTICLE_MIN_WORDS:
-                    file.write((" ".join(words) + "\n").encode())
-
-    return SourceFiles(cached_folder("sources/wiki-sample", extract, progress) / "wiki-sample")

@@ -1,102 +1,99 @@
-"""Open a user's file, whatever it is packed with and whichever system saved it."""
+"""From bytes to numbered lines, whichever system saved them."""
 
-import bz2
 import codecs
-import gzip
 import io
-import lzma
 import re
-import zipfile
-import zlib
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import IO, Any
+from typing import TypeVar
 
 from w2vbench.errors import InputError
+from w2vbench.files.unpacking import Unpacked, unpack_one
+
+T = TypeVar("T")
+Line = tuple[int, str]
 
 # UTF-32's little-endian mark begins with UTF-16's, so it is tried first.
 _ENCODING_BY_MARK = {
+    codecs.BOM_UTF8: "utf-8",
     codecs.BOM_UTF32_LE: "utf-32",
     codecs.BOM_UTF32_BE: "utf-32",
     codecs.BOM_UTF16_LE: "utf-16",
     codecs.BOM_UTF16_BE: "utf-16",
 }
-_UNDECODED_BYTE = re.compile("[\udc80-\udcff]")
+_UNDECODED_BYTE = re.compile("[\udc00-\udcff]")
+
+# Like `surrogateescape`, but for any encoding. A strict decoder would fail a whole buffer ahead of the bad line.
+_MARK_BAD_BYTES = "w2vbench-mark"
 
 
-def require_file(path: Path) -> None:
+def _mark_bad_bytes(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeDecodeError)
+    return chr(0xDC00 + error.object[error.start]), error.end
+
+
+codecs.register_error(_MARK_BAD_BYTES, _mark_bad_bytes)
+
+
+class EncodingError(InputError):
+    pass
+
+
+def _known_encoding(name: str) -> str:
     try:
-        if not path.exists():
-            raise InputError(f"{path} does not exist; check the path")
-        if not path.is_file():
-            raise InputError(f"{path} is {'a folder' if path.is_dir() else 'a stream'}; name a file")
-        path.open("rb").close()
-    except OSError as error:
-        raise InputError(f"{path} cannot be read ({error.strerror})") from error
+        return codecs.lookup(io.TextIOWrapper(io.BytesIO(), name).encoding).name
+    except LookupError:
+        raise InputError(
+            f"unknown --encoding {name!r}; write it like cp1252, shift_jis or utf-16-le"
+        ) from None
 
 
-@contextmanager
-def open_unpacked(path: Path) -> Iterator[io.BufferedReader]:
-    """Yield the file's bytes. Compression is recognised by content, since names lie."""
-    require_file(path)
-    with ExitStack() as stack:
-        try:
-            stream: Any = stack.enter_context(_unpack(path, stack))
-            yield io.BufferedReader(stream, buffer_size=1 << 16)
-        except (EOFError, OSError, lzma.LZMAError, zlib.error, zipfile.BadZipFile) as error:
-            raise InputError(f"{path} is damaged or cut short ({error}); fetch or pack it again") from error
-
-
-def _unpack(path: Path, stack: ExitStack) -> IO[bytes] | io.BufferedIOBase:
-    with path.open("rb") as file:
-        magic = file.read(10)
-    if magic.startswith(b"\x1f\x8b"):
-        return gzip.open(path)
-    if re.match(rb"BZh\d(1AY&SY|\x17rE8P\x90)", magic):
-        return bz2.open(path)
-    if magic.startswith(b"\xfd7zXZ\0"):
-        return lzma.open(path)
-    if magic.startswith(b"PK\x03\x04"):
-        return _only_member(path, stack.enter_context(zipfile.ZipFile(path)))
-    return path.open("rb")
-
-
-def _only_member(path: Path, archive: zipfile.ZipFile) -> IO[bytes]:
-    members = [name for name in archive.namelist() if not name.endswith("/") and "__MACOSX/" not in name]
-    if len(members) != 1:
-        raise InputError(f"{path} is an archive of {len(members)} files; unpack it and name one text file")
+def as_utf8_or(encoding: str | None, read: Callable[[str | None], T]) -> T:
+    """For files that come beside a corpus, and need not share its encoding."""
+    _known_encoding(encoding or "utf-8")
     try:
-        return archive.open(members[0])
-    except RuntimeError as error:  # a password, or a method that Python lacks
-        raise InputError(f"{path} cannot be unpacked ({error}); unpack it yourself") from error
+        return read(None)
+    except EncodingError:
+        if not encoding:
+            raise
+    return read(encoding)
 
 
-def read_lines(path: Path, longest: int = -1) -> Iterator[tuple[int, str]]:
-    """Yield each line with its number and its ending. A line over `longest` characters comes in pieces."""
-    with open_unpacked(path) as stream:
-        start = stream.peek(4)
-        encoding = next((name for mark, name in _ENCODING_BY_MARK.items() if start.startswith(mark)), "utf-8")
-        # Escaping bad bytes lets us name their line: a strict decoder fails a whole buffer ahead of it.
-        text = io.TextIOWrapper(stream, encoding, errors="surrogateescape", newline="")
-        number = 1
-        try:
-            while line := text.readline(longest):
-                _require_text(line, path, number)
+def read_lines(path: Path, encoding: str | None = None) -> list[Line]:
+    """All of a small file, without the lines' endings."""
+
+    def read(encoding: str | None) -> list[Line]:
+        with unpack_one(path) as file:
+            return [(number, line.rstrip("\r\n")) for number, line in decode_lines(file, encoding)]
+
+    return as_utf8_or(encoding, read)
+
+
+def decode_lines(file: Unpacked, encoding: str | None, longest: int = -1) -> Iterator[Line]:
+    """Yield each line with its ending. A line over `longest` characters comes in pieces."""
+    start = file.stream.peek(4)
+    marked = (name for mark, name in _ENCODING_BY_MARK.items() if start.startswith(mark))
+    named = _known_encoding(encoding or "utf-8")
+    unmarked = f"{named}-le" if named in ("utf-16", "utf-32") else named  # as Windows writes them
+    text = io.TextIOWrapper(file.stream, next(marked, unmarked), errors=_MARK_BAD_BYTES, newline="")
+    number, previous = 1, ""
+    try:
+        while line := text.readline(longest):
+            if "\0" in line or (not line.isascii() and _UNDECODED_BYTE.search(line)):
+                raise EncodingError(f"{file.name}, line {number}: {_fault(line, text.encoding)}")
+            if line != "\n" or not previous.endswith("\r"):  # a piece may end inside a CRLF
                 yield number, line.lstrip("\ufeff")  # joined files have a mark at each seam
                 number += line.endswith(("\n", "\r"))
-        except UnicodeError as error:
-            raise InputError(f"{path} is not valid {encoding.upper()}; save it as UTF-8") from error
+            previous = line
+    finally:
+        if not text.closed:
+            text.detach()  # or it would close an archive's stream when it is collected
 
 
-def _require_text(line: str, path: Path, number: int) -> None:
-    if "\0" in line:
-        raise InputError(
-            f"{path}, line {number}: a NUL byte, so this is a binary file or UTF-16 without a byte-order "
-            "mark; save it as UTF-8 text"
+def _fault(line: str, encoding: str) -> str:
+    if "\0" not in line and (byte := _UNDECODED_BYTE.search(line)):
+        return (
+            f"byte 0x{ord(byte[0]) & 0xFF:02x} is not {encoding.upper()}; name the file's encoding with --encoding "
+            "(such as cp1252), or save it as UTF-8"
         )
-    if not line.isascii() and (byte := _UNDECODED_BYTE.search(line)):
-        raise InputError(
-            f"{path}, line {number}: byte 0x{ord(byte[0]) & 0xFF:02x} is not UTF-8; convert the file, "
-            "for example with `iconv -f cp1252 -t utf-8`"
-        )
+    return "a NUL byte, so this is a binary file, or UTF-16 without a byte-order mark (for that, --encoding utf-16)"

@@ -14,7 +14,7 @@ T = TypeVar("T")
 
 
 def read_toml(path: Path, shape: type[T]) -> T:
-    text = "\n".join(line.rstrip("\r\n") for _, line in read_lines(path))
+    text = "\n".join(line for _, line in read_lines(path))
     try:
         return TypeAdapter(shape).validate_python(tomllib.loads(text))
     except tomllib.TOMLDecodeError as error:

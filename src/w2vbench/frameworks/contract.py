@@ -93,6 +93,7 @@ class Framework(ABC):
     name: str
     device: Device = "cpu"
     objectives: Sequence[Objective] = OBJECTIVES
+    runs_by_default: ClassVar[bool] = True
     # Settings, or `seed`, that it cannot honour.
     ignores: frozenset[str] = frozenset()
 

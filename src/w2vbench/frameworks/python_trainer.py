@@ -1,17 +1,23 @@
 """The base of the adapters whose child is one of our own small programs in `trainers`."""
 
+import shlex
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
-from w2vbench.frameworks.contract import Command, Framework, Job, RunUntimed, as_flags
+from w2vbench.frameworks.contract import Command, Framework, Job, RunUntimed, as_flags, installed_version
 from w2vbench.progress import Progress
 
 
 class PythonTrainer(Framework):
     module: ClassVar[str]
     distribution: ClassVar[str]  # what pip must install
+    other_distributions: ClassVar[Sequence[str]] = ()  # builds that serve as well
     environment: ClassVar[Mapping[str, str]] = {}
+
+    def version(self) -> str:
+        names = [self.distribution.partition("[")[0], *self.other_distributions]
+        return installed_version(names, shlex.quote(self.distribution), self.options.interpreter)
 
     def prepare(self, job: Job, run: RunUntimed, progress: Progress) -> None:
         # A first import reads from disk and may compile byte code, which round 1 must not pay for.

@@ -7,16 +7,37 @@ from w2vbench.errors import InputError, unknown_name
 from w2vbench.frameworks.contract import Framework, Options, UnavailableError
 from w2vbench.frameworks.custom import CustomFramework
 from w2vbench.frameworks.dl4j import Dl4j
-from w2vbench.frameworks.gensim import Gensim
+from w2vbench.frameworks.fasttext import FastText
+from w2vbench.frameworks.gensim import Gensim, GensimIter
 from w2vbench.frameworks.originalc import OriginalC
 from w2vbench.frameworks.spark import Spark
-from w2vbench.frameworks.tensorflow import TensorFlow, TensorFlowGpu
+from w2vbench.frameworks.tensor_libraries import (
+    Paddle,
+    PaddleGpu,
+    PyTorch,
+    PyTorchGpu,
+    TensorFlow,
+    TensorFlowGpu,
+)
 
-BUILT_IN: tuple[type[Framework], ...] = (Gensim, OriginalC, TensorFlow, TensorFlowGpu, Spark, Dl4j)
+BUILT_IN: tuple[type[Framework], ...] = (
+    Gensim,
+    OriginalC,
+    TensorFlow,
+    TensorFlowGpu,
+    Spark,
+    Dl4j,
+    FastText,
+    PyTorch,
+    PyTorchGpu,
+    Paddle,
+    PaddleGpu,
+    GensimIter,
+)
 
 
 def choose_frameworks(names: Sequence[str], files: Sequence[Path], options: Options) -> list[Framework]:
-    """Those named, or else all; and those added by a file. What the user asked for must be able to run."""
+    """Those named, or else the usual ones; and those added by a file. What the user asked for must be able to run."""
     known = {adapter.name: adapter(options) for adapter in BUILT_IN}
     added = []
     for path in files:
@@ -25,7 +46,8 @@ def choose_frameworks(names: Sequence[str], files: Sequence[Path], options: Opti
             raise InputError(f"{path}: there already is a framework named {custom.name}; choose another name")
         known[custom.name] = custom
         added.append(custom.name)
-    chosen = list(dict.fromkeys([*(names or known), *added]))
+    usual = [adapter.name for adapter in BUILT_IN if adapter.runs_by_default]
+    chosen = list(dict.fromkeys([*(names or usual), *added]))
     implied = [OriginalC.name] * bool(options.originalc_binary) + [Spark.name] * bool(options.spark_master)
     for name in [*names, *added, *implied]:
         if name not in known:

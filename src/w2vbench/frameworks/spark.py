@@ -12,7 +12,6 @@ from w2vbench.frameworks.contract import (
     Job,
     RunUntimed,
     as_flags,
-    installed_version,
 )
 from w2vbench.frameworks.java import heap_size, jvm_flags, require_java
 from w2vbench.frameworks.python_trainer import PythonTrainer
@@ -31,7 +30,7 @@ class Spark(PythonTrainer):
     phase_patterns: ClassVar = {**Framework.phase_patterns, "training": "vocabSize = "}
 
     def version(self) -> str:
-        version = installed_version(["pyspark"], "pyspark", self.options.interpreter)
+        version = super().version()
         require_java(oldest=8 if version.startswith("3.") else 17)
         return version
 

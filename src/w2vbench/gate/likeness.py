@@ -6,6 +6,7 @@ from typing import Any
 
 from w2vbench.gate.metrics import COSTS, TIME
 from w2vbench.measure.machine import Machine
+from w2vbench.quality.score import PARTS
 from w2vbench.results.record import Record
 from w2vbench.results.saved_run import SavedRun
 
@@ -35,7 +36,7 @@ def differences(base: Result, head: Result, metric: str) -> list[str]:
     if metric in COSTS:
         found += _changed(_hardware(base), _hardware(head))
     else:
-        found += _changed(base.record.scoring.model_dump(), head.record.scoring.model_dump(), "scoring ")
+        found += _changed(_scoring(base.record, metric), _scoring(head.record, metric), "scoring ")
     if metric == TIME and (base.record.contended or head.record.contended):
         found.append("timed beside other trainings, under -n")
     return found
@@ -43,6 +44,14 @@ def differences(base: Result, head: Result, metric: str) -> list[str]:
 
 def _work(record: Record) -> dict[str, Any]:
     return {"corpus": record.corpus.sha256[:12], **record.settings.model_dump()}
+
+
+def _scoring(record: Record, metric: str) -> dict[str, Any]:
+    sets = record.scoring.sets
+    own_set = sets.get(metric) or next(
+        (sets[name] for name in sets for part in PARTS if metric == f"{name}_{part}"), None
+    )
+    return record.scoring.model_dump(exclude={"sets"}) | {"set": own_set}
 
 
 def _hardware(result: Result) -> dict[str, Any]:

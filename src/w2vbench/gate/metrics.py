@@ -33,7 +33,7 @@ class Limits:
     def parse(cls, words: Iterable[str]) -> "Limits":
         given = {}
         for word in words:
-            name, _, text = word.partition("=")
+            name, _, text = word.rpartition("=")
             try:
                 given[name] = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
             except ValueError:

@@ -14,7 +14,7 @@ _DECIDING = {*RunOptions.model_fields, *Settings.model_fields, "keyword", "marke
     "output_dir",
     "limit",
 }
-_PATHS = {"fname", "add_framework", "originalc_binary"}
+_PATHS = {name for name, field in RunOptions.model_fields.items() if "Path" in str(field.annotation)}
 
 
 def deciding_flags(flags: Namespace) -> dict[str, Any]:

@@ -64,6 +64,8 @@ class Run:
         self.status.say(wording.workload(len(tasks), self.plan.options.rounds, bool(self.plan.target)))
         self.status.say(f"machine: {wording.machine(self.machine)}")
         self.status.say(wording.preparation(self.materials.whole_corpus))
+        for account in self.materials.evaluation.accounts:
+            self.status.say(account)
         for warning in (warning for task in tasks for warning in caveats.before_training(task)):
             self.warn(warning)
         for framework, task in {task.framework: task for task in tasks}.items():

@@ -2,15 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from w2vbench.errors import InputError
-from w2vbench.files.reading import read_lines
-from w2vbench.quality.score import Score, is_applicable
-from w2vbench.quality.vectors import Vectors, fold_case, unit_rows
+from w2vbench.quality.score import Score, is_applicable, share_interval
+from w2vbench.quality.vectors import Matrix, Vectors, fold_case, unit_rows
 
 # Blocks this small stay in the CPU's cache, and bound the memory at any vocabulary size.
 _CANDIDATES_AT_ONCE, _QUESTIONS_AT_ONCE = 2_048, 32
@@ -21,85 +18,84 @@ Rows = NDArray[np.intp]
 @dataclass(frozen=True)
 class Analogies:
     name: str
-    questions_by_section: Mapping[str, Sequence[Sequence[str]]]
+    items: Mapping[str, Sequence[Sequence[str]]]  # by section
+    account: str
+    limit: int  # questions and answers come from this many of the commonest words
 
+    def score(self, vectors: Vectors) -> dict[str, Score]:
+        """The total, and for a set that has `gram…` sections as Mikolov's does, its two halves."""
+        vectors, sections = vectors.commonest(self.limit), list(self.items)
+        rows = vectors.row_by_folded_word
+        asked = [
+            [section, *(rows.get(word, -1) for word in question)]
+            for section, questions in enumerate(self.items.values())
+            for question in questions
+        ]
+        covered = (table := np.array(asked, np.intp))[table.min(axis=1) >= 0]
+        correct = _answer(vectors, covered[:, 1:])
 
-def read_analogies(path: Path, name: str) -> Analogies:
-    """Read four words a line, under headings such as `: capitals`."""
-    sections: dict[str, list[list[str]]] = {}
-    section = "all"
-    for number, line in read_lines(path):
-        words = line.split()
-        if not words or words[0].startswith("#"):
-            continue
-        if words[0].startswith(":"):
-            section = " ".join(words).lstrip(": ")
-        elif len(words) == 4:
-            sections.setdefault(section, []).append([fold_case(word) for word in words])
-        else:
-            raise InputError(
-                f"{path}, line {number}: an analogy is four words separated by spaces, but this line has "
-                f"{len(words)}; mend it, or start it with # to leave it out"
+        def score(names: Sequence[str], parts: Mapping[str, Score]) -> Score:
+            among = np.isin(covered[:, 0], list(map(sections.index, names)))
+            answers, total = correct[among], sum(len(self.items[name]) for name in names)
+            if not is_applicable(len(answers), total):
+                return Score(None, len(answers), total, sections=parts)
+            share = float(answers.mean())
+            return Score(
+                share, len(answers), total, share_interval(share, _trials(answers, covered[among, 4])), parts
             )
-    if not sections:
-        raise InputError(f"{path} holds no analogies; write four words a line")
-    return Analogies(name, sections)
+
+        scores = {self.name: score(sections, {name: score([name], {}) for name in sections})}
+        if syntactic := [name for name in sections if name.startswith("gram")]:
+            scores[f"{self.name}_semantic"] = score([name for name in sections if name not in syntactic], {})
+            scores[f"{self.name}_syntactic"] = score(syntactic, {})
+        return scores
 
 
-def score_analogies(vectors: Vectors, analogies: Analogies) -> dict[str, Score]:
-    """The total, and for a set that has `gram…` sections as Mikolov's does, its two halves."""
-    rows = vectors.row_by_folded_word
-    sections = analogies.questions_by_section
-    covered = [
-        (section, [rows[word] for word in question])
-        for section, questions in sections.items()
-        for question in questions
-        if all(word in rows for word in question)
-    ]
-    section_of = np.array([section for section, _ in covered], dtype=str)
-    correct = _answer(vectors, np.array([question for _, question in covered], np.intp).reshape(-1, 4))
-
-    def score(names: Sequence[str], parts: Mapping[str, Score]) -> Score:
-        answers = correct[np.isin(section_of, names)]
-        total = sum(len(sections[name]) for name in names)
-        value = float(answers.mean()) if is_applicable(len(answers), total) else None
-        return Score(value, len(answers), total, parts)
-
-    scores = {analogies.name: score(list(sections), {name: score([name], {}) for name in sections})}
-    if syntactic := [name for name in sections if name.startswith("gram")]:
-        scores[f"{analogies.name}_semantic"] = score([n for n in sections if n not in syntactic], {})
-        scores[f"{analogies.name}_syntactic"] = score(syntactic, {})
-    return scores
+def _trials(correct: NDArray[np.bool_], answer_rows: Rows) -> float:
+    """How many independent questions these are worth: those with one answer tend to fail together."""
+    share = correct.mean()
+    scatter = np.square(np.bincount(answer_rows, correct - share)).sum()
+    worth = share * (1 - share) * len(correct) ** 2 / scatter if scatter else len(set(answer_rows))
+    return float(min(worth, len(correct)))
 
 
 def _answer(vectors: Vectors, questions: Rows) -> NDArray[np.bool_]:
     """Whether each question, given as four rows, is answered correctly.
 
     Questions share few distinct words, so each word's similarities are computed once and then only added up.
+    The expected answers are tried first, so that a question can be dropped as soon as any other word beats them.
     """
     if not len(questions):
         return np.zeros(0, bool)
     folded_row = np.array([vectors.row_by_folded_word[fold_case(word)] for word in vectors.words])
     asked, positions = np.unique(questions[:, :3], return_inverse=True)
-    a, b, c = positions.reshape(-1, 3).T
-    asked_units = unit_rows(vectors.matrix[asked])
-    best_fit = np.full(len(questions), -np.inf, np.float32)
-    best_row = np.zeros(len(questions), np.intp)
-    for start in range(0, len(folded_row), _CANDIDATES_AT_ONCE):
-        candidates = slice(start, start + _CANDIDATES_AT_ONCE)
-        plus = asked_units @ unit_rows(vectors.matrix[candidates]).T
-        minus = -plus
-        same_word = asked[:, None] == folded_row[candidates]
-        plus[same_word] = minus[same_word] = -np.inf
-        for first in range(0, len(questions), _QUESTIONS_AT_ONCE):
-            some = slice(first, first + _QUESTIONS_AT_ONCE)
-            fit = plus[b[some]]
-            fit += minus[a[some]]
-            fit += plus[c[some]]
-            column = fit.argmax(axis=1)
-            top = fit[np.arange(len(fit)), column]
-            better = top > best_fit[some]
-            best_fit[some][better] = top[better]
-            best_row[some][better] = start + column[better]
-    correct: NDArray[np.bool_] = (folded_row[best_row] == questions[:, 3]) & np.isfinite(best_fit)
+    positions, asked_units = positions.reshape(-1, 3), unit_rows(vectors.matrix[asked])
+    best_fit, correct = np.full(len(questions), -np.inf, np.float32), np.zeros(len(questions), bool)
+    is_expected = np.isin(folded_row, questions[:, 3])
+    for are_answers, rows in (True, np.flatnonzero(is_expected)), (False, np.flatnonzero(~is_expected)):
+        for start in range(0, len(rows), _CANDIDATES_AT_ONCE):
+            candidates = rows[start : start + _CANDIDATES_AT_ONCE]
+            open_questions = np.flatnonzero(correct | are_answers)
+            similarities = asked_units @ unit_rows(vectors.matrix[candidates]).T
+            same_word = asked[:, None] == folded_row[candidates]
+            fit, column = _best_candidates(similarities, same_word, positions[open_questions])
+            better = fit > best_fit[open_questions]
+            changed = open_questions[better]
+            best_fit[changed] = fit[better]
+            correct[changed] = folded_row[candidates[column[better]]] == questions[changed, 3]
     return correct
+
+
+def _best_candidates(plus: Matrix, same_word: NDArray[np.bool_], positions: Rows) -> tuple[Matrix, Rows]:
+    minus = -plus
+    plus[same_word] = minus[same_word] = -np.inf
+    best, columns = np.empty(len(positions), np.float32), np.empty(len(positions), np.intp)
+    for first in range(0, len(positions), _QUESTIONS_AT_ONCE):
+        some = slice(first, first + _QUESTIONS_AT_ONCE)
+        a, b, c = positions[some].T
+        fit = plus[b]
+        fit += minus[a]
+        fit += plus[c]
+        columns[some] = fit.argmax(axis=1)
+        best[some] = fit[np.arange(len(fit)), columns[some]]
+    return best, columns

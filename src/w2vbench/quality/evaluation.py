@@ -1,53 +1,126 @@
-"""The labelled sets that vectors are scored on."""
+"""The labelled sets that vectors are scored on: the three standard ones, and the user's."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+import hashlib
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Protocol
 
 from w2vbench.errors import InputError
+from w2vbench.files.finding import files_in, unpacked_name
 from w2vbench.files.gensim_data import gensim_data
-from w2vbench.quality.analogies import Analogies, read_analogies, score_analogies
-from w2vbench.quality.score import Score
+from w2vbench.progress import Progress, silent
+from w2vbench.quality.analogy_files import read_analogies
+from w2vbench.quality.probes.classifying import read_classification
+from w2vbench.quality.probes.tagging import read_tagging
+from w2vbench.quality.score import PARTS, Score
+from w2vbench.quality.similarity_sets import SETS, fetch_similarity_sets
 from w2vbench.quality.vectors import Vectors
-from w2vbench.quality.word_pairs import WordPairs, read_word_pairs, score_word_pairs
+from w2vbench.quality.word_pair_files import read_word_pairs
+
+_TAKEN_NAMES = ("heldout", "time", "memory", "score", "cost")
+_NOT_SETS = ("readme", "license", "licence")
+
+
+class LabelledSet(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def items(self) -> object:
+        """All that decides its scores."""
+
+    @property
+    def account(self) -> str:
+        """What was read of its file, and what was skipped."""
+
+    def score(self, vectors: Vectors) -> dict[str, Score]:
+        """Under its name, and under that name with any of `PARTS`."""
+
+
+@dataclass(frozen=True)
+class SetFiles:
+    """The fields are spelled as their flags are. A split is a training file and a test file."""
+
+    word_pairs: Sequence[Path] = ()
+    download_word_pairs: bool = False
+    analogies: Sequence[Path] = ()
+    classify: Sequence[Path] = ()
+    classify_split: Sequence[Sequence[Path]] = ()
+    tag: Sequence[Path] = ()
+    tag_split: Sequence[Sequence[Path]] = ()
+    encoding: str | None = None
 
 
 @dataclass(frozen=True)
 class Evaluation:
-    analogies: Sequence[Analogies]
-    word_pairs: Sequence[WordPairs]
     analogy_limit: int
+    standard_sets: Sequence[LabelledSet] = ()
+    added_sets: Mapping[str, LabelledSet] = field(default_factory=dict)
 
     @classmethod
     def standard(cls, analogy_limit: int) -> "Evaluation":
-        return cls(
-            [read_analogies(gensim_data("questions-words.txt"), "analogy")],
-            [
-                read_word_pairs(gensim_data("wordsim353.tsv"), "wordsim353"),
-                read_word_pairs(gensim_data("simlex999.txt"), "simlex999"),
-            ],
-            analogy_limit,
-        )
+        sets: list[LabelledSet] = [
+            read_word_pairs(gensim_data("wordsim353.tsv"), "wordsim353"),
+            read_word_pairs(gensim_data("simlex999.txt"), "simlex999"),
+            read_analogies(gensim_data("questions-words.txt"), "analogy", analogy_limit),
+        ]
+        return cls(analogy_limit, sets)
 
-    def with_files(self, analogies: Sequence[Path], word_pairs: Sequence[Path]) -> "Evaluation":
-        """Add sets, each named by its file's stem."""
-        names = {
-            "heldout",
-            *(known.name for known in self.analogies),
-            *(known.name for known in self.word_pairs),
-        }
-        for path in (*analogies, *word_pairs):
-            if path.stem in names:
-                raise InputError(f"{path} would be a second score named {path.stem}; rename the file")
-            names.add(path.stem)
-        return replace(
-            self,
-            analogies=[*self.analogies, *(read_analogies(path, path.stem) for path in analogies)],
-            word_pairs=[*self.word_pairs, *(read_word_pairs(path, path.stem) for path in word_pairs)],
-        )
+    def with_files(self, files: SetFiles, progress: Progress = silent) -> "Evaluation":
+        added = dict(self.added_sets)
+        for path, new in _read_sets(files, self.analogy_limit, progress):
+            known: dict[str, LabelledSet] = {one.name: one for one in self.standard_sets} | added
+            if new.name in known and known[new.name].items == new.items:
+                continue
+            if _score_names(new.name) & {
+                *_TAKEN_NAMES,
+                *(name for one in known for name in _score_names(one)),
+            }:
+                raise InputError(f"{path} would be a second score named {new.name}; rename the file")
+            added[new.name] = new
+        return replace(self, added_sets=added)
 
     def score(self, vectors: Vectors) -> dict[str, Score]:
-        scores = {pairs.name: score_word_pairs(vectors, pairs) for pairs in self.word_pairs}
-        for analogies in self.analogies:
-            scores |= score_analogies(vectors.commonest(self.analogy_limit), analogies)
-        return scores
+        sets = (*self.standard_sets, *self.added_sets.values())
+        return {name: score for one in sets for name, score in one.score(vectors).items()}
+
+    @property
+    def accounts(self) -> list[str]:
+        credits = {name: f" (by {authors})" for name, (authors, _) in SETS.items()}
+        return [f"{name}{credits.get(name, '')}: {one.account}" for name, one in self.added_sets.items()]
+
+    @property
+    def fingerprints(self) -> dict[str, str]:
+        """So that a set is not compared with an edited one of its name."""
+        return {
+            name: hashlib.sha256(ascii(one.items).encode()).hexdigest()[:12]
+            for name, one in self.added_sets.items()
+        }
+
+
+def _score_names(name: str) -> set[str]:
+    return {name, *(f"{name}_{part}" for part in PARTS)}
+
+
+def _read_sets(files: SetFiles, analogy_limit: int, progress: Progress) -> Iterator[tuple[Path, LabelledSet]]:
+    downloaded = fetch_similarity_sets(progress) if files.download_word_pairs else []
+    for path in _each_file([*downloaded, *files.word_pairs]):
+        yield path, read_word_pairs(path, _name_of(path), files.encoding)
+    for path in _each_file(files.analogies):
+        yield path, read_analogies(path, _name_of(path), analogy_limit, files.encoding)
+    for read, whole, splits in (
+        (read_classification, files.classify, files.classify_split),
+        (read_tagging, files.tag, files.tag_split),
+    ):
+        for paths in [*([path] for path in _each_file(whole)), *splits]:
+            yield paths[-1], read([path.expanduser() for path in paths], _name_of(paths[-1]), files.encoding)
+
+
+def _each_file(paths: Sequence[Path]) -> Iterator[Path]:
+    for named in (path.expanduser() for path in paths):
+        yield from (path for path in files_in(named) if path == named or path.stem.lower() not in _NOT_SETS)
+
+
+def _name_of(path: Path) -> str:
+    return unpacked_name(path.name).stem

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from w2vbench.quality.score import Score
+from w2vbench.quality.score import Score, share_interval
 from w2vbench.quality.vectors import Vectors, unit_rows
 
 _REACH = 3
@@ -35,13 +35,13 @@ class HeldOut:
     known_tokens: int
 
     @property
-    def can_judge(self) -> bool:
+    def independent_pairs(self) -> float:
         if not len(self.words):
-            return False
+            return 0
         low, high = np.sort([self.words, self.neighbours], axis=0)
         _, repeats = np.unique(low * (high.max() + 1) + high, return_counts=True)
         # Kish's effective sample size: a pair that recurs is still one piece of evidence.
-        return bool(repeats.sum() ** 2 / np.square(repeats).sum() >= _FEWEST_PAIRS)
+        return float(repeats.sum() ** 2 / np.square(repeats).sum())
 
 
 def build_heldout(passages: Sequence[Sequence[str]], counts: Mapping[str, int]) -> HeldOut:
@@ -73,7 +73,7 @@ def _draw_rivals(neighbours: Rows, counts: NDArray[np.int64]) -> Rows:
 
 
 def score_heldout(vectors: Vectors, test: HeldOut) -> Score:
-    if not test.can_judge:
+    if (pairs := test.independent_pairs) < _FEWEST_PAIRS:
         return Score(None, test.known_tokens, test.tokens)
     # Centring removes the direction that all words share early in training.
     units = unit_rows(vectors.matrix - vectors.matrix.mean(axis=0))
@@ -85,4 +85,4 @@ def score_heldout(vectors: Vectors, test: HeldOut) -> Score:
         fair = (rivals != words) & (rivals != neighbours)
         wins += float(np.heaviside(lead[fair], 0.5).sum())
         contests += int(fair.sum())
-    return Score(wins / contests, test.known_tokens, test.tokens)
+    return Score(wins / contests, test.known_tokens, test.tokens, share_interval(wins / contests, pairs))

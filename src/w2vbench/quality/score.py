@@ -1,10 +1,16 @@
-"""A score, and when there is too little evidence to give one."""
+"""A score, how sure it is, and when there is too little evidence to give one."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 _MIN_COVERAGE = 0.05
 _MIN_ITEMS = 30
+Z_95 = 1.96
+# A set gives one score under its own name, and may give more under NAME_PART.
+PARTS = ("semantic", "syntactic", "macro_f1", "precision", "recall")
+
+Interval = tuple[float, float]
 
 
 @dataclass(frozen=True)
@@ -12,7 +18,9 @@ class Score:
     value: float | None  # None is "not applicable"
     covered: int
     total: int
+    interval: Interval | None = None  # 95%, had the set's items been others like them
     sections: Mapping[str, "Score"] = field(default_factory=dict)
+    floor: float | None = None  # what random vectors score
 
     @property
     def coverage(self) -> float:
@@ -22,3 +30,12 @@ class Score:
 def is_applicable(covered: int, total: int) -> bool:
     """A set must be covered to 5% and to 30 items; of a set of under 60 items, half will do."""
     return covered > 0 and covered >= max(_MIN_COVERAGE * total, min(_MIN_ITEMS, total / 2))
+
+
+def share_interval(share: float, trials: float) -> Interval:
+    """Wilson's. It is written out because importing scipy.stats takes longer than all the scoring."""
+    pull = Z_95**2 / trials
+    centre, margin = share + pull / 2, math.sqrt(pull * (share * (1 - share) + pull / 4))
+    return max(0, min(share, (centre - margin) / (1 + pull))), min(
+        1, max(share, (centre + margin) / (1 + pull))
+    )

@@ -32,7 +32,7 @@ def read_thresholds(path: Path) -> dict[str, dict[str, SettingThresholds]]:
 def parse_minimums(words: Iterable[str], flag: str) -> dict[str, float]:
     minimums = {}
     for word in words:
-        name, _, text = word.partition("=")
+        name, _, text = word.rpartition("=")
         try:
             minimums[name] = float(text)
         except ValueError:

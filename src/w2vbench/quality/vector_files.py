@@ -1,106 +1,132 @@
-"""Vector files: word2vec's text and binary formats, and text without a header."""
+"""Vector files: word2vec's text and binary formats, text without a header, and DL4J's text."""
 
+import binascii
 import re
 from collections.abc import Iterator
-from itertools import chain, islice
+from functools import partial
+from itertools import chain, islice, takewhile
 from pathlib import Path
 
 import numpy as np
+import psutil
 
 from w2vbench.errors import InputError
-from w2vbench.files.reading import open_unpacked, read_lines
+from w2vbench.files.reading import as_utf8_or, decode_lines
+from w2vbench.files.unpacking import Unpacked, unpack_one
 from w2vbench.files.writing import atomic_write
 from w2vbench.quality.vectors import Matrix, Vectors
 
-_HEADER = re.compile(r"\s*(\d{1,12})[ \t]+(\d{1,9})\s*", re.ASCII)
+_HEADER = re.compile(
+    r"\s*(\d{1,18})[ \t]+(\d{1,18})([ \t]+\d+)?\s*", re.ASCII
+)  # DL4J adds a count of documents
 # Only ASCII space ends a word: vectors from elsewhere may have a no-break space inside one.
 _SEPARATOR = re.compile(r"[ \t]+")
+_NUMBER = re.compile(r"(?i)[+-]?(\d+[.,]?\d*|\.\d+)(e[+-]?\d+)?|[+-]?(nan|inf)")
+_ENCODED_WORD = "B64:"
 _BATCH_ROWS = 4_096
 _MAX_SIZE = 1_000_000
 
 Row = tuple[int, str, str]  # line number, word, numbers
 
 
-def read_vectors(path: Path) -> Vectors:
-    vectors = _read_binary(path) if _is_binary(path) else _read_text(path)
-    seen: set[str] = set()
-    for word in vectors.words:
-        if word in seen:
-            raise InputError(f"{path} has two vectors for {word!r:.60}; keep one of them")
-        seen.add(word)
-    return vectors
+def read_vectors(path: Path, encoding: str | None = None) -> Vectors:
+    return as_utf8_or(encoding, partial(_read, path))
 
 
 def write_vectors(vectors: Vectors, path: Path) -> None:
+    row_format = b"%s" + b" %.9g" * vectors.matrix.shape[1] + b"\n"
     with atomic_write(path) as file:
         file.write(b"%d %d\n" % vectors.matrix.shape)
         for word, row in zip(vectors.words, vectors.matrix, strict=True):
-            file.write(f"{word} {' '.join(map(str, row))}\n".encode())
+            file.write(row_format % (word.encode(), *row.tolist()))
 
 
-def _is_binary(path: Path) -> bool:
-    with open_unpacked(path) as stream:
-        header = _HEADER.fullmatch(stream.readline(100).decode("latin-1"))
-        after_first_word = re.sub(rb"^\s*\S+[ \t]", b"", stream.read(4_096))
+def _read(path: Path, encoding: str | None) -> Vectors:
+    with unpack_one(path) as file:
+        return _read_binary(path, file) if _is_binary(file) else _read_text(path, file, encoding)
+
+
+def _is_binary(file: Unpacked) -> bool:
+    first_line, _, rest = file.stream.peek(4_096).partition(b"\n")
+    header = _HEADER.fullmatch(first_line.decode("latin-1"))
+    after_first_word = re.sub(rb"^\s*\S+[ \t]", b"", rest)
     # A first vector in text is a line of printable ASCII, with at least two characters for each number.
     line = after_first_word.splitlines()[0] if after_first_word else b""
     if not header or (re.fullmatch(rb"[\t -~]*", line) and len(line) >= 2 * int(header[2]) - 1):
         return False
-    return bool(re.search(rb"[\x00-\x08\x0e-\x1f]", after_first_word))
+    return bool(re.search(rb"[\x00-\x08\x0e-\x1f]|^.{0,3}[\x80-\xff]", after_first_word))
 
 
-def _read_binary(path: Path) -> Vectors:
-    words: list[str] = []
+def _read_binary(path: Path, file: Unpacked) -> Vectors:
+    stream = file.stream
+    count, size = map(int, stream.readline().split()[:2])
+    _require_possible(path, file, count, size, least_bytes_each=4)
+    places: dict[str, int] = {}
     numbers = bytearray()
-    with open_unpacked(path) as stream:
-        count, size = map(int, stream.readline().split())
-        if not 0 < size <= _MAX_SIZE:
-            raise InputError(f"{path}, line 1: {size} cannot be the size of a word vector")
-        while len(words) < count:
-            word = b"".join(iter(lambda: stream.read(1).strip(b" "), b""))
-            vector = stream.read(4 * size)
-            if len(vector) < 4 * size:
-                break
-            words.append(word.lstrip(b"\n").decode(errors="backslashreplace"))
-            numbers += vector
-    _require_count(path, count, len(words))
-    return Vectors(words, np.frombuffer(numbers, "<f4").reshape(count, size))
+    while True:
+        word = b"".join(iter(lambda: stream.read(1).strip(b" "), b"")).lstrip(b"\n")
+        if len(vector := stream.read(4 * size)) < 4 * size:
+            break
+        _add_word(places, word.decode(errors="backslashreplace"), len(places) + 1, f"{path}, vector")
+        numbers += vector
+    _require_count(path, count, len(places))
+    return Vectors(list(places), np.frombuffer(numbers, "<f4").reshape(count, size))
 
 
-def _read_text(path: Path) -> Vectors:
-    rows = _rows(path)
-    first = next(rows, None)
-    if first is None:
+def _read_text(path: Path, file: Unpacked, encoding: str | None) -> Vectors:
+    rows = _rows(file, encoding)
+    if not (start := list(islice(rows, 2))):
         raise InputError(f"{path} is empty")
-    header = _HEADER.fullmatch(" ".join(first[1:]))
-    size = int(header[2]) if header else len(first[2].split())
-    rows = rows if header else chain([first], rows)
-    words: list[str] = []
-    blocks = []
+    header = _HEADER.fullmatch(" ".join(start[0][1:]))
+    if header and header[3] and len(start[-1][2].split()) != int(header[2]):
+        header = None  # a word that is a number, and its vector of two
+    size = int(header[2]) if header else len(start[0][2].split())
+    if header:
+        _require_possible(path, file, int(header[1]), size, least_bytes_each=2)
+    rows = chain(start[bool(header) :], rows)
+    places: dict[str, int] = {}
+    numbers = bytearray()  # it grows in place, where joining arrays would hold everything twice
     while batch := list(islice(rows, _BATCH_ROWS)):
-        words += (word for _, word, _ in batch)
-        blocks.append(_parse_numbers(path, batch, size))
-    _require_count(path, int(header[1]) if header else len(words), len(words))
-    return Vectors(words, np.concatenate(blocks))
+        batch, block = _parse(path, batch, size)
+        numbers += block.tobytes()
+        for number, word, _ in batch:
+            _add_word(places, word, number, f"{path}, line")
+    _require_count(path, int(header[1]) if header else len(places), len(places))
+    return Vectors(_decoded(path, places), np.frombuffer(numbers, np.float32).reshape(-1, size))
 
 
-def _rows(path: Path) -> Iterator[Row]:
-    for number, line in read_lines(path):
+def _rows(file: Unpacked, encoding: str | None) -> Iterator[Row]:
+    for number, line in decode_lines(file, encoding):
         if text := line.strip(" \t\r\n"):
             word, *numbers = _SEPARATOR.split(text, maxsplit=1)
             yield number, word, "".join(numbers)
 
 
-def _parse_numbers(path: Path, batch: list[Row], size: int) -> Matrix:
-    """Parse many rows at once, and go row by row only to name a bad one."""
+def _parse(path: Path, batch: list[Row], size: int) -> tuple[list[Row], Matrix]:
+    """Parse many rows at once, and go row by row only to mend or to name a bad one."""
     if (block := _try_numbers(batch, size)) is not None:
-        return block
+        return batch, block
+    batch = [_with_whole_word(row, size) for row in batch]
+    if (block := _try_numbers(batch, size)) is not None:
+        return batch, block
     number, word, text = next(row for row in batch if _try_numbers([row], size) is None)
     found = len(text.split())
-    fault = "something that is not a number" if found in (size, 0) else f"{found} values in place of {size}"
+    fault = "something that is not a number" if found == size else f"{found} values in place of {size}"
     raise InputError(
         f"{path}, line {number}: {word!r:.60} is followed by {fault if found else 'nothing'}; "
         "each line must hold a word and its numbers, separated by spaces"
+    )
+
+
+def _with_whole_word(row: Row, size: int) -> Row:
+    """A few of GloVe's published words have spaces in them."""
+    number, word, text = row
+    fields = text.split()
+    more = list(takewhile(lambda field: not _NUMBER.fullmatch(field), fields))
+    return (
+        (number, " ".join([word, *more]), " ".join(fields[len(more) :]))
+        if len(fields) == len(more) + size
+        else row
     )
 
 
@@ -111,6 +137,44 @@ def _try_numbers(batch: list[Row], size: int) -> Matrix | None:
     except ValueError:
         return None
     return block if block is not None and block.shape == (len(batch), size) else None
+
+
+def _add_word(places: dict[str, int], word: str, place: int, where: str) -> None:
+    if (first := places.setdefault(word, place)) != place:
+        raise InputError(
+            f"{where} {place}: two vectors for {word!r:.60}, the first at {first}; remove that duplicate"
+        )
+
+
+def _decoded(path: Path, places: dict[str, int]) -> list[str]:
+    """DL4J writes every word in Base64."""
+    if not all(word.startswith(_ENCODED_WORD) for word in places):
+        return list(places)
+    decoded: dict[str, int] = {}
+    for word, number in places.items():
+        try:
+            plain = binascii.a2b_base64(word.removeprefix(_ENCODED_WORD), strict_mode=True).decode()
+        except ValueError as error:
+            raise InputError(
+                f"{path}, line {number}: {word!r:.60} is not a word in Base64; mend it"
+            ) from error
+        _add_word(decoded, plain, number, f"{path}, line")
+    return list(decoded)
+
+
+def _require_possible(path: Path, file: Unpacked, count: int, size: int, least_bytes_each: int) -> None:
+    """Refuse a header before the reading, which for a large file takes minutes."""
+    promise = f"{path}, line 1: it promises {count:,} vectors of size {size:,}"
+    if not 0 < size <= _MAX_SIZE:
+        raise InputError(f"{promise}, which no word vector has; mend that line")
+    if not file.layers and count * size * least_bytes_each > (held := path.stat().st_size):
+        raise InputError(
+            f"{promise}, more than its {held:,} bytes can hold; it was cut short, or that line is wrong"
+        )
+    if (needed := 4 * count * size) > psutil.virtual_memory().total:
+        raise InputError(
+            f"{promise}: {needed / 2**30:,.0f} GiB, more than this machine's memory; keep fewer of them"
+        )
 
 
 def _require_count(path: Path, promised: int, found: int) -> None:

@@ -40,11 +40,16 @@ def _of_board(board: Board) -> Iterator[str]:
     yield from _leader("Fastest", timed, TIME, board.label)
     yield from _cheapest(timed, board.label)
     yield from _leader("Leanest", whole, MEMORY, board.label)
-    if score := main_score(board.scores):
+    probes = [name for name in board.scores if _is_probe(board.ranked[0], name)]
+    for score in dict.fromkeys(filter(None, [main_score(board.scores), *probes])):
         yield from _leader(f"Best {score}", board.ranked, score, board.label)
     if failed := [board.label(row) for row in board.rows if not row.is_valid]:
         yield f"Failed, and not ranked: {wording.listed(failed)}."
     yield from (f"Note: {note}." for note in (board.rows[0].scorer, board.caution) if note)
+
+
+def _is_probe(row: Row, name: str) -> bool:
+    return bool(row.record and name in row.record.floors and name in row.record.scoring.sets)
 
 
 def _of_race(race: Race) -> Iterator[str]:
@@ -101,6 +106,9 @@ def _badness(row: Row, metric: str) -> list[float]:
 
 def _is_clear_lead(leader: Row, rival: Row, metric: str) -> bool:
     ahead, behind = _badness(leader, metric), _badness(rival, metric)
+    # However steady the seeds, a small set cannot show a small lead.
+    if leader.record and median(behind) - median(ahead) < (leader.record.margin(metric) or 0):
+        return False
     if min(len(ahead), len(behind)) > 1:
         return fmean(ahead) + _margin(ahead) < fmean(behind) - _margin(behind)
     needed = math.log(_CLEAR_RATIO[metric]) if metric in _CLEAR_RATIO else _CLEAR_DIFFERENCE

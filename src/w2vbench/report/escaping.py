@@ -10,6 +10,7 @@ _LATEX = {
     ">": r"\textgreater{}",
     "|": r"\textbar{}",
     "×": r"$\times$",
+    "±": r"$\pm$",
     "≥": r"$\geq$",
     "–": "--",
     # After the `\\` that ends a row, these would be read as its arguments.

@@ -112,7 +112,7 @@ class Row:
             "holdout": record.corpus.holdout,
             **({"seed": record.rounds[0].seed, "rounds": len(record.rounds)} if record.rounds else {}),
         }
-        return shlex.join(["w2vbench", "run", *as_flags(flags)])
+        return shlex.join(["w2vbench", "run", *as_flags(flags), *record.corpus.reading])
 
 
 def rows_of_run(run: SavedRun, name: str) -> list[Row]:

@@ -8,8 +8,10 @@ from typing import TypeVar
 from w2vbench.report import scaling, wording
 from w2vbench.report.overview import Board, Overview, Race, record_of
 from w2vbench.report.rows import MEMORY, TIME, Row
+from w2vbench.results.record import Record
 
 T = TypeVar("T")
+_MOST_SCORE_COLUMNS = 6
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,8 @@ def all_tables(overview: Overview) -> list[Table]:
 
 
 def rankings(overview: Overview) -> list[Table]:
-    return [*map(_race, overview.races), *map(_leaderboard, overview.boards)]
+    of_boards = (table for board in overview.boards for table in (_leaderboard(board), *_all_scores(board)))
+    return [*map(_race, overview.races), *of_boards]
 
 
 def scaling_tables(overview: Overview) -> list[Table]:
@@ -127,7 +130,7 @@ def _leaderboard(board: Board) -> Table:
         "training s": lambda row: _number(row.phase_seconds("training"), ".2f"),
         "words/s": _words_per_second,
         "peak MiB": partial(_median, MEMORY),
-        **{name: partial(_median, name) for name in board.scores},
+        **{name: partial(_median, name) for name in _columns_of_scores(board)},
         "ignored": _ignored,
     }
     return Table(
@@ -139,16 +142,46 @@ def _leaderboard(board: Board) -> Table:
     )
 
 
+def _columns_of_scores(board: Board) -> list[str]:
+    """Probes need their floors beside them, and many scores need the room of a table of their own."""
+    floors = {name for row in board.ranked if row.record for name in row.record.floors}
+    plain = [name for name in board.scores if name not in floors]
+    return plain if len(plain) <= _MOST_SCORE_COLUMNS else plain[:4]
+
+
+def _widest_margin(board: Board, name: str) -> float | None:
+    return max(filter(None, (row.record.margin(name) for row in board.ranked if row.record)), default=None)
+
+
+def _all_scores(board: Board) -> Iterator[Table]:
+    if _columns_of_scores(board) == board.scores:
+        return
+
+    def known(figures: Callable[[Record], Mapping[str, float]], name: str) -> float | None:
+        records = (row.record for row in board.ranked if row.record)
+        return next((figures(record)[name] for record in records if name in figures(record)), None)
+
+    columns: dict[str, Callable[[str], Cell]] = {
+        "score of": Cell,
+        **{board.label(row): partial(_median, row=row) for row in board.ranked},
+        "random vectors": lambda name: _number(known(lambda record: record.floors, name), ".3f"),
+        "95% ±": lambda name: _number(_widest_margin(board, name), ".3f"),
+        "coverage": lambda name: _number(known(lambda record: record.coverage, name), ".0%"),
+    }
+    yield Table(f"{board.title}, all scores", "medians over the rounds", *_cells(board.scores, columns))
+
+
 def _notes(board: Board) -> Iterator[str]:
     yield from filter(None, [board.rows[0].scorer, board.caution])
     if not all(row.is_timed for row in board.ranked):
         yield "contended trainings ran side by side, so their times are not ranked"
     records = {board.label(row): row.record for row in board.ranked if row.record}
     if first := next(iter(records.values()), None):
-        if covered := [
-            f"{name} {first.coverage[name]:.0%}" for name in board.scores if name in first.coverage
-        ]:
+        shown = _columns_of_scores(board)
+        if covered := [f"{name} {first.coverage[name]:.0%}" for name in shown if name in first.coverage]:
             yield f"coverage: {', '.join(covered)}"
+        if margins := [f"{name} ±{margin:.3f}" for name in shown if (margin := _widest_margin(board, name))]:
+            yield f"95% intervals, from the size of each set: {', '.join(margins)}"
         if missing := [name for name in first.rounds[0].whole_scores if name not in board.scores]:
             yield f"not applicable to this corpus: {', '.join(missing)}"
     for label, record in records.items():

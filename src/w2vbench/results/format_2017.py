@@ -97,12 +97,12 @@ def as_2017_report(run: SavedRun) -> bytes | None:
 
 def _word_pairs(record: Record) -> list[tuple[str, float]]:
     first = record.rounds[0]
-    names = (name for name in first.whole_scores if name != "heldout" and name not in first.analogy_sections)
-    return [
-        (_FILE_BY_SCORE.get(name, f"{name}.txt"), rho)
-        for name in names
-        if (rho := record.score(name)) is not None
-    ]
+    others = {"heldout", *first.analogy_sections, *record.floors}
+    scores = {name: record.score(name) for name in first.whole_scores if name not in others}
+    by_file = {
+        _FILE_BY_SCORE.get(name, f"{name}.txt"): rho for name, rho in scores.items() if rho is not None
+    }
+    return list(by_file.items())
 
 
 def _analogies(record: Record) -> list[tuple[str, str]]:

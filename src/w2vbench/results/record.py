@@ -31,12 +31,14 @@ class CorpusFacts(Saved):
     tokens: int
     vocabulary: int
     holdout: float
+    reading: list[str] = []  # the flags that it was read with
     part_of: str | None = None  # the hash of the whole, in the scaling suite
 
 
 class ScoringRules(Saved):
     version: int
     analogy_limit: int
+    sets: dict[str, str] = {}  # a hash of each set that is not a standard one
 
 
 class Round(Saved):
@@ -54,6 +56,7 @@ class Round(Saved):
     other_load_cores: float
     phases_s: dict[str, float | None]
     quality: dict[str, float | None]
+    intervals: dict[str, tuple[float, float]] = {}  # 95%, from the size of each set
     analogy_sections: dict[str, dict[str, float | None]] = {}
 
     @property
@@ -96,6 +99,7 @@ class Record(Saved):
     corpus: CorpusFacts
     scoring: ScoringRules
     coverage: dict[str, float] = {}
+    floors: dict[str, float] = {}  # what a probe scores on random vectors
     thresholds: dict[str, float]
     target: dict[str, float] = {}  # the scores that a search was after, if this is one of its tries
     status: Status = Status.OK
@@ -129,6 +133,10 @@ class Record(Saved):
 
     def score(self, name: str) -> float | None:
         return self.median(lambda finished: finished.quality.get(name))
+
+    def margin(self, name: str) -> float | None:
+        """Half of a score's interval."""
+        return self.median(lambda one: (ends[1] - ends[0]) / 2 if (ends := one.intervals.get(name)) else None)
 
     def section_scores(self, name: str) -> dict[str, float]:
         """The median of each section of an analogy set."""

@@ -112,6 +112,10 @@ class Training:
         for name, score in task.scorer.score(vectors).items():
             self.record.coverage[name] = score.coverage
             finished.quality[name] = score.value
+            if score.interval:
+                finished.intervals[name] = score.interval
+            if score.floor is not None:
+                self.record.floors[name] = score.floor
             if score.sections:
                 finished.analogy_sections[name] = {key: part.value for key, part in score.sections.items()}
         require_quality(finished, task.thresholds)
@@ -138,7 +142,7 @@ def _unscored_round(seed: int, result: Measurement, timeline: Timeline, scorer: 
 
 
 def blank_record(name: str, task: Task) -> Record:
-    framework, corpus = task.framework, task.corpus
+    framework, corpus, evaluation = task.framework, task.corpus, task.scorer.evaluation
     command = framework.command(task.job())
     return Record(
         name=name,
@@ -156,8 +160,11 @@ def blank_record(name: str, task: Task) -> Record:
             tokens=corpus.summary.tokens,
             vocabulary=len(task.scorer.vocabulary),
             holdout=corpus.holdout,
+            reading=corpus.reading.flags,
             part_of=corpus.part_of,
         ),
-        scoring=ScoringRules(version=RULES_VERSION, analogy_limit=task.scorer.evaluation.analogy_limit),
+        scoring=ScoringRules(
+            version=RULES_VERSION, analogy_limit=evaluation.analogy_limit, sets=evaluation.fingerprints
+        ),
         thresholds=dict(task.thresholds),
     )

@@ -2,6 +2,7 @@
 
 from gensim.models import Word2Vec
 from gensim.models.callbacks import CallbackAny2Vec
+from gensim.models.word2vec import LineSentence
 
 from .protocol import FINAL_ALPHA_SHARE, argument_parser, show_progress, start_phase
 
@@ -15,7 +16,12 @@ class EpochProgress(CallbackAny2Vec):  # type: ignore[misc]
 
 
 def main() -> None:
-    job = argument_parser().parse_args()
+    parser = argument_parser()
+    parser.add_argument("--feed", choices=["file", "iterator"], default="file")
+    job = parser.parse_args()
+    corpus = (
+        {"corpus_file": job.corpus} if job.feed == "file" else {"corpus_iterable": LineSentence(job.corpus)}
+    )
     model = Word2Vec(
         vector_size=job.size,
         window=job.window,
@@ -30,10 +36,10 @@ def main() -> None:
         seed=job.seed,
     )
     start_phase("vocabulary")
-    model.build_vocab(corpus_file=job.corpus)
+    model.build_vocab(**corpus)
     start_phase("training")
     model.train(
-        corpus_file=job.corpus,
+        **corpus,
         total_words=model.corpus_total_words,
         epochs=job.epochs,
         callbacks=[EpochProgress()],

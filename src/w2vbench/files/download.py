@@ -9,7 +9,7 @@ from w2vbench.progress import Progress
 _TIMEOUT_S = 30
 
 
-def download(target: Path, checksum_by_url: Mapping[str, str], progress: Progress) -> None:
+def download(target: Path, checksum_by_url: Mapping[str, str], flag: str, progress: Progress) -> None:
     """Fetch `target` from the first address that answers with the right bytes."""
     import pooch
     import requests
@@ -30,7 +30,7 @@ def download(target: Path, checksum_by_url: Mapping[str, str], progress: Progres
         else:
             return
     raise InputError(
-        f"cannot download {target.name} ({'; '.join(reasons)}); fetch it another way and pass it with --fname"
+        f"cannot download {target.name} ({'; '.join(reasons)}); fetch it another way and pass it with {flag}"
     )
 
 

@@ -1,0 +1,1 @@
+"""What every framework must do, shown by real trainings on the planted corpus."""

@@ -1,0 +1,68 @@
+"""From what a user names to the files that they mean."""
+
+import os
+import re
+from pathlib import Path, PurePath
+
+from w2vbench.errors import InputError
+
+_LITTER = re.compile(r"\.[^.].*|__MACOSX|Thumbs\.db|desktop\.ini|~\$.*")
+_PACKING = re.compile(r"(\.(gz|bz2|xz|zst|zip|tar|tgz))+$", re.IGNORECASE)
+
+
+def require_file(path: Path) -> None:
+    try:
+        if not path.exists():
+            raise InputError(f"{path} does not exist; check the path")
+        if not path.is_file():
+            raise InputError(f"{path} is {'a folder' if path.is_dir() else 'a stream'}; name a file")
+        path.open("rb").close()
+    except OSError as error:
+        raise InputError(f"{path} cannot be read ({error.strerror})") from error
+
+
+def files_in(path: Path) -> list[Path]:
+    """The file itself, or all that lie under a folder, in the order of their names."""
+    if not os.path.isdir(path):  # noqa: PTH112 (unlike Path's, it does not raise)
+        require_file(path)
+        return [path]
+
+    def refuse(error: OSError) -> None:
+        raise InputError(f"{error.filename} cannot be read ({error.strerror})")
+
+    found = []
+    for folder, folders, names in os.walk(path, onerror=refuse, followlinks=True):
+        here = Path(folder).resolve()
+        folders[:] = [
+            name
+            for name in folders  # a link to a folder above would never end
+            if not is_litter(PurePath(name)) and not here.is_relative_to((here / name).resolve())
+        ]
+        found += [Path(folder, name) for name in names if not is_litter(PurePath(name))]
+    if not found:
+        raise InputError(f"{path} holds no files; check the path")
+    for file in found:
+        require_file(file)
+    return sorted(found)
+
+
+def is_litter(relative: PurePath) -> bool:
+    """Hidden files, and what file managers leave behind."""
+    return any(map(_LITTER.fullmatch, relative.parts))
+
+
+def unpacked_name(name: str) -> PurePath:
+    """`pairs.csv` for `data/pairs.csv.gz`. Bytes of a name that are not UTF-8 are replaced, so that it can be saved."""
+    return PurePath(_PACKING.sub("", printable(PurePath(name).name)) or "unnamed")
+
+
+def printable(name: str) -> str:
+    return os.fsencode(name).decode(errors="replace")
+
+
+def require_apart(output: Path, source: Path, flag: str) -> None:
+    """Nothing is ever written over, or into, what the user gave us to read."""
+    if output.exists() and output.samefile(source):
+        raise InputError(f"{flag} {output} is the corpus itself; name another place")
+    if output.resolve().is_relative_to(source.resolve()):
+        raise InputError(f"{flag} {output} is inside the corpus, {source}; name a place outside it")

@@ -1,0 +1,25 @@
+"""Raw prose as word2vec is usually given it: in lower case, without punctuation."""
+
+import re
+import string
+import unicodedata
+
+_JOINERS = "'_"  # as in don't and new_york
+_LOOSE_JOINER = re.compile(rf"[{_JOINERS}](?:(?<!\S.)[{_JOINERS}]*|[{_JOINERS}]*(?!\S))")
+
+
+class _Spacing(dict[int, str]):
+    """A table for `str.translate`. It goes by Unicode's categories, since `\\w` would cut Hindi at its vowels."""
+
+    def __missing__(self, code: int) -> str:
+        character = chr(code)
+        is_punctuation = character in string.punctuation or unicodedata.category(character).startswith("P")
+        self[code] = " " if is_punctuation else character
+        return self[code]
+
+
+_SPACING = _Spacing({ord(joiner): joiner for joiner in _JOINERS} | {ord("\u2019"): "'"})
+
+
+def words_of_prose(text: str) -> list[str]:
+    return _LOOSE_JOINER.sub(" ", text.lower().translate(_SPACING)).split()

@@ -1,0 +1,130 @@
+"""What both probes share: the split, the model, the floor and the intervals."""
+
+import warnings
+from abc import ABC, abstractmethod
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import ClassVar, Generic, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from w2vbench.errors import InputError
+from w2vbench.quality.score import Score, is_applicable
+from w2vbench.quality.vectors import Matrix, Vectors, unit_rows
+
+_SEED = 2017
+_TEST_SHARE = 0.25
+_FEWEST_SENTENCES = 8
+_ITERATIONS = 200
+_RESAMPLES = 500
+
+Example = TypeVar("Example")
+Counts = NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class Probe(ABC, Generic[Example]):
+    endings: ClassVar[Sequence[str]]  # of its scores' names
+
+    name: str
+    training: Sequence[Example]
+    test: Sequence[Example]
+    account: str
+    _floors: dict[Hashable, Counts] = field(default_factory=dict)
+
+    @property
+    def items(self) -> object:
+        return self.training, self.test
+
+    @abstractmethod
+    def rows(self, example: Example, row_of: Mapping[str, int]) -> list[int]:
+        """Of its words; −1 for an unknown one."""
+
+    @abstractmethod
+    def outcomes(self, features: Callable[[Example], Matrix]) -> Counts:
+        """Fit and predict from each sentence's word vectors. A line of counts for each test sentence."""
+
+    @abstractmethod
+    def metrics(self, totals: Counts) -> dict[str, float]:
+        """From the sum of such lines, by ending."""
+
+    def score(self, vectors: Vectors) -> dict[str, Score]:
+        rows = [row for example in self.test for row in self.rows(example, vectors.row_by_folded_word)]
+        known = sum(row >= 0 for row in rows)
+        if not is_applicable(known, len(rows)):
+            return {self.name + ending: Score(None, known, len(rows)) for ending in self.endings}
+        outcomes, floors = self._outcomes_with(vectors, vectors.matrix), self.metrics(self._floor(vectors))
+        random = np.random.RandomState(_SEED)
+        resampled = [
+            self.metrics(outcomes[random.randint(len(outcomes), size=len(outcomes))].sum(axis=0))
+            for _ in range(_RESAMPLES)
+        ]
+        scores = {}
+        for ending, value in self.metrics(outcomes.sum(axis=0)).items():
+            low, high = np.quantile([one[ending] for one in resampled], [0.025, 0.975]).tolist()
+            interval = min(low, value), max(high, value)
+            scores[self.name + ending] = Score(value, known, len(rows), interval, floor=floors[ending])
+        return scores
+
+    def _floor(self, vectors: Vectors) -> Counts:
+        """Random vectors still tell words apart, so they score well above chance."""
+        if (key := (hash(tuple(vectors.words)), vectors.matrix.shape)) not in self._floors:
+            noise = np.random.default_rng(_SEED).standard_normal(vectors.matrix.shape, np.float32)
+            self._floors[key] = self._outcomes_with(vectors, noise).sum(axis=0)
+        return self._floors[key]
+
+    def _outcomes_with(self, vectors: Vectors, matrix: Matrix) -> Counts:
+        def features(example: Example) -> Matrix:
+            rows = np.array(self.rows(example, vectors.row_by_folded_word), np.intp)
+            return np.asarray(unit_rows(matrix[rows]) * (rows >= 0)[:, None], np.float32)
+
+        return self.outcomes(features)
+
+
+def fit_and_predict(training: Matrix, labels: Sequence[str], test: Matrix) -> list[str]:
+    """Logistic regression. Features are standardised, so that the length of a framework's vectors earns nothing."""
+    from sklearn.exceptions import ConvergenceWarning
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import StandardScaler
+
+    with warnings.catch_warnings(
+        action="ignore", category=ConvergenceWarning
+    ):  # the budget is part of the probe
+        model = make_pipeline(StandardScaler(), LogisticRegression(max_iter=_ITERATIONS)).fit(
+            training, labels
+        )
+    return list(map(str, model.predict(test)))
+
+
+def split(
+    paths: Sequence[Path],
+    parts: Sequence[Sequence[Example]],
+    text_of: Callable[[Example], Hashable],
+    stratum_of: Callable[[Example], Hashable],
+) -> tuple[Sequence[Example], Sequence[Example]]:
+    """The user's own two parts; or else a seeded quarter of each stratum, with all copies of a text on one side."""
+    if len(parts) == 2:
+        return parts[0], parts[1]
+    strata = defaultdict(list)
+    for text, example in {text_of(example): example for example in parts[0]}.items():
+        strata[stratum_of(example)].append(text)
+    random = np.random.RandomState(_SEED)
+    tested = {
+        texts[at]
+        for texts in strata.values()
+        for at in random.permutation(len(texts))[: int(len(texts) * _TEST_SHARE)]
+    }
+    if len(tested) < _FEWEST_SENTENCES * _TEST_SHARE:
+        raise InputError(f"{paths[0]} has too few different sentences to test on a quarter of them; add more")
+    return (
+        [example for example in parts[0] if text_of(example) not in tested],
+        [example for example in parts[0] if text_of(example) in tested],
+    )
+
+
+def f1_of(hits: Counts, claimed: Counts, true: Counts) -> Counts:
+    return 2 * hits / np.maximum(claimed + true, 1)

@@ -1,0 +1,171 @@
+import csv
+import gzip
+import io
+import json
+import tarfile
+import zipfile
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from w2vbench.corpus import limits, normalising
+from w2vbench.corpus.formats import Reading
+from w2vbench.corpus.prepared import prepare
+from w2vbench.errors import InputError
+from w2vbench.files.prose import words_of_prose
+
+CLEAN = 'the café, "opened"\nλέξη 語 again\n'
+FIRST, SECOND = CLEAN.splitlines()
+
+
+@pytest.fixture
+def read(tmp_path):
+    def text_of(name, content=None, **reading):
+        if content is not None:
+            (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        return prepare(tmp_path / name, name, 0, reading=Reading(**reading)).path.read_text("utf-8")
+
+    return text_of
+
+
+def table(rows, **dialect):
+    csv.writer(text := io.StringIO(), **dialect).writerows(rows)
+    return text.getvalue()
+
+
+def json_lines(*values):
+    return "".join(json.dumps(value) + "\n" for value in values)
+
+
+ROWS = [("id", "Body", "stars"), (1, FIRST, 5), (2, SECOND, 3)]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "column"),
+    [
+        ("a.csv", table(ROWS), "body"),
+        ("a.csv.gz", gzip.compress(table(ROWS, delimiter=";").encode("utf-16")), "Body"),
+        ("a.csv", "Export of May\r\n\r\n" + table(ROWS) + ",,\r\n", "Body"),
+        ("a.csv", table(ROWS[1:]), "2"),
+        ("a.csv", table([("text",), (CLEAN,)]), None),
+        ("a.tsv", table(ROWS, delimiter="\t"), "Body"),
+        ("a.txt", "".join("\t".join(map(str, row)) + "\n" for row in ROWS), "Body"),
+        ("a.jsonl", json_lines({"id": 1, "text": FIRST}, {"id": 2}, {"text": SECOND}), None),
+        ("a", json_lines({"words": FIRST.split()}, {"words": SECOND.split()}), "words"),
+        ("a", json_lines(FIRST.split(), SECOND.split()), None),
+    ],
+    ids=lambda value: value if isinstance(value, str) and len(value) < 9 else "",
+)
+def test_a_text_column_equals_its_clean_twin(read, name, content, column):
+    assert read(name, content, text_column=column) == CLEAN
+
+
+@given(
+    st.lists(st.text('ab é,;"\n', max_size=12), max_size=5),
+    st.sampled_from(",;"),
+    st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
+)
+def test_any_text_comes_back_from_a_csv_column(tmp_path_factory, texts, delimiter, quoting):
+    path = tmp_path_factory.getbasetemp() / "any.csv"
+    rows = [("id", "text"), *enumerate(["two words", *texts])]
+    path.write_bytes(table(rows, delimiter=delimiter, quoting=quoting).encode())
+    assert prepare(path, "any", 0).path.read_text("utf-8").split() == " ".join(["two words", *texts]).split()
+
+
+def test_a_stray_quote_in_tsv_swallows_nothing(read):
+    assert read("a.tsv", 'text\tid\n"he said\t1\nshe left"\t2\n') == '"he said\nshe left"\n'
+
+
+def test_plain_text_overrides_a_name(read):
+    assert read("walks.tsv", "n1\tn2\tn3\n", plain_text=True) == "n1 n2 n3\n"
+
+
+def test_a_folder_and_its_archives_are_read_in_order_of_name(read, tmp_path):
+    files = {"b/2.gz": gzip.compress(SECOND.encode()), "a.txt": FIRST.encode(), ".DS_Store": b"\0\1"}
+    with zipfile.ZipFile(tmp_path / "all.zip", "w") as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+        archive.extractall(tmp_path / "папка 1")
+    (tmp_path / "папка 1/b/loop").symlink_to("..")
+    with tarfile.open(tmp_path / "all.tgz", "w:gz") as archive:
+        archive.add(tmp_path / "папка 1", ".")
+    assert read("папка 1") == read("all.zip") == read("all.tgz") == CLEAN
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16-le", "mac-roman"])
+def test_another_encoding_is_read_when_it_is_named(read, encoding):
+    with pytest.raises(InputError, match=r"line \d: .*--encoding"):
+        read("a.txt", "un café\n".encode(encoding))
+    assert read("a.txt", encoding=encoding) == "un café\n"
+
+
+@pytest.mark.parametrize(
+    ("prose", "words"),
+    [
+        ("“Hello,” she said—don\u2019t GO... 'now'!", "hello she said don't go now"),
+        ("new_york __init__ (U.S.) $5", "new_york init u s 5"),
+        ("हिन्दी भाषा। ¿Qué?", "हिन्दी भाषा qué"),
+    ],
+)
+def test_tokenize_keeps_whole_words_of_any_script(read, prose, words):
+    assert words_of_prose(prose) == words.split()
+    assert read("a.txt", prose, tokenize=True) == words + "\n"
+    assert read("a.txt") == prose + "\n"
+
+
+def dump(language, *pages):
+    body = "".join(
+        f"<page><title>T</title><ns>{space}</ns><id>1</id><revision><text>{text}</text></revision></page>"
+        for space, text in pages
+    )
+    return f'<mediawiki xmlns="http://www.mediawiki.org/xml/export-0.10/" xml:lang="{language}">{body}</mediawiki>'
+
+
+def test_a_mediawiki_dump_gives_its_articles_without_markup(read):
+    article = "'''हिन्दी''' {{box|a=b}} [[target|भाषा]]. " * 30
+    text = read("dump", dump("hi", (0, article), (1, "talk page " * 60), (0, "#REDIRECT [[x]]")))
+    assert text.split() == ["हिन्दी", "भाषा"] * 30
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "reading", "message"),
+    [
+        (
+            "a.csv",
+            table(ROWS),
+            {},
+            "line 1: this is a table.*'id', 'Body', 'stars'.*--text-column.*--plain-text",
+        ),
+        ("a.csv", table(ROWS), {"text_column": "7"}, "there is no column '7'"),
+        ("a.csv", "id,text\n1,fine\n2,a comma, unquoted\n", {}, "line 3: 3 fields in place of 2"),
+        ("a.csv", 'id,text\n1,"never closed\n2,fine\n', {}, "line 2: a quote is not closed"),
+        ("a", json_lines({"body": "a b"}), {}, "no column is named text \\(it has 'body'\\)"),
+        ("a.jsonl", '{"text": "a b"}\n{"text": "cut', {}, "line 2: not whole JSON"),
+        ("a.jsonl", '{"text": "half \\ud83d"}', {}, "line 1: .*half of a character"),
+        ("a", dump("en", (0, "a b"))[:-30], {}, "not a whole MediaWiki dump"),
+        ("a", "ID1,ID2\nID3,ID4\n", {}, "no spaces between words"),
+        ("a", "今天天气很好我们去公园散步吧 OK\n", {}, "segment it first"),
+        ("a", b"%PDF-1.7\nstream", {}, "a binary file: a PDF"),
+        ("a", "a b", {"encoding": "klingon"}, "unknown --encoding 'klingon'"),
+        ("a", "a b", {"encoding": "hex"}, "unknown --encoding 'hex'"),
+    ],
+    ids=lambda value: "",
+)
+def test_an_ambiguous_file_is_refused_with_its_cause(read, name, content, reading, message):
+    with pytest.raises(InputError, match=message):
+        read(name, content, **reading)
+
+
+@pytest.mark.parametrize(
+    ("limit", "value", "message"),
+    [("_COPIES_ON_DISK", 1e12, "GB of disk"), ("_MOST_DISTINCT_WORDS", 50, "over 50 different words")],
+)
+def test_a_limit_is_met_early_and_leaves_no_cache(read, monkeypatch, tmp_path, limit, value, message):
+    monkeypatch.setenv("W2VBENCH_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setattr(normalising, "_CHECK_BYTES", 1_000)
+    monkeypatch.setattr(limits, limit, value)
+    lines = "".join(f"a {number}\n" for number in range(100_000))
+    with pytest.raises(InputError, match=message):  # and not the bad byte at its end
+        read("a.gz", gzip.compress(lines.encode() + b"\xff"))
+    assert not [path for path in (tmp_path / "cache").rglob("*") if path.is_file() and path.stat().st_size]
