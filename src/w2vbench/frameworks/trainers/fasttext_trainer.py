@@ -1,8 +1,10 @@
 """Train with fastText, through its C++ binding: the Python wrapper passes no seed, and would load NumPy."""
 
+from pathlib import Path
+
 import fasttext_pybind as fasttext
 
-from .protocol import argument_parser, start_phase
+from .protocol import argument_parser, save_vectors, start_phase
 
 
 def main() -> None:
@@ -28,7 +30,14 @@ def main() -> None:
     start_phase("vocabulary")  # its own output says when training starts
     fasttext.train(model, arguments)
     start_phase("saving")
-    model.saveVectors(job.output)
+    words, _ = model.getVocab("strict")
+    numbers = memoryview(model.getInputMatrix()).cast("B").cast("f")
+    save_vectors(
+        [word.encode() for word in words],
+        (numbers[start : start + job.size].tolist() for start in range(0, len(numbers), job.size)),
+        job.size,
+        Path(job.output),
+    )
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Protocol
 
 from .batches import Block, blocks
-from .protocol import argument_parser, start_phase
+from .protocol import argument_parser, save_vectors, start_phase
 from .vocabulary import Floats, Vocabulary
 
 
@@ -26,7 +26,6 @@ def run(set_up: Callable[[Namespace], None], new_model: Callable[[Namespace, Voc
     parser = argument_parser()
     parser.add_argument("--device", choices=["cpu", "gpu"])
     job = parser.parse_args()
-    job.threads = max(1, job.workers - 1)  # one builds the batches
     set_up(job)
     start_phase("vocabulary")
     vocabulary = Vocabulary.count(Path(job.corpus), job.min_count)
@@ -38,4 +37,4 @@ def run(set_up: Callable[[Namespace], None], new_model: Callable[[Namespace, Voc
     if on_gpu != (job.device == "gpu"):
         raise SystemExit(f"the training did not run on the {job.device.upper()}")
     start_phase("saving")
-    vocabulary.save(vectors, Path(job.output))
+    save_vectors(vocabulary.words, (row.tolist() for row in vectors), job.size, Path(job.output))

@@ -1,6 +1,8 @@
 """What a trainer is told, and what it tells the harness."""
 
 from argparse import ArgumentParser
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 PREFIX = "w2vbench: "
 # As in the C tool, the learning rate falls linearly to this share of its start.
@@ -24,3 +26,12 @@ def start_phase(phase: str) -> None:
 
 def show_progress(share: float) -> None:
     print(f"{PREFIX}progress {share:.0%}", flush=True)
+
+
+def save_vectors(words: Sequence[bytes], rows: Iterable[Sequence[float]], size: int, output: Path) -> None:
+    """In the C tool's text format."""
+    row_format = b"%s" + b" %.6f" * size + b"\n"
+    with output.open("wb") as file:
+        file.write(b"%d %d\n" % (len(words), size))
+        for word, row in zip(words, rows, strict=True):
+            file.write(row_format % (word, *row))

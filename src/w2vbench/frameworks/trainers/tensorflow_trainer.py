@@ -61,7 +61,7 @@ def _weighted_sum(rows: tf.Tensor, weights: tf.Tensor) -> tf.Tensor:
 
 
 def set_up(job: Namespace) -> None:
-    tf.config.threading.set_intra_op_parallelism_threads(job.threads)
+    tf.config.threading.set_intra_op_parallelism_threads(max(1, job.workers - 1))  # one builds the batches
     tf.config.threading.set_inter_op_parallelism_threads(1)
     tf.config.set_soft_device_placement(False)  # or work meant for the GPU would quietly run on the CPU
     gpus = tf.config.list_physical_devices("GPU")

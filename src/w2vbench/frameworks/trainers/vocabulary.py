@@ -82,11 +82,3 @@ class Vocabulary:
 
     def initial_vectors(self, size: int, seed: int) -> Floats:
         return (np.random.default_rng(seed).random((len(self.words), size), np.float32) - 0.5) / size
-
-    def save(self, vectors: Floats, output: Path) -> None:
-        """In the C tool's text format."""
-        row_format = b"%s" + b" %.6f" * vectors.shape[1] + b"\n"
-        with output.open("wb") as file:
-            file.write(b"%d %d\n" % vectors.shape)
-            for word, row in zip(self.words, vectors, strict=True):
-                file.write(row_format % (word, *row.tolist()))
