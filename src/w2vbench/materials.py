@@ -65,8 +65,8 @@ class Materials:
     def task(self, entry: Entry) -> Task:
         scorer = self.scorer(entry)
         task = self._plan.task(entry, self.corpus(entry), scorer, self.thresholds(entry))
-        _require_memory(task.job())
         entry.framework.command(task.job())  # where an adapter refuses what its framework cannot hold
+        _require_memory(task.job())
         return task
 
     def _require_scores(

@@ -50,7 +50,7 @@ class EagerModel(ABC, Generic[Tensor]):
     def fetch(self) -> tuple[Floats, bool]: ...
 
     def train(self, block: Block) -> None:
-        steps = iter(list(map(Step._make, zip(*map(self.by_step, self._prepared(block)), strict=True))))
+        steps = iter([Step(*parts) for parts in zip(*map(self.by_step, self._prepared(block)), strict=True)])
         if self._pool:
             self._wait()
             self._running = [self._pool.submit(self._take_all, steps) for _ in range(self._lanes)]
