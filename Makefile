@@ -22,7 +22,7 @@ bench: setup
 	$(BIN)/pytest --rounds 1 $(ARGS)
 
 test: setup
-	$(BIN)/pytest tests $(ARGS)
+	$(BIN)/pytest tests -n auto --maxprocesses 4 --dist loadfile $(ARGS)
 
 lint: setup
 	$(BIN)/ruff check .

@@ -1,5 +1,7 @@
 """Valid before ranked: each way to go wrong fails one test, with its own status and a plain message."""
 
+import re
+
 import pytest
 
 from tests.user import QUICK, User, all_gone, hanging_pids
@@ -45,7 +47,7 @@ def test_the_others_go_on_and_only_they_are_ranked(done):
     assert outcome.status == 1
     assert f"{len(FAILURES)} failed, 1 passed" in outcome.out
     assert f'failures="{len(FAILURES)}"' in (user.folder / "junit.xml").read_text()
-    assert [line.split()[0] for line in outcome.out.splitlines() if "×" in line] == ["originalc"]
+    assert [line.split()[0] for line in outcome.out.splitlines() if re.search(r"\d×", line)] == ["originalc"]
     assert "1 tests ---" in outcome.out, "pytest-benchmark's own table"
     assert "AssertionError" not in outcome.out
 
@@ -67,7 +69,7 @@ def test_a_later_round_that_fails_marks_the_whole_training(user):
     outcome = user.run(*QUICK, *actor, "-m", "later-crash", "--rounds", "3", "--min-quality", "heldout=0")
     record = user.records()["later-crash"]
     assert (outcome.status, record["status"], len(record["rounds"])) == (1, "crashed", 1)
-    assert "×" not in outcome.out
+    assert "1.00×" not in outcome.out
 
 
 def test_a_time_out_kills_every_descendant(user):
@@ -84,7 +86,7 @@ def test_a_time_out_kills_every_descendant(user):
 def test_a_senseless_learning_rate_is_not_ranked(user, alpha, status):
     outcome = user.run("--frameworks", "gensim", "--alpha", alpha, "--rounds", "1")
     assert (outcome.status, user.records()["gensim"]["status"]) == (1, status)
-    assert "×" not in outcome.out
+    assert "1.00×" not in outcome.out
 
 
 def test_a_users_minimum_is_asserted(user):

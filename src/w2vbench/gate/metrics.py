@@ -39,7 +39,7 @@ class Limits:
             except ValueError:
                 given[name] = math.nan
             # A bare 5 could mean 5% or 500%.
-            if not 0 < given[name] < (math.inf if text.endswith("%") else 1):
+            if not name or not 0 < given[name] < (math.inf if text.endswith("%") else 1):
                 raise InputError(
                     f"cannot use --limit {word}; write it like time=5%, memory=0.05 or score=0.03"
                 )

@@ -37,7 +37,7 @@ def parse_minimums(words: Iterable[str], flag: str) -> dict[str, float]:
             minimums[name] = float(text)
         except ValueError:
             minimums[name] = math.nan
-        if not -1 <= minimums[name] <= 1:
+        if not name or not -1 <= minimums[name] <= 1:
             raise InputError(f"cannot use {flag} {word}; write a score and a fraction, such as heldout=0.6")
     return minimums
 
