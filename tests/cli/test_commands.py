@@ -47,6 +47,12 @@ def test_unusable_input_exits_with_2(user, words, message):
     assert message in outcome.err
 
 
+def test_a_terminal_that_knows_only_ascii_gets_escapes(user, monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    (user.folder / "café.txt").write_text("one two")
+    assert "caf\\xe9.txt: 2 tokens" in user.call("corpus", "prepare", "café.txt", "--output", "out").out
+
+
 def test_doctor_gives_versions_and_remedies(user):
     import gensim
 

@@ -50,7 +50,7 @@ def test_vectors_that_know_the_task_beat_the_floor(saved):
 @pytest.mark.parametrize(
     "text",
     [
-        lines("{label}\t{text}\r\n"),
+        lines("{label}\t{text}\r\n").replace("good\t", "Good\t", 9),
         lines('"{quoted}",{label}\n'),
         lines('7;{label};"{quoted}"\n', "Reviews\nid;Label;Text\n"),
         lines("__label__{label} {text}\n"),

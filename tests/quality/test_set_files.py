@@ -36,6 +36,7 @@ def saved(tmp_path):
         "word1\tword2\tPOS\tSimLex999\tconc(w1)\nold\tnew\tA\t1.5\t2.7\ncafé\tbar\tN\t7.25\t4\nsun\tmoon\tN\t6\t5\n",
         "Word 1,Word 2,Human (mean),1,2\nold,new,1.5,1,2\ncafé,bar,7.25,7,7.5\nsun,moon,6,6,6\n",
         ",first,second,raters,score\n0,old,new,9,1.5\n1,café,bar,9,7.25\n2,sun,moon,8,6\n",
+        "old\tnew\t\uff11\uff0e\uff15\ncafé\tbar\t7.25\nsun\tmoon\t6\n",
         "1.5\told\tnew\n7.25\tcafé\tbar\n6\tsun\tmoon\n",
     ],
 )
@@ -82,6 +83,7 @@ def test_skipped_rows_are_counted(saved):
         "// by us\n: royal\nman woman king queen\nBoy\tGirl\tPrince\tPrincess",
         "Our own analogy set\n: royal,,,\nman,woman,king,queen\n,,,\nboy,girl,prince,princess\n",
         'word1;word2;word3;word4\n": royal"\n"man";"woman";"king";"queen"\nboy;girl;prince;princess\n',
+        "word4,word3,word2,word1\n: royal\nqueen,king,woman,man\nprincess,prince,girl,boy\n",
         "kind,word1,word2,word3,word4\n: royal\nx,man,woman,king,queen\nx,boy,girl,prince,princess\n",
         ": royal\nman\twoman\tking\tqueen\t0.9\nboy\tgirl\tprince\tprincess\t0.8\n",
     ],

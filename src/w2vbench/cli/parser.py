@@ -4,6 +4,7 @@ import sys
 from argparse import ArgumentParser
 from collections.abc import Sequence
 from importlib import import_module
+from io import TextIOWrapper
 from pathlib import Path
 
 from w2vbench import __version__
@@ -31,6 +32,8 @@ _NOT_FOR_AB = {"frameworks", "add-framework", "rounds", "platform", "price-per-h
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, TextIOWrapper):  # users' words may not fit the terminal's encoding
+        sys.stdout.reconfigure(errors="backslashreplace")
     words = list(sys.argv[1:] if argv is None else argv)
     try:
         if words[:1] == ["run"] and not {"-h", "--help"} & set(words):

@@ -11,7 +11,8 @@ from w2vbench.quality.set_files import Row, SetFile, as_number
 from w2vbench.quality.vectors import fold_case
 
 _EXPECTED = "four words"
-_QUESTION_HEADER = re.compile(r"(?i)(word|term)[ _]?([1-4a-d]|one|two|three|four)")
+_PLACES = (*"1234abcd", "one", "two", "three", "four")
+_QUESTION_HEADER = re.compile(rf"(?ia)(word|term)[ _]?({'|'.join(_PLACES)})")
 
 
 def read_analogies(path: Path, name: str, limit: int, encoding: str | None = None) -> Analogies:
@@ -24,7 +25,8 @@ def read_analogies(path: Path, name: str, limit: int, encoding: str | None = Non
     header = next(
         (row for row in whole[:5] if sum(map(bool, map(_QUESTION_HEADER.fullmatch, row.fields))) > 2), None
     )
-    body = [row for row in whole if row.number > (header.number if header else 0)] or whole
+    if not (body := [row for row in whole if row.number > (header.number if header else 0)]):
+        raise InputError(f"{path} holds only a header; write {_EXPECTED} a line")
     first = next((row for row in body if _layout(row) == layout), body[0])  # what comes before is a title
     columns = _choose_columns(file, body[body.index(first) :], header)
     sections: dict[str, list[list[str]]] = {}
@@ -59,11 +61,11 @@ def _section_of(row: Row) -> str | None:
 
 def _choose_columns(file: SetFile, rows: Sequence[Row], header: Row | None) -> list[int]:
     first = rows[0].fields
+    titles = enumerate(map(_QUESTION_HEADER.fullmatch, header.fields if header else []))
+    places = {at: _PLACES.index(title[2].lower()) % 4 for at, title in titles if title}
+    named = sorted(places, key=places.__getitem__)
     if len(first) == 4:
-        return [0, 1, 2, 3]
-    named = [
-        at for at, title in enumerate(header.fields if header else []) if _QUESTION_HEADER.fullmatch(title)
-    ]
+        return named if len(named) == 4 else [0, 1, 2, 3]
     textual = [at for at, field in enumerate(first) if as_number(field) is None]
     columns = named if len(named) == 4 else textual if len(textual) >= 4 else list(range(len(first)))
 

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -62,7 +63,9 @@ class SetFile:
 def as_number(text: str) -> float | None:
     """With a decimal point or a decimal comma."""
     try:
-        number = float(text.replace(",", ".").replace("\u2212", "-").replace("_", " "))
+        number = float(
+            unicodedata.normalize("NFKC", text).replace(",", ".").replace("\u2212", "-").replace("_", " ")
+        )
     except ValueError:
         return None
     return number if math.isfinite(number) else None

@@ -1,6 +1,7 @@
 """Sentences with a label each, classified by the mean of their words' vectors."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -90,7 +91,10 @@ def _read(path: Path, lines: list[Line]) -> dict[int, Labelled]:
             )
     if not rows:
         raise InputError(f"{path} holds only a header; {_FORM}")
-    return {number: Labelled(tuple(text.split()), label) for number, (text, label) in rows}
+    return {
+        number: Labelled(tuple(text.split()), unicodedata.normalize("NFC", label).casefold())
+        for number, (text, label) in rows
+    }
 
 
 def _fasttext_rows(path: Path, lines: list[Line]) -> list[Row]:
