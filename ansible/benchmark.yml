@@ -11,7 +11,7 @@
 
 - name: Benchmark every host, each at its own pace
   hosts: all:!localhost
-  strategy: free  # noqa: run-once[play]
+  strategy: free
   gather_facts: false
   roles: [w2vbench]
 
