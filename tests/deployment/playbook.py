@@ -64,6 +64,7 @@ def servers(tmp_path):
             "ansible_host": "127.0.0.1",
             "ansible_ssh_private_key_file": str(key),
             "ansible_ssh_args": f"-o UserKnownHostsFile={tmp_path}/known -o StrictHostKeyChecking=accept-new",
+            "ansible_python_interpreter": sys.executable,
             "w2vbench_python": sys.executable,
             "w2vbench_packages": [],
             "w2vbench_extras": ["originalc"],

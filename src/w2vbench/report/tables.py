@@ -12,6 +12,7 @@ from w2vbench.results.record import Record
 
 T = TypeVar("T")
 _MOST_SCORE_COLUMNS = 6
+_STANDARD_SCORES = ("heldout", "wordsim353", "simlex999", "analogy")
 
 
 @dataclass(frozen=True)
@@ -146,7 +147,9 @@ def _columns_of_scores(board: Board) -> list[str]:
     """Probes need their floors beside them, and many scores need the room of a table of their own."""
     floors = {name for row in board.ranked if row.record for name in row.record.floors}
     plain = [name for name in board.scores if name not in floors]
-    return plain if len(plain) <= _MOST_SCORE_COLUMNS else plain[:4]
+    return (
+        plain if len(plain) <= _MOST_SCORE_COLUMNS else [name for name in _STANDARD_SCORES if name in plain]
+    )
 
 
 def _widest_margin(board: Board, name: str) -> float | None:
