@@ -70,7 +70,8 @@ def test_sigkill_leaves_no_stopped_process(user):
 
 def test_a_side_may_name_an_interpreter(user, require):
     version = require("gensim").version()
-    outcome, findings = ab(user, "gensim", f"gensim@{sys.executable}", "--workers", "1", "--time-budget", "1")
+    repeatable = ("--workers", "1", "--sample", "0.01")  # see gensim's departures in docs/frameworks.md
+    outcome, findings = ab(user, "gensim", f"gensim@{sys.executable}", *repeatable, "--time-budget", "1")
     assert f"head: gensim@{sys.executable}, version {version}" in outcome.err
     assert findings["planted_similarity"]["change"] == 0
 

@@ -1,7 +1,7 @@
 """Does a framework train what it is asked to? docs/own-framework.md says how each check tells."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 import numpy as np
@@ -134,8 +134,7 @@ def _check_settings(framework: Framework, trials: Trials) -> Iterator[Check]:
         elif name in changes:
             yield _check_setting(name, trained[name], base, trained["again"])
         elif name == "workers":
-            many, many_threads = trials.counting_threads(trial(workers=_MANY_WORKERS))
-            yield _check_workers(many, many_threads - few_threads, base, trained["again"])
+            yield _check_workers(trials, trial(workers=_MANY_WORKERS), few_threads, base, trained["again"])
         else:
             yield Check(name, Outcome.PASSED, "its output follows it")
 
@@ -159,14 +158,15 @@ def _check_setting(name: str, changed: Trained, base: Trained, again: Trained) -
     return Check(name, Outcome.PASSED, "it changes the vectors")
 
 
-def _check_workers(many: Trained, more_threads: int, base: Trained, again: Trained) -> Check:
-    if more_threads >= _MANY_WORKERS - 2:
-        return Check("workers", Outcome.PASSED, "it starts more threads")
-    if _are_equal(base, again) and not _are_equal(base, many):
+def _check_workers(trials: Trials, many: Trial, few_threads: int, base: Trained, again: Trained) -> Check:
+    trained, threads = trials.counting_threads(many)
+    if _are_equal(base, again) and not _are_equal(base, trained):
         return Check("workers", Outcome.PASSED, "their updates interleave")
-    return Check(
-        "workers", Outcome.UNKNOWN, "neither its threads nor its vectors show them, in so short a training"
-    )
+    enough = few_threads + _MANY_WORKERS // 2
+    # In a short training, threads may come and go unseen.
+    if threads >= enough or trials.counting_threads(replace(many, corpus=LEARNING_CORPUS))[1] >= enough:
+        return Check("workers", Outcome.PASSED, "it starts more threads")
+    return Check("workers", Outcome.UNKNOWN, "neither its threads nor its vectors show them")
 
 
 def _are_equal(first: Trained, second: Trained) -> bool:
