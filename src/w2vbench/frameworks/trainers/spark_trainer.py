@@ -2,11 +2,10 @@
 
 from pathlib import Path
 
-from pyspark.ml.feature import Word2Vec, Word2VecModel
-from pyspark.ml.functions import vector_to_array
+from pyspark.ml.feature import Word2Vec
 from pyspark.sql import SparkSession, functions
 
-from .protocol import argument_parser, start_phase
+from .protocol import argument_parser, save_vectors, start_phase
 
 UNREADABLE = (
     "Spark's executors cannot read {}. Pass --spark-stage with the URI of a folder that this machine can write "
@@ -41,7 +40,9 @@ def main() -> None:
             raise SystemExit(UNREADABLE.format(corpus)) from None
         raise
     start_phase("saving")
-    save(model, job.size, Path(job.output))
+    rows = model.getVectors().collect()  # Spark has no writer of this format
+    words, vectors = [word.encode() for word, _ in rows], (vector.toArray().tolist() for _, vector in rows)
+    save_vectors(words, vectors, job.size, Path(job.output))
     spark.stop()
 
 
@@ -50,16 +51,6 @@ def start_session(settings: list[str]) -> SparkSession:
     for setting in settings:
         builder = builder.config(*setting.split("=", 1))
     return builder.getOrCreate()
-
-
-def save(model: Word2VecModel, size: int, output: Path) -> None:
-    """Spark has no writer of this format."""
-    vectors = model.getVectors()
-    numbers = vector_to_array(vectors["vector"], "float32").cast("array<string>")
-    rows = vectors.select(functions.concat_ws(" ", "word", numbers)).collect()
-    with output.open("w", encoding="utf-8") as file:
-        file.write(f"{len(rows)} {size}\n")
-        file.writelines(f"{line}\n" for (line,) in rows)
 
 
 if __name__ == "__main__":
