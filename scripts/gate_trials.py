@@ -51,6 +51,9 @@ class Side:
 
 WIKI = Side("wiki-sample", epochs=10, size=50)
 SHORT = Side("planted:50k", epochs=100, size=16)  # 100 epochs, so that each one more is 1% more work
+BRIEF = replace(
+    SHORT, corpus="planted:10k"
+)  # many brief pairs settle a small change sooner than a few long ones
 
 
 def w2vbench(*words: str) -> subprocess.CompletedProcess[str]:
@@ -133,7 +136,7 @@ def history() -> None:
 def identical() -> None:
     for title, surroundings in ("quiet", nullcontext()), ("beside a load", load_that_comes_and_goes()):
         with surroundings:
-            report(f"ab, identical, {title}", [ab(SHORT, SHORT) for _ in range(15)])
+            report(f"ab, identical, {title}", [ab(BRIEF, BRIEF, "--time-budget", "30") for _ in range(15)])
 
 
 def slower() -> None:
@@ -142,7 +145,7 @@ def slower() -> None:
 
 def slightly_slower() -> None:
     report(
-        "ab, 3% more work", [ab(SHORT, replace(SHORT, epochs=103), "--limit", "time=1%") for _ in range(10)]
+        "ab, 3% more work", [ab(BRIEF, replace(BRIEF, epochs=103), "--limit", "time=1%") for _ in range(10)]
     )
 
 

@@ -43,7 +43,7 @@ def test_more_memory_fails_and_is_written_up(user):
 
 
 def test_a_side_that_mostly_waits_gets_whole_runs_and_a_spent_budget_ends_it(user):
-    sleeper = side(user, "new", cpu_s=0, sleep_s=0.5)
+    sleeper = side(user, "new", cpu_s=0, mib=1, sleep_s=1.5)
     outcome, _ = ab(user, side(user, "old"), sleeper, "--time-budget", "0.1")
     assert "2 pairs, as alternating whole runs, which is noisier, because a side mostly waits" in outcome.err
 

@@ -11,6 +11,7 @@ from w2vbench.gate.estimates import paired
 from w2vbench.gate.metrics import Limits, metrics_of, values
 from w2vbench.gate.verdicts import FAMILY_RISK, judge
 from w2vbench.measure.child import take_turns
+from w2vbench.measure.load import share_of_a_core
 from w2vbench.progress import Progress
 from w2vbench.results.record import Finding, Record, Status, Verdict
 from w2vbench.runner.training import Training
@@ -76,7 +77,8 @@ def _train_pair(sides: Sequence[Training], in_turns: bool, progress: Progress) -
 
 
 def _mostly_waits(record: Record) -> bool:
-    return record.rounds[0].cpu_s < _LEAST_CPU_SHARE * record.rounds[0].wall_s
+    first = record.rounds[0]
+    return first.cpu_s < _LEAST_CPU_SHARE * share_of_a_core() * first.wall_s
 
 
 def _judge_pairs(base: Record, head: Record, rules: Rules) -> list[Finding]:

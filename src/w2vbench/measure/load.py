@@ -1,5 +1,6 @@
 """How busy other programs kept the machine during a training."""
 
+import os
 import time
 
 import psutil
@@ -29,3 +30,9 @@ class OtherLoad:
             if cpu in allowed
         )
         return float(busy) - time.process_time()
+
+
+def share_of_a_core() -> float:
+    """What a thread that never waits can expect. On a crowded machine it queues for the rest."""
+    cores = os.cpu_count() or 1
+    return cores / max(cores, os.getloadavg()[0] + 1)
