@@ -45,7 +45,7 @@ class Side:
 
     def flags(self) -> list[str]:
         # Without thresholds, so that only the comparison can fail a run.
-        text = f"--corpus {self.corpus} --settings cbow-hs --size {self.size} --min-quality heldout=0"
+        text = f"--corpus {self.corpus} --settings cbow-hs --size {self.size} --workers 2 --min-quality heldout=0"
         return text.split()
 
 
@@ -75,7 +75,9 @@ def ab(base: Side, head: Side, *flags: str) -> tuple[Findings, float]:
     started = time.monotonic()
     sides = base.file("base.toml"), head.file("head.toml")
     done = w2vbench("ab", *sides, *base.flags(), "--time-budget", "110", "--json", *flags)
-    return by_metric(json.loads(done.stdout)), time.monotonic() - started
+    findings, seconds = by_metric(json.loads(done.stdout)), time.monotonic() - started
+    print(f"  time {findings['time']['verdict']}, {seconds:.0f} s", file=sys.stderr)
+    return findings, seconds
 
 
 def by_metric(findings: list[dict[str, Any]]) -> Findings:
@@ -133,10 +135,13 @@ def history() -> None:
         )
 
 
-def identical() -> None:
-    for title, surroundings in ("quiet", nullcontext()), ("beside a load", load_that_comes_and_goes()):
-        with surroundings:
-            report(f"ab, identical, {title}", [ab(BRIEF, BRIEF, "--time-budget", "30") for _ in range(15)])
+def identical(title: str = "ab, identical") -> None:
+    report(title, [ab(BRIEF, BRIEF) for _ in range(15)])
+
+
+def identical_beside_a_load() -> None:
+    with load_that_comes_and_goes():
+        identical("ab, identical, beside a load")
 
 
 def slower() -> None:
@@ -159,7 +164,10 @@ def larger_or_worse() -> None:
         print(f"ab, {title}: regressed {regressed(findings)}; {seconds:.0f} s", flush=True)
 
 
-TRIALS = {trial.__name__: trial for trial in (history, identical, slower, slightly_slower, larger_or_worse)}
+TRIALS = {
+    trial.__name__: trial
+    for trial in (history, identical, identical_beside_a_load, slower, slightly_slower, larger_or_worse)
+}
 
 if __name__ == "__main__":
     if unknown := set(sys.argv[1:]) - set(TRIALS):
