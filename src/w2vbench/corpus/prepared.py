@@ -9,7 +9,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from w2vbench.corpus import holdout
-from w2vbench.corpus.aliases import apply_aliases, choose_aliases
+from w2vbench.corpus.aliases import choose_aliases, line_rewriter
 from w2vbench.corpus.formats import Reading, format_by_name
 from w2vbench.corpus.normalising import normalise
 from w2vbench.errors import InputError
@@ -115,6 +115,7 @@ def _build(source: Path, reading: Reading, share_held: float, progress: Progress
     ):
         tally = normalise(source, reading, text, progress)
         aliases = choose_aliases(tally.counts)
+        with_aliases = line_rewriter(aliases)
         progress(f"writing the training text of {source.name}")
         text.seek(0)
         for line, is_held in holdout.split(text, tally.counts.total(), share_held):
@@ -122,7 +123,7 @@ def _build(source: Path, reading: Reading, share_held: float, progress: Progress
                 held_out.write(line)
                 tally.counts.subtract(line.decode().split())
             else:
-                aliased = apply_aliases(line, aliases)
+                aliased = with_aliases(line)
                 training.write(aliased)
                 digest.update(aliased)
     (folder / _TRAINING).chmod(0o444)  # every child reads this very file
