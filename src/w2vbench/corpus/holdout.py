@@ -1,6 +1,5 @@
 """Keep a fixed sample of passages out of training."""
 
-import math
 import random
 from collections.abc import Iterator
 from itertools import groupby
@@ -37,4 +36,4 @@ def split(text: IO[bytes], tokens: int, share: float) -> Iterator[tuple[bytes, b
 
 
 def _passages_in(line: bytes) -> int:
-    return math.ceil((line.count(b" ") + 1) / _PASSAGE_TOKENS)
+    return line.count(b" ") // _PASSAGE_TOKENS + 1

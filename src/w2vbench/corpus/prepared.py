@@ -19,6 +19,7 @@ from w2vbench.progress import Progress, silent
 
 # Raise this when the same source would be prepared differently.
 _RULES_VERSION = 1
+_BUFFER_BYTES = 1 << 20
 _TRAINING, _HELD_OUT, _SUMMARY = "training.txt", "held-out.txt", "summary.json"
 
 
@@ -82,11 +83,13 @@ def _fingerprint(source: Path, reading: Reading, progress: Progress) -> str:
     digest = hashlib.sha256(ascii(reading).encode())
     for path in files_in(source):
         progress(f"reading {printable(path.name)}")
-        with path.open("rb") as file:
-            digest.update(
-                hashlib.file_digest(file, "sha256").digest() + str(format_by_name(path.name)).encode()
-            )
+        digest.update(f"{_sha256_of(path)} {format_by_name(path.name)}".encode())
     return digest.hexdigest()[:32]
+
+
+def _sha256_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def first_part(whole: PreparedCorpus, share: float, progress: Progress) -> PreparedCorpus:
@@ -107,10 +110,9 @@ def first_part(whole: PreparedCorpus, share: float, progress: Progress) -> Prepa
 
 
 def _build(source: Path, reading: Reading, share_held: float, progress: Progress, folder: Path) -> None:
-    digest = hashlib.sha256()
     with (
-        tempfile.TemporaryFile(dir=folder) as text,
-        (folder / _TRAINING).open("wb") as training,
+        tempfile.TemporaryFile(buffering=_BUFFER_BYTES, dir=folder) as text,
+        (folder / _TRAINING).open("wb", _BUFFER_BYTES) as training,
         (folder / _HELD_OUT).open("wb") as held_out,
     ):
         tally = normalise(source, reading, text, progress)
@@ -123,14 +125,12 @@ def _build(source: Path, reading: Reading, share_held: float, progress: Progress
                 held_out.write(line)
                 tally.counts.subtract(line.decode().split())
             else:
-                aliased = with_aliases(line)
-                training.write(aliased)
-                digest.update(aliased)
+                training.write(with_aliases(line))
     (folder / _TRAINING).chmod(0o444)  # every child reads this very file
     if aliases:
         tally.changes["words given an alias"] = len(aliases)
     summary = Summary(
-        sha256=digest.hexdigest(),
+        sha256=_sha256_of(folder / _TRAINING),
         tokens=tally.counts.total(),
         changes=tally.changes,
         aliases=aliases,
