@@ -1,6 +1,7 @@
 """How fast users' files are read, beside gensim: `pytest benchmarks/input_speed.py -s [--fname CORPUS]`.
 
-Each figure is of a whole process. Without --fname, the corpus is `planted:17m`.
+Each figure is of a whole process, but for `build_vocab`'s, which is of that call alone.
+Without --fname, the corpus is `planted:17m`.
 """
 
 import json
@@ -114,12 +115,18 @@ def test_evaluate_a_million_words(benchmark, python, tmp_path):
     assert result.peak_memory_mib < 2.5 * matrix_mib
 
 
-def test_prepare_beside_gensim(benchmark, python, text):
-    first, _ = benchmark.pedantic(python, ("-c", WE_PREPARE, text))
+def test_prepare_beside_gensim(benchmark, python, text, tmp_path):
+    times = []
+
+    def both():
+        shutil.rmtree(tmp_path / "cache", ignore_errors=True)
+        times.append((python("-c", WE_PREPARE, text)[0].wall_s, float(python("-c", GENSIM_COUNTS, text)[1])))
+
+    benchmark.pedantic(both, rounds=3)
+    first_s, theirs_s = map(statistics.median, zip(*times, strict=True))
     cached, _ = python("-c", WE_PREPARE, text)
-    theirs_s = float(python("-c", GENSIM_COUNTS, text)[1])
-    print(f"\n{first.wall_s:.1f} s against build_vocab's {theirs_s:.1f} s; {cached.wall_s:.2f} s once cached")
-    assert first.wall_s <= 1.5 * theirs_s
+    print(f"\n{first_s:.1f} s against build_vocab's {theirs_s:.1f} s; {cached.wall_s:.2f} s once cached")
+    assert first_s <= 1.5 * theirs_s
     assert cached.wall_s < 1
 
 

@@ -36,11 +36,11 @@ def normalise(source: Path, reading: Reading, output: IO[bytes], progress: Progr
     for path in files:
         for file in unpack(path):
             members += 1
-            for tokens in _sentences(
+            for tokens, line in _sentences(
                 file.name, text_of(file, reading, tally.changes), reading, tally.changes
             ):
                 tally.counts.update(tokens)
-                written += output.write((" ".join(tokens) + "\n").encode())
+                written += output.write(f"{line}\n".encode())
                 has_neighbours = has_neighbours or len(tokens) > 1
                 if written >= next_check:
                     next_check, share_read = written + _CHECK_BYTES, (done + file.disk_position()) / on_disk
@@ -59,7 +59,8 @@ def normalise(source: Path, reading: Reading, output: IO[bytes], progress: Progr
 
 def _sentences(
     name: str, lines: Iterable[Line], reading: Reading, changes: Counter[str]
-) -> Iterator[list[str]]:
+) -> Iterator[tuple[list[str], str]]:
+    """Yield each one's tokens, and those joined."""
     split = words_of_prose if reading.tokenize else str.split
     rewritten = "lines lower-cased or stripped of punctuation" if reading.tokenize else "lines respaced"
     pending: list[str] = []
@@ -68,23 +69,29 @@ def _sentences(
         tokens = split(text)
         if len(text) > limits.MOST_TOKEN_CHARACTERS:
             _require_short(max(tokens, key=len, default=""), name, number)
+        if (spaced := " ".join(tokens)) != text and tokens and ends_line:
+            changes[rewritten] += 1
+        if ends_line and not line_tokens and 1 < len(tokens) <= MAX_LINE_TOKENS:  # nearly every line
+            yield tokens, spaced
+            continue
         pending += tokens
         line_tokens += len(tokens)
         ready = len(pending) if ends_line else len(pending) - len(pending) % MAX_LINE_TOKENS
         for start in range(0, ready, MAX_LINE_TOKENS):
-            yield pending[start : start + MAX_LINE_TOKENS]
+            yield (sentence := pending[start : start + MAX_LINE_TOKENS]), " ".join(sentence)
         del pending[:ready]
-        if not ends_line:
-            continue
-        if not line_tokens:
-            changes["blank lines dropped"] += 1
-        elif line_tokens == 1:
-            changes["lines of one word, which teach nothing"] += 1
-        elif line_tokens > MAX_LINE_TOKENS:
-            changes[f"lines split at {MAX_LINE_TOKENS:,} tokens"] += 1
-        if tokens and text != " ".join(tokens):
-            changes[rewritten] += 1
-        line_tokens = 0
+        if ends_line:
+            _note_length(line_tokens, changes)
+            line_tokens = 0
+
+
+def _note_length(tokens: int, changes: Counter[str]) -> None:
+    if not tokens:
+        changes["blank lines dropped"] += 1
+    elif tokens == 1:
+        changes["lines of one word, which teach nothing"] += 1
+    elif tokens > MAX_LINE_TOKENS:
+        changes[f"lines split at {MAX_LINE_TOKENS:,} tokens"] += 1
 
 
 def _pieces(name: str, lines: Iterable[Line], changes: Counter[str]) -> Iterator[tuple[int, str, bool]]:
