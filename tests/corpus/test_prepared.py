@@ -145,7 +145,7 @@ def test_the_held_out_part_is_fixed_and_capped(monkeypatch):
     monkeypatch.setattr(holdout, "MAX_HELD_TOKENS", 30)
     text = b"".join(b"a b %d\n" % number for number in range(1_000))
     first, second = (
-        [line for line, held in holdout.split(io.BytesIO(text), 3_000, 0.5) if held] for _ in "12"
+        [line for line, held in holdout.split(io.BytesIO(text), [3] * 1_000, 0.5) if held] for _ in "12"
     )
     assert first == second
     assert len(first) == 10

@@ -1,9 +1,9 @@
 """Keep a fixed sample of passages out of training."""
 
 import random
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
-from typing import IO
 
 MAX_HELD_TOKENS = 200_000
 # Short passages spread the sample over the whole corpus, where whole lines would cover a few topics.
@@ -11,29 +11,34 @@ _PASSAGE_TOKENS = 50
 _SEED = 2017
 
 
-def split(text: IO[bytes], tokens: int, share: float) -> Iterator[tuple[bytes, bool]]:
+def split(lines: Iterable[bytes], line_tokens: Sequence[int], share: float) -> Iterator[tuple[bytes, bool]]:
     """Yield normalised text line by line, each with whether it is held out.
 
     A line is broken where a passage leaves it, so that no false neighbours meet across the gap.
     """
-    passages = sum(map(_passages_in, text))
-    wanted = round(passages * min(share, MAX_HELD_TOKENS / tokens))
-    held = set(random.Random(_SEED).sample(range(passages), wanted))
-    text.seek(0)
-    first = 0
-    for line in text:
-        numbers = range(first, first + _passages_in(line))
-        first = numbers.stop
-        if held.isdisjoint(numbers):
+    held = _held_passages(line_tokens, share)
+    for number, line in enumerate(lines):
+        if number not in held:
             yield line, False
             continue
         words = line.split()
-        start = 0
-        for is_held, run in groupby(numbers, held.__contains__):
-            stop = start + _PASSAGE_TOKENS * len(list(run))
-            yield b" ".join(words[start:stop]) + b"\n", is_held
-            start = stop
+        for is_held, run in groupby(range(0, len(words), _PASSAGE_TOKENS), held[number].__contains__):
+            starts = list(run)
+            yield b" ".join(words[starts[0] : starts[-1] + _PASSAGE_TOKENS]) + b"\n", is_held
 
 
-def _passages_in(line: bytes) -> int:
-    return line.count(b" ") // _PASSAGE_TOKENS + 1
+def _held_passages(line_tokens: Sequence[int], share: float) -> dict[int, set[int]]:
+    """By line, the tokens at which they start."""
+    passages = sum(-(-tokens // _PASSAGE_TOKENS) for tokens in line_tokens)
+    wanted = round(passages * min(share, MAX_HELD_TOKENS / sum(line_tokens)))
+    chosen = set(random.Random(_SEED).sample(range(passages), wanted))
+    every = (
+        (line, start)
+        for line, tokens in enumerate(line_tokens)
+        for start in range(0, tokens, _PASSAGE_TOKENS)
+    )
+    held = defaultdict(set)
+    for number, (line, start) in enumerate(every):
+        if number in chosen:
+            held[line].add(start)
+    return held

@@ -1,5 +1,6 @@
 """Rewrite text as UTF-8 with single spaces, LF endings and lines that no framework cuts."""
 
+from array import array
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -27,12 +28,13 @@ class Tally:
 
     counts: Counter[str] = field(default_factory=Counter)
     changes: Counter[str] = field(default_factory=Counter)
+    line_tokens: "array[int]" = field(default_factory=lambda: array("H"))
 
 
 def normalise(source: Path, reading: Reading, output: IO[bytes], progress: Progress) -> Tally:
     tally, files = Tally(), files_in(source)
     on_disk, done = sum(path.stat().st_size for path in files), 0
-    written, next_check, has_neighbours, members = 0, _CHECK_BYTES, False, 0
+    written, next_check, members = 0, _CHECK_BYTES, 0
     for path in files:
         for file in unpack(path):
             members += 1
@@ -41,7 +43,7 @@ def normalise(source: Path, reading: Reading, output: IO[bytes], progress: Progr
             ):
                 tally.counts.update(tokens)
                 written += output.write(f"{line}\n".encode())
-                has_neighbours = has_neighbours or len(tokens) > 1
+                tally.line_tokens.append(len(tokens))
                 if written >= next_check:
                     next_check, share_read = written + _CHECK_BYTES, (done + file.disk_position()) / on_disk
                     limits.require_disk_space(source, cache_root(), written, share_read)
@@ -51,7 +53,7 @@ def normalise(source: Path, reading: Reading, output: IO[bytes], progress: Progr
     if not written:
         found = "".join(f" ({change}: {count:,})" for change, count in tally.changes.items())
         raise InputError(f"{source} holds no words{found}; name a text file with words separated by spaces")
-    limits.require_words(source, tally.counts, has_neighbours, reading.plain_text)
+    limits.require_words(source, tally.counts, max(tally.line_tokens) > 1, reading.plain_text)
     if members > 1:
         tally.changes["files joined"] = members
     return tally

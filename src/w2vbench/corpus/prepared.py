@@ -120,7 +120,7 @@ def _build(source: Path, reading: Reading, share_held: float, progress: Progress
         with_aliases = line_rewriter(aliases)
         progress(f"writing the training text of {source.name}")
         text.seek(0)
-        for line, is_held in holdout.split(text, tally.counts.total(), share_held):
+        for line, is_held in holdout.split(text, tally.line_tokens, share_held):
             if is_held:
                 held_out.write(line)
                 tally.counts.subtract(line.decode().split())
