@@ -17,7 +17,7 @@ _COLOURS = {
     "dl4j": "#CC79A7",
     "fasttext": "#56B4E9",
     "pytorch": "#D9C928",
-    "paddle": "#8A8A8A",
+    "paddle": "#8C564B",
 }
 _OTHER_COLOURS = ("#6F5BD0", "#44AA99", "#999933", "#AA4499", "#CC6677", "#88CCEE")
 _DASHES = ("solid", "dash", "dot", "dashdot")
