@@ -14,6 +14,7 @@ from w2vbench.report.escaping import as_markdown_text
 from w2vbench.results.record import Finding, Verdict
 
 _COLUMNS = ("metric", "change", "interval", "verdict")
+_HOPELESS_WIDTH = 10  # two or three pairs give intervals of millions of percent
 _STYLES = {Verdict.REGRESSED: "red", Verdict.IMPROVED: "green", Verdict.INCONCLUSIVE: "yellow"}
 
 
@@ -80,6 +81,8 @@ def _cells(finding: Finding) -> list[str]:
     form = "+.1%" if finding.metric in ("time", "memory") else "+.3f"
     change = "" if finding.change is None else format(finding.change, form)
     interval = "" if finding.low is None else f"{finding.low:{form}} to {finding.high:{form}}"
+    if (finding.high or 0) - (finding.low or 0) > _HOPELESS_WIDTH:
+        interval = "too wide to tell"
     return [finding.metric, change, interval, finding.verdict]
 
 
