@@ -111,9 +111,8 @@ class Trials:
         return training.result(), most
 
     def _train_once(self, trial: Trial) -> Trained:
-        if (
-            key := f"{trial.framework.name} {trial.objective} {trial.corpus} {trial.changes}"
-        ) not in self._done:
+        key = f"{trial.framework.name} {trial.objective} {trial.corpus} {trial.changes}"
+        if key not in self._done:
             self._done[key] = self._train(trial)
         return self._done[key]
 

@@ -57,12 +57,10 @@ class Dl4j(Framework):
             "-Dorg.bytedeco.javacpp.maxbytes=0",
             "-Dorg.bytedeco.javacpp.maxphysicalbytes=0",
             f"-Dorg.bytedeco.javacpp.cachedir={cache_root() / 'dl4j/natives'}",
-            *(
-                "-cp",
-                "trainer/classes:trainer/dependency/*" + ":trainer/avx2/*" * _has_avx2(),
-                "Train",
-                *arguments,
-            ),
+            "-cp",
+            "trainer/classes:trainer/dependency/*" + (":trainer/avx2/*" if _has_avx2() else ""),
+            "Train",
+            *arguments,
         ]
         return Command(argv, links={"trainer": cache_root() / self._build_key / "target"})
 

@@ -36,9 +36,8 @@ class Environment:
         wanted, copy = self.wanted, folder / "source"
         name = wanted.name if isinstance(wanted, Path) else wanted
         run(f"creating an environment for {name}", Command([sys.executable, "-m", "venv", str(folder)]), None)
-        if (
-            isinstance(top := wanted, Path) and top.is_dir()
-        ):  # pip builds in place: not in the user's checkout
+        if isinstance(wanted, Path) and wanted.is_dir():  # pip builds in place: not in the user's checkout
+            top = wanted
             wanted = shutil.copytree(
                 top, copy, symlinks=True, ignore=lambda at, names: _left_out(top, Path(at), names)
             )

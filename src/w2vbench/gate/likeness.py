@@ -6,7 +6,7 @@ from typing import Any
 
 from w2vbench.gate.metrics import COSTS, TIME
 from w2vbench.measure.machine import Machine
-from w2vbench.quality.score import PARTS
+from w2vbench.quality.score import score_names
 from w2vbench.results.record import Record
 from w2vbench.results.saved_run import SavedRun
 
@@ -48,9 +48,7 @@ def _work(record: Record) -> dict[str, Any]:
 
 def _scoring(record: Record, metric: str) -> dict[str, Any]:
     sets = record.scoring.sets
-    own_set = sets.get(metric) or next(
-        (sets[name] for name in sets for part in PARTS if metric == f"{name}_{part}"), None
-    )
+    own_set = next((sets[name] for name in sets if metric in score_names(name)), None)
     return record.scoring.model_dump(exclude={"sets"}) | {"set": own_set}
 
 

@@ -13,7 +13,7 @@ from w2vbench.progress import Progress, silent
 from w2vbench.quality.analogy_files import read_analogies
 from w2vbench.quality.probes.classifying import read_classification
 from w2vbench.quality.probes.tagging import read_tagging
-from w2vbench.quality.score import PARTS, Score
+from w2vbench.quality.score import Score, score_names
 from w2vbench.quality.similarity_sets import SETS, fetch_similarity_sets
 from w2vbench.quality.vectors import Vectors
 from w2vbench.quality.word_pair_files import read_word_pairs
@@ -35,7 +35,7 @@ class LabelledSet(Protocol):
         """What was read of its file, and what was skipped."""
 
     def score(self, vectors: Vectors) -> dict[str, Score]:
-        """Under its name, and under that name with any of `PARTS`."""
+        """Under any of its `score_names`."""
 
 
 @dataclass(frozen=True)
@@ -73,9 +73,9 @@ class Evaluation:
             known: dict[str, LabelledSet] = {one.name: one for one in self.standard_sets} | added
             if new.name in known and known[new.name].items == new.items:
                 continue
-            if _score_names(new.name) & {
+            if score_names(new.name) & {
                 *_TAKEN_NAMES,
-                *(name for one in known for name in _score_names(one)),
+                *(name for one in known for name in score_names(one)),
             }:
                 raise InputError(f"{path} would be a second score named {new.name}; rename the file")
             added[new.name] = new
@@ -97,10 +97,6 @@ class Evaluation:
             name: hashlib.sha256(ascii(one.items).encode()).hexdigest()[:12]
             for name, one in self.added_sets.items()
         }
-
-
-def _score_names(name: str) -> set[str]:
-    return {name, *(f"{name}_{part}" for part in PARTS)}
 
 
 def _read_sets(files: SetFiles, analogy_limit: int, progress: Progress) -> Iterator[tuple[Path, LabelledSet]]:

@@ -7,8 +7,7 @@ from dataclasses import dataclass, field
 _MIN_COVERAGE = 0.05
 _MIN_ITEMS = 30
 Z_95 = 1.96
-# A set gives one score under its own name, and may give more under NAME_PART.
-PARTS = ("semantic", "syntactic", "macro_f1", "precision", "recall")
+_PARTS = ("semantic", "syntactic", "macro_f1", "precision", "recall")
 
 Interval = tuple[float, float]
 
@@ -25,6 +24,11 @@ class Score:
     @property
     def coverage(self) -> float:
         return self.covered / self.total if self.total else 0.0
+
+
+def score_names(set_name: str) -> set[str]:
+    """A set gives one score under its own name, and may give more under the others."""
+    return {set_name, *(f"{set_name}_{part}" for part in _PARTS)}
 
 
 def is_applicable(covered: int, total: int) -> bool:

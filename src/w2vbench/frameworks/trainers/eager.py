@@ -37,7 +37,7 @@ class EagerModel(ABC, Generic[Tensor]):
         self._lanes = 2 if job.workers > 1 and job.device == "cpu" else 1
         self._pool = ThreadPoolExecutor(self._lanes) if job.workers > 1 else None
         self._running: list[Future[None]] = []
-        self.library_threads: int = job.workers // self._lanes
+        self.threads_per_step: int = job.workers // self._lanes
 
     @abstractmethod
     def by_step(self, array: NDArray[Any]) -> Iterable[Tensor]:

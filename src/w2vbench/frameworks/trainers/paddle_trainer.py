@@ -16,7 +16,7 @@ from .vocabulary import Floats, Vocabulary
 class Model(EagerModel[paddle.Tensor]):
     def __init__(self, job: Namespace, vocabulary: Vocabulary) -> None:
         super().__init__(job, vocabulary)
-        paddle.base.core.set_num_threads(self.library_threads)
+        paddle.base.core.set_num_threads(self.threads_per_step)
         self._vectors = paddle.to_tensor(vocabulary.initial_vectors(job.size, job.seed))
         self._outputs = paddle.zeros_like(self._vectors)
 

@@ -17,7 +17,7 @@ from .vocabulary import Floats, Vocabulary
 class Model(EagerModel[torch.Tensor]):
     def __init__(self, job: Namespace, vocabulary: Vocabulary) -> None:
         super().__init__(job, vocabulary)
-        torch.set_num_threads(self.library_threads)
+        torch.set_num_threads(self.threads_per_step)
         self._device = "cuda" if job.device == "gpu" else "cpu"
         self._vectors = torch.as_tensor(vocabulary.initial_vectors(job.size, job.seed), device=self._device)
         self._outputs = torch.zeros_like(self._vectors)
