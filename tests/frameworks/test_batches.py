@@ -23,7 +23,7 @@ def examples(tmp_path):
         vocabulary = Vocabulary.count(path, min_count)
         names = np.array([word.decode() for word in vocabulary.words] + [""])
         assert names[ABSENT] == ""
-        made = list(blocks(job, vocabulary))
+        made = list(blocks(job, vocabulary, in_pairs=bool(job.sg)))
         assert len({tuple(part.shape for part in block) for block in made}) == 1
         inputs, word, rate, negatives = (np.concatenate(part) for part in zip(*made, strict=True))
         real = rate > 0

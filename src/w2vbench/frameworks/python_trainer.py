@@ -13,11 +13,16 @@ class PythonTrainer(Framework):
     module: ClassVar[str]
     distribution: ClassVar[str]  # what pip must install
     other_distributions: ClassVar[Sequence[str]] = ()  # builds that serve as well
+    undeclared_needs: ClassVar[Sequence[str]] = ()  # what it imports, but pip does not bring
     environment: ClassVar[Mapping[str, str]] = {}
 
     def version(self) -> str:
         names = [self.distribution.partition("[")[0], *self.other_distributions]
-        return installed_version(names, shlex.quote(self.distribution), self.options.interpreter)
+        install = shlex.join([self.distribution, *self.undeclared_needs])
+        version = installed_version(names, install, self.options.interpreter)
+        for name in self.undeclared_needs:
+            installed_version([name], name, self.options.interpreter)
+        return version
 
     def prepare(self, job: Job, run: RunUntimed, progress: Progress) -> None:
         # A first import reads from disk and may compile byte code, which round 1 must not pay for.

@@ -19,7 +19,7 @@ _BLOCK_EXAMPLES = 1 << 16
 
 
 class Examples(NamedTuple):
-    """Each predicts `word` from the mean of its `inputs`: one context word in skip-gram, the window in CBOW."""
+    """Each predicts `word` from its `inputs`: its whole window, or in a pair, one word of that."""
 
     inputs: Ids  # padded with ABSENT
     word: Ids
@@ -35,9 +35,9 @@ class Block(NamedTuple):
     negatives: Ids
 
 
-def blocks(job: Namespace, vocabulary: Vocabulary) -> Iterator[Block]:
+def blocks(job: Namespace, vocabulary: Vocabulary, in_pairs: bool) -> Iterator[Block]:
     """All blocks have one shape, so that a compiler runs once. A second worker builds them ahead."""
-    stream = _blocks(job, vocabulary)
+    stream = _blocks(job, vocabulary, in_pairs)
     if job.workers == 1:
         yield from stream
         return
@@ -48,11 +48,12 @@ def blocks(job: Namespace, vocabulary: Vocabulary) -> Iterator[Block]:
             yield block
 
 
-def _blocks(job: Namespace, vocabulary: Vocabulary) -> Iterator[Block]:
+def _blocks(job: Namespace, vocabulary: Vocabulary, in_pairs: bool) -> Iterator[Block]:
     random = np.random.default_rng(job.seed + 1)
     steps = max(1, _BLOCK_EXAMPLES // job.batch_size)
     negatives = _negatives(vocabulary, (steps, job.batch_size, job.negative), random)
-    for examples in _regrouped(_examples(job, vocabulary, random), steps * job.batch_size):
+    windows = _windows(job, vocabulary, random)
+    for examples in _regrouped(map(_pairs, windows) if in_pairs else windows, steps * job.batch_size):
         # Each place in the batch follows its own stretch of text, as a thread of the C tool does. Neighbouring
         # examples share words, and within one batch could not see each other's updates.
         lanes = (
@@ -71,7 +72,7 @@ def _negatives(vocabulary: Vocabulary, shape: tuple[int, ...], random: np.random
         yield ring[start : start + wanted].reshape(shape)
 
 
-def _examples(job: Namespace, vocabulary: Vocabulary, random: np.random.Generator) -> Iterator[Examples]:
+def _windows(job: Namespace, vocabulary: Vocabulary, random: np.random.Generator) -> Iterator[Examples]:
     id_of = {word: rank for rank, word in enumerate(vocabulary.words)} | {_LINE_END_TOKEN: _LINE_END}
     keep_chances = vocabulary.keep_chances(job.sample)
     done, total = 0, job.epochs * int(vocabulary.counts.sum())
@@ -87,24 +88,25 @@ def _examples(job: Namespace, vocabulary: Vocabulary, random: np.random.Generato
                 show_progress((done + len(words)) / total)
             done += len(words)
             if len(kept):
-                yield _in_windows(words[kept], lines[kept], rates, job, random)
+                yield _in_windows(words[kept], lines[kept], rates, job.window, random)
 
 
-def _in_windows(
-    words: Ids, lines: Ids, rates: Floats, job: Namespace, random: np.random.Generator
-) -> Examples:
+def _in_windows(words: Ids, lines: Ids, rates: Floats, window: int, random: np.random.Generator) -> Examples:
     def around(values: Ids) -> Ids:
-        padded = np.pad(values, job.window, constant_values=ABSENT)
-        return np.lib.stride_tricks.sliding_window_view(padded, 2 * job.window + 1)
+        padded = np.pad(values, window, constant_values=ABSENT)
+        return np.lib.stride_tricks.sliding_window_view(padded, 2 * window + 1)
 
-    distance = np.abs(np.arange(-job.window, job.window + 1))
-    reach = random.integers(1, job.window + 1, size=(len(words), 1))
+    distance = np.abs(np.arange(-window, window + 1))
+    reach = random.integers(1, window + 1, size=(len(words), 1))
     in_window = (distance > 0) & (distance <= reach) & (around(lines) == lines[:, None])
-    sizes = in_window.sum(axis=1)
-    if job.sg:
-        return Examples(around(words)[in_window][:, None], words.repeat(sizes), rates.repeat(sizes))
-    inputs = np.where(in_window, around(words), ABSENT)[:, distance > 0]
-    return Examples(inputs[sizes > 0], words[sizes > 0], rates[sizes > 0])
+    inputs, has_any = np.where(in_window, around(words), ABSENT)[:, distance > 0], in_window.any(axis=1)
+    return Examples(inputs[has_any], words[has_any], rates[has_any])
+
+
+def _pairs(windows: Examples) -> Examples:
+    present = windows.inputs != ABSENT
+    sizes = present.sum(axis=1)
+    return Examples(windows.inputs[present][:, None], windows.word.repeat(sizes), windows.rate.repeat(sizes))
 
 
 def _regrouped(stream: Iterator[Examples], size: int) -> Iterator[Examples]:

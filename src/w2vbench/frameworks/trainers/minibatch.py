@@ -16,6 +16,8 @@ class Model(Protocol):
     As in the C tool, each word of a CBOW window gets the whole correction, not its share of it.
     """
 
+    takes_pairs: bool  # or else whole windows
+
     def train(self, block: Block) -> None: ...
 
     def result(self) -> tuple[Floats, bool]:
@@ -31,7 +33,7 @@ def run(set_up: Callable[[Namespace], None], new_model: Callable[[Namespace, Voc
     vocabulary = Vocabulary.count(Path(job.corpus), job.min_count)
     start_phase("training")
     model = new_model(job, vocabulary)
-    for block in blocks(job, vocabulary):
+    for block in blocks(job, vocabulary, model.takes_pairs):
         model.train(block)
     vectors, on_gpu = model.result()
     if on_gpu != (job.device == "gpu"):

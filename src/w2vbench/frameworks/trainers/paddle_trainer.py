@@ -16,31 +16,45 @@ from .vocabulary import Floats, Vocabulary
 class Model(EagerModel[paddle.Tensor]):
     def __init__(self, job: Namespace, vocabulary: Vocabulary) -> None:
         super().__init__(job, vocabulary)
-        paddle.base.core.set_num_threads(self.threads_per_step)
         self._vectors = paddle.to_tensor(vocabulary.initial_vectors(job.size, job.seed))
         self._outputs = paddle.zeros_like(self._vectors)
+
+    def limit_threads(self, count: int) -> None:
+        paddle.base.core.set_num_threads(count)
 
     def by_step(self, array: NDArray[Any]) -> Iterable[paddle.Tensor]:
         return list(paddle.to_tensor(array).unbind())
 
-    def take(self, step: Step[paddle.Tensor]) -> None:
+    def predict_from_mean(self, step: Step[paddle.Tensor]) -> None:
         hidden = embedding(step.inputs, self._vectors)
-        if is_window := step.inputs.shape[1] > 1:
+        if not self.takes_pairs:
             hidden = paddle.bmm(step.shares.unsqueeze(1), hidden)
         outputs = embedding(step.targets, self._outputs)
         logits = paddle.matmul(hidden, outputs, transpose_y=True).squeeze(1)
         errors = sigmoid(logits * step.flipped_signs) * step.signed_rates
-        correction = paddle.bmm(errors.unsqueeze(1), outputs)
-        # A product that broadcasts takes over ten times as long as `bmm`.
-        _add_rows(self._outputs, step.targets, paddle.bmm(errors.unsqueeze(2), hidden))
-        _add_rows(
-            self._vectors,
-            step.inputs,
-            paddle.bmm(step.present.unsqueeze(2), correction) if is_window else correction,
+        corrections = paddle.bmm(errors.unsqueeze(1), outputs)
+        if not self.takes_pairs:
+            corrections = _outer(step.input_weights, corrections.squeeze(1))
+        _add_rows(self._outputs, step.targets, _outer(errors, hidden.squeeze(1)))
+        _add_rows(self._vectors, step.inputs, corrections)
+
+    def predict_from_each(self, step: Step[paddle.Tensor]) -> None:
+        hidden, outputs = embedding(step.inputs, self._vectors), embedding(step.targets, self._outputs)
+        misses = sigmoid(
+            paddle.matmul(hidden, outputs, transpose_y=True) * _outer(step.shares, step.flipped_signs)
         )
+        of_inputs = misses * _outer(step.input_weights, step.signed_rates)
+        of_targets = misses * _outer(step.shares, step.signed_rates * step.target_weights)
+        _add_rows(self._outputs, step.targets, paddle.matmul(of_targets, hidden, transpose_x=True))
+        _add_rows(self._vectors, step.inputs, paddle.bmm(of_inputs, outputs))
 
     def fetch(self) -> tuple[Floats, bool]:
         return self._vectors.numpy(), self._vectors.place.is_gpu_place()
+
+
+def _outer(columns: paddle.Tensor, rows: paddle.Tensor) -> paddle.Tensor:
+    # A product that broadcasts takes over ten times as long.
+    return paddle.bmm(columns.unsqueeze(2), rows.unsqueeze(1))
 
 
 def _add_rows(matrix: paddle.Tensor, rows: paddle.Tensor, updates: paddle.Tensor) -> None:

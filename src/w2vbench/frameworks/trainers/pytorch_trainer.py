@@ -17,21 +17,32 @@ from .vocabulary import Floats, Vocabulary
 class Model(EagerModel[torch.Tensor]):
     def __init__(self, job: Namespace, vocabulary: Vocabulary) -> None:
         super().__init__(job, vocabulary)
-        torch.set_num_threads(self.threads_per_step)
         self._device = "cuda" if job.device == "gpu" else "cpu"
         self._vectors = torch.as_tensor(vocabulary.initial_vectors(job.size, job.seed), device=self._device)
         self._outputs = torch.zeros_like(self._vectors)
 
+    def limit_threads(self, count: int) -> None:
+        torch.set_num_threads(count)
+
     def by_step(self, array: NDArray[Any]) -> Iterable[torch.Tensor]:
         return list(torch.as_tensor(array, device=self._device).unbind())
 
-    def take(self, step: Step[torch.Tensor]) -> None:
+    def predict_from_mean(self, step: Step[torch.Tensor]) -> None:
         hidden = embedding_bag(step.inputs, self._vectors, mode="sum", per_sample_weights=step.shares)
         logits = torch.bmm(hidden[:, None], embedding(step.targets, self._outputs).mT)[:, 0]
         errors = logits.mul_(step.flipped_signs).sigmoid_().mul_(step.signed_rates)
         correction = embedding_bag(step.targets, self._outputs, mode="sum", per_sample_weights=errors)
         _add_rows(self._outputs, step.targets, errors, hidden)
-        _add_rows(self._vectors, step.inputs, step.present, correction)
+        _add_rows(self._vectors, step.inputs, step.input_weights, correction)
+
+    def predict_from_each(self, step: Step[torch.Tensor]) -> None:
+        hidden, outputs = embedding(step.inputs, self._vectors), embedding(step.targets, self._outputs)
+        logits = torch.bmm(hidden, outputs.mT)
+        errors = logits.mul_(step.flipped_signs[:, None]).sigmoid_().mul_(step.signed_rates[:, None])
+        corrections = torch.bmm(errors * step.input_weights[:, :, None], outputs)
+        errors.mul_(step.shares[:, :, None]).mul_(step.target_weights[:, None])
+        self._outputs.index_add_(0, step.targets.flatten(), torch.bmm(errors.mT, hidden).flatten(0, 1))
+        self._vectors.index_add_(0, step.inputs.flatten(), corrections.flatten(0, 1))
 
     def fetch(self) -> tuple[Floats, bool]:
         return self._vectors.cpu().numpy(), self._vectors.is_cuda

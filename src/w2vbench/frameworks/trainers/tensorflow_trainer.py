@@ -13,6 +13,7 @@ from .vocabulary import Floats, Vocabulary
 class Model:
     def __init__(self, job: Namespace, vocabulary: Vocabulary) -> None:
         self._device, self._negative = f"/{job.device}:0", job.negative
+        self.takes_pairs = bool(job.sg)
         with tf.device(self._device):
             self._vectors = tf.Variable(vocabulary.initial_vectors(job.size, job.seed))
             self._outputs = tf.Variable(tf.zeros_like(self._vectors))
