@@ -8,9 +8,9 @@ import pytest
 from hypothesis import settings
 
 from tests.user import User
-from w2vbench.frameworks.contract import Options
+from w2vbench.frameworks.contract import AdapterOptions
 from w2vbench.frameworks.registry import BUILT_IN, why_unavailable
-from w2vbench.measure.gpu import gpu_names
+from w2vbench.machine.gpus import gpu_names
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=50)
 settings.load_profile("seeded")
@@ -40,7 +40,7 @@ def require():
 
     def framework(name):
         adapter = next(adapter for adapter in BUILT_IN if adapter.name == name)(
-            Options(has_gpu=bool(gpu_names()))
+            AdapterOptions(has_gpu=bool(gpu_names()))
         )
         if problem := why_unavailable(adapter):
             required = name in os.environ.get("W2VBENCH_REQUIRE_FRAMEWORKS", "").split()

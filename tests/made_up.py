@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime, timedelta
 
-from w2vbench.measure.machine import Machine
+from w2vbench.machine.description import Machine
 from w2vbench.results.record import CorpusFacts, Record, Round, ScoringRules
 from w2vbench.results.saved_run import SavedRun
 from w2vbench.settings import Settings

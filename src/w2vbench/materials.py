@@ -7,7 +7,7 @@ from w2vbench.corpus.prepared import PreparedCorpus, first_part, prepare
 from w2vbench.corpus.sources import SourceFiles
 from w2vbench.errors import InputError, unknown_name
 from w2vbench.frameworks.contract import Job
-from w2vbench.measure.machine import usable_memory_bytes
+from w2vbench.machine.resources import usable_memory_bytes
 from w2vbench.plan import Entry, Plan
 from w2vbench.progress import Progress
 from w2vbench.quality.evaluation import Evaluation, SetFiles

@@ -12,8 +12,8 @@ from w2vbench.corpus.formats import Reading
 from w2vbench.errors import InputError
 from w2vbench.files.validation import describe
 from w2vbench.flags import ANALOGY_LIMIT, TIME_BUDGET_S
-from w2vbench.frameworks.contract import Options
-from w2vbench.measure.gpu import gpu_names
+from w2vbench.frameworks.contract import AdapterOptions
+from w2vbench.machine.gpus import gpu_names
 from w2vbench.quality.evaluation import SetFiles
 from w2vbench.results.output_folder import OutputFolder
 
@@ -77,8 +77,8 @@ class RunOptions(BaseModel):
     def set_files(self) -> SetFiles:
         return SetFiles(**self._flags_of(SetFiles))
 
-    def for_frameworks(self) -> Options:
-        return Options(has_gpu=bool(gpu_names()), **self._flags_of(Options))
+    def for_frameworks(self) -> AdapterOptions:
+        return AdapterOptions(has_gpu=bool(gpu_names()), **self._flags_of(AdapterOptions))
 
     def _flags_of(self, shape: type) -> dict[str, Any]:
         return self.model_dump(include={field.name for field in fields(shape)})

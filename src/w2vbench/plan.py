@@ -14,7 +14,7 @@ from w2vbench.files.writing import slug
 from w2vbench.flags import MOST_EPOCHS
 from w2vbench.frameworks.contract import Framework
 from w2vbench.frameworks.registry import choose_frameworks, why_unavailable
-from w2vbench.measure.machine import usable_cores
+from w2vbench.machine.resources import usable_cores
 from w2vbench.options import RunOptions, given_flags, read_options
 from w2vbench.quality.scorer import Scorer
 from w2vbench.quality.thresholds import SettingThresholds, parse_minimums, read_thresholds

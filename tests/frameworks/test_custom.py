@@ -1,7 +1,7 @@
 import pytest
 
 from w2vbench.errors import InputError
-from w2vbench.frameworks.contract import Command, Job, Options
+from w2vbench.frameworks.contract import AdapterOptions, Command, Job
 from w2vbench.frameworks.registry import choose_frameworks
 from w2vbench.settings import Settings
 
@@ -16,7 +16,7 @@ def add(tmp_path):
         path = tmp_path / "mine.toml"
         text = f'name = "{name}"\ncommand = {command}\nobjectives = {objectives}\n{more}'
         path.write_text(text, "utf-8-sig", newline="\r\n")
-        return choose_frameworks([], [path], Options())[-1]
+        return choose_frameworks([], [path], AdapterOptions())[-1]
 
     return from_text
 

@@ -8,7 +8,7 @@ import pytest
 
 from tests.user import CHECKOUT, QUICK
 from w2vbench.frameworks.java import java_tool
-from w2vbench.measure.gpu import gpu_names
+from w2vbench.machine.gpus import gpu_names
 
 without_gpu = pytest.mark.skipif(bool(gpu_names()), reason="needs a machine without a GPU")
 

@@ -1,6 +1,6 @@
 import os
 
-from w2vbench.frameworks.contract import Options
+from w2vbench.frameworks.contract import AdapterOptions
 from w2vbench.frameworks.sides import choose_side
 from w2vbench.progress import silent
 from w2vbench.runner.launch import untimed_runner
@@ -29,7 +29,7 @@ def test_a_source_folder_is_built_once_and_again_when_it_changes(tmp_path):
         (source / name).write_text(text)
 
     def side():
-        return choose_side(f"gensim@{source}", Options(), untimed_runner(tmp_path, silent), silent)
+        return choose_side(f"gensim@{source}", AdapterOptions(), untimed_runner(tmp_path, silent), silent)
 
     first = side()
     assert first.version() == "9.1"

@@ -1,10 +1,10 @@
-from w2vbench.frameworks.contract import Options
+from w2vbench.frameworks.contract import AdapterOptions
 from w2vbench.frameworks.gensim import Gensim
 from w2vbench.frameworks.timeline import Timeline
 
 
 def durations(**starts):
-    timeline = Timeline(Gensim(Options()))
+    timeline = Timeline(Gensim(AdapterOptions()))
     for phase, when in starts.items():
         timeline.read(f"w2vbench: phase {phase}", when)
     return list(timeline.durations(started=100, wall_s=10).values())

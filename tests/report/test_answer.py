@@ -85,6 +85,26 @@ def test_other_work_never_shares_a_board(other):
     assert "Machines side by side" not in [section.title for section in sections(merged)]
 
 
+def test_different_sets_of_one_name_never_share_a_board():
+    def scored_on(platform, **sets):
+        return run(record(scoring=changed(record().scoring, sets=sets)), platform=platform)
+
+    assert len(overview(scored_on("a", mine="11"), scored_on("b", mine="11", more="33")).boards) == 1
+    merged = overview(scored_on("a", mine="11"), scored_on("b", mine="22"))
+    assert [answer.sentences[-1] for answer in answers(merged)] == [
+        "Note: scored on mine with hash 11.",
+        "Note: scored on mine with hash 22.",
+    ]
+
+
+def test_the_command_to_run_a_row_again_brings_its_framework_and_its_scoring():
+    mine = record(framework="mine", scoring=changed(record().scoring, analogy_limit=30_000))
+    ours, theirs = (row.rerun for row in overview(run(record(), mine)).current)
+    assert ours.startswith("w2vbench run --frameworks gensim --fname text --epochs 5 ")
+    assert "--add-framework mine.toml --frameworks mine " in theirs
+    assert "--holdout 0.02 --analogy-limit 30000 --seed 1 --rounds 3" in theirs
+
+
 def test_two_machines_under_one_label_are_told_apart():
     (table,) = all_tables(
         overview(run(record()), run(record([20]), machine=changed(MACHINE, cpu_model="Other")))

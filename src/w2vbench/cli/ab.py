@@ -1,7 +1,6 @@
 """`w2vbench ab`: verdicts from paired runs, made now."""
 
 import signal
-import sys
 from argparse import Namespace
 from collections.abc import Sequence
 from dataclasses import replace
@@ -16,22 +15,20 @@ from w2vbench.gate.verdicts import exit_status
 from w2vbench.materials import Materials
 from w2vbench.plan import Entry, make_plan
 from w2vbench.quality.thresholds import shortfalls
-from w2vbench.report import caveats, wording
-from w2vbench.report.console import StatusLine, plain_console
+from w2vbench.report import wording
+from w2vbench.report.console import StatusLine, plain_console, status_on_stderr
 from w2vbench.report.findings import as_json, as_markdown, print_findings, summary
 from w2vbench.results.record import Status
 from w2vbench.results.run_folder import RunFolder
+from w2vbench.runner import caveats
 from w2vbench.runner.launch import prepare_framework, untimed_runner
 from w2vbench.runner.training import Task, Training
 
 
 def main(arguments: Namespace) -> int:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    status = StatusLine(plain_console(sys.stderr))
-    try:
+    with status_on_stderr() as status:
         return Comparison(arguments, status).run()
-    finally:
-        status.clear()
 
 
 class Comparison:

@@ -5,12 +5,12 @@ from argparse import Namespace
 
 from w2vbench.gate.comparison import Baseline
 from w2vbench.gate.likeness import is_counterpart, results_of
-from w2vbench.gate.metrics import COSTS, Limits, metrics_of
+from w2vbench.gate.metrics import Limits, metrics_of
 from w2vbench.gate.verdicts import FAMILY_RISK, exit_status
 from w2vbench.report.console import plain_console
 from w2vbench.report.findings import as_json, print_findings, summary
 from w2vbench.results.history import History
-from w2vbench.results.record import Finding, Verdict
+from w2vbench.results.record import COSTS, Finding, Verdict
 from w2vbench.results.saved_run import read_run
 
 

@@ -1,7 +1,6 @@
 """`w2vbench corpus prepare`: the text exactly as frameworks get it."""
 
 import shutil
-import sys
 from argparse import Namespace
 from dataclasses import fields
 from pathlib import Path
@@ -11,7 +10,7 @@ from w2vbench.corpus.prepared import prepare
 from w2vbench.corpus.sources import users_corpus
 from w2vbench.files.finding import require_apart
 from w2vbench.files.writing import atomic_write
-from w2vbench.report.console import StatusLine, plain_console
+from w2vbench.report.console import status_on_stderr
 from w2vbench.report.wording import preparation
 
 _ALIASES_SHOWN = 10
@@ -24,11 +23,8 @@ def main(arguments: Namespace) -> int:
         source.absolute(), Reading(**{one.name: getattr(arguments, one.name) for one in fields(Reading)})
     )
     require_apart(output, source, "--output")
-    status = StatusLine(plain_console(sys.stderr))
-    try:
+    with status_on_stderr() as status:
         corpus = prepare(source, chosen.name, 0, status.show, chosen.reading)
-    finally:
-        status.clear()
     with corpus.path.open("rb") as prepared, atomic_write(output) as file:
         shutil.copyfileobj(prepared, file)
     print(preparation(corpus))

@@ -1,7 +1,6 @@
 """`w2vbench evaluate`: score any vector file."""
 
 import json
-import sys
 from argparse import Namespace
 from dataclasses import fields
 from typing import Any
@@ -14,7 +13,7 @@ from w2vbench.quality.evaluation import Evaluation, SetFiles
 from w2vbench.quality.score import Score
 from w2vbench.quality.validity import non_finite_fault
 from w2vbench.quality.vector_files import read_vectors
-from w2vbench.report.console import StatusLine, plain_console, print_table
+from w2vbench.report.console import plain_console, print_table, status_on_stderr
 
 
 def main(arguments: Namespace) -> int:
@@ -23,8 +22,7 @@ def main(arguments: Namespace) -> int:
     files = SetFiles(
         **{one.name: value for one in fields(SetFiles) if (value := getattr(arguments, one.name))}
     )
-    status = StatusLine(plain_console(sys.stderr))
-    try:
+    with status_on_stderr() as status:
         evaluation = Evaluation.standard(arguments.analogy_limit).with_files(files, status.show)
         for account in evaluation.accounts:
             status.say(account)
@@ -34,8 +32,6 @@ def main(arguments: Namespace) -> int:
             raise InputError(f"{arguments.vectors}: {fault}; train again with a lower learning rate")
         status.show(f"scoring {len(vectors.words):,} vectors")
         scores = evaluation.score(vectors)
-    finally:
-        status.clear()
     if arguments.json:
         print(json.dumps({name: _as_json(score) for name, score in scores.items()}, indent=2))
     else:

@@ -22,7 +22,7 @@ from w2vbench.flags import (
     add_flags,
 )
 
-_HISTORY: Flag = (
+_HISTORY = Flag(
     "history",
     "FOLDER",
     "the saved runs (default: %(default)s)",
@@ -120,27 +120,22 @@ def _add_ab(ab: ArgumentParser) -> None:
         "interpreter: gensim@4.3.3, gensim@../my-checkout",
     )
     ab.add_argument("head", metavar="HEAD", help="the same, for the side that is judged")
-    own: list[Flag] = [
+    own = [
         LIMIT,
-        ("time-budget", "SECONDS", f"stop adding pairs after this long (default: {TIME_BUDGET_S})", {}),
-        ("rounds", "N", "run at least this many pairs", {}),
-        (
-            "whole-runs",
-            None,
-            "alternate whole runs, for sides too large to be in memory at once",
-            {"action": "store_true"},
-        ),
-        (
+        Flag("time-budget", "SECONDS", f"stop adding pairs after this long (default: {TIME_BUDGET_S})"),
+        Flag("rounds", "N", "run at least this many pairs"),
+        Flag("whole-runs", None, "alternate whole runs, for sides too large to be in memory at once"),
+        Flag(
             "markdown",
             "FILE",
             "where to write the verdicts (default: ab.md in the output folder)",
             {"type": Path},
         ),
-        ("json", None, "print JSON", {"action": "store_true"}),
+        Flag("json", None, "print JSON"),
     ]
     add_flags(own, ab.add_argument)
     for title, flags in RUN_FLAGS.items():
-        shared = (flag for flag in flags if flag[0] not in _NOT_FOR_AB)
+        shared = (flag for flag in flags if flag.name not in _NOT_FOR_AB)
         add_flags(shared, ab.add_argument_group(title).add_argument)
 
 

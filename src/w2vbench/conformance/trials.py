@@ -17,7 +17,7 @@ from w2vbench.corpus.prepared import PreparedCorpus, prepare
 from w2vbench.corpus.sources import built_in_corpus
 from w2vbench.flags import ANALOGY_LIMIT
 from w2vbench.frameworks.contract import Framework
-from w2vbench.measure.machine import usable_cores
+from w2vbench.machine.resources import usable_cores
 from w2vbench.progress import Progress, silent
 from w2vbench.quality.evaluation import Evaluation, SetFiles
 from w2vbench.quality.scorer import Scorer

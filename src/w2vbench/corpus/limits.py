@@ -5,9 +5,8 @@ import shutil
 from collections import Counter
 from pathlib import Path
 
-import psutil
-
 from w2vbench.errors import InputError
+from w2vbench.machine.resources import usable_memory_bytes
 
 MOST_TOKEN_CHARACTERS = 100_000
 _MOST_DISTINCT_WORDS = 100_000_000
@@ -28,7 +27,7 @@ def require_disk_space(source: Path, folder: Path, written: int, share_read: flo
 
 
 def require_few_enough_words(source: Path, counts: Counter[str]) -> None:
-    most = min(_MOST_DISTINCT_WORDS, psutil.virtual_memory().total // _BYTES_PER_DISTINCT_WORD)
+    most = min(_MOST_DISTINCT_WORDS, usable_memory_bytes() // _BYTES_PER_DISTINCT_WORD)
     if len(counts) > most:
         raise InputError(
             f"{source} has over {most:,} different words, too many to count on this machine; "

@@ -38,9 +38,8 @@ def normalise(source: Path, reading: Reading, output: IO[bytes], progress: Progr
     for path in files:
         for file in unpack(path):
             members += 1
-            for tokens, line in _sentences(
-                file.name, text_of(file, reading, tally.changes), reading, tally.changes
-            ):
+            lines = text_of(file, reading, tally.changes)
+            for tokens, line in _sentences(file.name, lines, reading, tally.changes):
                 tally.counts.update(tokens)
                 written += output.write(f"{line}\n".encode())
                 tally.line_tokens.append(len(tokens))

@@ -35,7 +35,7 @@ class UnavailableError(Exception):
 
 
 @dataclass(frozen=True)
-class Options:
+class AdapterOptions:
     """What adapters know of the machine, and the run flags that concern only some of them."""
 
     has_gpu: bool = False
@@ -103,7 +103,7 @@ class Framework(ABC):
     # True if it cannot say when saving starts, but creates no file before then.
     saving_starts_with_first_file: ClassVar[bool] = False
 
-    def __init__(self, options: Options) -> None:
+    def __init__(self, options: AdapterOptions) -> None:
         self.options = options
 
     @property

@@ -10,11 +10,11 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator
 from w2vbench.files.validation import read_toml
 from w2vbench.files.writing import slug
 from w2vbench.frameworks.contract import (
+    AdapterOptions,
     Command,
     Device,
     Framework,
     Job,
-    Options,
     UnavailableError,
 )
 from w2vbench.settings import Objective, Settings
@@ -80,7 +80,7 @@ def _placeholders_in(command: Iterable[str]) -> set[str]:
 
 
 class CustomFramework(Framework):
-    def __init__(self, path: Path, options: Options) -> None:
+    def __init__(self, path: Path, options: AdapterOptions) -> None:
         super().__init__(options)
         self._path = path.absolute()
         self._file = read_toml(path, FrameworkFile)

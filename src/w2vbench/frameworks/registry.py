@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from w2vbench.errors import InputError, unknown_name
-from w2vbench.frameworks.contract import Framework, Options, UnavailableError
+from w2vbench.frameworks.contract import AdapterOptions, Framework, UnavailableError
 from w2vbench.frameworks.custom import CustomFramework
 from w2vbench.frameworks.dl4j import Dl4j
 from w2vbench.frameworks.fasttext import FastText
@@ -36,7 +36,9 @@ BUILT_IN: tuple[type[Framework], ...] = (
 )
 
 
-def choose_frameworks(names: Sequence[str], files: Sequence[Path], options: Options) -> list[Framework]:
+def choose_frameworks(
+    names: Sequence[str], files: Sequence[Path], options: AdapterOptions
+) -> list[Framework]:
     """Those named, or else the usual ones; and those added by a file. What the user asked for must be able to run."""
     known = {adapter.name: adapter(options) for adapter in BUILT_IN}
     added = []

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from w2vbench.errors import InputError, unknown_name
-from w2vbench.frameworks.contract import Framework, Options, RunUntimed
+from w2vbench.frameworks.contract import AdapterOptions, Framework, RunUntimed
 from w2vbench.frameworks.custom import CustomFramework
 from w2vbench.frameworks.environments import Environment
 from w2vbench.frameworks.originalc import OriginalC
@@ -17,7 +17,7 @@ from w2vbench.progress import Progress
 _ADAPTERS_IN_A_CHECKOUT = "src/w2vbench/frameworks"
 
 
-def choose_side(text: str, options: Options, run: RunUntimed, progress: Progress) -> Framework:
+def choose_side(text: str, options: AdapterOptions, run: RunUntimed, progress: Progress) -> Framework:
     adapters = {adapter.name: adapter for adapter in BUILT_IN}
     name, _, spec = text.partition("@")
     if name not in adapters:
@@ -29,8 +29,8 @@ def choose_side(text: str, options: Options, run: RunUntimed, progress: Progress
 
 
 def _with_spec(
-    adapter: type[Framework], spec: str, options: Options, run: RunUntimed, progress: Progress
-) -> Options:
+    adapter: type[Framework], spec: str, options: AdapterOptions, run: RunUntimed, progress: Progress
+) -> AdapterOptions:
     path = Path(spec).expanduser().absolute()  # not resolved: an environment's interpreter is a link
     if adapter is OriginalC:
         return replace(options, originalc_binary=path)

@@ -6,11 +6,11 @@ from statistics import fmean
 
 from w2vbench.gate.estimates import between_runs
 from w2vbench.gate.likeness import Result, differences, is_counterpart, results_of
-from w2vbench.gate.metrics import ANY_SCORE, COSTS, TIME, Limits, metrics_of, values
+from w2vbench.gate.metrics import ANY_SCORE, Limits, metrics_of, values
 from w2vbench.gate.verdicts import judge
 from w2vbench.quality.thresholds import shortfalls
 from w2vbench.results.history import History
-from w2vbench.results.record import Finding, Record, Status, Verdict
+from w2vbench.results.record import COSTS, TIME, Finding, Record, Status, Verdict
 from w2vbench.results.saved_run import read_run
 
 _RUNS_FOR_DRIFT = 20

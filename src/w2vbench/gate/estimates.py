@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from statistics import fmean, variance
 
-from w2vbench.gate.metrics import MEMORY, TIME
+from w2vbench.results.record import MEMORY, TIME
 
 
 @dataclass(frozen=True)

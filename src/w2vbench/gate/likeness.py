@@ -4,10 +4,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from w2vbench.gate.metrics import COSTS, TIME
-from w2vbench.measure.machine import Machine
+from w2vbench.machine.description import Machine
 from w2vbench.quality.score import score_names
-from w2vbench.results.record import Record
+from w2vbench.results.record import COSTS, TIME, Record
 from w2vbench.results.saved_run import SavedRun
 
 

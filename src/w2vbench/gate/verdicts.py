@@ -4,8 +4,7 @@ import math
 from collections.abc import Iterable
 
 from w2vbench.gate.estimates import Estimate
-from w2vbench.gate.metrics import COSTS
-from w2vbench.results.record import Finding, Verdict
+from w2vbench.results.record import COSTS, Finding, Verdict
 
 # The chance that any comparison of a run reports a regression that is not there.
 FAMILY_RISK = 0.01

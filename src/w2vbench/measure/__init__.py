@@ -1,1 +1,1 @@
-"""Run a child process, and say what it cost and on which machine."""
+"""Run a child process, and say what it cost."""

@@ -13,7 +13,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from w2vbench.measure.gpu import GpuMemory
+from w2vbench.measure.gpu_memory import GpuMemory
 from w2vbench.measure.load import OtherLoad
 from w2vbench.measure.memory import TreeMemory
 from w2vbench.measure.output import LineListener, relayed_output

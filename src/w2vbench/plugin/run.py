@@ -6,16 +6,17 @@ from functools import cached_property
 from typing import Any
 
 from w2vbench.errors import InputError
+from w2vbench.machine.description import Machine, describe_machine
 from w2vbench.materials import Materials
-from w2vbench.measure.machine import Machine, describe_machine
 from w2vbench.plan import Entry, Plan
 from w2vbench.plugin.gating import Gate, GateFlags
-from w2vbench.report import caveats, wording
+from w2vbench.report import wording
 from w2vbench.report.console import StatusLine
 from w2vbench.results.history import History
 from w2vbench.results.record import Record, Round, Skip, Status
 from w2vbench.results.run_folder import RunFolder, Unfinished
 from w2vbench.results.saved_run import SavedRun
+from w2vbench.runner import caveats
 from w2vbench.runner.launch import prepare_framework
 from w2vbench.runner.training import Task, Training, blank_record
 

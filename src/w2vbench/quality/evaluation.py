@@ -10,13 +10,13 @@ from w2vbench.errors import InputError
 from w2vbench.files.finding import files_in, unpacked_name
 from w2vbench.files.gensim_data import gensim_data
 from w2vbench.progress import Progress, silent
-from w2vbench.quality.analogy_files import read_analogies
 from w2vbench.quality.probes.classifying import read_classification
 from w2vbench.quality.probes.tagging import read_tagging
 from w2vbench.quality.score import Score, score_names
-from w2vbench.quality.similarity_sets import SETS, fetch_similarity_sets
+from w2vbench.quality.sets.analogy_files import read_analogies
+from w2vbench.quality.sets.similarity_sets import SETS, fetch_similarity_sets
+from w2vbench.quality.sets.word_pair_files import read_word_pairs
 from w2vbench.quality.vectors import Vectors
-from w2vbench.quality.word_pair_files import read_word_pairs
 
 _TAKEN_NAMES = ("heldout", "time", "memory", "score", "cost")
 _NOT_SETS = ("readme", "license", "licence")
@@ -73,10 +73,7 @@ class Evaluation:
             known: dict[str, LabelledSet] = {one.name: one for one in self.standard_sets} | added
             if new.name in known and known[new.name].items == new.items:
                 continue
-            if score_names(new.name) & {
-                *_TAKEN_NAMES,
-                *(name for one in known for name in score_names(one)),
-            }:
+            if score_names(new.name) & set(_TAKEN_NAMES).union(*map(score_names, known)):
                 raise InputError(f"{path} would be a second score named {new.name}; rename the file")
             added[new.name] = new
         return replace(self, added_sets=added)

@@ -40,6 +40,5 @@ def share_interval(share: float, trials: float) -> Interval:
     """Wilson's. It is written out because importing scipy.stats takes longer than all the scoring."""
     pull = Z_95**2 / trials
     centre, margin = share + pull / 2, math.sqrt(pull * (share * (1 - share) + pull / 4))
-    return max(0, min(share, (centre - margin) / (1 + pull))), min(
-        1, max(share, (centre + margin) / (1 + pull))
-    )
+    low, high = (centre - margin) / (1 + pull), (centre + margin) / (1 + pull)
+    return max(0, min(share, low)), min(1, max(share, high))

@@ -8,17 +8,16 @@ from itertools import chain, islice, takewhile
 from pathlib import Path
 
 import numpy as np
-import psutil
 
 from w2vbench.errors import InputError
 from w2vbench.files.reading import as_utf8_or, decode_lines
 from w2vbench.files.unpacking import Unpacked, unpack_one
 from w2vbench.files.writing import atomic_write
+from w2vbench.machine.resources import usable_memory_bytes
 from w2vbench.quality.vectors import Matrix, Vectors
 
-_HEADER = re.compile(
-    r"\s*(\d{1,18})[ \t]+(\d{1,18})([ \t]+\d+)?\s*", re.ASCII
-)  # DL4J adds a count of documents
+# DL4J adds a count of documents.
+_HEADER = re.compile(r"\s*(\d{1,18})[ \t]+(\d{1,18})([ \t]+\d+)?\s*", re.ASCII)
 # Only ASCII space ends a word: vectors from elsewhere may have a no-break space inside one.
 _SEPARATOR = re.compile(r"[ \t]+")
 _NUMBER = re.compile(r"(?i)[+-]?(\d+[.,]?\d*|\.\d+)(e[+-]?\d+)?|[+-]?(nan|inf)")
@@ -171,7 +170,7 @@ def _require_possible(path: Path, file: Unpacked, count: int, size: int, least_b
         raise InputError(
             f"{promise}, more than its {held:,} bytes can hold; it was cut short, or that line is wrong"
         )
-    if (needed := 4 * count * size) > psutil.virtual_memory().total:
+    if (needed := 4 * count * size) > usable_memory_bytes():
         raise InputError(
             f"{promise}: {needed / 2**30:,.0f} GiB, more than this machine's memory; keep fewer of them"
         )

@@ -43,6 +43,5 @@ def _interval(correlation: float, pairs: int) -> Interval:
     if pairs == _FEWEST_TO_RANK:
         return -1, 1
     reach = math.tanh(Z_95 * math.sqrt((1 + correlation**2 / 2) / (pairs - 3)))
-    return (correlation - reach) / (1 - correlation * reach), (correlation + reach) / (
-        1 + correlation * reach
-    )
+    low, high = ((correlation + step) / (1 + correlation * step) for step in (-reach, reach))
+    return low, high

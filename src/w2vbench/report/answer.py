@@ -8,7 +8,8 @@ from statistics import fmean, median, stdev
 from w2vbench.frameworks.contract import PARTLY_MEASURED
 from w2vbench.report import wording
 from w2vbench.report.overview import Board, Overview, Race, grouped
-from w2vbench.report.rows import MEMORY, TIME, Row
+from w2vbench.report.rows import Row
+from w2vbench.results.record import MEMORY, TIME
 from w2vbench.settings import EXECUTION_SETTINGS
 
 _COST = "cost"

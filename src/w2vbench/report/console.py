@@ -1,6 +1,9 @@
 """The terminal: text that is never taken for markup, and a line that says what is going on."""
 
+import sys
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import IO
 
 from rich.console import Console
@@ -61,3 +64,13 @@ class StatusLine:
         if self._live:
             self._live.stop()
             self._live = None
+
+
+@contextmanager
+def status_on_stderr() -> Iterator[StatusLine]:
+    """For commands whose standard output is their result."""
+    status = StatusLine(plain_console(sys.stderr))
+    try:
+        yield status
+    finally:
+        status.clear()

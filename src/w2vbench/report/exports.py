@@ -12,8 +12,9 @@ from w2vbench.report.answer import answers
 from w2vbench.report.escaping import as_csv_text, as_latex_text, as_markdown_text
 from w2vbench.report.html.page import as_html
 from w2vbench.report.overview import Overview
-from w2vbench.report.rows import MEMORY, TIME, Row
+from w2vbench.report.rows import Row
 from w2vbench.report.tables import Table, all_tables, skips_and_warnings
+from w2vbench.results.record import MEMORY, TIME
 
 
 def renderer_for(path: Path) -> Callable[[Overview], str]:

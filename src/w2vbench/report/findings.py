@@ -11,7 +11,7 @@ from rich.table import Table
 
 from w2vbench.report.console import print_table
 from w2vbench.report.escaping import as_markdown_text
-from w2vbench.results.record import Finding, Verdict
+from w2vbench.results.record import COSTS, Finding, Verdict
 
 _COLUMNS = ("metric", "change", "interval", "verdict")
 _HOPELESS_WIDTH = 10  # two or three pairs give intervals of millions of percent
@@ -78,7 +78,7 @@ def _by_benchmark(findings: Sequence[Finding]) -> Iterator[tuple[str, list[Findi
 
 
 def _cells(finding: Finding) -> list[str]:
-    form = "+.1%" if finding.metric in ("time", "memory") else "+.3f"
+    form = "+.1%" if finding.metric in COSTS else "+.3f"
     change = "" if finding.change is None else format(finding.change, form)
     interval = "" if finding.low is None else f"{finding.low:{form}} to {finding.high:{form}}"
     if (finding.high or 0) - (finding.low or 0) > _HOPELESS_WIDTH:

@@ -1,8 +1,8 @@
 """Rows, sorted into the groups within which it is fair to compare them."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from w2vbench.report.rows import Origin, Row, rows_of_run
@@ -115,7 +115,7 @@ class Overview:
 
     @classmethod
     def of_rows(cls, rows: Sequence[Row]) -> "Overview":
-        current = []
+        rows, current = _apart_by_sets(rows), []
         for history in grouped(rows, _benchmark):
             # A quality check under -n must not push a real timing out of the report.
             latest = next((row for row in reversed(history) if row.is_timed or not row.is_valid), history[-1])
@@ -169,6 +169,20 @@ class Overview:
     @cached_property
     def _histories(self) -> dict[Hashable, list[Row]]:
         return {_benchmark(runs[0]): runs for runs in grouped(self.everything, _benchmark)}
+
+
+def _apart_by_sets(rows: Sequence[Row]) -> list[Row]:
+    """Scores on two different sets that share a name must never meet in one column."""
+    sets = {row: row.record.scoring.sets if row.record else {} for row in rows}
+    versions = Counter(name for name, _ in {item for one in sets.values() for item in one.items()})
+
+    def told_apart(row: Row) -> Row:
+        remarks = [
+            f"scored on {name} with hash {digest}" for name, digest in sets[row].items() if versions[name] > 1
+        ]
+        return replace(row, scorer=", ".join(filter(None, [row.scorer, *remarks]))) if remarks else row
+
+    return list(map(told_apart, rows))
 
 
 def _benchmark(row: Row) -> Hashable:

@@ -10,14 +10,14 @@ from statistics import median
 
 from w2vbench.corpus.sources import BUILT_IN
 from w2vbench.flags import ANALOGY_LIMIT
+from w2vbench.frameworks import registry
 from w2vbench.frameworks.contract import PHASES, as_flags
 from w2vbench.report import wording
 from w2vbench.results.format_2017 import Report2017
-from w2vbench.results.record import Record, Skip, Status
+from w2vbench.results.record import COSTS, MEMORY, TIME, Record, Skip, Status
 from w2vbench.results.saved_run import SavedRun
 from w2vbench.settings import EXECUTION_SETTINGS, Settings
 
-TIME, MEMORY = "time", "memory"
 _SCORER_2017 = "scored by the 2017 tool, so not comparable with w2vbench's scores"
 
 
@@ -75,7 +75,7 @@ class Row:
 
     @property
     def scores(self) -> list[str]:
-        return [name for name in self.samples if name not in (TIME, MEMORY)]
+        return [name for name in self.samples if name not in COSTS]
 
     @property
     def seconds(self) -> float:
@@ -102,14 +102,17 @@ class Row:
 
     @property
     def rerun(self) -> str | None:
-        """The w2vbench command that trains this row again."""
+        """The w2vbench command that trains this row again. Paths are not saved, so files go by their names."""
         if not (record := self.record) or record.corpus.part_of:
             return None
+        is_built_in = any(adapter.name == record.framework for adapter in registry.BUILT_IN)
         flags = {
+            **({} if is_built_in else {"add-framework": f"{record.framework}.toml"}),
             "frameworks": record.framework,
             "corpus" if record.corpus.name.partition(":")[0] in BUILT_IN else "fname": record.corpus.name,
             **record.settings.model_dump(exclude_none=True),
             "holdout": record.corpus.holdout,
+            **({"analogy-limit": limit} if (limit := record.scoring.analogy_limit) != ANALOGY_LIMIT else {}),
             **({"seed": record.rounds[0].seed, "rounds": len(record.rounds)} if record.rounds else {}),
         }
         return shlex.join(["w2vbench", "run", *as_flags(flags), *record.corpus.reading])

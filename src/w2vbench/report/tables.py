@@ -7,8 +7,8 @@ from typing import TypeVar
 
 from w2vbench.report import scaling, wording
 from w2vbench.report.overview import Board, Overview, Race, record_of
-from w2vbench.report.rows import MEMORY, TIME, Row
-from w2vbench.results.record import Record
+from w2vbench.report.rows import Row
+from w2vbench.results.record import MEMORY, TIME, Record
 
 T = TypeVar("T")
 _MOST_SCORE_COLUMNS = 6

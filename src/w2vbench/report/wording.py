@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from w2vbench.corpus.prepared import PreparedCorpus
-from w2vbench.measure.machine import Machine
+from w2vbench.machine.description import Machine
 from w2vbench.results.record import Record, Round
 
 

@@ -8,6 +8,9 @@ from pydantic import BaseModel, ConfigDict, PositiveFloat
 
 from w2vbench.settings import Settings
 
+# The metrics that are not scores.
+COSTS = TIME, MEMORY = "time", "memory"
+
 
 class Status(StrEnum):
     OK = "ok"

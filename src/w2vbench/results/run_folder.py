@@ -10,7 +10,7 @@ from filelock import FileLock, Timeout
 from pydantic import BaseModel, ValidationError
 
 from w2vbench.files.writing import atomic_write, writing_to
-from w2vbench.measure.machine import Machine
+from w2vbench.machine.description import Machine
 from w2vbench.results.journal import Journal
 from w2vbench.results.output_folder import OutputFolder
 

@@ -12,7 +12,7 @@ from w2vbench import __version__
 from w2vbench.errors import InputError
 from w2vbench.files.finding import require_file
 from w2vbench.files.validation import describe
-from w2vbench.measure.machine import Machine
+from w2vbench.machine.description import Machine
 from w2vbench.results.record import Record, Saved, Skip
 
 SCHEMA = 1

@@ -91,12 +91,10 @@ def fit_and_predict(training: Matrix, labels: Sequence[str], test: Matrix) -> li
     from sklearn.pipeline import make_pipeline
     from sklearn.preprocessing import StandardScaler
 
-    with warnings.catch_warnings(
-        action="ignore", category=ConvergenceWarning
-    ):  # the budget is part of the probe
-        model = make_pipeline(StandardScaler(), LogisticRegression(max_iter=_ITERATIONS)).fit(
-            training, labels
-        )
+    model = make_pipeline(StandardScaler(), LogisticRegression(max_iter=_ITERATIONS))
+    # The budget of iterations is part of the probe.
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        model.fit(training, labels)
     return list(map(str, model.predict(test)))
 
 

@@ -81,16 +81,14 @@ def read_tagging(paths: Sequence[Path], name: str, encoding: str | None) -> Tagg
 def _read(path: Path, encoding: str | None) -> list[Tagged]:
     sentences: list[list[tuple[str, str]]] = [[]]
     for number, line in read_lines(path, encoding):
-        fields = re.split(
-            " *\t+ *" if "\t" in line.strip() else " +", line.strip(" \t")
-        )  # any other space may be a word
+        # Any other space may be a word.
+        fields = re.split(" *\t+ *" if "\t" in line.strip() else " +", line.strip(" \t"))
+        is_comment = line.startswith("# ") and not sentences[-1]  # inside a sentence, `#` is a word
         if not line.strip() or fields[0] == "-DOCSTART-":
             sentences.append([])
         elif len(fields) > 1 and _TAG.fullmatch(fields[-1].strip()):
             sentences[-1].append((fields[0], fields[-1].strip()))
-        elif sentences[-1] or not line.startswith(
-            "# "
-        ):  # comments come before a sentence; `#` and hashtags are words too
+        elif not is_comment:
             problem = f"{fields[-1]!r:.40} is not O, B-TYPE or I-TYPE" if fields[1:] else "the tag is missing"
             raise InputError(f"{path}, line {number}: {problem}; {_FORM}")
     if not any(sentences):

@@ -8,7 +8,8 @@ import numpy as np
 from w2vbench.frameworks.contract import PHASES
 from w2vbench.report.html.drawing import Chart, bar, bar_chart, colour, coloured, from_zero, line, line_chart
 from w2vbench.report.overview import Board, grouped
-from w2vbench.report.rows import MEMORY, Row
+from w2vbench.report.rows import Row
+from w2vbench.results.record import MEMORY
 
 _GREYS = {"startup": "#B9BEC6", "vocabulary": "#858B95", "saving": "#555B66"}
 

@@ -6,7 +6,8 @@ from w2vbench.report import scaling
 from w2vbench.report.answer import main_score
 from w2vbench.report.html.drawing import Chart, Trace, coloured, from_zero, line, line_chart, text
 from w2vbench.report.overview import Board, Overview, grouped
-from w2vbench.report.rows import MEMORY, TIME, Row
+from w2vbench.report.rows import Row
+from w2vbench.results.record import MEMORY, TIME
 
 _GUIDE = {"mode": "lines", "hoverinfo": "skip", "line": {"color": "#888", "width": 1, "dash": "dot"}}
 _UNITS = {TIME: "seconds", MEMORY: "peak MiB"}

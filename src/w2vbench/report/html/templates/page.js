@@ -17,6 +17,7 @@ async function drawCharts() {
   for (const chart of document.querySelectorAll(".chart")) {
     const { data, layout } = JSON.parse(chart.nextElementSibling.textContent);
     layout.font = { color: style.color, family: style.fontFamily };
+    layout.paper_bgcolor = style.backgroundColor; // so that a downloaded chart can be read on any page
     // Dragging on a phone must scroll the page, not zoom the chart.
     if (matchMedia("(pointer: coarse)").matches) layout.dragmode = false;
     const toImageButtonOptions = { format: "svg" };

@@ -1,6 +1,6 @@
 """Reasons to doubt a run's figures, each with its remedy."""
 
-from w2vbench.measure.machine import allowed_cpus, usable_cores
+from w2vbench.machine.resources import allowed_cpus, usable_cores
 from w2vbench.results.record import Record
 from w2vbench.runner.training import Task
 

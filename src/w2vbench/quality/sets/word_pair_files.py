@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from w2vbench.errors import InputError
-from w2vbench.quality.set_files import Row, SetFile, as_number
+from w2vbench.quality.sets.set_files import Row, SetFile, as_number
 from w2vbench.quality.vectors import fold_case
 from w2vbench.quality.word_pairs import WordPairs
 

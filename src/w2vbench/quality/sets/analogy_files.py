@@ -7,7 +7,7 @@ from pathlib import Path
 
 from w2vbench.errors import InputError
 from w2vbench.quality.analogies import Analogies
-from w2vbench.quality.set_files import Row, SetFile, as_number
+from w2vbench.quality.sets.set_files import Row, SetFile, as_number
 from w2vbench.quality.vectors import fold_case
 
 _EXPECTED = "four words"

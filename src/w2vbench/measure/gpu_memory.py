@@ -1,20 +1,11 @@
-"""NVIDIA GPUs, as NVML sees them."""
+"""The GPU memory that a training takes."""
 
 from contextlib import suppress
 from typing import Any
 
 import pynvml
 
-
-def gpu_names() -> list[str]:
-    return [str(pynvml.nvmlDeviceGetName(device)) for device in _devices()]
-
-
-def _devices() -> list[Any]:
-    with suppress(pynvml.NVMLError):  # no driver, so no GPU
-        pynvml.nvmlInit()
-        return [pynvml.nvmlDeviceGetHandleByIndex(index) for index in range(pynvml.nvmlDeviceGetCount())]
-    return []
+from w2vbench.machine.gpus import gpu_devices
 
 
 class GpuMemory:
@@ -24,7 +15,7 @@ class GpuMemory:
     """
 
     def __init__(self, watch: bool) -> None:
-        self._used_before = [(device, _used_mib(device)) for device in (_devices() if watch else [])]
+        self._used_before = [(device, _used_mib(device)) for device in (gpu_devices() if watch else [])]
         self.gpu: str | None = None
         self.peak_mib: float | None = None
 

@@ -9,8 +9,9 @@ from importlib import import_module
 import psutil
 from pydantic import BaseModel
 
-from w2vbench.measure import cgroups
-from w2vbench.measure.gpu import gpu_names
+from w2vbench.machine import cgroups
+from w2vbench.machine.gpus import gpu_names
+from w2vbench.machine.resources import usable_cores
 
 _VECTOR_INSTRUCTIONS = re.compile(r"sse4_2|avx\w*|fma|amx\w+|asimd\w*|neon|sve\d?")
 
@@ -35,22 +36,6 @@ class Machine(BaseModel):
         # In doublings, since machines of one type report a little more or less memory.
         memory = 2 ** round(math.log2(max(self.memory_limit_gib or self.memory_gib, 0.1)))
         return self.model_dump(include=names) | {"memory": f"about {memory} GiB"}
-
-
-def allowed_cpus() -> set[int]:
-    if hasattr(os, "sched_getaffinity"):
-        return os.sched_getaffinity(0)
-    return set(range(os.cpu_count() or 1))
-
-
-def usable_cores() -> int:
-    """The cores that this process may keep busy. A quota is rounded down: threads beyond it get throttled."""
-    return max(1, int(min(len(allowed_cpus()), cgroups.cpu_limit() or math.inf)))
-
-
-def usable_memory_bytes() -> int:
-    total = psutil.virtual_memory().total
-    return min(total, cgroups.memory_limit() or total)
 
 
 def describe_machine() -> Machine:
