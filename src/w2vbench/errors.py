@@ -8,7 +8,12 @@ class InputError(Exception):
     """Unusable input. The message says what is wrong, where, and how to mend it."""
 
 
-def unknown_name(kind: str, name: str, known: Collection[str]) -> InputError:
+def unknown_name(kind: str, name: str, known: Collection[str], otherwise: str = "") -> InputError:
     close = get_close_matches(name, known, n=1)
     guess = f" (did you mean {close[0]}?)" if close else ""
-    return InputError(f"unknown {kind} {name!r}{guess}; choose from {', '.join(known)}")
+    return InputError(f"unknown {kind} {name!r}{guess}; choose from {', '.join(known)}{otherwise}")
+
+
+def quoted(text: str, longest: int = 60) -> str:
+    """A user's text inside a message: cut short if need be, and with control characters spelled out."""
+    return repr(text if len(text) <= longest else text[:longest] + "…")

@@ -23,15 +23,14 @@ class Flag(NamedTuple):
 
 ENCODING = Flag("encoding", "NAME", "of text that is not UTF-8, such as cp1252")
 READING_FLAGS = [
-    Flag(
-        "text-column",
-        "NAME",
-        "of CSV, TSV or JSON Lines; or its number, if there is no header (default: text)",
-    ),
+    Flag("text-column", "NAME", "of CSV, TSV or JSON Lines, or its number (default: text)"),
+    Flag("group-by", "NAME", "with one event a row: the column of its session"),
+    Flag("separator", "CHARS", "what separates tokens besides spaces, such as , or '|'"),
     Flag("tokenize", None, "lower-case raw prose and strip its punctuation"),
     Flag("plain-text", None, "read it as words, even if it looks like a table or a dump"),
     ENCODING,
 ]
+PRICE = Flag("price-per-hour", "PRICE", "what the machine costs, to turn time into money")
 SET_FLAGS = [
     Flag("word-pairs", "PATH", "files or folders: two words and a rating a line", _PATHS),
     Flag("download-word-pairs", None, "the 12 similarity sets of the 2017 comparison"),
@@ -47,18 +46,26 @@ RUN_FLAGS = {
         Flag(
             "frameworks",
             "NAME",
-            "default: all that are installed, but gensim-iter (see `w2vbench doctor`)",
+            "see `w2vbench doctor` (default: all ready ones but gensim-iter)",
             _ONE_OR_MORE,
         ),
         Flag(
-            "add-framework", "FILE.toml", "also run your own command; may be repeated", {"action": "append"}
+            "add-framework",
+            "FILE.toml",
+            "also run the command that this file describes",
+            {"action": "append"},
         ),
-        Flag("settings", "NAME", "sg-ns cbow-ns sg-hs (the default), cbow-hs, classic", _ONE_OR_MORE),
+        Flag(
+            "settings",
+            "NAME",
+            "of sg-ns cbow-ns sg-hs cbow-hs classic (default: the first three)",
+            _ONE_OR_MORE,
+        ),
         Flag("corpus", "NAME", "wiki-sample (the default), text8, or planted[:TOKENS[:SEED]]"),
         Flag("fname", "PATH", "your own corpus: a file or a folder, plain or compressed"),
     ],
     "reading your corpus": READING_FLAGS,
-    "training (several values make a sweep; these override --settings, or alone, classic)": [
+    "training (laid over --settings, or else over classic; several values make a sweep)": [
         Flag("epochs", "N", "passes over the corpus", _SWEEP),
         Flag("size", "N", "dimensions of a vector", _SWEEP),
         Flag("window", "N", "greatest distance to a context word", _SWEEP),
@@ -89,7 +96,7 @@ RUN_FLAGS = {
     "output": [
         Flag("output-dir", "FOLDER", "for saved runs, logs and vectors (default: persistent)"),
         Flag("platform", "LABEL", "your name for this machine, saved with the run (default: local)"),
-        Flag("price-per-hour", "PRICE", "what this machine costs, to turn time into money"),
+        PRICE,
     ],
     "single frameworks": [
         Flag("originalc-binary", "PATH", "your own build of word2vec.c"),
@@ -115,7 +122,7 @@ SUITE_FLAGS = {
         Flag(
             "target",
             "NAME=VALUE",
-            f"find the fewest epochs that reach this score, up to --epochs (default: {MOST_EPOCHS})",
+            f"find the fewest epochs that reach it, up to --epochs or {MOST_EPOCHS}",
             _ONE_OR_MORE,
         ),
     ],

@@ -37,6 +37,8 @@ class RunOptions(BaseModel):
     fname: Path | None = None
     encoding: str | None = None
     text_column: str | None = None
+    group_by: str | None = None
+    separator: str | None = None
     tokenize: bool = False
     plain_text: bool = False
     word_pairs: list[Path] = []

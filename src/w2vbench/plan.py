@@ -135,8 +135,6 @@ def _choose_corpus(options: RunOptions) -> CorpusSource:
         corpus = users_corpus(path := options.fname.expanduser().absolute(), options.reading)
         require_apart(options.output.root, path, "--output-dir")
         return corpus
-    if options.text_column or options.tokenize or options.plain_text:
-        raise InputError(
-            "--text-column, --tokenize and --plain-text say how to read your corpus; name it with --fname"
-        )
+    if flags := replace(options.reading, encoding=None).flags:  # an encoding may be that of a set
+        raise InputError(f"{flags[0].partition('=')[0]} says how to read your corpus; name it with --fname")
     return built_in_corpus(options.corpus or "wiki-sample")

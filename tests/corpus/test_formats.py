@@ -73,6 +73,44 @@ def test_any_text_comes_back_from_a_csv_column(tmp_path_factory, texts, delimite
     assert prepare(path, "any", 0).path.read_text("utf-8").split() == " ".join(["two words", *texts]).split()
 
 
+EVENTS = [("s9", "A-1"), ("s2", "B-1"), ("", "lost"), ("s9", "A-2"), ("s2", "B-2"), ("s9", "A-1")]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "reading"),
+    [
+        ("a.log", "A-1,A-2,A-1\nB-1,B-2\n", {"separator": ","}),
+        ("a.log", "A-1, A-2 | A-1\nB-1;B-2;\n", {"separator": ",;|"}),
+        ("a.csv", 'id,text\n1,"A-1,A-2,A-1"\n2,"B-1,B-2"\n', {"separator": ","}),
+        ("a.csv", table([("Visit", "item"), *EVENTS]), {"text_column": "item", "group_by": "visit"}),
+        ("a.log", table(EVENTS, delimiter="\t"), {"text_column": "2", "group_by": "1"}),
+        ("a", json_lines(*({"visit": visit, "text": item} for visit, item in EVENTS)), {"group_by": "visit"}),
+        (
+            "a",
+            json_lines({"visit": 0, "text": "A-1 A-2 A-1"}, {"visit": 1, "text": "B-1 B-2"}),
+            {"group_by": "visit"},
+        ),
+    ],
+    ids=lambda value: "",
+)
+def test_a_log_of_ids_equals_its_clean_twin(read, name, content, reading):
+    assert read(name, content, **reading) == "A-1 A-2 A-1\nB-1 B-2\n"
+
+
+@pytest.mark.parametrize(
+    ("content", "reading", "doubts"),
+    [
+        ("SKU-{0}, SKU-{1}, SKU-{2}\n", {}, ["67% of the tokens end in ','"]),
+        ("SKU-{0},SKU-{1},SKU-{2}\n", {"tokenize": True}, ["'sku' is 50% of all tokens"]),
+        ("SKU-{0}, SKU-{1}, SKU-{2}\n", {"separator": ","}, []),
+    ],
+)
+def test_a_misread_log_raises_doubts(tmp_path, content, reading, doubts):
+    (path := tmp_path / "log").write_text("".join(content.format(n, n + 1, n + 2) for n in range(50)))
+    corpus = prepare(path, "log", 0, reading=Reading(**reading))
+    assert [doubt.partition(";")[0] for doubt in corpus.doubts] == doubts
+
+
 def test_a_stray_quote_in_tsv_swallows_nothing(read):
     assert read("a.tsv", 'text\tid\n"he said\t1\nshe left"\t2\n') == '"he said\nshe left"\n'
 
@@ -144,7 +182,16 @@ def test_a_mediawiki_dump_gives_its_articles_without_markup(read):
         ("a.jsonl", '{"text": "a b"}\n{"text": "cut', {}, "line 2: not whole JSON"),
         ("a.jsonl", '{"text": "half \\ud83d"}', {}, "line 1: .*half of a character"),
         ("a", dump("en", (0, "a b"))[:-30], {}, "not a whole MediaWiki dump"),
-        ("a", "ID1,ID2\nID3,ID4\n", {}, "no spaces between words"),
+        ("a", "ID1,ID2\nID3,ID4\n", {}, "no spaces between words.*--separator.*--group-by"),
+        ("a", "# exported in May\n" + "ID1,ID2\n" * 200, {}, "no spaces between words"),
+        ("a", "a b", {"separator": r"\t"}, "--separator takes punctuation"),
+        ("a.csv", table(ROWS), {"text_column": "body", "group_by": "visit"}, "no column 'visit'.*--group-by"),
+        (
+            "a",
+            json_lines({"text": "a b"}),
+            {"group_by": "visit"},
+            "no words .*rows without 'visit', left out: 1",
+        ),
         ("a", "今天天气很好我们去公园散步吧 OK\n", {}, "segment it first"),
         ("a", b"%PDF-1.7\nstream", {}, "a binary file: a PDF"),
         ("a", "a b", {"encoding": "klingon"}, "unknown --encoding 'klingon'"),

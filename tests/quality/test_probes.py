@@ -37,6 +37,12 @@ def lines(form, header="", sentences=SENTENCES):
     )
 
 
+def test_an_unknown_id_counts_once_in_the_coverage(saved):
+    probe = read_classification(saved("".join(f"SKU-{n}\t{n % 2}\n" for n in range(400))), "aisle", None)
+    words = [f"SKU-{n}" for n in range(200)]
+    assert probe.score(Vectors(words, np.eye(200, 4, dtype=np.float32)))["aisle"].total == len(probe.test)
+
+
 def test_vectors_that_know_the_task_beat_the_floor(saved):
     probe = read_classification(saved(lines("{text}\t{label}\n")), "mood", None)
     scores = probe.score(VECTORS)

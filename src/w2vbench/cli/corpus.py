@@ -8,9 +8,10 @@ from pathlib import Path
 from w2vbench.corpus.formats import Reading
 from w2vbench.corpus.prepared import prepare
 from w2vbench.corpus.sources import users_corpus
+from w2vbench.errors import quoted
 from w2vbench.files.finding import require_apart
 from w2vbench.files.writing import atomic_write
-from w2vbench.report.console import status_on_stderr
+from w2vbench.report.console import status_on_stderr, warn
 from w2vbench.report.wording import preparation
 
 _ALIASES_SHOWN = 10
@@ -28,6 +29,8 @@ def main(arguments: Namespace) -> int:
     with corpus.path.open("rb") as prepared, atomic_write(output) as file:
         shutil.copyfileobj(prepared, file)
     print(preparation(corpus))
+    for doubt in corpus.doubts:
+        warn(doubt)
     for word, alias in list(corpus.summary.aliases.items())[:_ALIASES_SHOWN]:
-        print(f"  {word!r:.60} is written as {alias}")
+        print(f"  {quoted(word)} is written as {alias}")
     return 0

@@ -13,7 +13,7 @@ from w2vbench.quality.evaluation import Evaluation, SetFiles
 from w2vbench.quality.score import Score
 from w2vbench.quality.validity import non_finite_fault
 from w2vbench.quality.vector_files import read_vectors
-from w2vbench.report.console import plain_console, print_table, status_on_stderr
+from w2vbench.report.console import plain_console, print_table, status_on_stderr, warn
 
 
 def main(arguments: Namespace) -> int:
@@ -36,6 +36,11 @@ def main(arguments: Namespace) -> int:
         print(json.dumps({name: _as_json(score) for name, score in scores.items()}, indent=2))
     else:
         _print(scores)
+    if all(score.value is None for score in scores.values()):
+        warn(
+            "nothing was scored, since the sets have too few of these words; "
+            "bring your own with --word-pairs, --analogies or --classify"
+        )
     return 0
 
 
@@ -55,7 +60,8 @@ def _print(scores: dict[str, Score]) -> None:
     for title in ("score", "95% interval", "coverage", "items", *["random vectors"] * has_floors):
         table.add_column(title, justify="right")
     for name, whole in scores.items():
-        for label, score in [(name, whole), *((f"  {key}", part) for key, part in whole.sections.items())]:
+        sections = {} if whole.value is None else whole.sections
+        for label, score in [(name, whole), *((f"  {key}", part) for key, part in sections.items())]:
             table.add_row(
                 label,
                 "not applicable" if score.value is None else f"{score.value:.3f}",

@@ -2,15 +2,17 @@
 
 import re
 import shutil
+from array import array
 from collections import Counter
 from pathlib import Path
 
-from w2vbench.errors import InputError
+from w2vbench.errors import InputError, quoted
 from w2vbench.machine.resources import usable_memory_bytes
 
 MOST_TOKEN_CHARACTERS = 100_000
 _MOST_DISTINCT_WORDS = 100_000_000
 _BYTES_PER_DISTINCT_WORD = 400
+_MOST_LONE_TOKENS = 0.99  # of the lines; a title or a comment may still have spaces
 _COPIES_ON_DISK = 2  # the normalised text, and its training part
 # Longer than the words of Chinese and Japanese, and of Thai, Lao, Burmese and Khmer.
 _UNSPACED = re.compile("[\u3040-\u30ff\u4e00-\u9fff]{7}|[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]{20}")
@@ -35,19 +37,20 @@ def require_few_enough_words(source: Path, counts: Counter[str]) -> None:
         )
 
 
-def require_words(source: Path, counts: Counter[str], has_neighbours: bool, trusted: bool) -> None:
-    if not has_neighbours:
+def require_words(source: Path, counts: Counter[str], line_tokens: "array[int]", trusted: bool) -> None:
+    if line_tokens.count(1) > _MOST_LONE_TOKENS * len(line_tokens):
         raise InputError(
-            f"{source} has no spaces between words: every line is one token, such as {next(iter(counts))!r:.60}; "
-            "separate the words or ids of a line by spaces"
+            f"{source} has no spaces between words: its lines are single tokens, such as "
+            f"{quoted(max(counts, key=len))}; name what separates them with --separator, or, if each row of a "
+            "table is one event, name the column of its session with --group-by"
         )
     unspaced = {
         word: count for word, count in counts.items() if not word.isascii() and _UNSPACED.search(word)
     }
     if unspaced and not trusted and 2 * _characters(unspaced) > _characters(counts):
         raise InputError(
-            f"{source} is mostly in a script that has no spaces between words, as in {next(iter(unspaced))!r:.30}; "
-            "segment it first, or keep these tokens with --plain-text"
+            f"{source} is mostly in a script that has no spaces between words, as in "
+            f"{quoted(next(iter(unspaced)), 30)}; segment it first, or keep these tokens with --plain-text"
         )
 
 

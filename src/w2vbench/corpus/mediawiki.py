@@ -28,6 +28,6 @@ def articles(dump: Unpacked, changes: Counter[str]) -> Iterator[Line]:
                 changes["articles stripped of markup and lower-cased"] += 1
                 yield number, " ".join(words)
             else:
-                changes[f"pages left out, as no articles or under {wikicorpus.ARTICLE_MIN_WORDS} words"] += 1
+                changes["short pages and other pages left out"] += 1
     except (ParseError, ValueError, AttributeError) as error:
         raise InputError(f"{dump.name} is not a whole MediaWiki dump ({error}); fetch it again") from error

@@ -52,7 +52,7 @@ def normalise(source: Path, reading: Reading, output: IO[bytes], progress: Progr
     if not written:
         found = "".join(f" ({change}: {count:,})" for change, count in tally.changes.items())
         raise InputError(f"{source} holds no words{found}; name a text file with words separated by spaces")
-    limits.require_words(source, tally.counts, max(tally.line_tokens) > 1, reading.plain_text)
+    limits.require_words(source, tally.counts, tally.line_tokens, reading.plain_text)
     if members > 1:
         tally.changes["files joined"] = members
     return tally

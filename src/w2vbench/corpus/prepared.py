@@ -3,7 +3,7 @@
 import hashlib
 import tempfile
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 
 from pydantic import BaseModel
@@ -11,6 +11,7 @@ from pydantic import BaseModel
 from w2vbench.corpus import holdout
 from w2vbench.corpus.aliases import choose_aliases, line_rewriter
 from w2vbench.corpus.formats import Reading, format_by_name
+from w2vbench.corpus.misreading import signs_of_misreading
 from w2vbench.corpus.normalising import normalise
 from w2vbench.errors import InputError
 from w2vbench.files.cache import cached_folder
@@ -45,6 +46,14 @@ class PreparedCorpus:
     @property
     def path(self) -> Path:
         return self.folder / _TRAINING
+
+    @cached_property
+    def doubts(self) -> list[str]:
+        return list(signs_of_misreading(self.summary.counts)) if self.summary.counts else []
+
+    def first_tokens(self, count: int) -> list[str]:
+        with self.path.open(encoding="utf-8", newline="\n") as text:
+            return self.original_words(text.readline().split()[:count])
 
     def held_out(self) -> list[list[str]]:
         return [line.split() for line in (self.folder / _HELD_OUT).read_text("utf-8").splitlines()]

@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 import numpy as np
 
+from w2vbench.errors import quoted
 from w2vbench.quality.vectors import Vectors
 
 # Sound trainings keep every value in the low tens. See docs/method.md.
@@ -17,7 +18,7 @@ def vocabulary_fault(words: Collection[str], expected: Collection[str]) -> str |
         "unexpected": [word for word in words if word not in wanted],
     }
     faults = [
-        f"{len(odd):,} {kind} (such as {', '.join(f'{word!r:.40}' for word in odd[:3])})"
+        f"{len(odd):,} {kind} (such as {', '.join(quoted(word, 40) for word in odd[:3])})"
         for kind, odd in differences.items()
         if odd
     ]

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from w2vbench.errors import InputError
+from w2vbench.errors import InputError, quoted
 from w2vbench.files.reading import as_utf8_or, decode_lines
 from w2vbench.files.unpacking import Unpacked, unpack_one
 from w2vbench.files.writing import atomic_write
@@ -112,7 +112,7 @@ def _parse(path: Path, batch: list[Row], size: int) -> tuple[list[Row], Matrix]:
     found = len(text.split())
     fault = "something that is not a number" if found == size else f"{found} values in place of {size}"
     raise InputError(
-        f"{path}, line {number}: {word!r:.60} is followed by {fault if found else 'nothing'}; "
+        f"{path}, line {number}: {quoted(word)} is followed by {fault if found else 'nothing'}; "
         "each line must hold a word and its numbers, separated by spaces"
     )
 
@@ -141,7 +141,7 @@ def _try_numbers(batch: list[Row], size: int) -> Matrix | None:
 def _add_word(places: dict[str, int], word: str, place: int, where: str) -> None:
     if (first := places.setdefault(word, place)) != place:
         raise InputError(
-            f"{where} {place}: two vectors for {word!r:.60}, the first at {first}; remove that duplicate"
+            f"{where} {place}: two vectors for {quoted(word)}, the first at {first}; remove that duplicate"
         )
 
 
@@ -155,7 +155,7 @@ def _decoded(path: Path, places: dict[str, int]) -> list[str]:
             plain = binascii.a2b_base64(word.removeprefix(_ENCODED_WORD), strict_mode=True).decode()
         except ValueError as error:
             raise InputError(
-                f"{path}, line {number}: {word!r:.60} is not a word in Base64; mend it"
+                f"{path}, line {number}: {quoted(word)} is not a word in Base64; mend it"
             ) from error
         _add_word(decoded, plain, number, f"{path}, line")
     return list(decoded)

@@ -20,6 +20,10 @@ def plain_console(file: IO[str] | None = None) -> Console:
     return Console(file=file, markup=False, emoji=False, highlight=False, soft_wrap=True)
 
 
+def warn(warning: str) -> None:
+    print(f"warning: {warning}", file=sys.stderr)
+
+
 def print_table(console: Console, table: Table) -> None:
     """At its natural width, since squeezing it would cut figures short."""
     options = console.options.update_width(_ANY_WIDTH)

@@ -4,8 +4,11 @@ import math
 from collections.abc import Sequence
 
 from w2vbench.corpus.prepared import PreparedCorpus
+from w2vbench.errors import quoted
 from w2vbench.machine.description import Machine
 from w2vbench.results.record import Record, Round
+
+_TOKENS_SHOWN = 6
 
 
 def figure(value: float | None, form: str) -> str:
@@ -22,6 +25,8 @@ def money(amount: float) -> str:
 
 
 def listed(names: Sequence[str]) -> str:
+    if any(", " in name for name in names):
+        return "; ".join(names)
     return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
@@ -32,7 +37,9 @@ def counted(count: int, noun: str) -> str:
 def workload(benchmarks: int, rounds: int, searching: bool) -> str:
     tests, each = counted(benchmarks, "benchmark"), counted(rounds, "round")
     if searching:
-        return f"{tests}, each a search whose tries take up to {each}"
+        return (
+            f"{tests}, each trained for more and more epochs until it reaches the target, with {each} a try"
+        )
     return f"{tests} × {each} = {counted(benchmarks * rounds, 'training')}"
 
 
@@ -44,10 +51,15 @@ def training(record: Record) -> str:
 def latest_round(record: Record) -> str:
     if record.has_failed:
         return f"FAILED ({record.status})"
-    finished = record.rounds[-1]
-    names = list(record.target) or headline_scores(finished)[:2]
-    scores = (f"{name} {figure(finished.quality[name], '.3f')}" for name in names)
-    return ", ".join([f"{finished.wall_s:.1f} s", f"{finished.peak_memory_mib:,.0f} MiB", *scores])
+    return typical_round(record.model_copy(update={"rounds": record.rounds[-1:]}))
+
+
+def typical_round(record: Record) -> str:
+    """The medians of its main figures."""
+    seconds, mib = record.median(lambda one: one.wall_s), record.median(lambda one: one.peak_memory_mib)
+    names = list(record.target) or headline_scores(record.rounds[0])[:2]
+    scores = (f"{name} {figure(record.score(name), '.3f')}" for name in names)
+    return ", ".join([f"{figure(seconds, '.1f')} s", f"{figure(mib, ',.0f')} MiB", *scores])
 
 
 def machine(described: Machine) -> str:
@@ -61,6 +73,7 @@ def preparation(corpus: PreparedCorpus) -> str:
     summary = corpus.summary
     changes = "; ".join(f"{change}: {count:,}" for change, count in summary.changes.items())
     return (
-        f"{corpus.name}: {summary.tokens:,} tokens to train on, {len(summary.counts):,} different words "
-        f"({changes or 'nothing changed'})"
+        f"{corpus.name}: {summary.tokens:,} tokens to train on{', the rest held out' * bool(corpus.holdout)}; "
+        f"{len(summary.counts):,} different words ({changes or 'nothing changed'})\n"
+        f"its first tokens: {' '.join(quoted(token, 40) for token in corpus.first_tokens(_TOKENS_SHOWN))}"
     )

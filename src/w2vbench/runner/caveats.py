@@ -9,7 +9,7 @@ BUSY = "the machine was busy during some trainings, so their times are too high;
 
 
 def before_training(task: Task) -> list[str]:
-    caveats = []
+    caveats = list(task.corpus.doubts)
     workers, cores, corpus = task.setting.values.workers, usable_cores(), task.corpus
     if workers > cores:
         caveats.append(
@@ -17,7 +17,10 @@ def before_training(task: Task) -> list[str]:
             f"use --workers {cores}"
         )
     if not corpus.holdout:
-        caveats.append("--holdout 0 leaves no text for the heldout score, so its check is off")
+        caveats.append(
+            "--holdout 0 leaves no text for the heldout score, so its check is off; "
+            "set another with --min-quality, such as wordsim353=0.3"
+        )
     elif not task.scorer.applicable["heldout"]:
         caveats.append(
             f"{corpus.name} is too small to judge by the heldout score, so its check is off; "

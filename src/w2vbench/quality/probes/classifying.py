@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from w2vbench.errors import InputError
+from w2vbench.errors import InputError, quoted
 from w2vbench.files.prose import words_of_prose
 from w2vbench.files.reading import Line, read_lines
 from w2vbench.files.tables import DELIMITERS, Row, read_rows, require_width, split_line
@@ -33,11 +33,13 @@ class Classification(Probe[Labelled]):
 
     def rows(self, example: Labelled, row_of: Mapping[str, int]) -> list[int]:
         """A token is looked up as it stands, and failing that, without its punctuation."""
-        return [
-            row_of.get(fold_case(word), -1)
-            for token in example.tokens
-            for word in ([token] if fold_case(token) in row_of else words_of_prose(token))
-        ]
+        rows = []
+        for token in example.tokens:
+            words = [token] if fold_case(token) in row_of else words_of_prose(token)
+            found = [row_of.get(fold_case(word), -1) for word in words]
+            # An unknown SKU-1 is one missing word, not two.
+            rows += found if max(found, default=-1) >= 0 else found[:1]
+        return rows
 
     def outcomes(self, features: Callable[[Labelled], Matrix]) -> Counts:
         def means(examples: Sequence[Labelled]) -> Matrix:
@@ -68,10 +70,10 @@ def read_classification(paths: Sequence[Path], name: str, encoding: str | None) 
     for path, examples in zip(paths, numbered, strict=True):
         for number, example in examples.items():
             if sizes[example.label] < 2:  # a slip of the hand, or nothing to learn from
-                common = ", ".join(f"{label!r:.20}" for label, _ in sizes.most_common(5))
+                common = ", ".join(quoted(label, 20) for label, _ in sizes.most_common(5))
                 raise InputError(
-                    f"{path}, line {number}: the label {example.label!r:.40} has under two sentences to learn from "
-                    f"(the commonest are {common}); mend it, or remove the line"
+                    f"{path}, line {number}: the label {quoted(example.label, 40)} has under two sentences "
+                    f"to learn from (the commonest are {common}); mend it, or remove the line"
                 )
     parts = [list(examples.values()) for examples in numbered]
     training, test = split(paths, parts, lambda example: example.tokens, lambda example: example.label)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from w2vbench.errors import InputError
+from w2vbench.errors import InputError, quoted
 from w2vbench.files.reading import read_lines
 from w2vbench.quality.probes.linear import Counts, Probe, f1_of, fit_and_predict, split
 from w2vbench.quality.vectors import Matrix, fold_case
@@ -89,7 +89,9 @@ def _read(path: Path, encoding: str | None) -> list[Tagged]:
         elif len(fields) > 1 and _TAG.fullmatch(fields[-1].strip()):
             sentences[-1].append((fields[0], fields[-1].strip()))
         elif not is_comment:
-            problem = f"{fields[-1]!r:.40} is not O, B-TYPE or I-TYPE" if fields[1:] else "the tag is missing"
+            problem = (
+                f"{quoted(fields[-1], 40)} is not O, B-TYPE or I-TYPE" if fields[1:] else "the tag is missing"
+            )
             raise InputError(f"{path}, line {number}: {problem}; {_FORM}")
     if not any(sentences):
         raise InputError(f"{path} holds no sentences; {_FORM}")

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from w2vbench.errors import InputError
+from w2vbench.errors import InputError, quoted
 from w2vbench.files.reading import read_lines
 from w2vbench.files.tables import split_line
 
@@ -52,7 +52,9 @@ class SetFile:
         self, row: Row, problem: str, remedy: str = "mend it, or start it with # to leave it out"
     ) -> InputError:
         found = row.separator.join(row.fields)
-        return InputError(f"{self.path}, line {row.number}: {problem}, but found {found!r:.80}; {remedy}")
+        return InputError(
+            f"{self.path}, line {row.number}: {problem}, but found {quoted(found, 80)}; {remedy}"
+        )
 
     def account(self, count: int, noun: str) -> str:
         read = f"{count:,} {noun}{'s' * (count != 1)}"

@@ -1,0 +1,23 @@
+"""Signs that the tokens are not the ones that the user means. Such a corpus still trains, and scores well."""
+
+from collections.abc import Iterator, Mapping
+
+from w2vbench.errors import quoted
+
+# In English prose, about 7% of tokens are "the", and about as many end in a comma.
+_MOST_OF_ONE_TOKEN, _MOST_WITH_A_SEPARATOR = 0.2, 0.3
+
+
+def signs_of_misreading(counts: Mapping[str, int]) -> Iterator[str]:
+    """`counts` has the commonest token first."""
+    total = sum(counts.values())
+    for separator in ",;|":
+        share = sum(count for token, count in counts.items() if token.endswith(separator)) / total
+        if share > _MOST_WITH_A_SEPARATOR:
+            yield f"{share:.0%} of the tokens end in '{separator}'; if it separates them, add --separator '{separator}'"
+    commonest, count = next(iter(counts.items()))
+    if count / total > _MOST_OF_ONE_TOKEN:
+        yield (
+            f"{quoted(commonest)} is {count / total:.0%} of all tokens; if this is a table, add --text-column, "
+            "and if --tokenize has cut ids apart, use --separator in its place"
+        )
