@@ -35,5 +35,12 @@ runs:
         FLAGS: ${{ inputs.flags }}
       run: |
         read -r -d '' -a flags <<<"$FLAGS" || true
-        "$RUNNER_TEMP/w2vbench/bin/w2vbench" ab "$BASE" "$HEAD" --output-dir "$RUNNER_TEMP/w2vbench-output" \
-          --markdown "$GITHUB_STEP_SUMMARY" "${flags[@]}"
+        output="$RUNNER_TEMP/w2vbench-output" status=0
+        mkdir -p "$output"
+        echo "### w2vbench: nothing was compared. The job's log says why." >"$output/ab.md"
+        "$RUNNER_TEMP/w2vbench/bin/w2vbench" ab "$BASE" "$HEAD" --output-dir "$output" "${flags[@]}" || status=$?
+        cat "$output/ab.md" >>"$GITHUB_STEP_SUMMARY"
+        if grep -q 'not ruled out' "$output/ab.md"; then
+          echo "::warning title=w2vbench::Some verdicts are inconclusive, so a regression is not ruled out."
+        fi
+        exit "$status"

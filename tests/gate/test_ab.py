@@ -39,13 +39,21 @@ def test_more_memory_fails_and_is_written_up(user):
     assert 0.3 < findings["memory"]["low"] <= findings["memory"]["change"] <= findings["memory"]["high"] < 0.6
     markdown = (user.folder / "persistent/ab.md").read_text()
     assert f"| memory | {findings['memory']['change']:+.1%} |" in markdown
+    assert f"(regressed: memory {findings['memory']['change']:+.1%})" in markdown.splitlines()[0]
+    assert "the largest changes that pass: time 10000%, memory 5%, score 0.03" in markdown
     assert r"\*new\*.toml" in markdown
 
 
 def test_a_side_that_mostly_waits_gets_whole_runs_and_a_spent_budget_ends_it(user):
     sleeper = side(user, "new", cpu_s=0, mib=1, sleep_s=1.5)
     outcome, _ = ab(user, side(user, "old"), sleeper, "--time-budget", "0.1")
-    assert "2 pairs, as alternating whole runs, which is noisier, because a side mostly waits" in outcome.err
+    assert "4 pairs, as alternating whole runs, which is noisier, because a side mostly waits" in outcome.err
+
+
+def test_a_budget_that_ends_before_a_verdict_is_named(user):
+    outcome, _ = ab(user, side(user, "old"), side(user, "new"), "--time-budget", "0.1", "--rounds", "2")
+    assert outcome.status == 0
+    assert "ended before every verdict was clear; raise --time-budget" in outcome.err
 
 
 @pytest.mark.parametrize(("order", "status", "verdict"), [(1, 1, "regressed"), (-1, 2, "not_comparable")])
@@ -71,7 +79,9 @@ def test_sigkill_leaves_no_stopped_process(user):
 def test_a_side_may_name_an_interpreter(user, require):
     version = require("gensim").version()
     repeatable = ("--workers", "1", "--sample", "0.01")  # see gensim's departures in docs/frameworks.md
-    outcome, findings = ab(user, "gensim", f"gensim@{sys.executable}", *repeatable, "--time-budget", "1")
+    outcome, findings = ab(
+        user, "gensim", f"gensim@{sys.executable}", *repeatable, "--time-budget", "1", "--rounds", "2"
+    )
     assert f"head: gensim@{sys.executable}, version {version}" in outcome.err
     assert findings["planted_similarity"]["change"] == 0
 

@@ -1,6 +1,8 @@
 """`w2vbench ab`: verdicts from paired runs, made now."""
 
+import shlex
 import signal
+import sys
 from argparse import Namespace
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,9 +10,10 @@ from dataclasses import replace
 from w2vbench.cli.run import suite_folder
 from w2vbench.errors import InputError
 from w2vbench.files.writing import atomic_write
+from w2vbench.frameworks.contract import Command
 from w2vbench.frameworks.sides import choose_side
 from w2vbench.gate.metrics import Limits
-from w2vbench.gate.pairs import TURN_S, Pairing, Rules, run_pairs
+from w2vbench.gate.pairs import FEWEST_PAIRS, TURN_S, Pairing, Rules, run_pairs
 from w2vbench.gate.verdicts import exit_status
 from w2vbench.materials import Materials
 from w2vbench.plan import Entry, make_plan
@@ -42,7 +45,7 @@ class Comparison:
 
     def run(self) -> int:
         tasks = self._tasks()
-        fewest_pairs = max(2, self._plan.options.rounds) if self._arguments.rounds else 2
+        fewest_pairs = max(2, self._plan.options.rounds) if self._arguments.rounds else FEWEST_PAIRS
         rules = Rules(self._limits, self._plan.options.time_budget / len(tasks), fewest_pairs, len(tasks))
         pairings = [self._pair(base, head, rules) for base, head in tasks]
         missed = [
@@ -56,7 +59,7 @@ class Comparison:
             print_findings(plain_console(), findings)
         markdown = self._arguments.markdown or self._output.root / "ab.md"
         with atomic_write(markdown) as file:
-            file.write(as_markdown(findings, self._facts).encode())
+            file.write(as_markdown(findings, [*self._facts, f"run as: {_command_line()}"]).encode())
         self._status.say(f"Markdown for a pull request is in {markdown}")
         return 1 if any(missed) else exit_status(findings)
 
@@ -73,6 +76,7 @@ class Comparison:
             text = getattr(self._arguments, side)
             sides[side] = framework = choose_side(text, plan.options.for_frameworks(), run_untimed, show)
             self._say(f"{side}: {text}" + (f", version {framework.version()}" if framework.version() else ""))
+        self._say(f"the largest changes that pass: {self._limits}")
         tasks = []
         for setting in plan.settings:
             base, head = (Entry(framework, setting, plan.corpus.name) for framework in sides.values())
@@ -110,10 +114,17 @@ class Comparison:
         if pairing.why_whole_runs:
             how = f"as alternating whole runs, which is noisier, because {pairing.why_whole_runs}"
         self._say(f"{head.setting.label}: {len(pairing.head.record.rounds)} pairs, {how}")
+        if pairing.is_unsettled:
+            self._say(
+                f"{head.setting.label}: its {rules.budget_s:,.0f} s ended before every verdict was clear; "
+                "raise --time-budget, which the settings share, or choose one short setting"
+            )
         for label, training in ("base", pairing.base), ("head", pairing.head):
             self._folder.journal.write(training.record.model_copy(update={"name": f"{label} {name}"}))
             if training.record.status is not Status.OK:
                 self._status.say(f"{label}: {training.explain_failure()}", "red")
+            elif training.record.rounds:
+                self._say(f"{head.setting.label}, {label}: {wording.typical_round(training.record)}")
         return pairing
 
     def _why_whole_runs(self, tasks: Sequence[Task]) -> str | None:
@@ -122,14 +133,19 @@ class Comparison:
         return "of --whole-runs" if self._arguments.whole_runs else None
 
     def _misses_thresholds(self, pairing: Pairing, head: Task) -> bool:
-        record = pairing.head.record
-        if record.status is not Status.OK:
+        if pairing.head.record.status is not Status.OK:
             return True
-        missed = shortfalls({name: record.score(name) for name in head.thresholds}, head.thresholds)
-        for shortfall in missed:
-            self._say(f"head learned too little under {record.setting}: {shortfall}")
-        return bool(missed)
+        for label, side in ("base", pairing.base), ("head", pairing.head):
+            scores = {name: side.record.score(name) for name in head.thresholds}
+            missed = shortfalls(scores, head.thresholds) if side.record.status is Status.OK else []
+            for shortfall in missed:
+                self._say(f"{label} learned too little under {side.record.setting}: {shortfall}")
+        return bool(missed)  # by the head, which alone is judged
 
     def _say(self, fact: str) -> None:
         self._facts.append(fact)
         self._status.say(fact)
+
+
+def _command_line() -> str:
+    return shlex.join(Command(["w2vbench", *sys.argv[1:]]).portable_argv)

@@ -3,6 +3,8 @@
 from argparse import Namespace
 
 from w2vbench.errors import InputError
+from w2vbench.report.console import warn
+from w2vbench.report.wording import counted
 from w2vbench.results.history import History
 from w2vbench.results.saved_run import read_run
 
@@ -34,7 +36,7 @@ def _mark(history: History, name: str | None, pin: bool) -> None:
 
 def _list(history: History) -> None:
     marks = history.marks()
-    for name, run in history.read(lambda warning: print(f"warning: {warning}")).items():
+    for name, run in history.read(warn).items():
         labels = {
             "regressed": run.regressed,
             "accepted": run.regressed and name in marks.accepted,
@@ -42,7 +44,7 @@ def _list(history: History) -> None:
             "pinned": name == marks.pinned,
         }
         said = "".join(f", {label}" for label, applies in labels.items() if applies)
-        print(f"{name}  {run.started:%Y-%m-%d %H:%M} UTC, {len(run.records)} trainings{said}")
+        print(f"{name}  {run.started:%Y-%m-%d %H:%M} UTC, {counted(len(run.records), 'benchmark')}{said}")
     print(
         f"baseline: {marks.pinned or 'the latest run of each training that did not regress, or was accepted'}"
     )

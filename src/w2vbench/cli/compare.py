@@ -7,7 +7,7 @@ from w2vbench.gate.comparison import Baseline
 from w2vbench.gate.likeness import is_counterpart, results_of
 from w2vbench.gate.metrics import Limits, metrics_of
 from w2vbench.gate.verdicts import FAMILY_RISK, exit_status
-from w2vbench.report.console import plain_console
+from w2vbench.report.console import plain_console, warn
 from w2vbench.report.findings import as_json, print_findings, summary
 from w2vbench.results.history import History
 from w2vbench.results.record import COSTS, Finding, Verdict
@@ -23,7 +23,7 @@ def main(arguments: Namespace) -> int:
         [name for result in base + head for one in result.record.rounds for name in one.quality]
     )
     # Files from elsewhere are judged by themselves, whatever history lies here.
-    past = Baseline.from_history(history, arguments.base, _warn).past if history.holds(base_path) else []
+    past = Baseline.from_history(history, arguments.base, warn).past if history.holds(base_path) else []
     baseline = Baseline(base, [result for result in past if result.run_name != head_path.stem])
     risk = FAMILY_RISK / max(1, sum(len(metrics_of(result.record)) for result in head))
     findings = [finding for result in head for finding in baseline.compare(result, limits, risk)]
@@ -44,7 +44,3 @@ def main(arguments: Namespace) -> int:
     else:
         print_findings(plain_console(), findings)
     return exit_status(findings)
-
-
-def _warn(warning: str) -> None:
-    print(f"warning: {warning}", file=sys.stderr)

@@ -14,7 +14,7 @@ from w2vbench.results.record import COSTS, TIME, Finding, Record, Status, Verdic
 from w2vbench.results.saved_run import read_run
 
 _RUNS_FOR_DRIFT = 20
-_USE_AB = "runs drift too much to show a change this small; `w2vbench ab` can tell"
+_USE_AB = "two runs may differ this much by themselves; `w2vbench ab` can tell"
 
 
 @dataclass(frozen=True)

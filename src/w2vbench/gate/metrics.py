@@ -49,6 +49,12 @@ class Limits:
             if name not in known:
                 raise unknown_name("metric in --limit", name, known)
 
+    def __str__(self) -> str:
+        limits = (_DEFAULT_LIMITS | dict(self.given)).items()
+        return ", ".join(
+            f"{name} {100 * limit:g}%" if name in COSTS else f"{name} {limit:g}" for name, limit in limits
+        )
+
     def of(self, metric: str) -> float:
         limits = _DEFAULT_LIMITS | dict(self.given)
         return limits.get(metric, limits[ANY_SCORE])

@@ -20,6 +20,7 @@ TURN_S = 0.05
 # The data are looked at only after these numbers of pairs, and each look gets an equal share of the risk.
 # The look when time runs out takes the place of the next one.
 _LOOKS = (4, 6, 9, 13, 19, 28, 42, 64, 100, 150)
+FEWEST_PAIRS = _LOOKS[0]  # whatever the budget: fewer would pass any change as inconclusive
 # A child that keeps less than this share of one core busy would get its waiting done in the other's turns.
 _LEAST_CPU_SHARE = 0.5
 
@@ -38,6 +39,10 @@ class Pairing:
     head: Training
     findings: list[Finding]
     why_whole_runs: str | None
+
+    @property
+    def is_unsettled(self) -> bool:
+        return _is_unsettled(self.findings)
 
 
 def run_pairs(
@@ -61,9 +66,13 @@ def run_pairs(
         is_last = now + (now - pair_started) - started > rules.budget_s or pairs >= _LOOKS[-1]
         if pairs >= rules.fewest_pairs and (is_last or pairs in _LOOKS):
             findings = _judge_pairs(base.record, head.record, rules)
-            verdicts = {finding.verdict for finding in findings}
-            if is_last or Verdict.REGRESSED in verdicts or Verdict.INCONCLUSIVE not in verdicts:
+            if is_last or not _is_unsettled(findings):
                 return Pairing(base, head, findings, why_whole_runs)
+
+
+def _is_unsettled(findings: Sequence[Finding]) -> bool:
+    verdicts = {finding.verdict for finding in findings}
+    return Verdict.INCONCLUSIVE in verdicts and Verdict.REGRESSED not in verdicts
 
 
 def _of_pair(number: int, progress: Progress) -> Progress:

@@ -36,7 +36,7 @@ def _what_would_tell(estimate: Estimate, size: float, limit: float, risk: float,
             and Estimate(0, estimate.variance / more, estimate.degrees * more, rounds).margin(risk) < room
         ):
             return f"about {rounds} {unit} would tell"
-    return "the noise or the change is too near the limit to tell; use a wider --limit or a larger corpus"
+    return f"at this noise, even 100 {unit} may not tell; use a wider --limit or a larger corpus"
 
 
 def exit_status(findings: Iterable[Finding]) -> int:

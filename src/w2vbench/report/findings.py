@@ -14,7 +14,9 @@ from w2vbench.report.escaping import as_markdown_text
 from w2vbench.results.record import COSTS, Finding, Verdict
 
 _COLUMNS = ("metric", "change", "interval", "verdict")
-_HOPELESS_WIDTH = 10  # two or three pairs give intervals of millions of percent
+# Two or three pairs give intervals of millions of percent, or wider than a score's whole range.
+_HOPELESS_FOR_A_COST, _HOPELESS_FOR_A_SCORE = 10, 1
+_REGRESSIONS_NAMED = 4
 _STYLES = {Verdict.REGRESSED: "red", Verdict.IMPROVED: "green", Verdict.INCONCLUSIVE: "yellow"}
 
 
@@ -70,7 +72,9 @@ def summary(findings: Sequence[Finding]) -> str:
     is_unsure = counts[Verdict.INCONCLUSIVE] or counts[Verdict.NOT_COMPARABLE]
     if is_unsure and not counts[Verdict.REGRESSED]:
         return f"{text} (warning: a regression is not ruled out)"
-    return text
+    regressed = (" ".join(_cells(one)[:2]).strip() for one in findings if one.verdict is Verdict.REGRESSED)
+    worst = list(dict.fromkeys(regressed))[:_REGRESSIONS_NAMED]
+    return f"{text} (regressed: {', '.join(worst)})" if worst else text
 
 
 def _by_benchmark(findings: Sequence[Finding]) -> Iterator[tuple[str, list[Finding]]]:
@@ -81,7 +85,8 @@ def _cells(finding: Finding) -> list[str]:
     form = "+.1%" if finding.metric in COSTS else "+.3f"
     change = "" if finding.change is None else format(finding.change, form)
     interval = "" if finding.low is None else f"{finding.low:{form}} to {finding.high:{form}}"
-    if (finding.high or 0) - (finding.low or 0) > _HOPELESS_WIDTH:
+    hopeless = _HOPELESS_FOR_A_COST if finding.metric in COSTS else _HOPELESS_FOR_A_SCORE
+    if (finding.high or 0) - (finding.low or 0) > hopeless:
         interval = "too wide to tell"
     return [finding.metric, change, interval, finding.verdict]
 
