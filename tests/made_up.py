@@ -38,7 +38,7 @@ def record(times=(10, 10, 10), memory=100, score=0.5, framework="gensim", settin
         "corpus": CORPUS,
         "scoring": ScoringRules(version=1, analogy_limit=300_000),
         "coverage": {"heldout": 0.9, "wordsim353": 0.8},
-        "thresholds": {},
+        "thresholds": {"heldout": 0.53},
     }
     return Record(framework=framework, setting=setting, rounds=rounds, **usual | changes)
 

@@ -20,6 +20,11 @@ def test_evaluate_scores_the_users_sets_under_their_stems(user):
     assert ["simlex999", "not", "applicable"] in [row[:3] for row in table]
 
 
+def test_evaluate_says_so_when_no_set_applies(user):
+    (user.folder / "v.txt").write_text("2 2\nID1 1 0\nID2 0 1\n")
+    assert "nothing was scored" in user.call("evaluate", "v.txt").err
+
+
 def test_corpus_prepare_holds_nothing_out_and_says_what_changed(user):
     (user.folder / "in.txt").write_bytes(b"one\ttwo\r\n" * 500)
     outcome = user.call("corpus", "prepare", "in.txt", "--output", "new/out.txt")

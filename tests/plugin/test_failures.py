@@ -1,6 +1,7 @@
 """Valid before ranked: each way to go wrong fails one test, with its own status and a plain message."""
 
 import re
+import sys
 
 import pytest
 
@@ -56,6 +57,15 @@ def test_a_crash_shows_the_end_of_its_log(done):
     user, outcome = done
     log = user.folder / "persistent" / user.records()["crash"]["log"]
     assert f"Its log, {log}, ends:\n  reading the corpus\n  out of [bold]cheese\n" in outcome.out
+
+
+def test_a_crash_shows_its_command_and_a_script_that_lacks_its_dot(user):
+    (user.folder / "train.py").touch()
+    (user.folder / "mine.toml").write_text(
+        f'name = "mine"\ncommand = ["{sys.executable}", "train.py", "{{size}}"]\nobjectives = ["sg-hs"]\n'
+    )
+    outcome = user.run(*QUICK, "--add-framework", "mine.toml", "--frameworks", "mine")
+    assert " train.py 16\nIf train.py means the file beside mine.toml, write ./train.py\n" in outcome.out
 
 
 def test_trainings_without_a_timing_are_saved_as_failures(done):

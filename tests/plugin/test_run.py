@@ -32,6 +32,8 @@ def test_progress_and_the_leaderboard(done):
         assert ratio == f"{medians[name] / min(medians.values()):.2f}×"
         assert words_per_second == f"{98_000 * 5 / medians[name]:,.0f}"
     assert "batch_size, seed" in outcome.out
+    assert "\nFastest: " in outcome.out
+    assert "\nits first tokens: '" in outcome.out
     assert "not applicable to this corpus: wordsim353, simlex999, analogy" in outcome.out
 
 

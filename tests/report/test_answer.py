@@ -64,6 +64,36 @@ def test_what_is_not_valid_or_not_measured_never_leads():
     }
 
 
+def notes(*runs):
+    return [sentence for sentence in answers(overview(*runs))[0].sentences if sentence.startswith("Note")]
+
+
+def test_what_undermines_a_ranking_is_said_beside_it():
+    assert notes(run(record(), record(framework="mine"))) == []
+    assert notes(run(record(thresholds={}))) == [
+        "Note: no threshold applied, so nothing checked that gensim learned anything."
+    ]
+    (drift,) = notes(run(record()), run(record(framework="mine"), day=1))
+    assert "come from different runs (run0 and run1)" in drift
+    (tie,) = notes(run(record([10]), record([11], framework="mine")))
+    assert "more --rounds" in tie
+    slow_start = record(framework="spark")
+    for finished in slow_start.rounds:
+        finished.phases_s |= {"startup": 4, "training": 4}
+    (overhead,) = notes(run(record(), slow_start))
+    assert "over a third of the time of spark is outside training" in overhead
+
+
+def test_the_frontier_does_not_climb_by_noise():
+    records = [
+        record([seconds], score=score, framework=name)
+        for name, seconds, score in [("a", 1, 0.50), ("b", 2, 0.55), ("c", 3, 0.7)]
+    ]
+    for one in records:
+        one.rounds[0].intervals["wordsim353"] = (0.4, 0.6)
+    assert [row.framework for row in frontier(overview(run(*records)).current, "wordsim353")] == ["a", "c"]
+
+
 def test_machines_meet_on_one_board_whatever_their_workers():
     large = record([360] * 3, settings=changed(SETTINGS, workers=64))
     runs = (

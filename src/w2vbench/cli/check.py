@@ -3,6 +3,7 @@
 import shutil
 import tempfile
 from argparse import Namespace
+from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -26,26 +27,30 @@ def main(arguments: Namespace) -> int:
                 untimed_runner(folder, status.show),
             )
             framework = choose_side(arguments.framework, options, run_untimed, status.show)
-            failed = _print_checks(check_framework(framework, Trials(folder, status.show)), status)
+            subjects = _print_checks(check_framework(framework, Trials(folder, status.show)), status)
     finally:
         if not any(folder.iterdir()):
             folder.rmdir()
-    if failed:
+    if failed := subjects[Outcome.FAILED]:
         print(f"\n{framework.name} fails: {', '.join(failed)}. The logs and vectors are in {folder}")
         return 1
     shutil.rmtree(folder)
-    print(f"\n{framework.name} passes")
+    unknown = subjects[Outcome.UNKNOWN]
+    print(
+        f"\n{framework.name} passes"
+        + (f", but for what could not be told: {', '.join(unknown)}" if unknown else "")
+    )
+    print("This shows that each setting has an effect, not that its exact value is kept.")
     return 0
 
 
-def _print_checks(checks: Iterable[Check], status: StatusLine) -> list[str]:
-    """Each as it comes. Return the subjects of those that failed."""
-    console, failed = plain_console(), []
+def _print_checks(checks: Iterable[Check], status: StatusLine) -> dict[Outcome, list[str]]:
+    """Each as it comes. Return their subjects."""
+    console, subjects = plain_console(), defaultdict(list)
     for check in checks:
         status.clear()
         console.print(
             f"{check.outcome:8} {check.subject:11} {check.detail}", style=_STYLES.get(check.outcome)
         )
-        if check.outcome is Outcome.FAILED:
-            failed.append(check.subject)
-    return failed
+        subjects[check.outcome].append(check.subject)
+    return subjects

@@ -1,7 +1,7 @@
 """The commands and their flags. A command's module is imported when it runs, to keep --help instant."""
 
 import sys
-from argparse import ArgumentParser
+from argparse import SUPPRESS, Action, ArgumentParser, HelpFormatter
 from collections.abc import Sequence
 from importlib import import_module
 from io import TextIOWrapper
@@ -13,6 +13,7 @@ from w2vbench.flags import (
     ANALOGY_LIMIT,
     ENCODING,
     LIMIT,
+    PRICE,
     READING_FLAGS,
     RUN_FLAGS,
     SET_FLAGS,
@@ -29,6 +30,19 @@ _HISTORY = Flag(
     {"type": Path, "default": "persistent/history"},
 )
 _NOT_FOR_AB = {"frameworks", "add-framework", "rounds", "platform", "price-per-hour"}
+
+
+class _OneLineAFlag(HelpFormatter):
+    """`--size N…` in place of `--size N [N ...]`, and one spelling, so that the help fits beside it."""
+
+    def __init__(self, prog: str) -> None:
+        super().__init__(prog, max_help_position=32)
+
+    def _format_action_invocation(self, action: Action) -> str:
+        if not (action.option_strings and action.metavar):
+            return super()._format_action_invocation(action)
+        values = {"+": f"{action.metavar}...", 2: "TRAIN TEST"}.get(action.nargs or 1, action.metavar)
+        return f"{action.option_strings[0]} {values}"
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -51,55 +65,67 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _parser() -> ArgumentParser:
     parser = ArgumentParser(
-        prog="w2vbench", description="Compare word2vec implementations on time, memory and vector quality."
+        prog="w2vbench",
+        description="Compare word2vec implementations on time, memory and vector quality.",
+        epilog="Start with `w2vbench run --rounds 1`. The manual is the project's docs folder.",
     )
     parser.add_argument("--version", action="version", version=f"w2vbench {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
-    def command(name: str, summary: str) -> ArgumentParser:
-        return commands.add_parser(name, help=summary, description=summary)
+    def command(name: str, summary: str, epilog: str | None = None) -> ArgumentParser:
+        return commands.add_parser(
+            name, help=summary, description=summary, epilog=epilog, formatter_class=_OneLineAFlag
+        )
 
     run = command("run", "train, measure and rank the frameworks")
     run.usage = "w2vbench run [flags]"
-    run.epilog = "The flags of pytest and pytest-benchmark work too, such as -k, -m and --benchmark-json."
+    run.epilog = (
+        "The flags of pytest and pytest-benchmark work too, such as -k and --benchmark-json. "
+        "-m scaling varies the workers and the corpus's size."
+    )
     for title, flags in (RUN_FLAGS | SUITE_FLAGS).items():
         add_flags(flags, run.add_argument_group(title).add_argument)
 
-    report = command("report", "write a report from saved runs")
+    report = command(
+        "report", "write a report from saved runs", "Each benchmark shows its latest result in them."
+    )
     report.add_argument(
         "runs",
         nargs="*",
         type=Path,
         metavar="FILE",
-        help="saved runs, folders of them, or reports of the 2017 tool (default: persistent)",
+        help="saved runs or their numbers, folders, or reports of the 2017 tool (default: persistent)",
     )
     report.add_argument(
         "--output", type=Path, required=True, metavar="OUT", help="ends in .html, .md, .csv or .tex"
     )
+    add_flags([PRICE._replace(help="for the runs that were saved without one")], report.add_argument)
 
     _add_ab(command("ab", "judge a change by paired runs, made now"))
     _add_compare(command("compare", "judge one saved run against another"))
     _add_baseline(command("baseline", "list the saved runs, and choose the one to compare with"))
 
-    check = command("check", "test that a framework trains what it is asked to")
+    check = command("check", "test that a framework learns, and that each setting has an effect")
     check.add_argument(
-        "framework", metavar="NAME_OR_FILE", help="a framework, or a .toml file as for --add-framework"
+        "framework", metavar="NAME_OR_FILE", help="a framework, FRAMEWORK@SPEC, or a .toml file"
     )
 
     doctor = command("doctor", "say which frameworks are ready, and how to mend the others")
     doctor.add_argument("--originalc-binary", type=Path, metavar="PATH", help="your own build of word2vec.c")
 
     corpus = command("corpus", "prepare a corpus by hand").add_subparsers(required=True, metavar="ACTION")
-    prepare = corpus.add_parser("prepare", help="write the text as frameworks get it, with nothing held out")
+    summary = "write the text as frameworks get it, with nothing held out"
+    prepare = corpus.add_parser("prepare", help=summary, description=summary, formatter_class=_OneLineAFlag)
     prepare.add_argument("file", type=Path, metavar="PATH", help="a file or a folder")
-    prepare.add_argument("--output", type=Path, required=True, metavar="OUT")
+    prepare.add_argument("--output", type=Path, required=True, metavar="OUT", help="the file to write")
     add_flags(READING_FLAGS, prepare.add_argument)
 
     evaluate = command("evaluate", "score a vector file")
     evaluate.add_argument(
         "vectors", type=Path, metavar="VECTORS", help="word2vec text or binary, or GloVe or DL4J text"
     )
-    add_flags([*SET_FLAGS, ENCODING], evaluate.add_argument)
+    evaluate.usage = "w2vbench evaluate VECTORS [flags]"
+    add_flags([*SET_FLAGS, ENCODING], evaluate.add_argument_group("more scores").add_argument)
     evaluate.add_argument(
         "--analogy-limit",
         type=int,
@@ -122,8 +148,8 @@ def _add_ab(ab: ArgumentParser) -> None:
     ab.add_argument("head", metavar="HEAD", help="the same, for the side that is judged")
     own = [
         LIMIT,
-        Flag("time-budget", "SECONDS", f"stop adding pairs after this long (default: {TIME_BUDGET_S})"),
-        Flag("rounds", "N", "run at least this many pairs"),
+        Flag("time-budget", "SECONDS", f"for all settings' pairs together (default: {TIME_BUDGET_S})"),
+        Flag("rounds", "N", "run at least this many pairs (default: 4)"),
         Flag("whole-runs", None, "alternate whole runs, for sides too large to be in memory at once"),
         Flag(
             "markdown",
@@ -133,10 +159,15 @@ def _add_ab(ab: ArgumentParser) -> None:
         ),
         Flag("json", None, "print JSON"),
     ]
-    add_flags(own, ab.add_argument)
-    for title, flags in RUN_FLAGS.items():
-        shared = (flag for flag in flags if flag.name not in _NOT_FOR_AB)
-        add_flags(shared, ab.add_argument_group(title).add_argument)
+    add_flags(own, ab.add_argument_group("pairs and verdicts").add_argument)
+    for flags in RUN_FLAGS.values():
+        add_flags(
+            (flag._replace(help=SUPPRESS) for flag in flags if flag.name not in _NOT_FOR_AB), ab.add_argument
+        )
+    ab.epilog = (
+        "The flags of `w2vbench run` for the corpus, the training, the scores and single frameworks work too. "
+        "One short setting settles soonest, such as --settings sg-ns --epochs 2."
+    )
 
 
 def _add_compare(compare: ArgumentParser) -> None:
@@ -151,7 +182,7 @@ def _add_baseline(baseline: ArgumentParser) -> None:
         "action",
         nargs="?",
         choices=["pin", "accept", "unpin"],
-        help="pin: compare with this run from now on; accept: let a regressed run be the baseline",
+        help="pin: compare with this run from now on; unpin: undo that; accept: let a regressed run be the baseline",
     )
     baseline.add_argument("run", nargs="?", metavar="RUN", help="its number (default: the latest)")
     add_flags([_HISTORY], baseline.add_argument)

@@ -5,18 +5,24 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
+from w2vbench.options import read_options
+from w2vbench.report.console import warn
 from w2vbench.report.exports import renderer_for, write_report
 from w2vbench.report.loading import load_rows
 from w2vbench.report.overview import Overview
+from w2vbench.results.history import History
 
 
 def main(arguments: Namespace) -> int:
     renderer_for(arguments.output)  # a wrong ending is found before the reading
+    options = read_options(arguments)
+    history = History(options.output.history)
+    paths = [
+        history.find(str(run)) if str(run).isdecimal() and not run.exists() else run for run in arguments.runs
+    ]
     gc.disable()  # a long history is millions of objects, all in use, which the collector would walk again and again
     try:
-        rows = load_rows(
-            arguments.runs or [Path("persistent")], lambda text: print(f"warning: {text}", file=sys.stderr)
-        )
+        rows = load_rows(paths or [Path("persistent")], warn, options.price_per_hour)
         write_report(Overview.of_rows(rows), arguments.output)
     finally:
         gc.enable()

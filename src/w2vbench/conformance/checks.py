@@ -130,7 +130,7 @@ def _check_settings(framework: Framework, trials: Trials) -> Iterator[Check]:
     )
     for name in ("size", "min_count", *changes, "workers"):
         if name in framework.ignores:
-            yield Check(name, Outcome.IGNORED, "as it says, so that is shown beside its results")
+            yield Check(name, Outcome.IGNORED, "it is not given this; a run that asks for it says so")
         elif name in changes:
             yield _check_setting(name, trained[name], base, trained["again"])
         elif name == "workers":

@@ -126,6 +126,10 @@ class Framework(ABC):
     @abstractmethod
     def command(self, job: Job) -> Command: ...
 
+    def after_a_crash(self) -> list[str]:
+        """Likely causes that its log would not name."""
+        return []
+
     def ignored(self, settings: Settings) -> list[str]:
         """What it cannot honour of the things that were asked for."""
         asked = [*settings.model_dump(exclude_none=True), "seed"]

@@ -1,5 +1,6 @@
 """Anyone's own command, described by a TOML file."""
 
+import os
 import shutil
 from collections.abc import Iterable
 from pathlib import Path
@@ -7,6 +8,7 @@ from string import Formatter
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
+from w2vbench.errors import quoted
 from w2vbench.files.validation import read_toml
 from w2vbench.files.writing import slug
 from w2vbench.frameworks.contract import (
@@ -68,12 +70,12 @@ def _placeholders_in(command: Iterable[str]) -> set[str]:
         try:
             fields = [parts[1:] for parts in Formatter().parse(word) if parts[1] is not None]
         except ValueError:
-            raise ValueError(f"{word!r:.60} has a lone brace; write {{{{ and }}}} for braces") from None
+            raise ValueError(f"{quoted(word)} has a lone brace; write {{{{ and }}}} for braces") from None
         for name, specification, conversion in fields:
             if name not in _PLACEHOLDERS or specification or conversion:
                 known = ", ".join(f"{{{known}}}" for known in _PLACEHOLDERS)
                 raise ValueError(
-                    f"{word!r:.60} has an unknown placeholder; use {known}, or {{{{ }}}} for braces"
+                    f"{quoted(word)} has an unknown placeholder; use {known}, or {{{{ }}}} for braces"
                 )
             names.add(name)
     return names
@@ -114,6 +116,14 @@ class CustomFramework(Framework):
             "batch_size": settings.batch_size or self._file.batch_size,
         }
         return Command([self._beside_file(word.format_map(values)) for word in self._file.command])
+
+    def after_a_crash(self) -> list[str]:
+        bare = (word for word in self._file.command[1:] if not word.startswith(("/", "./", "../")))
+        return [
+            f"If {word} means the file beside {self._path.name}, write ./{word}"
+            for word in bare
+            if os.path.isfile(self._path.parent / word)  # noqa: PTH113 (unlike Path's, it does not raise)
+        ]
 
     def _beside_file(self, word: str) -> str:
         return str(self._path.parent / word) if word.startswith(("./", "../")) else word

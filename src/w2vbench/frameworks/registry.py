@@ -34,6 +34,8 @@ BUILT_IN: tuple[type[Framework], ...] = (
     PaddleGpu,
     GensimIter,
 )
+_YOUR_OWN = ", or add your own with --add-framework FILE.toml"
+_ANOTHER_BUILD = "; only `ab` and `check` take FRAMEWORK@SPEC, so install that build here to run it"
 
 
 def choose_frameworks(
@@ -53,7 +55,7 @@ def choose_frameworks(
     implied = [OriginalC.name] * bool(options.originalc_binary) + [Spark.name] * bool(options.spark_master)
     for name in [*names, *added, *implied]:
         if name not in known:
-            raise unknown_name("framework", name, known)
+            raise unknown_name("framework", name, known, _ANOTHER_BUILD if "@" in name else _YOUR_OWN)
         require_available(known[name])
     return [known[name] for name in chosen]
 

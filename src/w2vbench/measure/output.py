@@ -54,6 +54,6 @@ def last_lines(log: Path, count: int = 10) -> list[str]:
     """The end of a log, without the control codes that would garble a terminal."""
     with log.open("rb") as file:
         file.seek(max(0, log.stat().st_size - count * _LONGEST_LINE))
-        text = re.sub(r"\x1b\[[0-9;]*[A-Za-z]", "", file.read().decode(errors="replace"))
+        text = re.sub(r"\x1b\[[0-9;?]*[A-Za-z]", "", file.read().decode(errors="replace"))
     lines = [re.sub(r"[\x00-\x1f\x7f]", " ", line)[:300] for line in text.splitlines() if line.strip()]
     return lines[-count:]

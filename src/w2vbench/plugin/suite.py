@@ -20,6 +20,7 @@ from w2vbench.results.history import History
 from w2vbench.results.record import Status
 from w2vbench.results.saved_run import SavedRun
 
+_OF_THIS_RUN = "(of this run; `w2vbench report` merges runs)"
 _TABLE_FLAGS = tuple(
     f"--benchmark-{flag}"
     for flag in ("columns", "group-by", "histogram", "name", "sort", "time-unit", "verbose")
@@ -151,7 +152,10 @@ class Suite:
             report = write_reports(
                 result, path.stem, self._history, self.run.plan.options.output, self.run.warn
             )
-            self._saved = result, f"saved as {_from_here(path)}\nreport in {_from_here(report)}"
+            self._saved = (
+                result,
+                f"saved as {_from_here(path)}\nreport in {_from_here(report)} {_OF_THIS_RUN}",
+            )
         except InputError as error:
             self._saved = result, f"{error}. The results are in {self.run.folder.journal.path}"
             session.exitstatus = pytest.ExitCode.USAGE_ERROR

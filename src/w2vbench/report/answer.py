@@ -7,6 +7,7 @@ from statistics import fmean, median, stdev
 
 from w2vbench.frameworks.contract import PARTLY_MEASURED
 from w2vbench.report import wording
+from w2vbench.report.cautions import cautions
 from w2vbench.report.overview import Board, Overview, Race, grouped
 from w2vbench.report.rows import Row
 from w2vbench.results.record import MEMORY, TIME
@@ -37,16 +38,26 @@ def main_score(names: Sequence[str]) -> str | None:
 
 def _of_board(board: Board) -> Iterator[str]:
     timed = [row for row in board.ranked if row.is_timed]
-    whole = [row for row in board.ranked if not (row.record and PARTLY_MEASURED in row.record.details)]
     yield from _leader("Fastest", timed, TIME, board.label)
     yield from _cheapest(timed, board.label)
-    yield from _leader("Leanest", whole, MEMORY, board.label)
+    yield from _leanest(board.ranked, board.label)
     probes = [name for name in board.scores if _is_probe(board.ranked[0], name)]
     for score in dict.fromkeys(filter(None, [main_score(board.scores), *probes])):
         yield from _leader(f"Best {score}", board.ranked, score, board.label)
     if failed := [board.label(row) for row in board.rows if not row.is_valid]:
         yield f"Failed, and not ranked: {wording.listed(failed)}."
-    yield from (f"Note: {note}." for note in (board.rows[0].scorer, board.caution) if note)
+    if board.rows[0].scorer:
+        yield f"Note: {board.rows[0].scorer}."
+    if len(board.ranked) > 1 and board.scores == ["heldout"]:
+        yield "Note: heldout ranks good trainings poorly; add a task of your own with --classify or --word-pairs."
+    yield from _notes(board)
+
+
+def _notes(board: Board) -> Iterator[str]:
+    yield from (f"Note: {caution}." for caution in cautions(board))
+    timed = [row for row in board.ranked if row.is_timed]
+    if len(timed) > 1 and len(timed[0].samples[TIME]) == 1 and not _is_clear_lead(timed[0], timed[1], TIME):
+        yield "Note: one round shows only a large lead in time; more --rounds may settle it."
 
 
 def _is_probe(row: Row, name: str) -> bool:
@@ -57,12 +68,17 @@ def _of_race(race: Race) -> Iterator[str]:
     timed = [row for row in race.winners if row.is_timed]
     yield from _leader("Fastest", timed, TIME, race.label)
     yield from _cheapest(timed, race.label)
+    yield from _leanest(race.winners, race.label)
     if untimed := [race.label(row) for row in race.winners if not row.is_timed]:
         yield f"Reached, but timed beside other trainings: {wording.listed(untimed)}."
     if missed := [race.label(row) for row in race.outcomes if row not in race.winners]:
         yield f"Not reached: {wording.listed(missed)}."
-    if caution := Board(race.winners).caution:
-        yield f"Note: {caution}."
+    yield from _notes(Board(race.winners))
+
+
+def _leanest(rows: Sequence[Row], label: Callable[[Row], str]) -> Iterator[str]:
+    whole = [row for row in rows if not (row.record and PARTLY_MEASURED in row.record.details)]
+    yield from _leader("Leanest", whole, MEMORY, label)
 
 
 def _cheapest(rows: Sequence[Row], label: Callable[[Row], str]) -> Iterator[str]:

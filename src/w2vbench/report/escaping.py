@@ -12,7 +12,6 @@ _LATEX = {
     "×": r"$\times$",
     "±": r"$\pm$",
     "≥": r"$\geq$",
-    "–": "--",
     # After the `\\` that ends a row, these would be read as its arguments.
     "[": "{[}",
     "*": "{*}",
@@ -24,12 +23,12 @@ def as_markdown_text(words: str) -> str:
     escaped = re.sub(
         r"[\\`*\[\]|#~$!]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.", r"\\\g<0>", _one_line(words)
     )
-    entities = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "@": "@&#8203;"}
-    return escaped.translate(str.maketrans(entities))
+    entities = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
+    return re.sub(r"@(?=\S)", "@&#8203;", escaped.translate(str.maketrans(entities)))
 
 
 def as_latex_text(words: str) -> str:
-    return _one_line(words).translate(str.maketrans(_LATEX))
+    return re.sub("-(?=-)", "-{}", _one_line(words).translate(str.maketrans(_LATEX))).replace("–", "--")
 
 
 def as_csv_text(words: str) -> str:

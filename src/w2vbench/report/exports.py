@@ -9,11 +9,13 @@ from w2vbench.errors import InputError
 from w2vbench.files.writing import atomic_write
 from w2vbench.frameworks.contract import PHASES
 from w2vbench.report.answer import answers
-from w2vbench.report.escaping import as_csv_text, as_latex_text, as_markdown_text
+from w2vbench.report.escaping import as_csv_text, as_markdown_text
 from w2vbench.report.html.page import as_html
+from w2vbench.report.latex import as_latex
+from w2vbench.report.notes import skips_and_warnings
 from w2vbench.report.overview import Overview
 from w2vbench.report.rows import Row
-from w2vbench.report.tables import Table, all_tables, skips_and_warnings
+from w2vbench.report.tables import all_tables
 from w2vbench.results.record import MEMORY, TIME
 
 
@@ -49,40 +51,11 @@ def as_markdown(overview: Overview) -> str:
             table.caption and as_markdown_text(table.caption),
             drawn,
         ]
-        blocks.append(bullets(table.failures + table.notes))
+        blocks.append(bullets(table.failures + table.notes + table.provenance))
     skips, warnings = skips_and_warnings(overview)
-    machines = dict.fromkeys(f"machine of {origin.platform}: {origin.machine}" for origin in overview.origins)
-    blocks += ["### Notes", bullets([*machines, *skips, *warnings])]
+    if skips or warnings:
+        blocks += ["### Skips and warnings", bullets(skips + warnings)]
     return "\n\n".join(filter(None, blocks)) + "\n"
-
-
-def as_latex(overview: Overview) -> str:
-    preamble = r"% Needs \usepackage{booktabs,graphicx}."
-    return (
-        "\n\n".join([preamble, *(_latex_table(table) for table in all_tables(overview) if table.rows)]) + "\n"
-    )
-
-
-def _latex_table(table: Table) -> str:
-    def line(cells: Iterable[str]) -> str:
-        return " & ".join(map(as_latex_text, cells)) + r" \\"
-
-    caption = as_latex_text(". ".join([f"{table.title} ({table.caption})", *table.failures, *table.notes]))
-    return "\n".join(
-        [
-            r"\begin{table}\centering",
-            rf"\caption{{{caption}.}}",
-            r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
-            rf"\begin{{tabular}}{{{''.join('r' if is_numeric else 'l' for is_numeric in table.numeric)}}}",
-            r"\toprule",
-            line(table.columns),
-            r"\midrule",
-            *(line(cell.text for cell in row) for row in table.rows),
-            r"\bottomrule",
-            r"\end{tabular}}",
-            r"\end{table}",
-        ]
-    )
 
 
 def as_csv(overview: Overview) -> str:

@@ -9,13 +9,18 @@ from w2vbench.results.format_2017 import is_2017_report, read_2017_report
 from w2vbench.results.saved_run import as_run, read_json
 
 
-def load_rows(paths: Sequence[Path], warn: Callable[[str], None]) -> list[Row]:
-    """Oldest first. A file that was named must be readable; one that was only found may be passed over."""
+def load_rows(
+    paths: Sequence[Path], warn: Callable[[str], None], price_per_hour: float | None = None
+) -> list[Row]:
+    """Oldest first. A file that was named must be readable; one that was only found may be passed over.
+
+    The price is for the runs that were saved without one.
+    """
     by_run = {}
     for named in paths:
         for path in _files_in(named) if named.is_dir() else [named]:
             try:
-                rows = _rows_in(path)
+                rows = _rows_in(path, price_per_hour)
             except InputError as error:
                 if path == named:
                     raise
@@ -36,8 +41,10 @@ def _files_in(folder: Path) -> Iterator[Path]:
             yield path
 
 
-def _rows_in(path: Path) -> list[Row]:
+def _rows_in(path: Path, price_per_hour: float | None) -> list[Row]:
     document = read_json(path)
     if is_2017_report(document):
         return rows_of_2017_report(read_2017_report(document, path), path.stem)
-    return rows_of_run(as_run(document, path), path.stem)
+    run = as_run(document, path)
+    run.price_per_hour = run.price_per_hour or price_per_hour
+    return rows_of_run(run, path.stem)

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from w2vbench.report.rows import Origin, Row, rows_of_run
-from w2vbench.report.wording import listed
 from w2vbench.results.record import Record
 from w2vbench.results.saved_run import SavedRun
 from w2vbench.settings import EXECUTION_SETTINGS
@@ -39,10 +38,10 @@ class Board:
     def scores(self) -> list[str]:
         return list(dict.fromkeys(name for row in self.ranked for name in row.scores))
 
-    @property
-    def caution(self) -> str | None:
-        busy = dict.fromkeys(self.label(row) for row in self.ranked if row.record and row.record.busy)
-        return f"other programs slowed {listed(list(busy))}" if busy else None
+    def widest_margin(self, score: str) -> float | None:
+        return max(
+            filter(None, (row.record.margin(score) for row in self.ranked if row.record)), default=None
+        )
 
     @cached_property
     def places(self) -> list[Origin]:

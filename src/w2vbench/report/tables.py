@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import TypeVar
 
-from w2vbench.report import scaling, wording
+from w2vbench.report import notes, scaling, wording
 from w2vbench.report.overview import Board, Overview, Race, record_of
 from w2vbench.report.rows import Row
 from w2vbench.results.record import MEMORY, TIME, Record
@@ -29,6 +29,8 @@ class Table:
     rows: list[list[Cell]]
     notes: list[str] = field(default_factory=list)
     failures: list[str] = field(default_factory=list)
+    provenance: list[str] = field(default_factory=list)  # for a table that will stand alone
+    minor_columns: frozenset[str] = frozenset()  # left out where room is short
 
     @property
     def numeric(self) -> list[bool]:
@@ -51,18 +53,6 @@ def scaling_tables(overview: Overview) -> list[Table]:
     return [table for table in tables if table.rows or table.failures]
 
 
-def skips_and_warnings(overview: Overview) -> tuple[list[str], list[str]]:
-    skips: list[str] = []
-    warnings: list[str] = []
-    for origin in overview.origins:
-        where = f" on {origin.platform}" if len(Board(overview.current).places) > 1 else ""
-        for reason in dict.fromkeys(skip.reason for skip in origin.skips):
-            settings = dict.fromkeys(skip.setting for skip in origin.skips if skip.reason == reason)
-            skips.append(f"skipped{where} ({', '.join(settings)}): {reason}")
-        warnings += (f"warning{where}: {warning}" for warning in origin.warnings)
-    return list(dict.fromkeys(skips)), list(dict.fromkeys(warnings))
-
-
 def _cells(
     items: Sequence[T], columns: Mapping[str, Callable[[T], Cell]]
 ) -> tuple[list[str], list[list[Cell]]]:
@@ -80,6 +70,10 @@ def _time(row: Row) -> Cell:
     times = row.samples[TIME]
     spread = f" ({min(times):.2f}–{max(times):.2f})" if len(times) > 1 else ""
     return Cell(f"{row.seconds:.2f}{spread}", row.seconds if row.is_timed else None)
+
+
+def _training(row: Row) -> Cell:
+    return _number(row.phase_seconds("training"), ".2f")
 
 
 def _against(fastest: Row, row: Row) -> Cell:
@@ -114,7 +108,7 @@ def _failures(rows: Sequence[Row], label: Callable[[Row], str]) -> list[str]:
 def _leaderboard(board: Board) -> Table:
     first = board.rows[0]
     size = (
-        f": {first.record.corpus.tokens:,} tokens, {first.record.corpus.vocabulary:,} words"
+        f": {first.record.corpus.tokens:,} tokens, {first.record.corpus.vocabulary:,} words kept"
         if first.record
         else ""
     )
@@ -128,7 +122,7 @@ def _leaderboard(board: Board) -> Table:
         "time s": _time,
         "vs fastest": lambda row: _against(board.ranked[0], row),
         "cost": _cost,
-        "training s": lambda row: _number(row.phase_seconds("training"), ".2f"),
+        "training s": _training,
         "words/s": _words_per_second,
         "peak MiB": partial(_median, MEMORY),
         **{name: partial(_median, name) for name in _columns_of_scores(board)},
@@ -138,8 +132,11 @@ def _leaderboard(board: Board) -> Table:
         board.title + size,
         ", ".join(f"{name} {first.settings[name]}" for name in shared),
         *_cells(board.ranked, columns),
-        list(_notes(board)),
+        list(notes.under_a_leaderboard(board, _columns_of_scores(board))),
         _failures(board.rows, board.label),
+        list(notes.provenance(board)),
+        # heldout only checks, where there is any other score.
+        frozenset({"vs fastest", "words/s", "ignored", *["heldout"] * (len(_columns_of_scores(board)) > 1)}),
     )
 
 
@@ -150,10 +147,6 @@ def _columns_of_scores(board: Board) -> list[str]:
     return (
         plain if len(plain) <= _MOST_SCORE_COLUMNS else [name for name in _STANDARD_SCORES if name in plain]
     )
-
-
-def _widest_margin(board: Board, name: str) -> float | None:
-    return max(filter(None, (row.record.margin(name) for row in board.ranked if row.record)), default=None)
 
 
 def _all_scores(board: Board) -> Iterator[Table]:
@@ -168,31 +161,10 @@ def _all_scores(board: Board) -> Iterator[Table]:
         "score of": Cell,
         **{board.label(row): partial(_median, row=row) for row in board.ranked},
         "random vectors": lambda name: _number(known(lambda record: record.floors, name), ".3f"),
-        "95% ±": lambda name: _number(_widest_margin(board, name), ".3f"),
+        "95% ±": lambda name: _number(board.widest_margin(name), ".3f"),
         "coverage": lambda name: _number(known(lambda record: record.coverage, name), ".0%"),
     }
     yield Table(f"{board.title}, all scores", "medians over the rounds", *_cells(board.scores, columns))
-
-
-def _notes(board: Board) -> Iterator[str]:
-    yield from filter(None, [board.rows[0].scorer, board.caution])
-    if not all(row.is_timed for row in board.ranked):
-        yield "contended trainings ran side by side, so their times are not ranked"
-    records = {board.label(row): row.record for row in board.ranked if row.record}
-    if first := next(iter(records.values()), None):
-        shown = _columns_of_scores(board)
-        if covered := [f"{name} {first.coverage[name]:.0%}" for name in shown if name in first.coverage]:
-            yield f"coverage: {', '.join(covered)}"
-        if margins := [f"{name} ±{margin:.3f}" for name in shown if (margin := _widest_margin(board, name))]:
-            yield f"95% intervals, from the size of each set: {', '.join(margins)}"
-        if missing := [name for name in first.rounds[0].whole_scores if name not in board.scores]:
-            yield f"not applicable to this corpus: {', '.join(missing)}"
-    for label, record in records.items():
-        if gpu := record.rounds[0].gpu:
-            peak = wording.figure(record.median(lambda finished: finished.peak_gpu_memory_mib), ",.0f")
-            yield f"{label}: {peak} MiB at most on the {gpu}"
-        if record.details:
-            yield f"{label}: " + ", ".join(f"{key} = {value}" for key, value in record.details.items())
 
 
 def _race(race: Race) -> Table:
@@ -214,6 +186,7 @@ def _race(race: Race) -> Table:
         "epochs": lambda row: _number(record_of(row).settings.epochs, "d"),
         "alpha": lambda row: _number(record_of(row).settings.alpha, "g"),
         **{name: partial(_median, name) for name in race.target},
+        "training s": if_reached(_training),
         "peak MiB": partial(_median, MEMORY),
         "ignored": _ignored,
     }
@@ -222,6 +195,8 @@ def _race(race: Race) -> Table:
         "each framework's fastest training that reaches it, or else its best try",
         *_cells(race.outcomes, columns),
         failures=_failures(race.rows, lambda row: f"{row.framework} under {row.setting}"),
+        provenance=list(notes.provenance(Board(race.outcomes))),
+        minor_columns=frozenset({"vs fastest", "training s"}),
     )
 
 

@@ -4,16 +4,25 @@ import rich.table
 from rich import box
 from rich.console import Console
 
+from w2vbench.report.answer import answers
 from w2vbench.report.console import print_table
+from w2vbench.report.notes import skips_and_warnings
 from w2vbench.report.overview import Overview
-from w2vbench.report.tables import Table, all_tables, skips_and_warnings
+from w2vbench.report.tables import Table, all_tables
 from w2vbench.results.saved_run import SavedRun
 
 
 def print_run(console: Console, run: SavedRun) -> None:
     overview = Overview.of_run(run, "this run", {})
-    for table in all_tables(overview):
+    tables = all_tables(overview)
+    shown = {f"Note: {note}." for table in tables for note in table.notes}
+    for table in tables:
         _print(console, table)
+    if len({row.framework for row in overview.current}) > 1:
+        for answer in answers(overview):
+            console.print(f"\n{answer.title}, in short", style="bold")
+            # Its cautions stand under its table already.
+            console.print(*(line for line in answer.sentences if line not in shown), sep="\n")
     skips, warnings = skips_and_warnings(overview)
     if skips or warnings:
         console.print()

@@ -1,6 +1,7 @@
 """One framework under one setting on one corpus, trained round by round."""
 
 import math
+import shlex
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -101,8 +102,11 @@ class Training:
         """The record's message, with the end of the log where that may hold the cause."""
         record = self.record
         log = self._output.root / str(record.log)
-        ran_wrong = record.status in (Status.CRASHED, Status.TIMED_OUT, Status.BAD_OUTPUT)
-        return f"{record.status}: {record.message}\n{log_excerpt(log) if ran_wrong else f'Its log is {log}'}"
+        if record.status not in (Status.CRASHED, Status.TIMED_OUT, Status.BAD_OUTPUT):
+            return f"{record.status}: {record.message}\nIts log is {log}"
+        command = f"It ran in a fresh folder, as: {shlex.join(record.command)}"
+        advice = self.task.framework.after_a_crash() if record.status is Status.CRASHED else []
+        return "\n".join([f"{record.status}: {record.message}", log_excerpt(log), command, *advice])
 
     def _judge(self, finished: Round, written: Path) -> None:
         task = self.task

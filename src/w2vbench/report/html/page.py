@@ -8,8 +8,9 @@ from w2vbench import __version__
 from w2vbench.report.answer import answers
 from w2vbench.report.html import charts, trends
 from w2vbench.report.html.drawing import Chart
+from w2vbench.report.notes import skips_and_warnings
 from w2vbench.report.overview import Board, Overview
-from w2vbench.report.tables import Table, rankings, scaling_tables, skips_and_warnings
+from w2vbench.report.tables import Table, rankings, scaling_tables
 
 # A large sweep has a table for every setting, but a browser cannot draw charts for them all.
 _MOST_CHARTED_BOARDS = 24

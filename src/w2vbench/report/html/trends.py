@@ -15,12 +15,16 @@ _MOST_MARKERS = 60
 
 
 def frontier(rows: Sequence[Row], score: str) -> list[Row]:
-    """Those that no faster training matches."""
+    """Those that no faster training matches, within the score's margin."""
     best: list[Row] = []
     for row in sorted(rows, key=lambda row: (row.seconds, -(row.median(score) or 0))):
-        if not best or (row.median(score) or 0) > (best[-1].median(score) or 0):
+        if not best or (row.median(score) or 0) - (_margin(row, score) or 0) > (best[-1].median(score) or 0):
             best.append(row)
     return best
+
+
+def _margin(row: Row, score: str) -> float | None:
+    return row.record.margin(score) if row.record else None
 
 
 def quality_against_time(overview: Overview) -> Iterator[Chart]:
@@ -58,9 +62,9 @@ def _trade_off(everyone: Board, score: str, target: float | None) -> Chart:
 def _points(board: Board, rows: Sequence[Row], score: str) -> Trace:
     settings = [text(row.record.setting if row.record else row.setting) for row in rows]
     scores = [row.median(score) for row in rows]
-    return line(
-        board.contestant(rows[0]), [row.seconds for row in rows], scores, mode="markers", hovertext=settings
-    )
+    margins = {"array": [_margin(row, score) for row in rows], "color": "#8886", "thickness": 1, "width": 0}
+    times = [row.seconds for row in rows]
+    return line(board.contestant(rows[0]), times, scores, mode="markers", hovertext=settings, error_y=margins)
 
 
 def by_workers(board: Board) -> Iterator[Chart]:
