@@ -40,6 +40,12 @@ def test_a_lead_that_noise_could_explain_is_too_close_to_call(ours, theirs, fast
     assert sentences(run(record(theirs, framework="spark"), record(ours)))["Fastest"] == fastest
 
 
+def test_a_steady_but_tiny_lead_is_no_lead():
+    said = sentences(run(record([10] * 3, memory=127), record([10.2] * 3, memory=128, framework="mine")))
+    assert said["Fastest"] == "too close to call between gensim (10.0 s) and mine (10.2 s)."
+    assert said["Leanest"] == "too close to call between gensim (127 MiB) and mine (128 MiB)."
+
+
 def test_what_is_not_valid_or_not_measured_never_leads():
     said = sentences(
         run(
@@ -180,10 +186,20 @@ def test_a_race_is_won_by_the_cheapest_training_that_reaches_the_target():
     assert [row.seconds for row in frontier(merged.current, "wordsim353")] == [2, 6.5]
 
 
-def test_speed_up_and_efficiency():
+def table_by_workers(seconds_by_workers):
     records = [
-        record([seconds], settings=changed(SETTINGS, workers=n))
-        for n, seconds in {4: 10, 1: 30, 2: 15}.items()
+        record([seconds], settings=changed(SETTINGS, workers=n)) for n, seconds in seconds_by_workers.items()
     ]
-    shown = columns(all_tables(overview(run(*records)))[1])
+    return all_tables(overview(run(*records)))[1]
+
+
+def test_speed_up_and_efficiency():
+    table = table_by_workers({4: 10, 1: 30, 2: 15})
+    shown = columns(table)
     assert (shown["speed-up"], shown["efficiency"]) == (["1.00×", "2.00×", "3.00×"], ["100%", "100%", "75%"])
+    assert table.notes == []
+
+
+def test_a_speed_up_beyond_the_workers_is_doubted():
+    (note,) = table_by_workers({1: 30, 2: 10}).notes
+    assert note.startswith("gensim gained more than the workers explain")

@@ -16,6 +16,7 @@ from w2vbench.settings import EXECUTION_SETTINGS
 _COST = "cost"
 # What a lead must be when there is only one round to go by: a ratio, or for a score a difference.
 _CLEAR_RATIO, _CLEAR_DIFFERENCE = {TIME: 2, _COST: 2, MEMORY: 1.1}, 0.05
+_SMALLEST_RATIO = 1.05  # memory is so steady that rounds can prove a lead of one MiB
 _CONFIDENCE = 0.95
 
 
@@ -123,13 +124,20 @@ def _badness(row: Row, metric: str) -> list[float]:
 
 def _is_clear_lead(leader: Row, rival: Row, metric: str) -> bool:
     ahead, behind = _badness(leader, metric), _badness(rival, metric)
-    # However steady the seeds, a small set cannot show a small lead.
-    if leader.record and median(behind) - median(ahead) < (leader.record.margin(metric) or 0):
+    lead = median(behind) - median(ahead)
+    if lead < _smallest_lead(leader, metric):
         return False
     if min(len(ahead), len(behind)) > 1:
         return fmean(ahead) + _margin(ahead) < fmean(behind) - _margin(behind)
     needed = math.log(_CLEAR_RATIO[metric]) if metric in _CLEAR_RATIO else _CLEAR_DIFFERENCE
-    return median(behind) - median(ahead) >= needed
+    return lead >= needed
+
+
+def _smallest_lead(leader: Row, metric: str) -> float:
+    if metric in _CLEAR_RATIO:
+        return math.log(_SMALLEST_RATIO)
+    # However steady the seeds, a small set cannot show a small lead.
+    return (leader.record and leader.record.margin(metric)) or 0
 
 
 def _margin(values: Sequence[float]) -> float:

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from w2vbench.report.overview import Board, Overview, grouped
 from w2vbench.report.rows import Row
 
+_MOST_EFFICIENCY = 1.1  # more cores bring more cache, which can explain a little over 100%
+
 
 @dataclass(frozen=True)
 class Point:
@@ -14,6 +16,10 @@ class Point:
     seconds: float
     speed_up: float
     efficiency: float
+
+    @property
+    def is_doubtful(self) -> bool:
+        return self.efficiency > _MOST_EFFICIENCY
 
 
 def by_workers(board: Board) -> list[list[Point]]:

@@ -209,10 +209,15 @@ def _by_workers(board: Board) -> Table:
         "efficiency": lambda point: _number(point.efficiency, ".0%"),
     }
     points = [point for curve in scaling.by_workers(board) for point in curve]
+    doubted = dict.fromkeys(board.contestant(point.row) for point in points if point.is_doubtful)
     return Table(
         f"{board.title}, by workers",
         "the training phase, against the fewest workers",
         *_cells(points, columns),
+        notes=[
+            f"{name} gained more than the workers explain: the machine's speed may have changed, so run it again"
+            for name in doubted
+        ],
     )
 
 
