@@ -4,7 +4,37 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from tests.user import CHECKOUT
+
+RUNS = CHECKOUT / "docs/runs"
+
+
+def leaderboards_in(markdown):
+    """Each as its columns, by title."""
+    for table in re.findall(r"^\| framework \|.*\n(?:\|.*\n)+", markdown, re.MULTILINE):
+        titles, _, *rows = ([cell.strip() for cell in line[1:-1].split("|")] for line in table.splitlines())
+        yield dict(zip(titles, zip(*rows, strict=True), strict=True))
+
+
+@pytest.mark.parametrize(("page", "count"), [("README.md", 1), ("docs/results.md", 7)])
+def test_the_published_figures_are_those_of_the_saved_runs(user, page, count):
+    outcome = user.call("report", *RUNS.glob("*.json"), "--output", "all.md")
+    assert outcome.status == 0, outcome.text
+    measured = list(leaderboards_in((user.folder / "all.md").read_text(encoding="utf-8")))
+    published = list(leaderboards_in((CHECKOUT / page).read_text(encoding="utf-8")))
+
+    assert len(published) == count
+    for table in published:
+        assert any(table.items() <= whole.items() for whole in measured), table
+
+
+@pytest.mark.parametrize("ending", ["html", "csv", "tex"])
+def test_the_published_runs_make_a_report_in_every_other_format(user, ending):
+    outcome = user.call("report", RUNS, "--output", f"all.{ending}")
+    assert (outcome.status, outcome.text) == (0, f"wrote all.{ending}\n")
+    assert "wiki-17m.txt" in (user.folder / f"all.{ending}").read_text(encoding="utf-8")
 
 
 def test_the_page_for_researchers_leads_from_a_trainer_to_a_table(tmp_path, require):
