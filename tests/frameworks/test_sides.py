@@ -1,8 +1,12 @@
 import os
+import sysconfig
+import venv
+from pathlib import Path
 
 from w2vbench.frameworks.contract import AdapterOptions
 from w2vbench.frameworks.sides import choose_side
 from w2vbench.progress import silent
+from w2vbench.runner.caveats import between_sides
 from w2vbench.runner.launch import untimed_runner
 
 # A build backend of its own, so that no registry is needed.
@@ -40,3 +44,22 @@ def test_a_source_folder_is_built_once_and_again_when_it_changes(tmp_path):
     assert side().options.interpreter == first.options.interpreter
     (source / "VERSION").write_text("9.2")
     assert side().version() == "9.2"
+
+
+def side_with(folder, **versions):
+    venv.create(folder, symlinks=True)
+    asks = ["NumPy>=1", "smart_open", "scipy", "absent", "pytest; extra == 'test'"]
+    for name, version in versions.items():
+        info = Path(sysconfig.get_path("purelib", "venv", {"base": folder}), f"{name}-{version}.dist-info")
+        info.mkdir()
+        requires = "".join(f"Requires-Dist: {one}\n" for one in asks if name == "gensim")
+        (info / "METADATA").write_text(f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n{requires}")
+    return choose_side(f"gensim@{folder}", AdapterOptions(), untimed_runner(folder, silent), silent)
+
+
+def test_dependencies_that_differ_between_the_sides_are_named(tmp_path):
+    old = side_with(tmp_path / "old", gensim="1", numpy="1.26", smart_open="6", scipy="1.13", pytest="7")
+    new = side_with(tmp_path / "new", gensim="2", numpy="2.4", smart_open="7", scipy="1.13", pytest="8")
+    (warning,) = between_sides(old, new)
+    assert warning.startswith("the sides also differ in numpy (1.26 to 2.4), smart-open (6 to 7), whose")
+    assert between_sides(old, old) == []

@@ -83,6 +83,7 @@ def test_a_side_may_name_an_interpreter(user, require):
         user, "gensim", f"gensim@{sys.executable}", *repeatable, "--time-budget", "1", "--rounds", "2"
     )
     assert f"head: gensim@{sys.executable}, version {version}" in outcome.err
+    assert "also differ" not in outcome.err
     assert findings["planted_similarity"]["change"] == 0
 
 

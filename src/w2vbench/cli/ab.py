@@ -93,7 +93,8 @@ class Comparison:
             raise InputError("nothing to train: no chosen setting suits both sides")
         for task in tasks[0]:
             prepare_framework(task.framework, task.job(), self._folder.path, show)
-        for warning in caveats.before_training(tasks[0][0]):
+        of_sides = caveats.between_sides(sides["base"], sides["head"])
+        for warning in caveats.before_training(tasks[0][0]) + of_sides:
             self._say(f"warning: {warning}")
         return tasks
 

@@ -1,13 +1,9 @@
 """What the harness asks of a framework."""
 
-import functools
 import re
-import subprocess
-import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from importlib import metadata
 from pathlib import Path
 from typing import ClassVar, Literal
 
@@ -120,6 +116,10 @@ class Framework(ABC):
     def version(self) -> str | None:
         """Answer at once, without importing the framework, or raise `UnavailableError`."""
 
+    def dependencies(self) -> dict[str, str]:
+        """The versions of the packages that it stands on, where they are known."""
+        return {}
+
     def prepare(self, job: Job, run: RunUntimed, progress: Progress) -> None:  # noqa: B027
         """Build and warm up, once per run and outside the timing."""
 
@@ -138,25 +138,3 @@ class Framework(ABC):
 
 def as_flags(arguments: Mapping[str, object], dashes: str = "--") -> list[str]:
     return [word for name, value in arguments.items() for word in (dashes + name, str(value))]
-
-
-def installed_version(distributions: Sequence[str], install: str, interpreter: Path | None = None) -> str:
-    """The version of the first of these Python packages that is installed."""
-    for name in distributions:
-        for found in metadata.distributions(name=name, path=_import_path(interpreter)):
-            return found.version
-    pip = f"{interpreter} -m pip" if interpreter else "pip"
-    raise UnavailableError(
-        f"the {distributions[0]} package is not installed", f"run `{pip} install {install}`"
-    )
-
-
-@functools.cache
-def _import_path(interpreter: Path | None) -> list[str]:
-    if interpreter is None:
-        return sys.path
-    ask = [str(interpreter), "-c", "import sys; print(*sys.path[1:], sep='\\n')"]
-    try:
-        return subprocess.run(ask, capture_output=True, text=True, check=True, timeout=60).stdout.splitlines()
-    except (OSError, subprocess.SubprocessError) as error:
-        raise UnavailableError(f"{interpreter} is not a Python interpreter", "check the path") from error

@@ -14,8 +14,8 @@ from w2vbench.frameworks.contract import (
     Job,
     UnavailableError,
     as_flags,
-    installed_version,
 )
+from w2vbench.frameworks.packages import installed_version
 
 # It is compiled for the CPU that installs it, so a wheel from pip's cache may not run on this one.
 _INSTALL = "--no-cache-dir word2vec==0.11.1"

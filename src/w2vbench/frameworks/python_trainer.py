@@ -5,7 +5,8 @@ import sys
 from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
-from w2vbench.frameworks.contract import Command, Framework, Job, RunUntimed, as_flags, installed_version
+from w2vbench.frameworks.contract import Command, Framework, Job, RunUntimed, as_flags
+from w2vbench.frameworks.packages import dependency_versions, installed_version
 from w2vbench.progress import Progress
 
 
@@ -16,13 +17,19 @@ class PythonTrainer(Framework):
     undeclared_needs: ClassVar[Sequence[str]] = ()  # what it imports, but pip does not bring
     environment: ClassVar[Mapping[str, str]] = {}
 
+    @property
+    def _package_names(self) -> list[str]:
+        return [self.distribution.partition("[")[0], *self.other_distributions]
+
     def version(self) -> str:
-        names = [self.distribution.partition("[")[0], *self.other_distributions]
         install = shlex.join([self.distribution, *self.undeclared_needs])
-        version = installed_version(names, install, self.options.interpreter)
+        version = installed_version(self._package_names, install, self.options.interpreter)
         for name in self.undeclared_needs:
             installed_version([name], name, self.options.interpreter)
         return version
+
+    def dependencies(self) -> dict[str, str]:
+        return dependency_versions(self._package_names, self.options.interpreter)
 
     def prepare(self, job: Job, run: RunUntimed, progress: Progress) -> None:
         # A first import reads from disk and may compile byte code, which round 1 must not pay for.

@@ -1,5 +1,6 @@
 """Reasons to doubt a run's figures, each with its remedy."""
 
+from w2vbench.frameworks.contract import Framework
 from w2vbench.machine.resources import allowed_cpus, usable_cores
 from w2vbench.results.record import Record
 from w2vbench.runner.training import Task
@@ -27,6 +28,18 @@ def before_training(task: Task) -> list[str]:
             "use more text or a larger --holdout"
         )
     return caveats
+
+
+def between_sides(base: Framework, head: Framework) -> list[str]:
+    old, new = base.dependencies(), head.dependencies()
+    shared = sorted(old.keys() & new.keys())
+    changes = [f"{name} ({old[name]} to {new[name]})" for name in shared if old[name] != new[name]]
+    if not changes:
+        return []
+    return [
+        f"the sides also differ in {', '.join(changes)}, whose import alone may change time and memory; "
+        "to judge the framework by itself, name two environments that share those versions"
+    ]
 
 
 def was_busy(record: Record) -> bool:

@@ -1,0 +1,50 @@
+"""What an interpreter has installed, found without importing any of it."""
+
+import functools
+import subprocess
+import sys
+from collections.abc import Sequence
+from importlib import metadata
+from pathlib import Path
+
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
+from w2vbench.frameworks.contract import UnavailableError
+
+
+def installed_version(distributions: Sequence[str], install: str, interpreter: Path | None = None) -> str:
+    """The version of the first of these Python packages that is installed."""
+    if found := _first_installed(distributions, interpreter):
+        return found.version
+    pip = f"{interpreter} -m pip" if interpreter else "pip"
+    raise UnavailableError(
+        f"the {distributions[0]} package is not installed", f"run `{pip} install {install}`"
+    )
+
+
+def dependency_versions(distributions: Sequence[str], interpreter: Path | None) -> dict[str, str]:
+    """The versions of the packages that the first installed one asks for, its extras aside."""
+    package = _first_installed(distributions, interpreter)
+    return {
+        canonicalize_name(asked.name): found.version
+        for asked in map(Requirement, (package and package.requires) or [])
+        if (not asked.marker or asked.marker.evaluate({"extra": ""}))
+        and (found := _first_installed([asked.name], interpreter))
+    }
+
+
+def _first_installed(names: Sequence[str], interpreter: Path | None) -> metadata.Distribution | None:
+    path = _import_path(interpreter)
+    return next((found for name in names for found in metadata.distributions(name=name, path=path)), None)
+
+
+@functools.cache
+def _import_path(interpreter: Path | None) -> list[str]:
+    if interpreter is None:
+        return sys.path
+    ask = [str(interpreter), "-c", "import sys; print(*sys.path[1:], sep='\\n')"]
+    try:
+        return subprocess.run(ask, capture_output=True, text=True, check=True, timeout=60).stdout.splitlines()
+    except (OSError, subprocess.SubprocessError) as error:
+        raise UnavailableError(f"{interpreter} is not a Python interpreter", "check the path") from error
