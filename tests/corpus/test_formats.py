@@ -80,6 +80,7 @@ EVENTS = [("s9", "A-1"), ("s2", "B-1"), ("", "lost"), ("s9", "A-2"), ("s2", "B-2
     ("name", "content", "reading"),
     [
         ("a.log", "A-1,A-2,A-1\nB-1,B-2\n", {"separator": ","}),
+        ("a.log", '"A-1","A-2","A-1"\n"B-1","B-2"\n', {"separator": ',"'}),
         ("a.log", "A-1, A-2 | A-1\nB-1;B-2;\n", {"separator": ",;|"}),
         ("a.csv", 'id,text\n1,"A-1,A-2,A-1"\n2,"B-1,B-2"\n', {"separator": ","}),
         ("a.csv", table([("Visit", "item"), *EVENTS]), {"text_column": "item", "group_by": "visit"}),
@@ -103,6 +104,7 @@ def test_a_log_of_ids_equals_its_clean_twin(read, name, content, reading):
         ("SKU-{0}, SKU-{1}, SKU-{2}\n", {}, ["67% of the tokens end in ','"]),
         ("SKU-{0},SKU-{1},SKU-{2}\n", {"tokenize": True}, ["'sku' is 50% of all tokens"]),
         ("SKU-{0}, SKU-{1}, SKU-{2}\n", {"separator": ","}, []),
+        ('"SKU-{0}","SKU-{1}","SKU-{2}"\n', {"separator": ","}, ["100% of the tokens are in quotes"]),
     ],
 )
 def test_a_misread_log_raises_doubts(tmp_path, content, reading, doubts):
@@ -177,6 +179,7 @@ def test_a_mediawiki_dump_gives_its_articles_without_markup(read):
         ),
         ("a.csv", table(ROWS), {"text_column": "7"}, "there is no column '7'"),
         ("a.csv", "id,text\n1,fine\n2,a comma, unquoted\n", {}, "line 3: 3 fields in place of 2"),
+        ("a.csv", "id,text\n1,fine\nTotal\n", {}, "line 3: only 1 of 2 fields; complete or remove the row"),
         ("a.csv", 'id,text\n1,"never closed\n2,fine\n', {}, "line 2: a quote is not closed"),
         ("a", json_lines({"body": "a b"}), {}, "no column is named text \\(it has 'body'\\)"),
         ("a.jsonl", '{"text": "a b"}\n{"text": "cut', {}, "line 2: not whole JSON"),

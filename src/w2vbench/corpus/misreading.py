@@ -15,6 +15,9 @@ def signs_of_misreading(counts: Mapping[str, int]) -> Iterator[str]:
         share = sum(count for token, count in counts.items() if token.endswith(separator)) / total
         if share > _MOST_WITH_A_SEPARATOR:
             yield f"{share:.0%} of the tokens end in '{separator}'; if it separates them, add --separator '{separator}'"
+    share = sum(count for token, count in counts.items() if token[0] == token[-1] == '"') / total
+    if share > _MOST_WITH_A_SEPARATOR:
+        yield f"""{share:.0%} of the tokens are in quotes; to drop these, add " to --separator, as in ',"'"""
     commonest, count = next(iter(counts.items()))
     if count / total > _MOST_OF_ONE_TOKEN:
         yield (

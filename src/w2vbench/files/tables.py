@@ -55,12 +55,13 @@ def _csv_rows(name: str, lines: Iterable[Line], delimiter: str) -> Iterator[Row]
 
 def require_width(name: str, row: Row, width: int, delimiter: str) -> None:
     number, fields = row
-    if len(fields) < width or any(fields[width:]):
-        remedy = (
-            "keep tabs and line breaks out of"
-            if delimiter == "\t"
-            else f"put quotes round any {delimiter!r} in"
+    if len(fields) < width:
+        raise InputError(
+            f"{name}, line {number}: only {len(fields)} of {width} fields; "
+            "complete or remove the row, or join it up if a line break has cut it"
         )
+    if any(fields[width:]):
+        remedy = "keep tabs out of" if delimiter == "\t" else f"put quotes round any {delimiter!r} in"
         raise InputError(
             f"{name}, line {number}: {len(fields)} fields in place of {width}; {remedy} its text"
         )
