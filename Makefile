@@ -4,6 +4,8 @@ BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --constraint constraints.txt
 # More flags for `make bench` and `make test`, such as ARGS="-k gensim".
 ARGS ?=
+# Many images set this, and then each of the tests' child processes would compile the package anew.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: setup bench test lint constraints
 

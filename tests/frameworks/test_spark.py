@@ -15,7 +15,7 @@ import pytest
 
 from tests.user import QUICK, finish, wait_until
 
-SPARK = (*QUICK, "--frameworks", "spark", "--workers", "2")
+SPARK = (*QUICK, "--frameworks", "spark", "--workers", "2", "--epochs", "1")
 
 
 @dataclass
@@ -104,14 +104,14 @@ def test_a_cluster_trains_on_a_staged_corpus(user, cluster):
 def test_executors_that_cannot_read_the_corpus_are_explained(user, cluster):
     if not cluster.hides_corpora:
         pytest.skip("needs a mount namespace")
-    outcome = user.run(*SPARK, "--spark-master", cluster.url)
+    outcome = user.run(*SPARK, "--spark-master", cluster.url, "--workers", "1")
     assert (outcome.status, user.records()["spark"]["status"]) == (1, "crashed")
     assert re.search("executors cannot read file://.*Pass --spark-stage", outcome.out, re.DOTALL)
 
 
 def test_a_local_run_listens_on_loopback_only_and_its_jvm_is_measured(user, require):
     require("spark")
-    process = user.start("run", *SPARK, "--epochs", "1")
+    process = user.start("run", *SPARK)
     addresses = set()
 
     def has_ended():
@@ -120,7 +120,7 @@ def test_a_local_run_listens_on_loopback_only_and_its_jvm_is_measured(user, requ
                 addresses.update(one.laddr.ip for one in child.net_connections() if one.status == "LISTEN")
         return process.poll() is not None
 
-    wait_until(has_ended, timeout_s=300)
+    wait_until(has_ended, timeout_s=300, pause_s=0.5)  # each look is costly
     assert finish(process).status == 0
     assert {address.removeprefix("::ffff:") for address in addresses} - {"::1"} == {"127.0.0.1"}
     record = user.records()["spark"]
