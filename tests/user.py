@@ -94,11 +94,11 @@ def _refuse(constant):
     raise AssertionError(f"{constant} is not JSON")
 
 
-def wait_until(condition, timeout_s=90, pause_s=0.05):
+def wait_until(condition, timeout_s=90):
     deadline = time.monotonic() + timeout_s
     while not condition():
         assert time.monotonic() < deadline, "the condition never came true"
-        time.sleep(pause_s)
+        time.sleep(0.05)
 
 
 def hanging_pids(path):

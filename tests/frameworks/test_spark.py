@@ -40,7 +40,7 @@ def cluster(require, tmp_path_factory):
         "SPARK_LOCAL_IP": "127.0.0.1",
         "SPARK_LOCAL_DIRS": str(folder),
         "SPARK_SCALA_VERSION": "2.13",
-        "SPARK_DAEMON_JAVA_OPTS": "-Dspark.master.rest.enabled=false -XX:TieredStopAtLevel=1",
+        "SPARK_DAEMON_JAVA_OPTS": "-Dspark.master.rest.enabled=false",
     }
     # Workers on other machines would not see our cache, so where the system allows it these do not either.
     corpora = Path(os.environ["W2VBENCH_CACHE"], "corpora")
@@ -116,11 +116,13 @@ def test_a_local_run_listens_on_loopback_only_and_its_jvm_is_measured(user, requ
 
     def has_ended():
         with suppress(psutil.Error):
-            for child in psutil.Process(process.pid).children(recursive=True):
-                addresses.update(one.laddr.ip for one in child.net_connections() if one.status == "LISTEN")
+            # One reading of the kernel's socket table serves all the children, since it is costly.
+            children = {child.pid for child in psutil.Process(process.pid).children(recursive=True)}
+            sockets = (one for one in psutil.net_connections("tcp") if one.pid in children)
+            addresses.update(one.laddr.ip for one in sockets if one.status == "LISTEN")
         return process.poll() is not None
 
-    wait_until(has_ended, timeout_s=300, pause_s=0.5)  # each look is costly
+    wait_until(has_ended, timeout_s=300)
     assert finish(process).status == 0
     assert {address.removeprefix("::ffff:") for address in addresses} - {"::1"} == {"127.0.0.1"}
     record = user.records()["spark"]
