@@ -60,8 +60,8 @@ def python(tmp_path, monkeypatch):
 
 
 @pytest.fixture(scope="module")
-def text(run, tmp_path_factory):
-    source = run.plan.options.fname or built_in_corpus("planted:17m").fetch(silent).text
+def text(bench, tmp_path_factory):
+    source = bench.plan.options.fname or built_in_corpus("planted:17m").fetch(silent).text
     with unpack_one(source) as packed, (path := tmp_path_factory.mktemp("text") / "text").open("wb") as plain:
         shutil.copyfileobj(packed.stream, plain)
     yield path

@@ -15,8 +15,8 @@ from w2vbench.results.saved_run import read_run
 RUNS = 1_000
 
 
-def test_report_of_a_long_history(benchmark, run, tmp_path):
-    if not (saved := History(run.plan.options.output.history).paths()):
+def test_report_of_a_long_history(benchmark, bench, tmp_path):
+    if not (saved := History(bench.plan.options.output.history).paths()):
         pytest.skip("no run is saved yet")
     latest = read_run(saved[-1])
     for day in range(RUNS):

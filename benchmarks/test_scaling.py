@@ -3,12 +3,14 @@
 import pytest
 
 from benchmarks import test_training as plain
+from w2vbench.plugin.suite import current_suite
 
-pytest_generate_tests = plain.pytest_generate_tests
+
+def pytest_generate_tests(metafunc):
+    plain.parametrize(metafunc, current_suite(metafunc.config).scaling_entries)
 
 
 @pytest.mark.scaling
-@pytest.mark.benchmark(timer=plain.child_clock, cprofile=False)
-def test_scaling(benchmark, run, entry, corpus, scorer, thresholds):
+def test_scaling(benchmark, train, entry, corpus, thresholds):
     """Each point of a curve is measured and checked as any other training is."""
-    plain.test_training(benchmark, run, entry, corpus, scorer, thresholds)
+    plain.test_training(benchmark, train, entry, corpus, thresholds)

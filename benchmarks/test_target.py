@@ -1,21 +1,18 @@
 """`--target NAME=VALUE`: for each framework and setting, the shortest whole training that reaches a score."""
 
+import pytest
+
 from benchmarks import test_training as plain
-from w2vbench.runner.search import fewest_epochs, is_out_of_reach
-
-pytest_generate_tests = plain.pytest_generate_tests
+from w2vbench.plugin.suite import current_suite
 
 
-def test_target(run, entry):
-    rounds = run.plan.options.rounds
+def pytest_generate_tests(metafunc):
+    plan = current_suite(metafunc.config).plan
+    plain.parametrize(metafunc, plain.framework_by_setting(plan) if plan.target else [])
 
-    def reaches(epochs):
-        # Each try starts afresh, since the learning rate's decay depends on the length of the training.
-        training = run.new_training(entry.changed(epochs=epochs))
-        for number in range(1, rounds + 1):
-            if not run.train_round(training, number) or is_out_of_reach(training.record, rounds):
-                break
-        assert not training.record.has_failed, training.explain_failure()
-        return training.record.reaches_target
 
-    fewest_epochs(reaches, run.plan.most_epochs(entry))  # "not reached" is a result, not a failure
+def test_target(search, entry):
+    result = search(entry.framework, entry.setting)
+
+    if not result.is_sound:  # "not reached" is a result, not a failure
+        pytest.fail(result.explanation, pytrace=False)

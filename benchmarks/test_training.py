@@ -1,35 +1,43 @@
 """Every framework under every setting: trained in a fresh process, measured, scored and checked."""
 
-from itertools import count
-
 import pytest
 
-from w2vbench.plugin.clock import child_clock
-from w2vbench.plugin.hooks import current_run
+from w2vbench.plan import Entry
+from w2vbench.plugin.suite import current_suite
 
 
 def pytest_generate_tests(metafunc):
-    """Framework × setting, as the flags chose them. Select with `-k sg-ns`, `-m cpu` or `-m gensim`."""
+    """Framework × setting, as the flags chose them. With --target, test_target.py runs instead."""
+    plan = current_suite(metafunc.config).plan
+    parametrize(metafunc, [] if plan.target else framework_by_setting(plan))
+
+
+def framework_by_setting(plan):
+    # Setting by setting, so that the rows of one table are trained close in time and meet the same noise.
+    return [
+        Entry(framework, setting, plan.corpus.name)
+        for setting in plan.settings
+        for framework in plan.frameworks
+    ]
+
+
+def parametrize(metafunc, entries):
+    """Select with `-k sg-ns`, `-m cpu` or `-m gensim`."""
     cases = []
-    for entry in current_run(metafunc.config).plan.entries:
-        if entry.test == metafunc.function.__name__:
-            marks = [getattr(pytest.mark, name) for name in (entry.framework.device, entry.framework.family)]
-            cases.append(pytest.param(entry, id=entry.id, marks=marks))
+    for entry in entries:
+        marks = [getattr(pytest.mark, name) for name in (entry.framework.device, entry.framework.family)]
+        cases.append(pytest.param(entry, id=entry.id, marks=marks))
     metafunc.parametrize("entry", cases, indirect=True)
 
 
-@pytest.mark.benchmark(timer=child_clock, cprofile=False)
-def test_training(benchmark, run, entry, corpus, scorer, thresholds):
-    training = run.new_training(entry, run.plan.task(entry, corpus, scorer, thresholds))
-    round_numbers = count(1)
+def test_training(benchmark, train, entry, corpus, thresholds):
+    benchmark.group = f"{entry.setting.label} on {corpus.name}"
 
-    def train_once():
-        finished = run.train_round(training, next(round_numbers))
-        # It ran to its end, wrote sound vectors for the right words, and reached every threshold.
-        assert finished, training.explain_failure()
-        child_clock.advance(finished.wall_s)
+    # The rounds' times become this benchmark's. With --fail-on-regression, a regression fails the test too.
+    result = train(entry.framework, entry.setting, corpus=corpus, min_quality=thresholds)
 
-    benchmark.pedantic(train_once, rounds=run.plan.options.rounds, iterations=1)
-
-    regressions = run.regressions(training)  # none without --fail-on-regression
-    assert not regressions, "\n".join(regressions)
+    assert result.is_sound, (
+        "it should run to its end, and write usable vectors for exactly the corpus's words"
+    )
+    for score, threshold in thresholds.items():
+        assert result.lowest(score) >= threshold, f"{score} should reach its threshold in every round"

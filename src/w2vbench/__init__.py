@@ -1,3 +1,26 @@
 """Compare word2vec implementations on training time, peak memory and vector quality."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from w2vbench.errors import InputError
+    from w2vbench.library.bench import Bench
+    from w2vbench.library.evaluating import evaluate
+    from w2vbench.library.outcomes import Findings, Result, Scores
+
 __version__ = "0.1.0"
+__all__ = ["Bench", "Findings", "InputError", "Result", "Scores", "evaluate"]
+
+_MODULES = {"Bench": "library.bench", "evaluate": "library.evaluating", "InputError": "errors"}
+
+
+def __getattr__(name: str) -> object:
+    """Each name is imported on first use, so that `import w2vbench` stays instant."""
+    if name not in __all__:
+        raise AttributeError(f"module 'w2vbench' has no attribute {name!r}")
+    return getattr(import_module(f"w2vbench.{_MODULES.get(name, 'library.outcomes')}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*globals(), *__all__]

@@ -1,7 +1,9 @@
 """What a plan's trainings need, made once and outside the timing: the corpus, the sets and the scorers."""
 
 from collections.abc import Mapping
+from copy import copy
 from functools import cached_property
+from pathlib import Path
 
 from w2vbench.corpus.prepared import PreparedCorpus, first_part, prepare
 from w2vbench.corpus.sources import SourceFiles
@@ -18,53 +20,63 @@ from w2vbench.runner.training import Task
 
 class Materials:
     def __init__(self, plan: Plan, progress: Progress) -> None:
-        self._plan, self._progress = plan, progress
+        self.plan, self._progress = plan, progress
         self._parts: dict[float, PreparedCorpus] = {}
-        self._scorers: dict[tuple[float, int], Scorer] = {}
+        self._scorers: dict[tuple[Path, int], Scorer] = {}
+
+    def under(self, plan: Plan, corpus: PreparedCorpus | None = None) -> "Materials":
+        """For another plan with the same corpus and sets, which are not made again."""
+        _ = self.evaluation, corpus or self.whole_corpus
+        other = copy(self)
+        other.plan, other._parts = plan, {corpus.share: corpus} if corpus else self._parts
+        return other
 
     @cached_property
     def whole_corpus(self) -> PreparedCorpus:
-        source, holdout = self._plan.corpus, self._plan.options.holdout
+        source, holdout = self.plan.corpus, self.plan.options.holdout
         return prepare(self._files.text, source.name, holdout, self._progress, source.reading)
 
     @cached_property
     def evaluation(self) -> Evaluation:
-        options = self._plan.options
+        options = self.plan.options
         of_corpus = SetFiles(word_pairs=self._files.word_pairs, analogies=self._files.analogies)
         standard = Evaluation.standard(options.analogy_limit).with_files(of_corpus)
         return standard.with_files(options.set_files, self._progress)
 
     @cached_property
     def _files(self) -> SourceFiles:
-        return self._plan.corpus.fetch(self._progress)
+        return self.plan.corpus.fetch(self._progress)
 
     def corpus(self, entry: Entry) -> PreparedCorpus:
-        share = entry.corpus_share
-        if share < 1 and share not in self._parts:
-            self._parts[share] = first_part(self.whole_corpus, share, self._progress)
-        return self._parts.get(share, self.whole_corpus)
+        return self.part_of_corpus(entry.corpus_share)
+
+    def part_of_corpus(self, share: float) -> PreparedCorpus:
+        if share not in self._parts:
+            whole = self.whole_corpus
+            self._parts[share] = first_part(whole, share, self._progress) if share < 1 else whole
+        return self._parts[share]
 
     def scorer(self, entry: Entry) -> Scorer:
         evaluation = self.evaluation  # a bad set is found before the slow reading of a corpus
         corpus, min_count = self.corpus(entry), entry.setting.values.min_count
-        if (key := (entry.corpus_share, min_count)) not in self._scorers:
+        if (key := (corpus.folder, min_count)) not in self._scorers:
             self._scorers[key] = Scorer(evaluation, corpus.vocabulary(min_count), corpus.held_out())
         return self._scorers[key]
 
     def thresholds(self, entry: Entry) -> dict[str, float]:
         """The user's own win over the named setting's, and those over the floor that every training has."""
-        applicable, minimums = self.scorer(entry).applicable, self._plan.minimums
+        applicable, minimums = self.scorer(entry).applicable, self.plan.minimums
         if entry.corpus_share < 1:  # less text is expected to teach less
             minimums = {"heldout": min(minimums.get("heldout", HELDOUT_FLOOR), HELDOUT_FLOOR)}
         else:
             self._require_scores("--min-quality", minimums, applicable)
-            self._require_scores("--target", dict.fromkeys(self._plan.target, 1), applicable)
-        wanted = {"heldout": HELDOUT_FLOOR} | self._plan.named_thresholds(entry) | minimums
+            self._require_scores("--target", dict.fromkeys(self.plan.target, 1), applicable)
+        wanted = {"heldout": HELDOUT_FLOOR} | self.plan.named_thresholds(entry) | minimums
         return {name: minimum for name, minimum in wanted.items() if applicable.get(name)}
 
     def task(self, entry: Entry) -> Task:
         scorer = self.scorer(entry)
-        task = self._plan.task(entry, self.corpus(entry), scorer, self.thresholds(entry))
+        task = self.plan.task(entry, self.corpus(entry), scorer, self.thresholds(entry))
         entry.framework.command(task.job())  # where an adapter refuses what its framework cannot hold
         _require_memory(task.job())
         return task

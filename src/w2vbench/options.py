@@ -1,21 +1,36 @@
-"""A run's flags, other than the training settings, as checked values."""
+"""Every option other than the training settings. It imports little, so that --help stays instant."""
 
+import os
 import re
-from argparse import Namespace
+from collections.abc import Mapping
 from dataclasses import fields
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Self, TypeVar, get_origin
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+)
 
-from w2vbench.corpus.formats import Reading
-from w2vbench.errors import InputError
-from w2vbench.files.validation import describe
-from w2vbench.flags import ANALOGY_LIMIT, TIME_BUDGET_S
-from w2vbench.frameworks.contract import AdapterOptions
-from w2vbench.machine.gpus import gpu_names
-from w2vbench.quality.evaluation import SetFiles
+from w2vbench.errors import InputError, unknown_name
+from w2vbench.files.validation import describe, flag
 from w2vbench.results.output_folder import OutputFolder
+
+if TYPE_CHECKING:
+    from w2vbench.corpus.formats import Reading
+    from w2vbench.frameworks.contract import AdapterOptions
+    from w2vbench.quality.evaluation import SetFiles
+
+ANALOGY_LIMIT = 300_000
+TIME_BUDGET_S = 600
+MOST_EPOCHS = 32
+
+T = TypeVar("T")
 
 
 def _looks_like(pattern: str, example: str) -> AfterValidator:
@@ -27,71 +42,183 @@ def _looks_like(pattern: str, example: str) -> AfterValidator:
     return AfterValidator(check)
 
 
-class RunOptions(BaseModel):
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+def _as_pairs(given: Any) -> Any:
+    is_one_pair = isinstance(given, tuple | list) and given and isinstance(given[0], str | Path)
+    return [given] if is_one_pair else given
 
-    frameworks: list[str] = []
-    add_framework: list[Path] = []
-    settings: list[str] = []
-    corpus: str | None = None
-    fname: Path | None = None
-    encoding: str | None = None
-    text_column: str | None = None
-    group_by: str | None = None
-    separator: str | None = None
-    tokenize: bool = False
-    plain_text: bool = False
-    word_pairs: list[Path] = []
-    download_word_pairs: bool = False
-    analogies: list[Path] = []
-    classify: list[Path] = []
-    classify_split: list[list[Path]] = []
-    tag: list[Path] = []
-    tag_split: list[list[Path]] = []
-    rounds: int = Field(default=3, ge=1, le=10_000)
-    seed: int = Field(default=1, ge=0, le=1_000_000_000)  # with the rounds added, it fits a C int
-    train_timeout: float | None = Field(default=None, gt=0)
-    holdout: float = Field(default=0.02, ge=0, le=0.5)
-    min_quality: list[str] = []
-    analogy_limit: int = Field(default=ANALOGY_LIMIT, ge=4)
-    output_dir: Path = Path("persistent")
-    platform: str = Field(default="local", min_length=1)
-    price_per_hour: float | None = Field(default=None, gt=0)
-    target: list[str] = []
-    limit: list[str] = []
-    time_budget: float = Field(default=TIME_BUDGET_S, gt=0)
-    originalc_binary: Path | None = None
-    jvm_heap: Annotated[str, _looks_like(r"[1-9]\d*[mMgG]", "512m or 4g")] | None = None
-    spark_master: Annotated[str, _looks_like(r"local.*|yarn|\w+://.+", "spark://HOST:7077")] | None = None
-    spark_partitions: int | None = Field(default=None, ge=1)
-    spark_conf: list[Annotated[str, _looks_like(r"[\w.-]+=.*", "spark.executor.cores=4")]] = []
-    spark_stage: Annotated[str, _looks_like(r"\w+://.+", "hdfs:///tmp or file:///shared")] | None = None
+
+Split = tuple[Path, Path]  # a training file and a test file
+Splits = Annotated[list[Split], BeforeValidator(_as_pairs)]
+
+
+class Options(BaseModel):
+    """A field is an option's one declaration. It gives the flag, the keyword, the help and the checks."""
+
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True, defer_build=True)
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _as_if_typed(cls, value: object, info: ValidationInfo) -> object:
+        """From Python, one value may stand for a list of one, and a dict for NAME=VALUE words."""
+        if isinstance(value, os.PathLike):
+            value = os.fspath(value)
+        if get_origin(cls.model_fields[str(info.field_name)].annotation) is not list:
+            return value
+        if isinstance(value, Mapping):
+            return [f"{name}={one}" for name, one in value.items()]
+        return [value] if isinstance(value, str) else value
+
+    @classmethod
+    def read(cls, given: object) -> Self:
+        try:
+            return cls.model_validate(given_flags(given, cls))
+        except ValidationError as error:
+            spelled = describe(error, lambda name: "--" + name.split(".")[0].replace("_", "-"))
+            raise InputError(spelled) from error
+
+    def _fill(self, shape: type[T], **more: object) -> T:
+        """A lower layer's argument, whose fields are spelled as ours are."""
+        return shape(**self.model_dump(include={field.name for field in fields(shape)}), **more)  # type: ignore[arg-type]
+
+
+class ChoiceOptions(Options):
+    frameworks: list[str] = flag("NAME", "see `w2vbench doctor` (default: all ready but gensim-iter)", [])
+    add_framework: list[Path] = flag("FILE.toml", "also run the command that this file describes", [])
+    settings: list[str] = flag("NAME", "sg-ns, cbow-ns, sg-hs (the default three), cbow-hs or classic", [])
+    corpus: str | None = flag("NAME", "wiki-sample (the default), text8, or planted[:TOKENS[:SEED]]")
+    fname: Path | None = flag("PATH", "your own corpus: a file or a folder, plain or compressed")
+
+
+class EncodingOptions(Options):
+    encoding: str | None = flag("NAME", "of text that is not UTF-8, such as cp1252")
+
+
+class ReadingOptions(EncodingOptions):
+    text_column: str | None = flag("NAME", "of CSV, TSV or JSON Lines, or its number (default: text)")
+    group_by: str | None = flag("NAME", "with one event a row: the column of its session")
+    separator: str | None = flag("CHARS", "what separates tokens besides spaces, such as , or '|'")
+    tokenize: bool = flag(None, "lower-case raw prose and strip its punctuation", False)
+    plain_text: bool = flag(None, "read it as words, even if it looks like a table or a dump", False)
+
+    @property
+    def reading(self) -> "Reading":
+        from w2vbench.corpus.formats import Reading
+
+        return self._fill(Reading)
+
+
+class MeasuringOptions(Options):
+    rounds: int = flag("N", "trainings per framework and setting", 3, ge=1, le=10_000)
+    # With the rounds added, it fits a C int.
+    seed: int = flag("N", "the first round's seed; each round adds one", 1, ge=0, le=1_000_000_000)
+    train_timeout: float | None = flag("SECONDS", "fail a training that takes longer than this", gt=0)
+    holdout: float = flag("SHARE", "text kept out of training for the heldout score", 0.02, ge=0, le=0.5)
+    min_quality: list[str] = flag("NAME=VALUE", "fail a training that scores lower, such as heldout=0.6", [])
+
+
+class ScoringOptions(EncodingOptions):
+    word_pairs: list[Path] = flag("PATH", "files or folders: two words and a rating a line", [])
+    download_word_pairs: bool = flag(None, "the 12 similarity sets of the 2017 comparison", False)
+    analogies: list[Path] = flag("PATH", "files or folders: four words a line", [])
+    analogy_limit: int = flag("N", "answer analogies among the N commonest words", ANALOGY_LIMIT, ge=4)
+    classify: list[Path] = flag("PATH", "a sentence and its label a line, for a linear probe", [])
+    classify_split: Splits = flag("FILE", "the same, with your own training file and test file", [])
+    tag: list[Path] = flag("PATH", "words and IOB tags in CoNLL columns, for a linear probe", [])
+    tag_split: Splits = flag("FILE", "the same, with your own training file and test file", [])
+
+    @property
+    def set_files(self) -> "SetFiles":
+        from w2vbench.quality.evaluation import SetFiles
+
+        return self._fill(SetFiles)
+
+
+class OutputOptions(Options):
+    output_dir: Path = flag("FOLDER", "for saved runs, logs and vectors", Path("persistent"))
+    platform: str = flag("LABEL", "your name for this machine, saved with the run", "local", min_length=1)
+    price_per_hour: float | None = flag("PRICE", "what the machine costs, to turn time into money", gt=0)
 
     @property
     def output(self) -> OutputFolder:
         return OutputFolder(self.output_dir.expanduser().absolute())
 
-    @property
-    def reading(self) -> Reading:
-        return Reading(**self._flags_of(Reading))
 
-    @property
-    def set_files(self) -> SetFiles:
-        return SetFiles(**self._flags_of(SetFiles))
-
-    def for_frameworks(self) -> AdapterOptions:
-        return AdapterOptions(has_gpu=bool(gpu_names()), **self._flags_of(AdapterOptions))
-
-    def _flags_of(self, shape: type) -> dict[str, Any]:
-        return self.model_dump(include={field.name for field in fields(shape)})
+_Heap = Annotated[str, _looks_like(r"[1-9]\d*[mMgG]", "512m or 4g")]
+_Master = Annotated[str, _looks_like(r"local.*|yarn|\w+://.+", "spark://HOST:7077")]
+_SparkSetting = Annotated[str, _looks_like(r"[\w.-]+=.*", "spark.executor.cores=4")]
+_Uri = Annotated[str, _looks_like(r"\w+://.+", "hdfs:///tmp or file:///shared")]
 
 
-def read_options(flags: Namespace) -> RunOptions:
-    try:
-        return RunOptions.model_validate(given_flags(flags, RunOptions))
-    except ValidationError as error:
-        raise InputError(describe(error, lambda name: "--" + name.split(".")[0].replace("_", "-"))) from error
+class FrameworkOptions(Options):
+    originalc_binary: Path | None = flag("PATH", "your own build of word2vec.c")
+    jvm_heap: _Heap | None = flag("SIZE", "heap for Spark and DL4J, such as 4g (default: sized from the job)")
+    spark_master: _Master | None = flag("URL", "a cluster to train on (default: local[workers])")
+    spark_partitions: int | None = flag("N", "parts that train apart each epoch (default: workers)", ge=1)
+    spark_conf: list[_SparkSetting] = flag("KEY=VALUE", "any Spark setting; may be repeated", [])
+    spark_stage: _Uri | None = flag("URI", "a folder that executors can read, to copy the corpus into")
+
+    def for_frameworks(self) -> "AdapterOptions":
+        from w2vbench.frameworks.contract import AdapterOptions
+        from w2vbench.machine.gpus import gpu_names
+
+        return self._fill(AdapterOptions, has_gpu=bool(gpu_names()))
 
 
-def given_flags(flags: Namespace, model: type[BaseModel]) -> dict[str, Any]:
-    return {name: value for name in model.model_fields if (value := getattr(flags, name, None)) is not None}
+class TargetOptions(Options):
+    target: list[str] = flag(
+        "NAME=VALUE", f"find the fewest epochs that reach it, up to --epochs or {MOST_EPOCHS}", []
+    )
+
+
+class LimitOptions(Options):
+    limit: list[str] = flag(
+        "METRIC=VALUE", "the largest change that passes (default: time=5% memory=5% score=0.03)", []
+    )
+
+
+class GateOptions(LimitOptions):
+    fail_on_regression: bool = flag(None, "fail a training that got slower, larger or worse", False)
+
+
+class HistoryOptions(GateOptions):
+    resume: bool = flag(None, "go on with the latest unfinished run, and train only what is missing", False)
+
+
+class PairOptions(LimitOptions):
+    time_budget: float = flag("SECONDS", "for all settings' pairs together", TIME_BUDGET_S, gt=0)
+    whole_runs: bool = flag(None, "alternate whole runs, for sides too large to be in memory at once", False)
+
+
+class RunOptions(
+    ChoiceOptions,
+    ReadingOptions,
+    MeasuringOptions,
+    ScoringOptions,
+    OutputOptions,
+    FrameworkOptions,
+    TargetOptions,
+    PairOptions,
+):
+    """All that a `Bench` takes, beside the training settings."""
+
+
+def read_options(flags: object) -> RunOptions:
+    return RunOptions.read(flags)
+
+
+def given_flags(flags: object, *groups: type[BaseModel]) -> dict[str, Any]:
+    """Those of the groups' fields that are set in keywords, or in parsed flags."""
+    given = flags if isinstance(flags, Mapping) else vars(flags)
+    return {
+        name: given[name] for group in groups for name in group.model_fields if given.get(name) is not None
+    }
+
+
+def known_keywords(keywords: dict[str, Any], *groups: type[BaseModel] | set[str]) -> dict[str, Any]:
+    known = sorted(
+        {name for group in groups for name in (group if isinstance(group, set) else group.model_fields)}
+    )
+    for name in keywords:
+        if name not in known:
+            raise unknown_name("keyword", name, known)
+    return keywords

@@ -1,28 +1,22 @@
 """From a run's flags to what it will train. Everything is checked here, before anything trains."""
 
-from argparse import Namespace
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal
 
 from w2vbench.corpus.prepared import PreparedCorpus
 from w2vbench.corpus.sources import CorpusSource, built_in_corpus, users_corpus
 from w2vbench.errors import InputError
 from w2vbench.files.finding import require_apart
 from w2vbench.files.writing import slug
-from w2vbench.flags import MOST_EPOCHS
 from w2vbench.frameworks.contract import Framework
 from w2vbench.frameworks.registry import choose_frameworks, why_unavailable
 from w2vbench.machine.resources import usable_cores
-from w2vbench.options import RunOptions, given_flags, read_options
+from w2vbench.options import MOST_EPOCHS, RunOptions, given_flags, read_options
 from w2vbench.quality.scorer import Scorer
 from w2vbench.quality.thresholds import SettingThresholds, parse_minimums, read_thresholds
 from w2vbench.runner.training import Task
 from w2vbench.settings import NamedSetting, Settings, choose_settings
 
-# The functions in `benchmarks/`.
-Test = Literal["test_training", "test_scaling", "test_target"]
 _CORPUS_SHARES = (0.25, 0.5)
 
 
@@ -33,7 +27,7 @@ class Entry:
     framework: Framework
     setting: NamedSetting
     corpus_name: str
-    test: Test = "test_training"
+    test: str = ""  # the function that trains it, under pytest
     corpus_share: float = 1
 
     @property
@@ -43,8 +37,8 @@ class Entry:
 
     @property
     def name(self) -> str:
-        """In pytest and in saved runs."""
-        return f"{self.test}[{self.id}]"
+        """In saved runs."""
+        return f"{self.test}[{self.id}]" if self.test else self.id
 
     def changed(self, **settings: object) -> "Entry":
         return replace(self, setting=self.setting.changed(**settings))
@@ -74,11 +68,17 @@ class Plan:
     epochs_are_given: bool
     thresholds_by_setting: dict[str, SettingThresholds]
 
+    @property
+    def frameworks(self) -> list[Framework]:
+        return list(dict.fromkeys(entry.framework for entry in self.entries))
+
     def task(
         self, entry: Entry, corpus: PreparedCorpus, scorer: Scorer, thresholds: dict[str, float]
     ) -> Task:
         seed, timeout_s = self.options.seed, self.options.train_timeout
-        return Task(entry.id, entry.framework, entry.setting, corpus, scorer, thresholds, seed, timeout_s)
+        return Task(
+            entry.id, entry.framework, entry.setting, corpus, scorer, thresholds, seed, timeout_s, self.target
+        )
 
     def named_thresholds(self, entry: Entry) -> dict[str, float]:
         known = self.thresholds_by_setting.get(entry.setting.name)
@@ -90,24 +90,21 @@ class Plan:
         return entry.setting.values.epochs if self.epochs_are_given else MOST_EPOCHS
 
 
-def make_plan(flags: Namespace, benchmarks_folder: Path, scaling: bool = False) -> Plan:
-    options, training_flags = read_options(flags), given_flags(flags, Settings)
-    if scaling and options.target:
-        raise InputError("--target and the scaling suite do not combine; run them one after the other")
+def make_plan(flags: object, benchmarks_folder: Path, scaling: bool = False) -> Plan:
+    """`flags` are keywords, or parsed flags."""
+    options = read_options(flags)
+    training_flags = {
+        name: value if isinstance(value, list | tuple | range) else [value]
+        for name, value in given_flags(flags, Settings).items()
+    }
     corpus = _choose_corpus(options)
     settings = choose_settings(
         benchmarks_folder / "settings.toml", options.settings, training_flags, usable_cores()
     )
     frameworks = choose_frameworks(options.frameworks, options.add_framework, options.for_frameworks())
-    test: Test = "test_target" if options.target else "test_training"
-    # Setting by setting, so that the rows of one table are trained close in time and meet the same noise.
-    entries = [
-        Entry(framework, setting, corpus.name, test) for setting in settings for framework in frameworks
-    ]
-    if scaling:
-        entries += {entry.name: entry for entry in _scaled(entries)}.values()
+    entries = [Entry(framework, setting, corpus.name) for setting in settings for framework in frameworks]
     thresholds = read_thresholds(benchmarks_folder / "thresholds.toml") if corpus.built_in else {}
-    return Plan(
+    plan = Plan(
         options,
         corpus,
         settings,
@@ -117,15 +114,19 @@ def make_plan(flags: Namespace, benchmarks_folder: Path, scaling: bool = False) 
         "epochs" in training_flags,
         thresholds.get(corpus.name, {}),
     )
+    return replace(plan, entries=scaled(plan)) if scaling else plan
 
 
-def _scaled(entries: Sequence[Entry]) -> Iterator[Entry]:
-    """Each with 1, 2, 4… of its workers, and with all of them on the first parts of the corpus."""
-    for entry in (replace(entry, test="test_scaling") for entry in entries):
-        workers = entry.setting.values.workers
-        yield from (entry.changed(workers=2**power) for power in range((workers - 1).bit_length()))
-        yield entry
-        yield from (replace(entry, corpus_share=share) for share in _CORPUS_SHARES)
+def scaled(plan: Plan) -> list[Entry]:
+    """Each entry with 1, 2, 4… of its workers, and with all of them on the first parts of the corpus."""
+    if plan.target:
+        raise InputError("--target and the scaling suite do not combine; run them one after the other")
+    entries: list[Entry] = []
+    for entry in plan.entries:
+        powers = range((entry.setting.values.workers - 1).bit_length())
+        entries += [*(entry.changed(workers=2**power) for power in powers), entry]
+        entries += (replace(entry, corpus_share=share) for share in _CORPUS_SHARES)
+    return list({entry.id: entry for entry in entries}.values())
 
 
 def _choose_corpus(options: RunOptions) -> CorpusSource:

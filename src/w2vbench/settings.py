@@ -7,10 +7,10 @@ from itertools import product
 from pathlib import Path
 from typing import Literal, get_args
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError
 
 from w2vbench.errors import InputError, unknown_name
-from w2vbench.files.validation import describe, read_toml
+from w2vbench.files.validation import describe, flag, read_toml
 
 Objective = Literal["sg-ns", "cbow-ns", "sg-hs", "cbow-hs"]
 OBJECTIVES: tuple[Objective, ...] = get_args(Objective)
@@ -25,16 +25,17 @@ class Settings(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
-    epochs: int = Field(ge=1, le=1_000_000)
-    size: int = Field(ge=1, le=100_000)
-    window: int = Field(ge=1, le=1_000)
-    min_count: int = Field(ge=1)
-    negative: int = Field(ge=0, le=1_000)
-    sample: float = Field(ge=0, lt=1)  # gensim would read 1 or more as a count
-    sg: int = Field(ge=0, le=1)
-    alpha: float = Field(gt=0)
-    workers: int = Field(default=1, ge=1, le=4_096)
-    batch_size: int | None = Field(default=None, ge=1, le=10_000_000)
+    epochs: int = flag("N", "passes over the corpus", ..., ge=1, le=1_000_000)
+    size: int = flag("N", "dimensions of a vector", ..., ge=1, le=100_000)
+    window: int = flag("N", "greatest distance to a context word", ..., ge=1, le=1_000)
+    min_count: int = flag("N", "keep words that occur at least this often", ..., ge=1)
+    negative: int = flag("N", "negative samples; 0 means hierarchical softmax", ..., ge=0, le=1_000)
+    # gensim would read 1 or more as a count.
+    sample: float = flag("SHARE", "subsample words commoner than this; 0 turns it off", ..., ge=0, lt=1)
+    sg: int = flag("0|1", "1 is skip-gram, 0 is CBOW", ..., ge=0, le=1)
+    alpha: float = flag("RATE", "starting learning rate", ..., gt=0)
+    workers: int = flag("N", "threads (default: the cores that this process may use)", 1, ge=1, le=4_096)
+    batch_size: int | None = flag("N", "of a mini-batch (default: the framework's own)", ge=1, le=10_000_000)
 
     @property
     def hs(self) -> int:
@@ -62,7 +63,10 @@ class NamedSetting:
         ]
 
     def changed(self, **values: object) -> "NamedSetting":
-        changed = Settings.model_validate(self.values.model_dump() | values)
+        try:
+            changed = Settings.model_validate(self.values.model_dump() | values)
+        except ValidationError as error:
+            raise InputError(describe(error, "--{}".format)) from error
         return NamedSetting(self.name, changed, self.as_named or self.values)
 
     @property
@@ -102,9 +106,6 @@ def choose_settings(
             name, Settings(**{"workers": cores} | file.settings[name].model_dump(exclude_unset=True))
         )
         for combination in product(*flags.values()):
-            try:
-                setting = named.changed(**dict(zip(flags, combination, strict=True)))
-            except ValidationError as error:
-                raise InputError(describe(error, "--{}".format)) from error
+            setting = named.changed(**dict(zip(flags, combination, strict=True)))
             chosen[setting.label] = setting
     return list(chosen.values())

@@ -9,11 +9,8 @@ from pathlib import Path
 
 from w2vbench.conformance.checks import Check, Outcome, check_framework
 from w2vbench.conformance.trials import Trials
-from w2vbench.frameworks.contract import AdapterOptions
-from w2vbench.frameworks.sides import choose_side
-from w2vbench.machine.gpus import gpu_names
+from w2vbench.library.bench import Bench
 from w2vbench.report.console import StatusLine, plain_console, status_on_stderr
-from w2vbench.runner.launch import untimed_runner
 
 _STYLES = {Outcome.FAILED: "red", Outcome.UNKNOWN: "yellow", Outcome.IGNORED: "dim"}
 
@@ -22,11 +19,8 @@ def main(arguments: Namespace) -> int:
     folder = Path(tempfile.mkdtemp(prefix="w2vbench-check-"))
     try:
         with status_on_stderr() as status:
-            options, run_untimed = (
-                AdapterOptions(has_gpu=bool(gpu_names())),
-                untimed_runner(folder, status.show),
-            )
-            framework = choose_side(arguments.framework, options, run_untimed, status.show)
+            bench = Bench(output_dir=folder, progress=status)
+            framework = bench.run.framework(arguments.framework, bench.plan)
             subjects = _print_checks(check_framework(framework, Trials(folder, status.show)), status)
     finally:
         if not any(folder.iterdir()):

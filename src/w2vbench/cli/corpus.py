@@ -2,15 +2,14 @@
 
 import shutil
 from argparse import Namespace
-from dataclasses import fields
 from pathlib import Path
 
-from w2vbench.corpus.formats import Reading
 from w2vbench.corpus.prepared import prepare
 from w2vbench.corpus.sources import users_corpus
 from w2vbench.errors import quoted
 from w2vbench.files.finding import require_apart
 from w2vbench.files.writing import atomic_write
+from w2vbench.options import ReadingOptions
 from w2vbench.report.console import status_on_stderr, warn
 from w2vbench.report.wording import preparation
 
@@ -20,9 +19,7 @@ _ALIASES_SHOWN = 10
 def main(arguments: Namespace) -> int:
     source: Path = arguments.file
     output: Path = arguments.output
-    chosen = users_corpus(
-        source.absolute(), Reading(**{one.name: getattr(arguments, one.name) for one in fields(Reading)})
-    )
+    chosen = users_corpus(source.absolute(), ReadingOptions.read(arguments).reading)
     require_apart(output, source, "--output")
     with status_on_stderr() as status:
         corpus = prepare(source, chosen.name, 0, status.show, chosen.reading)

@@ -10,7 +10,6 @@ from pathlib import Path
 from w2vbench import __version__
 from w2vbench.errors import InputError
 from w2vbench.flags import (
-    ANALOGY_LIMIT,
     ENCODING,
     LIMIT,
     PRICE,
@@ -18,10 +17,11 @@ from w2vbench.flags import (
     RUN_FLAGS,
     SET_FLAGS,
     SUITE_FLAGS,
-    TIME_BUDGET_S,
     Flag,
     add_flags,
+    flags_of,
 )
+from w2vbench.options import FrameworkOptions, PairOptions
 
 _HISTORY = Flag(
     "history",
@@ -111,7 +111,9 @@ def _parser() -> ArgumentParser:
     )
 
     doctor = command("doctor", "say which frameworks are ready, and how to mend the others")
-    doctor.add_argument("--originalc-binary", type=Path, metavar="PATH", help="your own build of word2vec.c")
+    add_flags(
+        [flag for flag in flags_of(FrameworkOptions) if flag.name == "originalc-binary"], doctor.add_argument
+    )
 
     corpus = command("corpus", "prepare a corpus by hand").add_subparsers(required=True, metavar="ACTION")
     summary = "write the text as frameworks get it, with nothing held out"
@@ -126,13 +128,6 @@ def _parser() -> ArgumentParser:
     )
     evaluate.usage = "w2vbench evaluate VECTORS [flags]"
     add_flags([*SET_FLAGS, ENCODING], evaluate.add_argument_group("more scores").add_argument)
-    evaluate.add_argument(
-        "--analogy-limit",
-        type=int,
-        default=ANALOGY_LIMIT,
-        metavar="N",
-        help="answer analogies among the file's first N words (default: %(default)s)",
-    )
     evaluate.add_argument("--json", action="store_true", help="print JSON")
     return parser
 
@@ -147,10 +142,8 @@ def _add_ab(ab: ArgumentParser) -> None:
     )
     ab.add_argument("head", metavar="HEAD", help="the same, for the side that is judged")
     own = [
-        LIMIT,
-        Flag("time-budget", "SECONDS", f"for all settings' pairs together (default: {TIME_BUDGET_S})"),
+        *flags_of(PairOptions),
         Flag("rounds", "N", "run at least this many pairs (default: 4)"),
-        Flag("whole-runs", None, "alternate whole runs, for sides too large to be in memory at once"),
         Flag(
             "markdown",
             "FILE",

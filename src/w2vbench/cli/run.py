@@ -4,17 +4,9 @@ import os
 import re
 import sys
 from collections.abc import Sequence
-from pathlib import Path
 
-import w2vbench
 from w2vbench.files.cache import cache_root
-
-
-def suite_folder() -> Path:
-    """The checkout if we run from one, since an editable install's copy goes stale; else the wheel's."""
-    package = Path(w2vbench.__file__).parent
-    checkout = package.parent.parent
-    return checkout if (checkout / "benchmarks" / "settings.toml").is_file() else package / "_suite"
+from w2vbench.files.suite_folder import suite_folder
 
 
 def run_suite(arguments: Sequence[str]) -> int:

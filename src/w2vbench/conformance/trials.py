@@ -1,32 +1,23 @@
 """The small trainings that the checks look at."""
 
-import tempfile
-import threading
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import psutil
 from numpy.typing import NDArray
 
-from w2vbench.corpus.prepared import PreparedCorpus, prepare
-from w2vbench.corpus.sources import built_in_corpus
-from w2vbench.flags import ANALOGY_LIMIT
 from w2vbench.frameworks.contract import Framework
+from w2vbench.library.bench import Bench
 from w2vbench.machine.resources import usable_cores
-from w2vbench.progress import Progress, silent
-from w2vbench.quality.evaluation import Evaluation, SetFiles
-from w2vbench.quality.scorer import Scorer
+from w2vbench.progress import Progress
 from w2vbench.quality.vector_files import read_vectors
 from w2vbench.quality.vectors import Matrix
-from w2vbench.results.output_folder import OutputFolder
-from w2vbench.results.record import Record, Status
-from w2vbench.runner.launch import prepare_framework
-from w2vbench.runner.training import Task, Training
+from w2vbench.results.record import Record
 from w2vbench.settings import NamedSetting, Objective, Settings
 
 K = TypeVar("K")
@@ -78,11 +69,15 @@ class Trained:
 
 class Trials:
     def __init__(self, folder: Path, progress: Progress) -> None:
-        self._folder, self._progress = folder, progress
-        self._materials: dict[tuple[str, int], tuple[PreparedCorpus, Scorer]] = {}
-        self._prepared: set[str] = set()
+        self._progress = progress
+        keywords: dict[str, Any] = {"rounds": 1, "train_timeout": _TIMEOUT_S, "min_quality": {"heldout": 0}}
+        learning, probing = (
+            Bench(corpus, output_dir=folder, progress=False, **keywords)
+            for corpus in (LEARNING_CORPUS, PROBING_CORPUS)
+        )
+        # In one run, so that a framework warms up once.
+        self._benches = {LEARNING_CORPUS: learning, PROBING_CORPUS: probing.within(learning.run)}
         self._done: dict[str, Trained] = {}  # the reference is wanted again for each framework
-        self._preparing = threading.Lock()
 
     def at_once(self, doing: str, trials: Mapping[K, Trial]) -> dict[K, Trained]:
         """Each has one worker, and no time is judged."""
@@ -124,27 +119,10 @@ class Trials:
         values |= {**trial.changes, "sg": int(model == "sg")} | ({"negative": 0} if loss == "hs" else {})
         seed = int(values.pop("seed", 1))
         setting = NamedSetting(trial.objective, Settings.model_validate(values))
-        output = OutputFolder(Path(tempfile.mkdtemp(dir=self._folder)))
-        with self._preparing:
-            corpus, scorer = self._materials_of(trial.corpus, setting.values.min_count)
-            task = Task("trial", trial.framework, setting, corpus, scorer, {}, seed, _TIMEOUT_S)
-            if trial.framework.name not in self._prepared:
-                prepare_framework(trial.framework, task.job(), output.root, silent)
-                self._prepared.add(trial.framework.name)
-        training = Training(task.id, task, output, output.root)
-        if training.run_round(silent).status is not Status.OK:
+        bench = self._benches[trial.corpus]
+        result = bench.train(trial.framework, setting, seed=seed)
+        if not (result.ok and result.vectors):
             changed = "".join(f", {name} {value}" for name, value in trial.changes.items())
-            raise TrialError(f"under {trial.objective}{changed}, {training.explain_failure()}")
-        vectors = read_vectors(output.vectors(task.id)).in_order(scorer.vocabulary)
-        return Trained(training.record, vectors.matrix)
-
-    def _materials_of(self, name: str, min_count: int) -> tuple[PreparedCorpus, Scorer]:
-        if (name, min_count) not in self._materials:
-            files = built_in_corpus(name).fetch(silent)
-            corpus = prepare(files.text, name, share_held=0.02)
-            sets = SetFiles(word_pairs=files.word_pairs, analogies=files.analogies)
-            scorer = Scorer(
-                Evaluation(ANALOGY_LIMIT).with_files(sets), corpus.vocabulary(min_count), corpus.held_out()
-            )
-            self._materials[name, min_count] = corpus, scorer
-        return self._materials[name, min_count]
+            raise TrialError(f"under {trial.objective}{changed}, {result.explanation}")
+        vocabulary = list(bench.prepare_corpus().vocabulary(setting.values.min_count))
+        return Trained(result.record, read_vectors(result.vectors).in_order(vocabulary).matrix)

@@ -42,6 +42,7 @@ class PreparedCorpus:
     summary: Summary
     reading: Reading
     part_of: str | None = None  # the hash of the whole
+    share: float = 1  # of the whole
 
     @property
     def path(self) -> Path:
@@ -115,7 +116,7 @@ def first_part(whole: PreparedCorpus, share: float, progress: Progress) -> Prepa
     part = prepare(
         source, f"the first {share:.0%} of {whole.name}", whole.holdout, progress, Reading(plain_text=True)
     )
-    return replace(part, part_of=whole.summary.sha256)
+    return replace(part, part_of=whole.summary.sha256, share=share)
 
 
 def _build(source: Path, reading: Reading, share_held: float, progress: Progress, folder: Path) -> None:

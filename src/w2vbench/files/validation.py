@@ -1,16 +1,21 @@
-"""Read TOML into a pydantic type, and say in one sentence what is wrong with it."""
+"""Check flags and TOML files against pydantic types, and say in one sentence what is wrong."""
 
 import tomllib
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import Field, TypeAdapter, ValidationError
 
 from w2vbench.errors import InputError
 from w2vbench.files.reading import read_lines
 
 T = TypeVar("T")
+
+
+def flag(placeholder: str | None, help_text: str, default: Any = None, **limits: Any) -> Any:
+    """A field that is also a flag. A switch has no placeholder, and a default of `...` means none."""
+    return Field(default, title=placeholder, description=help_text, **limits)
 
 
 def read_toml(path: Path, shape: type[T]) -> T:

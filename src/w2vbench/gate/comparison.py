@@ -45,7 +45,8 @@ class Baseline:
         related = [base for base in reversed(self.candidates) if is_counterpart(base.record, head.record)]
 
         def unlikeness(base: Result) -> list[int]:
-            return [len(differences(base, head, ANY_SCORE)), len(differences(base, head, TIME))]
+            unlike = [len(differences(base, head, metric)) for metric in (ANY_SCORE, TIME)]
+            return [*unlike, base.record.name != head.record.name]
 
         return min(related, key=unlikeness, default=None)
 

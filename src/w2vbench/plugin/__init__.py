@@ -1,1 +1,1 @@
-"""The pytest side: flags, hooks and the state of a run. The `conftest.py` of the suite loads it."""
+"""Translates between pytest and the library. `w2vbench.testing` and the suite's `conftest.py` load it."""

@@ -27,20 +27,33 @@ class GateFlags:
     limits: Limits
 
     @classmethod
-    def take_over(cls, flags: Namespace) -> "GateFlags | None":
-        """This must come before pytest-benchmark configures itself."""
+    def read(cls, flags: Namespace, fail_on_regression: bool, limit: list[str] | None) -> "GateFlags | None":
         compare, checks = flags.benchmark_compare, flags.benchmark_compare_fail or []
-        flags.benchmark_compare, flags.benchmark_compare_fail = [], None
-        limits = Limits.parse(flags.limit or [])
-        if not (compare or checks or flags.fail_on_regression):
+        limits = Limits.parse(limit or [])
+        if not (compare or checks or fail_on_regression):
             return None
-        if flags.target:
+        return cls(compare if isinstance(compare, str) else None, fail_on_regression, checks, limits)
+
+    @classmethod
+    def take_over(cls, flags: Namespace) -> "GateFlags | None":
+        """For our own suite. This must come before pytest-benchmark configures itself."""
+        fail_on_regression = flags.fail_on_regression or flags.w2vbench_fail_on_regression
+        gate_flags = cls.read(
+            flags, fail_on_regression, [*(flags.limit or []), *(flags.w2vbench_limit or [])]
+        )
+        flags.benchmark_compare, flags.benchmark_compare_fail = [], None
+        if gate_flags and flags.target:
             raise InputError(
                 "--target trains other epochs in each run, so it cannot be compared with a baseline"
             )
-        return cls(
-            compare if compare and compare is not True else None, flags.fail_on_regression, checks, limits
-        )
+        return gate_flags
+
+    def hand_back(self, theirs: Any, names: set[str]) -> None:
+        """Let pytest-benchmark judge these ordinary benchmarks, against the latest run that has any of them."""
+        theirs.compare_fail = self.timing_checks
+        for path, saved in theirs.storage.load(*filter(None, [self.run_name])):
+            if found := {one["fullname"]: one for one in saved["benchmarks"] if one["fullname"] in names}:
+                theirs.compared_mapping = {path: found}
 
 
 class Gate:
@@ -58,8 +71,8 @@ class Gate:
         self._folder = history.folder
         self._risk = FAMILY_RISK / sum(len(COSTS) + len(names) for names in scores)
 
-    def require_baseline(self, blank_records: Sequence[Record]) -> None:
-        """Find out before training whether there will be anything to compare."""
+    def require_baseline(self, blank_records: Sequence[Record], is_optional: bool = False) -> None:
+        """Find out whether there is anything to compare, which is known before training."""
         metrics = [TIME] if self._flags.timing_checks else [*COSTS, ANY_SCORE]
         heads = map(self._result, blank_records)
         obstacles = [self._baseline.obstacle(head, metric) for head in heads for metric in metrics]
@@ -67,7 +80,7 @@ class Gate:
             return
         why = obstacles[0] if self._baseline.candidates else f"no sound run is saved in {self._folder}"
         problem = f"nothing to compare with ({why}); first run without comparing, to save a baseline"
-        if self._flags.fail_on_regression or self._flags.timing_checks:
+        if (self._flags.fail_on_regression or self._flags.timing_checks) and not is_optional:
             raise InputError(problem)
         self._warn(problem)
 

@@ -1,12 +1,17 @@
 """--resume: find the run to go on with, and take over its flags."""
 
 from argparse import Namespace
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from w2vbench.errors import InputError
+from w2vbench.library.run import Run
+from w2vbench.materials import Materials
 from w2vbench.options import RunOptions
+from w2vbench.plan import Entry
 from w2vbench.results.output_folder import OutputFolder
-from w2vbench.results.run_folder import RunFolder
+from w2vbench.results.run_folder import RunFolder, Unfinished
 from w2vbench.settings import Settings
 
 # The flags that decide which trainings there are, with pytest's -k and -m.
@@ -15,6 +20,8 @@ _DECIDING = {*RunOptions.model_fields, *Settings.model_fields, "keyword", "marke
     "limit",
 }
 _PATHS = {name for name, field in RunOptions.model_fields.items() if "Path" in str(field.annotation)}
+# A resumed training must agree with its finished rounds in these.
+_SAME_WORK = ("command", "contended", "corpus", "framework_version", "scoring", "settings")
 
 
 def deciding_flags(flags: Namespace) -> dict[str, Any]:
@@ -41,3 +48,17 @@ def choose_folder(flags: Namespace, output: OutputFolder, xdist_input: dict[str,
     if flags.resume and (note := folder.note()):
         vars(flags).update(note.flags)
     return folder
+
+
+def require_resumable(run: Run, note: Unfinished, materials: Materials, entries: Sequence[Entry]) -> None:
+    changed = [] if note.machine.hardware() == run.machine.hardware() else ["machine"]
+    for entry in (entry for entry in entries if not entry.skip_reason):
+        first = entry.changed(epochs=1) if materials.plan.target else entry
+        if before := run.resumed.get(first.name):
+            now = run.blank_record(first.name, materials.task(first))
+            changed += (name for name in _SAME_WORK if getattr(before, name) != getattr(now, name))
+    if changed:
+        what = {"contended": "use of -n"}.get(changed[0], changed[0].replace("_", " "))
+        raise InputError(
+            f"cannot resume {run.folder.path}, because its {what} has changed; run without --resume"
+        )

@@ -1,59 +1,77 @@
-"""The hooks that follow a run. They do nothing in a session without trainings."""
+"""What our own suite has beyond `w2vbench.testing`: a plan from flags, checks before any training, and --resume."""
 
+import os
+import re
 import signal
-from collections.abc import Generator, Iterator, Sequence
-from contextlib import contextmanager
-from pathlib import Path
-from typing import Any, get_args
+from collections.abc import Generator, Mapping, Sequence
+from dataclasses import replace
+from itertools import pairwise
+from typing import Any
 
 import pytest
 
 from w2vbench.errors import InputError
-from w2vbench.plan import Entry, Test
-from w2vbench.plugin.resuming import deciding_flags
-from w2vbench.plugin.run import Run
-from w2vbench.plugin.saving import Destinations, write_reports
-from w2vbench.report.findings import print_findings
-from w2vbench.report.terminal import print_run
-from w2vbench.report.wording import latest_round
+from w2vbench.library.bench import Bench
+from w2vbench.library.run import Run
+from w2vbench.options import RunOptions, given_flags, read_options
+from w2vbench.plan import Entry, scaled
+from w2vbench.plugin.gating import GateFlags
+from w2vbench.plugin.recording import Recorder, as_usage_error, current_recorder
+from w2vbench.plugin.resuming import choose_folder, deciding_flags, require_resumable
+from w2vbench.plugin.saving import Destinations, choose_history
+from w2vbench.report import wording
+from w2vbench.report.console import StatusLine, plain_console
 from w2vbench.results.history import History
-from w2vbench.results.record import Status
-from w2vbench.results.saved_run import SavedRun
+from w2vbench.results.record import Record
+from w2vbench.results.run_folder import Unfinished
+from w2vbench.settings import Settings
 
-_OF_THIS_RUN = "(of this run; `w2vbench report` merges runs)"
 _TABLE_FLAGS = tuple(
     f"--benchmark-{flag}"
     for flag in ("columns", "group-by", "histogram", "name", "sort", "time-unit", "verbose")
 )
 
 
-class Suite:
-    def __init__(self, config: pytest.Config, run: Run, history: History) -> None:
-        self.config, self.run, self._history = config, run, history
-        self._entry_by_name = {entry.name: entry for entry in run.plan.entries}
+class Suite(Recorder):
+    """It knows a training's test by its `entry` parameter, and does nothing in a session without one."""
+
+    def __init__(self, config: pytest.Config) -> None:
+        flags = config.option
+        output = read_options(flags).output
+        folder = choose_folder(flags, output, getattr(config, "workerinput", None))
+        super().__init__(config, GateFlags.take_over(flags))
+        self._history = choose_history(flags, output)
+        # Our own copy of standard output, since pytest captures the usual one while a test runs.
+        terminal = os.fdopen(os.dup(1), "w", errors="replace")
+        config.add_cleanup(terminal.close)
+        status, keywords = StatusLine(plain_console(terminal)), given_flags(flags, RunOptions, Settings)
+        self.bench = Bench(progress=status, settings_dir=config.rootpath / "benchmarks", **keywords)
+        self.plan = self.bench.plan
+        self.run = self.adopt(Run(self.plan.options, status, folder))
+        self.scaling_entries = scaled(self.plan) if _asks_for("scaling", flags.markexpr) else []
+        self._entry_by_id = {entry.id: entry for entry in (*self.plan.entries, *self.scaling_entries)}
         self._collected_trainings = False
-        self._saved: tuple[SavedRun, str] | None = None
 
-    @property
-    def _benchmark_session(self) -> Any:
-        return self.config.pluginmanager.get_plugin("pytest-benchmark")
-
-    def _entry(self, nodeid: str) -> Entry | None:
-        return self._entry_by_name.get(nodeid.rpartition("::")[2])
+    def entry_of(self, nodeid: str) -> Entry | None:
+        """From the id alone, which is all that xdist's controller has."""
+        test, _, parameters = nodeid.rpartition("::")[2].partition("[")
+        entry = self._entry_by_id.get(parameters.removesuffix("]"))
+        return entry and replace(entry, test=test)
 
     def pytest_sessionstart(self) -> None:
-        theirs = self._benchmark_session
-        # Under xdist it would run one round and keep nothing. Our journal gathers the workers' results.
-        if theirs.xdist_warning:
-            theirs.xdist_warning = theirs.disabled = False
+        # Under xdist it would warn, and run one round. Our journal gathers the workers' results.
+        if self._theirs.xdist_warning:
+            self._theirs.xdist_warning = self._theirs.disabled = False
 
-    def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
-        """A test that the flags do not ask for has no cases, which pytest would report as a skip."""
-        idle = set(get_args(Test)) - {entry.test for entry in self.run.plan.entries}
-        return (collection_path.parent.name == "benchmarks" and collection_path.stem in idle) or None
-
-    def pytest_itemcollected(self, item: pytest.Item) -> None:
-        self._collected_trainings |= bool(self._entry(item.nodeid))
+    @pytest.hookimpl(wrapper=True)
+    def pytest_pycollect_makeitem(self) -> Generator[None, Any, Any]:
+        """A test that the flags do not ask for has no entries, which pytest would report as a skip."""
+        made = yield
+        if isinstance(made, list) and made and "entry" in getattr(made[0], "fixturenames", ()):
+            is_idle = made[0].name.endswith("[NOTSET]")
+            self._collected_trainings |= is_idle or bool(self.entry_of(made[0].nodeid))
+            return [] if is_idle else made
+        return made
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtestloop(self, session: pytest.Session) -> Generator[None, object, object]:
@@ -76,115 +94,76 @@ class Suite:
 
     def _begin(self, nodeids: Sequence[str]) -> None:
         flags = self.config.option
-        selected = list(filter(None, map(self._entry, nodeids)))
-        if (nodeids and not selected) or flags.collectonly or flags.benchmark_skip:
+        selected = list(filter(None, map(self.entry_of, nodeids)))
+        if not ((nodeids and not selected) or flags.collectonly or flags.benchmark_skip):
+            with as_usage_error(), self.run.status:
+                self._check_and_prepare(selected)
+
+    def _check_and_prepare(self, selected: Sequence[Entry]) -> None:
+        """Do all that can fail for a reason of the user's, so that it does before anything trains."""
+        run, flags = self.run, self.config.option
+        tasks = {entry.name: self.bench.materials.task(entry) for entry in selected if not entry.skip_reason}
+        run.expected = list(tasks)
+        gate = self._gate(run, [task.scorer.applicable for task in tasks.values()]) if tasks else None
+        if self._worker:  # its controller does the rest
+            run.get_ready(list(tasks.values()), prepared_elsewhere=True)
             return
-        if hasattr(self.config, "workerinput"):
-            self.run.join(selected, self._history)
-            return
-        if flags.resume and not self.run.folder.note():
-            self.run.warn(
-                "no unfinished run has these flags, so there is nothing to resume and a new one starts"
-            )
-        try:
-            with as_usage_error():
-                self.run.begin(selected, self._history, deciding_flags(flags))
-        finally:
-            self.run.status.clear()
+        if flags.resume and not run.folder.note():
+            run.warn("no unfinished run has these flags, so there is nothing to resume and a new one starts")
+        if not tasks:
+            reasons = dict.fromkeys(str(entry.skip_reason) for entry in selected)
+            raise InputError(f"nothing to train: {'; '.join(reasons) or 'no benchmark matches -k and -m'}")
+        if gate:
+            gate.require_baseline([run.blank_record(name, task) for name, task in tasks.items()])
+        note = run.folder.note() or Unfinished(flags=deciding_flags(flags), machine=run.machine)
+        require_resumable(run, note, self.bench.materials, selected)
+        run.status.say(wording.workload(len(tasks), self.plan.options.rounds, bool(self.plan.target)))
+        run.status.say(f"machine: {wording.machine(run.machine)}")
+        run.get_ready(list(tasks.values()))
+        run.folder.mark_unfinished(note)
 
     @pytest.hookimpl(trylast=True)
     def pytest_runtest_logstart(self, nodeid: str) -> None:
-        if self._entry(nodeid) and self.run.has_begun:
+        if self.entry_of(nodeid) and self.run.has_begun and not self._worker:
             writer = self.config.get_terminal_writer()
             if writer.width_of_current_line:
                 writer.line()  # our progress needs a line of its own
 
     def pytest_runtest_logfinish(self, nodeid: str) -> None:
         # The output of xdist's workers is lost, so their controller tells of their progress.
-        if self.config.pluginmanager.has_plugin("dsession") and (entry := self._entry(nodeid)):
+        if self.config.pluginmanager.has_plugin("dsession") and (entry := self.entry_of(nodeid)):
             record = self.run.records().get(entry.name)
             self.run.status.say(
-                f"{entry.id}: {latest_round(record) if record else entry.skip_reason or 'done'}"
+                f"{entry.id}: {wording.latest_round(record) if record else entry.skip_reason or 'done'}"
             )
 
     @pytest.hookimpl(wrapper=True)
     def pytest_report_teststatus(self, report: pytest.TestReport) -> Generator[None, Any, Any]:
         category, letter, word = yield
-        return category, "" if self._entry(report.nodeid) else letter, word
+        return category, "" if self.entry_of(report.nodeid) else letter, word
 
-    @pytest.hookimpl(wrapper=True)
-    def pytest_runtest_makereport(
-        self, item: pytest.Item, call: pytest.CallInfo[None]
-    ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
-        """A failed training is a result, not a bug of the test: give its message without a traceback."""
-        report = yield
-        if self._entry(item.nodeid) and call.excinfo:
-            if call.excinfo.errisinstance(AssertionError):
-                message, rewritten, _ = str(call.excinfo.value).rpartition("\nassert ")
-                report.longrepr = message.replace("\n  ", "\n") if rewritten else str(call.excinfo.value)
-            elif call.excinfo.errisinstance(InputError):
-                report.longrepr = str(call.excinfo.value)
-        return report
+    def _baselines(self, run: Run) -> History:
+        return self._history
 
-    @pytest.hookimpl(wrapper=True, tryfirst=True)
-    def pytest_sessionfinish(self, session: pytest.Session, exitstatus: int) -> Generator[None, None, None]:
-        if self.run.has_begun:
-            self._save(session, interrupted=exitstatus == pytest.ExitCode.INTERRUPTED)
-        elif self._collected_trainings:  # an xdist worker, which must not save its part
-            self._benchmark_session.benchmarks = []
-        return (yield)
+    def _destinations(self, run: Run) -> Destinations:
+        return Destinations.take_over(self._theirs, self._history)
 
-    def _save(self, session: pytest.Session, interrupted: bool) -> None:
-        theirs = self._benchmark_session
-        destinations = Destinations.take_over(theirs, self._history)
-        commit = self.config.hook.pytest_benchmark_generate_commit_info(config=self.config)
-        result = self.run.result(commit, interrupted)
-        # Its table would repeat the leaderboard, so it shows on request only, and never ranks a failure.
-        theirs.quiet |= not any(
-            str(word).startswith(_TABLE_FLAGS) for word in self.config.invocation_params.args
-        )
-        valid = {record.name for record in result.records if record.status is Status.OK}
-        theirs.benchmarks = [benchmark for benchmark in theirs.benchmarks if benchmark.name in valid]
-        if not result.records:
-            return
-        try:
-            path = destinations.save(result, self.run.folder)
-            report = write_reports(
-                result, path.stem, self._history, self.run.plan.options.output, self.run.warn
-            )
-            self._saved = (
-                result,
-                f"saved as {_from_here(path)}\nreport in {_from_here(report)} {_OF_THIS_RUN}",
-            )
-        except InputError as error:
-            self._saved = result, f"{error}. The results are in {self.run.folder.journal.path}"
-            session.exitstatus = pytest.ExitCode.USAGE_ERROR
-
-    def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
-        if not self._saved:
-            return
-        result, where = self._saved
-        terminalreporter.section("leaderboard")
-        terminalreporter.flush()
-        print_run(self.run.status.console, result)
-        if findings := [finding for record in result.records for finding in record.findings]:
-            baselines = dict.fromkeys(filter(None, (record.baseline for record in result.records)))
-            terminalreporter.line("")
-            terminalreporter.section(f"against {', '.join(baselines) or 'no baseline'}")
-            terminalreporter.flush()
-            print_findings(self.run.status.console, findings)
-        terminalreporter.line(f"\n{where}\nlogs in {_from_here(self.run.folder.path)}")
-        if result.interrupted:
-            terminalreporter.line("--resume will run what is missing")
+    def _ordinary_benchmarks(self, records: Mapping[str, Record]) -> list[Any]:
+        """Return those to save with the run. Unlike a training, one becomes a baseline only on request."""
+        theirs, ordinary = self._theirs, super()._ordinary_benchmarks(records)
+        if ordinary and self._gate_flags:
+            self._gate_flags.hand_back(theirs, {one.fullname for one in ordinary})
+        if not any(str(word).startswith(_TABLE_FLAGS) for word in self.config.invocation_params.args):
+            theirs.benchmarks = ordinary  # or its table would repeat the leaderboard
+        return ordinary if theirs.save or theirs.autosave or theirs.json else []
 
 
-@contextmanager
-def as_usage_error() -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise pytest.UsageError(str(error)) from None
+def current_suite(config: pytest.Config) -> Suite:
+    suite = current_recorder(config)
+    assert isinstance(suite, Suite)
+    return suite
 
 
-def _from_here(path: Path) -> Path:
-    return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
+def _asks_for(marker: str, expression: str) -> bool:
+    words = re.findall(r"[^\s()]+", expression)
+    return any(word == marker and before != "not" for before, word in pairwise(["", *words]))

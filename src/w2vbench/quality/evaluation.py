@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 from pathlib import Path
 from typing import Protocol
 
@@ -59,6 +60,7 @@ class Evaluation:
     added_sets: Mapping[str, LabelledSet] = field(default_factory=dict)
 
     @classmethod
+    @cache  # reading them takes half a second, and a script may make many benches
     def standard(cls, analogy_limit: int) -> "Evaluation":
         sets: list[LabelledSet] = [
             read_word_pairs(gensim_data("wordsim353.tsv"), "wordsim353"),

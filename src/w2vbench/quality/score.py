@@ -18,8 +18,21 @@ class Score:
     covered: int
     total: int
     interval: Interval | None = None  # 95%, had the set's items been others like them
-    sections: Mapping[str, "Score"] = field(default_factory=dict)
+    sections: Mapping[str, "Score"] = field(default_factory=dict, repr=False)
     floor: float | None = None  # what random vectors score
+
+    @property
+    def score(self) -> float | None:
+        """This and the next two are spelled as `w2vbench evaluate --json` spells them."""
+        return self.value
+
+    @property
+    def low(self) -> float | None:
+        return self.interval[0] if self.interval else None
+
+    @property
+    def high(self) -> float | None:
+        return self.interval[1] if self.interval else None
 
     @property
     def coverage(self) -> float:

@@ -1,10 +1,10 @@
 """The terminal: text that is never taken for markup, and a line that says what is going on."""
 
+import io
 import sys
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import IO
+from collections.abc import Callable
+from typing import IO, Any, Self
 
 from rich.console import Console
 from rich.live import Live
@@ -14,10 +14,22 @@ from rich.text import Text
 _REDRAW_S = 0.5  # drawing takes CPU time from the training
 _LOG_LINE_S = 15
 _ANY_WIDTH = 10_000
+_PLAIN: dict[str, Any] = {
+    "markup": False,
+    "emoji": False,
+    "highlight": False,
+    "soft_wrap": True,
+    "force_jupyter": False,
+}
 
 
 def plain_console(file: IO[str] | None = None) -> Console:
-    return Console(file=file, markup=False, emoji=False, highlight=False, soft_wrap=True)
+    return Console(file=file, **_PLAIN)
+
+
+def as_text(print_to: Callable[[Console], None]) -> str:
+    print_to(Console(file=(text := io.StringIO()), color_system=None, **_PLAIN))
+    return text.getvalue().strip("\n")
 
 
 def warn(warning: str) -> None:
@@ -69,12 +81,13 @@ class StatusLine:
             self._live.stop()
             self._live = None
 
+    def __enter__(self) -> Self:
+        return self
 
-@contextmanager
-def status_on_stderr() -> Iterator[StatusLine]:
-    """For commands whose standard output is their result."""
-    status = StatusLine(plain_console(sys.stderr))
-    try:
-        yield status
-    finally:
-        status.clear()
+    def __exit__(self, *error: object) -> None:
+        self.clear()
+
+
+def status_on_stderr(shown: bool = True) -> StatusLine:
+    """For work whose standard output is its result."""
+    return StatusLine(Console(stderr=True, quiet=not shown, **_PLAIN))

@@ -9,9 +9,9 @@ from pathlib import PurePosixPath
 from statistics import median
 
 from w2vbench.corpus.sources import BUILT_IN
-from w2vbench.flags import ANALOGY_LIMIT
 from w2vbench.frameworks import registry
 from w2vbench.frameworks.contract import PHASES, as_flags
+from w2vbench.options import ANALOGY_LIMIT
 from w2vbench.report import wording
 from w2vbench.results.format_2017 import Report2017
 from w2vbench.results.record import COSTS, MEMORY, TIME, Record, Skip, Status

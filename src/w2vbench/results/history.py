@@ -9,7 +9,7 @@ from pydantic import BaseModel, ValidationError
 
 from w2vbench.errors import InputError
 from w2vbench.files.writing import atomic_write, slug, writing_to
-from w2vbench.results.saved_run import NewerSchemaError, SavedRun, read_run
+from w2vbench.results.saved_run import ForeignRunError, NewerSchemaError, SavedRun, read_run
 
 
 class Marks(BaseModel):
@@ -60,6 +60,8 @@ class History:
         for path in self.paths():
             try:
                 runs[path.stem] = read_run(path)
+            except ForeignRunError:
+                continue
             except InputError as error:
                 if isinstance(error, NewerSchemaError) and not skip_newer:
                     raise

@@ -90,6 +90,8 @@ class Finding(Saved):
 
 
 class Record(Saved):
+    model_config = ConfigDict(extra="allow")  # the keys that a test put into `benchmark.extra_info`
+
     name: str
     framework: str
     framework_version: str | None

@@ -6,7 +6,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError
+from pydantic import Field, ValidationError
 
 from w2vbench import __version__
 from w2vbench.errors import InputError
@@ -16,10 +16,15 @@ from w2vbench.machine.description import Machine
 from w2vbench.results.record import Record, Saved, Skip
 
 SCHEMA = 1
+TIMER = "child_clock"  # tells a training from an ordinary benchmark
 
 
 class NewerSchemaError(InputError):
     pass
+
+
+class ForeignRunError(InputError):
+    """pytest-benchmark saved it, in a session without trainings."""
 
 
 class SavedRun(Saved):
@@ -32,30 +37,30 @@ class SavedRun(Saved):
     warnings: list[str]
     records: list[Record]
     skips: list[Skip]
+    other_benchmarks: list[dict[str, Any]] = Field(default_factory=list)  # ordinary ones, in their own format
 
     @property
     def regressed(self) -> bool:
         return any(record.regressions for record in self.records)
 
     def to_json(self) -> bytes:
-        plain = self.model_dump(mode="json")
         document = {
-            "machine_info": plain["machine"],
-            "commit_info": plain["commit"],
-            "benchmarks": [_benchmark(record) for record in self.records if record.rounds],
+            "machine_info": self.machine.model_dump(mode="json"),
+            "commit_info": self.model_dump(mode="json", include={"commit"})["commit"],
+            "benchmarks": [*(_benchmark(one) for one in self.records if one.rounds), *self.other_benchmarks],
             "datetime": self.started.isoformat(),
             "version": version("pytest-benchmark"),
-            "w2vbench": {
-                "schema": SCHEMA,
-                "version": __version__,
-                **{
-                    key: plain[key]
-                    for key in ("platform", "price_per_hour", "interrupted", "warnings", "skips")
-                },
-                "failures": [record for record in plain["records"] if not record["rounds"]],
-            },
+            "w2vbench": self.own_key(failures=[one for one in self.records if not one.rounds]),
         }
         return json.dumps(document, indent=1, allow_nan=False).encode() + b"\n"
+
+    def own_key(self, failures: list[Record]) -> dict[str, Any]:
+        """All that pytest-benchmark's format has no place for."""
+        facts = self.model_dump(
+            mode="json", include={"platform", "price_per_hour", "interrupted", "warnings", "skips"}
+        )
+        unlisted = [record.model_dump(mode="json") for record in failures]
+        return {"schema": SCHEMA, "version": __version__, **facts, "failures": unlisted}
 
 
 def read_run(path: Path) -> SavedRun:
@@ -71,25 +76,33 @@ def read_json(path: Path) -> Any:
 
 
 def as_run(document: Any, path: Path) -> SavedRun:
+    if isinstance(document, dict) and "benchmarks" in document and "w2vbench" not in document:
+        raise ForeignRunError(
+            f"{path} is not a run saved by w2vbench: it holds no training; choose one that does"
+        )
     try:
         ours = document["w2vbench"]
         if ours["schema"] > SCHEMA:
             raise NewerSchemaError(
                 f"{path} has schema {ours['schema']}, but this w2vbench reads up to {SCHEMA}; upgrade w2vbench"
             )
-        records = [
-            benchmark["extra_info"] | {"name": benchmark["name"]} for benchmark in document["benchmarks"]
-        ]
+        benchmarks = document["benchmarks"]
+        records = [one["extra_info"] | {"name": one["name"]} for one in benchmarks if is_training(one)]
         theirs = {
             "started": document["datetime"],
             "machine": document["machine_info"],
             "commit": document["commit_info"],
+            "other_benchmarks": [one for one in benchmarks if not is_training(one)],
         }
-        return SavedRun.model_validate(ours | theirs | {"records": records + ours["failures"]})
+        return SavedRun.model_validate(theirs | ours | {"records": records + ours["failures"]})
     except ValidationError as error:
         raise InputError(f"{path} is damaged: {describe(error)}") from error
     except (KeyError, TypeError) as error:
         raise InputError(f"{path} is not a run saved by w2vbench") from error
+
+
+def is_training(benchmark: dict[str, Any]) -> bool:
+    return bool(benchmark["options"]["timer"] == TIMER)
 
 
 def timing_stats(record: Record) -> dict[str, Any]:
@@ -111,6 +124,6 @@ def _benchmark(record: Record) -> dict[str, Any]:
         "params": {"framework": record.framework, "setting": record.setting, "corpus": record.corpus.name},
         "param": record.name.partition("[")[2].removesuffix("]"),
         "extra_info": record.model_dump(mode="json"),
-        "options": {"timer": "child_clock"},
+        "options": {"timer": TIMER},
         "stats": timing_stats(record),
     }

@@ -5,7 +5,7 @@ import shlex
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from w2vbench.corpus.prepared import PreparedCorpus
@@ -39,6 +39,7 @@ class Task:
     thresholds: Mapping[str, float]
     first_seed: int
     timeout_s: float | None
+    target: Mapping[str, float] = field(default_factory=dict)  # if it is a try of a search
 
     def job(self, round_number: int = 1) -> Job:
         summary = self.corpus.summary
@@ -171,4 +172,5 @@ def blank_record(name: str, task: Task) -> Record:
             version=RULES_VERSION, analogy_limit=evaluation.analogy_limit, sets=evaluation.fingerprints
         ),
         thresholds=dict(task.thresholds),
+        target=dict(task.target),
     )

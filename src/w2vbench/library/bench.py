@@ -1,0 +1,148 @@
+"""The way in, for Python, the commands and pytest alike."""
+
+import threading
+from collections import Counter
+from collections.abc import Sequence
+from copy import copy
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Self
+
+from w2vbench import options
+from w2vbench.corpus.prepared import PreparedCorpus
+from w2vbench.errors import InputError
+from w2vbench.files.suite_folder import suite_folder
+from w2vbench.library.outcomes import Findings, Result
+from w2vbench.library.paired import PairedRuns
+from w2vbench.library.run import Run, Side
+from w2vbench.materials import Materials
+from w2vbench.plan import Entry, make_plan
+from w2vbench.report.console import StatusLine, status_on_stderr
+from w2vbench.results.history import History
+from w2vbench.runner.search import fewest_epochs
+from w2vbench.settings import NamedSetting, Settings
+
+Setting = str | NamedSetting
+
+_OF_THE_DATA = {"corpus", "fname", "holdout"}
+_OF_THE_DATA |= {*options.ReadingOptions.model_fields, *options.ScoringOptions.model_fields}
+_OF_A_TRAINING = (_OF_THE_DATA, Settings, options.MeasuringOptions, options.FrameworkOptions)
+# How often this process has written each vector file, so that no result's vectors are replaced under it.
+_WRITTEN: Counter[Path] = Counter()
+
+
+class Bench:
+    """A corpus, its evaluation sets and an output folder.
+
+    A keyword is its flag's name, and means the same: `fname`, `word_pairs`, `output_dir`, `epochs`, `rounds`…
+    A method's keywords are laid over those given here. Unusable input raises `InputError`.
+    """
+
+    def __init__(
+        self,
+        corpus: str | None = None,
+        *,
+        progress: bool | StatusLine = True,
+        settings_dir: Path | None = None,
+        **keywords: Any,
+    ) -> None:
+        self._settings_dir = Path(settings_dir or suite_folder() / "benchmarks")
+        self._keywords = options.known_keywords({"corpus": corpus} | keywords, options.RunOptions, Settings)
+        self.plan = make_plan(self._keywords, self._settings_dir)
+        if fname := self.plan.options.fname:  # the working folder may change between calls
+            self._keywords["fname"] = fname.expanduser().absolute()
+        status = progress if isinstance(progress, StatusLine) else status_on_stderr(progress)
+        self.run = Run(self.plan.options, status)
+        self.materials = Materials(self.plan, status.show)
+        self._preparing = threading.Lock()  # `check` trains from several threads
+
+    def train(self, framework: Side, setting: Setting, *, name: str = "", **keywords: Any) -> Result:
+        """Train in a fresh process for each round, measure it and score it. A failure is a result too."""
+        options.known_keywords(keywords, *_OF_A_TRAINING)
+        with self.run.status:
+            return self._train(*self._plan_one(framework, setting, keywords | {"target": None}), name)
+
+    def search(self, framework: Side, setting: Setting, *, name: str = "", **keywords: Any) -> Result:
+        """Find the fewest epochs that reach `target`. Return that training, or else the last one tried."""
+        options.known_keywords(keywords, *_OF_A_TRAINING, options.TargetOptions)
+        tries: dict[int, Result] = {}
+
+        def reaches(epochs: int) -> bool:
+            if any(one.record.has_failed for one in tries.values()):
+                return False
+            # Each try starts afresh, since the learning rate's decay depends on the length of the training.
+            attempt = replace(entry.changed(epochs=epochs), test=name)
+            tries[epochs] = self._train(materials, attempt, name and attempt.name)
+            return tries[epochs].record.reaches_target
+
+        with self.run.status:
+            materials, entry = self._plan_one(framework, setting, keywords)
+            if not materials.plan.target:
+                raise InputError("a search needs a target, such as target={'heldout': 0.7}")
+            fewest = fewest_epochs(reaches, materials.plan.most_epochs(entry))
+        *_, last = tries.values()
+        return tries[fewest] if fewest and not last.record.has_failed else last
+
+    def ab(self, base: Side, head: Side, settings: str | Sequence[str] = (), **keywords: Any) -> Findings:
+        """Judge the head against the base by paired runs, made now."""
+        options.known_keywords(keywords, *_OF_A_TRAINING, options.PairOptions)
+        keywords |= {"target": None, "settings": settings or self.plan.options.settings}
+        run = Run(self.run.options, self.run.status)  # of its own, since pairs never enter the history
+        with run.status:
+            return PairedRuns(run, self._materials(keywords)).judge(base, head)
+
+    def save(self) -> Path:
+        """Add the trainings since the last save to the history, where `w2vbench report` and the gate find them."""
+        from pytest_benchmark.utils import get_commit_info
+
+        if not self.run.records():
+            raise InputError("there is nothing to save; train first")
+        result = self.run.result(get_commit_info(), interrupted=False)
+        path = History(self.run.output.history).add(result, result.platform)
+        self.run = Run(self.run.options, self.run.status)
+        return path
+
+    def prepare_corpus(self, share: float = 1) -> PreparedCorpus:
+        """The text as every framework gets it, or the first part of that text. It is made once, and cached."""
+        return self.materials.part_of_corpus(share)
+
+    def within(self, run: Run) -> Self:
+        """The same bench, with its trainings going into another run."""
+        other = copy(self)
+        other.run = run
+        return other
+
+    def __repr__(self) -> str:
+        return f"<Bench on {self.plan.corpus.name}, writing to {self.run.output.root}>"
+
+    def _materials(self, keywords: dict[str, Any]) -> Materials:
+        """Under the plan of one call, whose `corpus` may be a prepared one."""
+        prepared = keywords.pop("corpus") if isinstance(keywords.get("corpus"), PreparedCorpus) else None
+        plan = make_plan(self._keywords | keywords, self._settings_dir)
+        has_own_data = _OF_THE_DATA.intersection(keywords)
+        materials = Materials(plan, self.run.status.show) if has_own_data else self.materials
+        with self._preparing:
+            return materials.under(plan, prepared)
+
+    def _plan_one(self, side: Side, setting: Setting, keywords: dict[str, Any]) -> tuple[Materials, Entry]:
+        materials = self._materials(keywords | {"settings": setting if isinstance(setting, str) else None})
+        plan, share = materials.plan, getattr(keywords.get("corpus"), "share", 1)
+        if isinstance(setting, NamedSetting):
+            setting = setting.changed(**options.given_flags(keywords, Settings))
+        elif len(plan.settings) == 1:
+            (setting,) = plan.settings
+        else:
+            raise InputError(f"these values make {len(plan.settings)} trainings; give one of each setting")
+        entry = Entry(self.run.framework(side, plan), setting, plan.corpus.name, corpus_share=share)
+        if reason := entry.skip_reason:
+            raise InputError(f"nothing to train: {reason}")
+        return materials, entry
+
+    def _train(self, materials: Materials, entry: Entry, name: str) -> Result:
+        with self._preparing:
+            task = materials.task(entry)
+            _WRITTEN.update([first_choice := self.run.output.vectors(task.id)])
+            if (repeat := _WRITTEN[first_choice]) > 1:
+                task = replace(task, id=f"{task.id}-{repeat}")
+            self.run.get_ready([task])
+        return self.run.train(name or task.id, task, materials.plan.options.rounds)

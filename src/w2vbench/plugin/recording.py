@@ -1,0 +1,169 @@
+"""The trainings of one pytest session, from their gate to their saved file."""
+
+from collections.abc import Generator, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from w2vbench.errors import InputError
+from w2vbench.library.run import Run
+from w2vbench.options import OutputOptions
+from w2vbench.plugin.gating import Gate, GateFlags
+from w2vbench.plugin.saving import Destinations, write_reports
+from w2vbench.plugin.sharing import add_trainings, as_plain_json, set_apart
+from w2vbench.report.console import plain_console, status_on_stderr
+from w2vbench.report.findings import print_findings
+from w2vbench.report.terminal import print_run
+from w2vbench.results.history import History
+from w2vbench.results.record import Record
+from w2vbench.results.run_folder import RunFolder
+from w2vbench.results.saved_run import SavedRun
+
+_OF_THIS_RUN = "(of this run; `w2vbench report` merges runs)"
+
+
+class Recorder:
+    """It leaves pytest-benchmark's flags, storage and other benchmarks as they are."""
+
+    NAME = "w2vbench"
+
+    def __init__(self, config: pytest.Config, gate_flags: GateFlags | None) -> None:
+        self.config, self._gate_flags = config, gate_flags
+        self._worker: dict[str, Any] | None = getattr(config, "workerinput", None)  # under xdist
+        workers = (
+            self._worker["workercount"] if self._worker else len(getattr(config.option, "tx", None) or [])
+        )
+        self._contended = workers > 1
+        self._runs: dict[Path, Run] = {}  # one for each output folder
+        self._gates: dict[Run, Gate] = {}
+        self._saved: dict[Run, tuple[SavedRun, list[str]]] = {}  # with what to say of it
+
+    @property
+    def _theirs(self) -> Any:
+        return self.config.pluginmanager.get_plugin("pytest-benchmark")
+
+    def adopt(self, run: Run) -> Run:
+        """Make it the run that this session saves in its output folder, unless there is one. Return that one."""
+        run.contended = self._contended
+        return self._runs.setdefault(run.output.root, run)
+
+    def judge(self, run: Run, record: Record, trainings: int = 1) -> list[str]:
+        """Compare a training with the baseline, if asked to. Return what must fail its test."""
+        scores = {name: value is not None for one in record.rounds for name, value in one.quality.items()}
+        if not (gate := self._gate(run, [scores] * trainings)):
+            return []
+        failing = gate.judge(record)
+        run.folder.journal.write(record)
+        return failing
+
+    def _gate(self, run: Run, applicable: Sequence[Mapping[str, bool]] = ({},)) -> Gate | None:
+        if self._gate_flags and run not in self._gates:
+            if applicable[0]:
+                self._gate_flags.limits.require_known(applicable[0])
+            scores = [[name for name in one if one[name]] for one in applicable]
+            self._gates[run] = Gate(self._gate_flags, self._baselines(run), run.machine, scores, run.warn)
+        return self._gates.get(run)
+
+    def _baselines(self, run: Run) -> History:
+        """Whoever saves trainings with pytest-benchmark's flags has one set of baselines for all their tests."""
+        stored = History(getattr(self._theirs.storage, "path", run.output.history))
+        is_named = isinstance(self._theirs.compare, str) and self._theirs.compared_mapping
+        return stored if is_named or stored.read(lambda warning: None) else History(run.output.history)
+
+    def _destinations(self, run: Run) -> Destinations:
+        return Destinations(History(run.output.history), self._theirs.save, None)
+
+    def _ordinary_benchmarks(self, records: Mapping[str, Record]) -> list[Any]:
+        return set_apart(self._theirs, records)
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_testnodedown(self, node: Any) -> None:
+        """Gather what an xdist worker has trained into the controller's run."""
+        for options, folder, warnings in getattr(node, "workeroutput", {}).get(self.NAME, []):
+            run = self.adopt(Run(OutputOptions.read(options), status_on_stderr()))
+            run.get_ready([])
+            for warning in warnings:
+                run.warn(warning)
+            if Path(folder) != run.folder.path:
+                for entry in RunFolder(Path(folder)).journal.read():
+                    run.folder.journal.write(entry)
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_sessionfinish(self, session: pytest.Session, exitstatus: int) -> Generator[None, None, None]:
+        runs = [run for run in self._runs.values() if run.has_begun and run.records()]
+        if self._worker:
+            self._theirs.benchmarks = []  # it must not save its part
+            parts = [
+                (run.options.model_dump(mode="json"), str(run.folder.path), run.warnings) for run in runs
+            ]
+            self.config.workeroutput[self.NAME] = parts  # type: ignore[attr-defined]
+            return (yield)
+        ordinary = self._ordinary_benchmarks(
+            {name: one for run in runs for name, one in run.records().items()}
+        )
+        for run in runs:
+            if not self._save(run, ordinary, interrupted=exitstatus == pytest.ExitCode.INTERRUPTED):
+                session.exitstatus = pytest.ExitCode.USAGE_ERROR
+        return (yield)
+
+    def _save(self, run: Run, ordinary: Sequence[Any], interrupted: bool) -> bool:
+        """Say whether all went well."""
+        where, problems = [], []
+        try:
+            if not interrupted and (gate := self._gate(run)):  # one that compared nothing must not pass
+                gate.require_baseline(list(run.records().values()), is_optional=bool(ordinary))
+        except InputError as error:
+            problems.append(f"ERROR: {error}")
+        result = run.result(
+            self.config.hook.pytest_benchmark_generate_commit_info(config=self.config), interrupted
+        )
+        with_data = self._theirs.save_data or self._theirs.json
+        result.other_benchmarks = as_plain_json([one.as_dict(with_data) for one in ordinary])
+        destinations = self._destinations(run)
+        try:
+            path = destinations.save(result, run.folder)
+            report = write_reports(result, path.stem, destinations.history, run.output, run.warn)
+            where = [f"saved as {_from_here(path)}", f"report in {_from_here(report)} {_OF_THIS_RUN}"]
+        except InputError as error:
+            problems.append(f"{error}. The results are in {run.folder.journal.path}")
+        self._saved[run] = result, [*where, f"logs in {_from_here(run.folder.path)}", *problems]
+        return not problems
+
+    def pytest_benchmark_update_json(self, output_json: dict[str, Any]) -> None:
+        if self._saved:
+            add_trainings(output_json, [result for result, _ in self._saved.values()])
+
+    def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
+        for run, (result, remarks) in self._saved.items():
+            terminalreporter.section("leaderboard")
+            terminalreporter.flush()
+            print_run(plain_console(), result)
+            if findings := [finding for record in result.records for finding in record.findings]:
+                baselines = dict.fromkeys(filter(None, (record.baseline for record in result.records)))
+                terminalreporter.line("")
+                terminalreporter.section(f"against {', '.join(baselines) or 'no baseline'}")
+                terminalreporter.flush()
+                print_findings(plain_console(), findings)
+            terminalreporter.line("\n".join(["", *remarks]))
+            if run.folder.note():
+                terminalreporter.line("--resume will run what is missing")
+
+
+def current_recorder(config: pytest.Config) -> Recorder:
+    recorder = config.pluginmanager.get_plugin(Recorder.NAME)
+    assert isinstance(recorder, Recorder)
+    return recorder
+
+
+@contextmanager
+def as_usage_error() -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise pytest.UsageError(str(error)) from None
+
+
+def _from_here(path: Path) -> Path:
+    return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path

@@ -1,0 +1,110 @@
+"""Trainings in your own tests. Put `pytest_plugins = ["w2vbench.testing"]` into your conftest.py."""
+
+from collections.abc import Callable, Generator
+from dataclasses import dataclass
+from typing import Any
+
+import pytest
+
+from w2vbench.errors import InputError
+from w2vbench.flags import add_flags, flags_of
+from w2vbench.library.bench import Bench, Setting
+from w2vbench.library.outcomes import Result
+from w2vbench.library.run import Run, Side
+from w2vbench.options import GateOptions
+from w2vbench.plugin.gating import GateFlags
+from w2vbench.plugin.recording import Recorder, as_usage_error, current_recorder
+from w2vbench.plugin.sharing import hand_over_times, keep_extra_info
+from w2vbench.results.record import Status
+
+
+@dataclass(frozen=True)
+class _Trained:
+    """What a test has trained."""
+
+    run: Run
+    result: Result
+    benchmark: Any
+    regressions: list[str]
+
+
+_TRAINED = pytest.StashKey[_Trained]()
+
+
+@pytest.fixture(scope="session")
+def bench(pytestconfig: pytest.Config) -> Bench:
+    """A `Bench` on wiki-sample. Override this fixture to choose your corpus, your sets and your defaults."""
+    return Bench(output_dir=pytestconfig.rootpath / "persistent")
+
+
+@pytest.fixture
+def train(request: pytest.FixtureRequest, bench: Bench, benchmark: Any) -> Callable[..., Result]:
+    """`bench.train` as this test's benchmark: it is saved, compared and gated, and if it fails, so does the test."""
+    item, flags, recorder = request.node, request.config.option, current_recorder(request.config)
+
+    def train(framework: Side, setting: Setting, **keywords: Any) -> Result:
+        if _TRAINED in item.stash:
+            raise InputError(
+                "a test has one benchmark, so it can call `train` once; use `bench.train` for others"
+            )
+        if flags.benchmark_disable and not flags.benchmark_enable:
+            keywords["rounds"] = 1
+        run, items = recorder.adopt(Run(bench.run.options, bench.run.status)), request.session.items
+        name = item.name if sum(other.name == item.name for other in items) == 1 else item.nodeid
+        result = bench.within(run).train(framework, setting, name=name, **keywords)
+        hand_over_times(benchmark, result.record)
+        trainings = sum("train" in getattr(other, "fixturenames", ()) for other in items)
+        item.stash[_TRAINED] = _Trained(run, result, benchmark, recorder.judge(run, result.record, trainings))
+        return result
+
+    return train
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    # With a prefix, so that they cannot clash with the flags of your own tests.
+    flags = (flag._replace(name=f"w2vbench-{flag.name}") for flag in flags_of(GateOptions))
+    add_flags(flags, parser.getgroup("w2vbench").addoption)
+
+
+def pytest_sessionstart(session: pytest.Session) -> None:
+    config, flags = session.config, session.config.option
+    if not config.pluginmanager.has_plugin(Recorder.NAME):  # our own suite brings one
+        with as_usage_error():
+            gate_flags = GateFlags.read(flags, flags.w2vbench_fail_on_regression, flags.w2vbench_limit)
+        config.pluginmanager.register(Recorder(config, gate_flags), Recorder.NAME)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
+    try:
+        yield
+    except AssertionError as error:
+        # The test's own limits are thresholds too: what misses one is never ranked, and never a baseline.
+        if (trained := item.stash.get(_TRAINED, None)) and trained.result.ok:
+            record, reason = trained.result.record, str(error).partition("\n")[0]
+            record.status, record.message = (
+                Status.BELOW_THRESHOLD,
+                f"{record.framework} failed its test: {reason}",
+            )
+        raise
+    if (trained := item.stash.get(_TRAINED, None)) and (trained.result.explanation or trained.regressions):
+        pytest.fail(trained.result.explanation or "\n".join(trained.regressions), pytrace=False)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(
+    item: pytest.Item, call: pytest.CallInfo[None]
+) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+    """A failed training is a result, not a bug of the test: give its message without a traceback."""
+    report = yield
+    trained, error = item.stash.get(_TRAINED, None), call.excinfo and call.excinfo.value
+    if isinstance(error, InputError) and report.failed and "bench" in getattr(item, "fixturenames", ()):
+        report.longrepr = str(error)
+    elif trained and trained.result.explanation and report.failed and call.when == "call":
+        report.longrepr = trained.result.explanation
+        if trained.result.is_sound and isinstance(error, AssertionError):
+            report.longrepr += "\n" + str(error).partition("\n +")[0]  # the rest repeats the explanation
+    if trained and call.when == "teardown":
+        keep_extra_info(trained.benchmark, trained.result.record)
+        trained.run.folder.journal.write(trained.result.record)
+    return report
