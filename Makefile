@@ -7,7 +7,7 @@ ARGS ?=
 # Many images set this, and then each of the tests' child processes would compile the package anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: setup bench test lint constraints
+.PHONY: setup bench test test-quick lint constraints
 
 setup: $(VENV)/.installed
 
@@ -25,6 +25,10 @@ bench: setup
 
 test: setup
 	$(BIN)/pytest tests -n auto --maxprocesses 4 --dist loadfile $(ARGS)
+
+# The one to run while editing. It needs no JVM and no TensorFlow.
+test-quick: setup
+	$(BIN)/pytest tests -n auto --maxprocesses 4 --dist loadfile -m "not slow" $(ARGS)
 
 lint: setup
 	$(BIN)/ruff check .

@@ -50,6 +50,10 @@ match role:
             pass
         time.sleep(float(rest[2]))
         write(words)
+    case "busy":  # millions of turns of a loop
+        for _ in range(int(rest[0]) * 1_000_000):
+            pass
+        write(words)
     case "nan":
         write(words, scale=float("nan"))
     case "infinite":

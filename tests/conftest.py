@@ -15,17 +15,29 @@ from w2vbench.machine.gpus import gpu_names
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=50)
 settings.load_profile("seeded")
 
+collect_ignore = ["released/c04cd3e"]
+# Without the optimising compiler and the checking of classes, a JVM's short training takes far less CPU time.
+_BRIEF_JVM = "-XX:TieredStopAtLevel=1 -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote -XX:-PrintWarnings"
+
+
+def pytest_configure(config):
+    config.addinivalue_line(
+        "markers", "slow: left out of `make test-quick`, as all that need a JVM or TensorFlow are"
+    )
+
 
 @pytest.fixture(scope="session", autouse=True)
 def _own_surroundings(tmp_path_factory):
     # A shell starts a background job deaf to Ctrl-C, and our children would inherit that.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("W2VBENCH_CACHE", str(tmp_path_factory.mktemp("cache")))
-        # Without the optimising compiler, a JVM's short training takes far less CPU time.
-        patch.setenv(
-            "JAVA_TOOL_OPTIONS", f"{os.environ.get('JAVA_TOOL_OPTIONS', '')} -XX:TieredStopAtLevel=1"
-        )
+        # xdist's workers share one cache, so that each corpus and build is made once.
+        own = tmp_path_factory.getbasetemp()
+        cache = (own.parent if "PYTEST_XDIST_WORKER" in os.environ else own) / "cache"
+        cache.mkdir(exist_ok=True)
+        patch.setenv("W2VBENCH_CACHE", str(cache))
+        patch.setenv("JAVA_TOOL_OPTIONS", f"{os.environ.get('JAVA_TOOL_OPTIONS', '')} {_BRIEF_JVM}")
+        patch.setenv("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin; a training gets its own number
         yield
 
 

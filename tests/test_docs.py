@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.user import CHECKOUT
+from tests.user import CHECKOUT, code_blocks
 
 RUNS = CHECKOUT / "docs/runs"
 
@@ -37,9 +37,10 @@ def test_the_published_runs_make_a_report_in_every_other_format(user, ending):
     assert "wiki-17m.txt" in (user.folder / f"all.{ending}").read_text(encoding="utf-8")
 
 
+@pytest.mark.slow
 def test_the_page_for_researchers_leads_from_a_trainer_to_a_table(tmp_path, require):
     require("originalc")
-    blocks = re.findall(r"```(\w+)\n(.*?)```", (CHECKOUT / "docs/own-framework.md").read_text(), re.DOTALL)
+    blocks = code_blocks("own-framework.md")
     code = dict(reversed(blocks))
     (tmp_path / "train.py").write_text(code["python"])
     (tmp_path / "mine.toml").write_text(code["toml"])

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import time
@@ -74,10 +75,14 @@ class User:
     def records(self):
         """The last run's records by framework, failures included."""
         run = self.saved()
-        everything = [benchmark["extra_info"] for benchmark in run["benchmarks"]] + run["w2vbench"][
-            "failures"
-        ]
+        timed = [one["extra_info"] for one in run["benchmarks"] if one["options"]["timer"] == "child_clock"]
+        everything = timed + run["w2vbench"]["failures"]
         return {record["framework"]: record for record in everything}
+
+
+def code_blocks(page):
+    """Each with its language."""
+    return re.findall(r"```(\w+)\n(.*?)```", (CHECKOUT / "docs" / page).read_text(), re.DOTALL)
 
 
 def finish(process):

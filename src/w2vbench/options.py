@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sized
 from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Self, TypeVar, get_origin
@@ -43,8 +43,11 @@ def _looks_like(pattern: str, example: str) -> AfterValidator:
 
 
 def _as_pairs(given: Any) -> Any:
-    is_one_pair = isinstance(given, tuple | list) and given and isinstance(given[0], str | Path)
-    return [given] if is_one_pair else given
+    is_nested = isinstance(given, list | tuple) and all(isinstance(one, list | tuple) for one in given)
+    pairs = given if is_nested else [given]
+    if any(not isinstance(pair, Sized) or len(pair) != 2 for pair in pairs):
+        raise ValueError("give a training file and a test file")
+    return pairs
 
 
 Split = tuple[Path, Path]  # a training file and a test file

@@ -17,6 +17,7 @@ from w2vbench.quality.thresholds import SettingThresholds, parse_minimums, read_
 from w2vbench.runner.training import Task
 from w2vbench.settings import NamedSetting, Settings, choose_settings
 
+Test = str  # the name of a function that trains
 _CORPUS_SHARES = (0.25, 0.5)
 
 
@@ -27,7 +28,7 @@ class Entry:
     framework: Framework
     setting: NamedSetting
     corpus_name: str
-    test: str = ""  # the function that trains it, under pytest
+    test: Test = ""  # under pytest
     corpus_share: float = 1
 
     @property

@@ -68,7 +68,8 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 def pytest_sessionstart(session: pytest.Session) -> None:
     config, flags = session.config, session.config.option
-    if not config.pluginmanager.has_plugin(Recorder.NAME):  # our own suite brings one
+    has = config.pluginmanager.has_plugin
+    if has("pytest-benchmark") and not has(Recorder.NAME):  # our own suite brings its recorder
         with as_usage_error():
             gate_flags = GateFlags.read(flags, flags.w2vbench_fail_on_regression, flags.w2vbench_limit)
         config.pluginmanager.register(Recorder(config, gate_flags), Recorder.NAME)

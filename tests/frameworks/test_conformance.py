@@ -11,6 +11,8 @@ from w2vbench.conformance.trials import Trials
 from w2vbench.frameworks.registry import BUILT_IN
 from w2vbench.progress import silent
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def trials(tmp_path_factory):

@@ -10,6 +10,8 @@ from tests.user import CHECKOUT, QUICK
 from w2vbench.frameworks.java import java_tool
 from w2vbench.machine.gpus import gpu_names
 
+pytestmark = pytest.mark.slow
+
 without_gpu = pytest.mark.skipif(bool(gpu_names()), reason="needs a machine without a GPU")
 
 

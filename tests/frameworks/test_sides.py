@@ -3,6 +3,8 @@ import sysconfig
 import venv
 from pathlib import Path
 
+import pytest
+
 from w2vbench.frameworks.contract import AdapterOptions
 from w2vbench.frameworks.sides import choose_side
 from w2vbench.progress import silent
@@ -26,6 +28,7 @@ def build_wheel(folder, config_settings=None, metadata_directory=None):
 """
 
 
+@pytest.mark.slow
 def test_a_source_folder_is_built_once_and_again_when_it_changes(tmp_path):
     source = tmp_path / "my checkout"
     source.mkdir()

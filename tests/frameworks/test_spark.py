@@ -15,6 +15,8 @@ import pytest
 
 from tests.user import QUICK, finish, wait_until
 
+pytestmark = pytest.mark.slow
+
 SPARK = (*QUICK, "--frameworks", "spark", "--workers", "2", "--epochs", "1")
 
 

@@ -10,6 +10,8 @@ import pytest
 from tests.user import ANY_QUALITY, all_gone, finish, hanging_pids, wait_until
 from w2vbench.results.journal import Journal
 
+pytestmark = pytest.mark.slow
+
 SMALL = ("--corpus", "planted:20k", "--settings", "sg-hs", "--size", "8")
 ANY_TIME = ("--limit", "time=10000%")
 

@@ -6,7 +6,10 @@ import pytest
 
 from w2vbench.measure.child import Child, measure
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs the proportional set size")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(sys.platform != "linux", reason="needs the proportional set size"),
+]
 
 PRELUDE = """
 import os, subprocess, sys, time

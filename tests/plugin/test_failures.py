@@ -59,6 +59,7 @@ def test_a_crash_shows_the_end_of_its_log(done):
     assert f"Its log, {log}, ends:\n  reading the corpus\n  out of [bold]cheese\n" in outcome.out
 
 
+@pytest.mark.slow
 def test_a_crash_shows_its_command_and_a_script_that_lacks_its_dot(user):
     (user.folder / "train.py").touch()
     (user.folder / "mine.toml").write_text(
@@ -74,6 +75,7 @@ def test_trainings_without_a_timing_are_saved_as_failures(done):
     assert [record["framework"] for record in failures] == ["crash", "segfault", "kill-supervisor"]
 
 
+@pytest.mark.slow
 def test_a_later_round_that_fails_marks_the_whole_training(user):
     actor = user.actor("later-crash", "{seed}")
     outcome = user.run(*QUICK, *actor, "-m", "later-crash", "--rounds", "3", "--min-quality", "heldout=0")
@@ -82,6 +84,7 @@ def test_a_later_round_that_fails_marks_the_whole_training(user):
     assert "1.00×" not in outcome.out
 
 
+@pytest.mark.slow
 def test_a_time_out_kills_every_descendant(user):
     outcome = user.run(
         *QUICK, *user.actor("hang", user.folder / "pids"), "-m", "hang", "--train-timeout", "2"
@@ -90,15 +93,17 @@ def test_a_time_out_kills_every_descendant(user):
     assert all_gone(hanging_pids(user.folder / "pids"))
 
 
-@pytest.mark.parametrize(
-    ("alpha", "status"), [("5", "diverged"), ("1", "below_threshold"), ("0.0004", "below_threshold")]
-)
-def test_a_senseless_learning_rate_is_not_ranked(user, alpha, status):
-    outcome = user.run("--frameworks", "gensim", "--alpha", alpha, "--rounds", "1")
-    assert (outcome.status, user.records()["gensim"]["status"]) == (1, status)
+@pytest.mark.slow
+def test_a_senseless_learning_rate_is_not_ranked(user):
+    outcome = user.run("--frameworks", "gensim", "--alpha", "5", "1", "0.0004", "--rounds", "1")
+    records = [benchmark["extra_info"] for benchmark in user.saved()["benchmarks"]]
+    statuses = {record["settings"]["alpha"]: record["status"] for record in records}
+    assert (outcome.status, statuses) == (1, {5: "diverged", 1: "below_threshold", 0.0004: "below_threshold"})
+    assert "3 failed" in outcome.out
     assert "1.00×" not in outcome.out
 
 
+@pytest.mark.slow
 def test_a_users_minimum_is_asserted(user):
     outcome = user.run(*QUICK, "--frameworks", "gensim", "--min-quality", "planted_similarity=0.999")
     assert outcome.status == 1

@@ -7,6 +7,8 @@ import pytest
 
 from tests.user import ANY_QUALITY, QUICK, User
 
+pytestmark = pytest.mark.slow
+
 GATE = ("--fail-on-regression", "--limit", "time=10000%")
 
 

@@ -5,6 +5,8 @@ import pytest
 from tests.user import ANY_QUALITY, QUICK, all_gone, finish, hanging_pids, wait_until
 from w2vbench.results.journal import Journal
 
+pytestmark = pytest.mark.slow
+
 
 def interrupt(user, number, role):
     """One training finishes; the next one hangs, and then pytest gets the signal."""

@@ -6,6 +6,8 @@ import random
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 GROUPS, GROUP_SIZE = 30, 20
 SETTING = ("--settings", "sg-hs", "--size", "16", "--epochs", "3", "--rounds", "1")
 

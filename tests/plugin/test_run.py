@@ -75,6 +75,7 @@ def test_pytest_benchmark_reads_the_saved_run(done):
     assert "test_training[originalc-sg-hs" in compared.out
 
 
+@pytest.mark.slow
 def test_pytest_takes_a_corpus_outside_the_checkout_with_awkward_words(user, require):
     require("originalc")
     words = ["</s>", "UNK", "é" * 60 + "a", "é" * 60 + "b", "語", "plain"]
@@ -90,6 +91,7 @@ def test_pytest_takes_a_corpus_outside_the_checkout_with_awkward_words(user, req
     assert kept == [sorted(words)] * 2
 
 
+@pytest.mark.slow
 def test_the_child_gets_a_fresh_folder_and_capped_threads(user):
     outcome = user.run(
         *QUICK, *ANY_QUALITY, *user.actor("environment"), "-m", "environment", "--workers", "999"
@@ -100,6 +102,7 @@ def test_the_child_gets_a_fresh_folder_and_capped_threads(user):
     assert set(record["rounds"][0]["phases_s"].values()) == {None}
 
 
+@pytest.mark.slow
 def test_runs_at_once_are_all_saved(user):
     flags = ("run", *QUICK, *ANY_QUALITY, *user.actor("random"), "-m", "random", "--benchmark-save", "mine")
     assert [finish(process).status for process in [user.start(*flags), user.start(*flags)]] == [0, 0]

@@ -33,8 +33,16 @@ def test_ids_are_the_same_under_pytest_and_the_command(user):
         (["-m", "gensim", "--min-count", "2", "--corpus", "text8"], ["gensim-classic+min_count2-text8"]),
     ],
 )
+@pytest.mark.slow
 def test_selecting(user, flags, expected):
     assert collect(user, *flags) == expected
+
+
+@pytest.mark.parametrize("expression", ["upscaling", "upscaling and not scaling"])
+def test_only_its_own_marker_asks_for_the_scaling_suite(user, expression):
+    flags = (*QUICK, *user.actor("random", name="upscaling"), "-m", expression, "--target", "heldout=0.6")
+    tests = [line for line in user.run("--collect-only", "-q", *flags).out.splitlines() if "::" in line]
+    assert tests == ["benchmarks/test_target.py::test_target[upscaling-sg-hs+size16-planted_100k]"]
 
 
 @pytest.mark.parametrize(
@@ -59,6 +67,7 @@ def test_selecting(user, flags, expected):
     ],
     ids=lambda value: " ".join(value[-2:]) if isinstance(value, list) else "",
 )
+@pytest.mark.slow
 def test_unusable_input_is_refused_in_one_sentence_before_training(user, flags, message):
     (user.folder / "tiny.txt").write_text("too few words\n")
     outcome = user.run(*flags)
@@ -68,6 +77,7 @@ def test_unusable_input_is_refused_in_one_sentence_before_training(user, flags, 
     assert not list(user.folder.glob("persistent/**/*.log"))
 
 
+@pytest.mark.slow
 def test_a_missing_objective_is_a_skip_and_only_skips_are_an_error(user):
     flags = (*QUICK, *ANY_QUALITY, *user.actor("random"), "-m", "random", "--settings", "cbow-ns")
     reason = "random has only sg-hs; include it with --settings sg-hs, or --sg 1 --negative 0"

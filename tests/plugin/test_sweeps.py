@@ -6,6 +6,8 @@ import pytest
 
 from tests.user import QUICK
 
+pytestmark = pytest.mark.slow
+
 C_TOOL = (*QUICK, "--frameworks", "originalc")
 
 

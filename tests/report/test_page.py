@@ -9,6 +9,8 @@ from playwright.sync_api import sync_playwright
 
 from tests.user import QUICK, User
 
+pytestmark = pytest.mark.slow
+
 SCRIPT = "<script>alert(1)</script>"
 
 

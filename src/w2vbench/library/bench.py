@@ -125,7 +125,8 @@ class Bench:
             return materials.under(plan, prepared)
 
     def _plan_one(self, side: Side, setting: Setting, keywords: dict[str, Any]) -> tuple[Materials, Entry]:
-        materials = self._materials(keywords | {"settings": setting if isinstance(setting, str) else None})
+        names = [] if isinstance(setting, NamedSetting) else [setting]
+        materials = self._materials(keywords | {"settings": names})
         plan, share = materials.plan, getattr(keywords.get("corpus"), "share", 1)
         if isinstance(setting, NamedSetting):
             setting = setting.changed(**options.given_flags(keywords, Settings))

@@ -13,6 +13,7 @@ from w2vbench.files.reading import read_lines
 from w2vbench.files.tables import split_line
 
 _MOST_UNREADABLE = 0.2
+_PUNCTUATION = re.compile(r'[\t;,"]')
 _COMMA_OUTSIDE_A_NUMBER = re.compile(r"(?<!\d),|,(?!\d)")
 
 
@@ -75,6 +76,8 @@ def as_number(text: str) -> float | None:
 
 def _split(number: int, line: str, least_fields: int) -> Row:
     """Line by line, since published sets mix tabs and spaces."""
+    if not _PUNCTUATION.search(line):  # as in the standard analogies, which every command reads
+        return Row(number, line.split(), " ")
     spaced = " ".join(line.split())
     has_only_decimal_commas = spaced.count(" ") + 1 >= least_fields and not _COMMA_OUTSIDE_A_NUMBER.search(
         line

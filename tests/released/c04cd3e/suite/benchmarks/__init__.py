@@ -1,0 +1,1 @@
+"""The benchmark suite. Start at test_training.py."""

@@ -1,0 +1,1 @@
+pytest_plugins = ["w2vbench.plugin.hooks", "fixtures.corpora", "fixtures.evaluation", "fixtures.training"]
