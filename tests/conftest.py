@@ -1,5 +1,6 @@
 import os
 import signal
+import sys
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -18,6 +19,7 @@ settings.load_profile("seeded")
 collect_ignore = ["released/c04cd3e"]
 # Without the optimising compiler and the checking of classes, a JVM's short training takes far less CPU time.
 _BRIEF_JVM = "-XX:TieredStopAtLevel=1 -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote -XX:-PrintWarnings"
+_BRIEF_JVM += " -XX:+UseTransparentHugePages" * (sys.platform == "linux")
 
 
 def pytest_configure(config):
@@ -38,6 +40,7 @@ def _own_surroundings(tmp_path_factory):
         patch.setenv("W2VBENCH_CACHE", str(cache))
         patch.setenv("JAVA_TOOL_OPTIONS", f"{os.environ.get('JAVA_TOOL_OPTIONS', '')} {_BRIEF_JVM}")
         patch.setenv("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin; a training gets its own number
+        patch.setenv("TF_USE_LEGACY_KERAS", "1")  # it then imports no Keras, which our trainer does not use
         yield
 
 

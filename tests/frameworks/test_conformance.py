@@ -8,6 +8,8 @@ import pytest
 
 from w2vbench.conformance.checks import Outcome, check_framework
 from w2vbench.conformance.trials import Trials
+from w2vbench.frameworks.contract import AdapterOptions
+from w2vbench.frameworks.custom import CustomFramework
 from w2vbench.frameworks.registry import BUILT_IN
 from w2vbench.progress import silent
 
@@ -36,10 +38,12 @@ def test_a_built_in_adapter_conforms(name, require, trials):
 
 
 @pytest.fixture
-def check(user, require):
-    """Checks the C tool behind a wrapper, whose later flags it never sees."""
+def c_tool(user, require):
+    """Describes the C tool behind a wrapper, whose later flags it never sees."""
 
-    def with_flags(objectives, *first_flags, wrapper="import os, sys; os.execv(sys.argv[1], sys.argv[1:])"):
+    def with_flags(
+        name, objectives, *first_flags, wrapper="import os, sys; os.execv(sys.argv[1], sys.argv[1:])"
+    ):
         require("originalc")
         flags = (
             "-train {corpus} -output {output} -iter {epochs} -size {size} -window {window} -min-count {min_count} "
@@ -47,35 +51,39 @@ def check(user, require):
         )
         c_tool = str(Path(sys.executable).with_name("word2vec"))
         command = [sys.executable, "-c", wrapper, c_tool, *first_flags, *flags.split(), "-threads", "1"]
-        (user.folder / "mine.toml").write_text(
-            f'name = "mine"\ncommand = {json.dumps(command)}\nobjectives = {json.dumps(objectives)}\n'
+        (path := user.folder / f"{name}.toml").write_text(
+            f'name = "{name}"\ncommand = {json.dumps(command)}\nobjectives = {json.dumps(objectives)}\n'
         )
-        outcome = user.call("check", "mine.toml")
-        failed = [line.split()[1] for line in outcome.out.splitlines() if line.startswith("FAILED")]
-        assert outcome.status == bool(failed)
-        return failed, outcome.out
+        return path
 
     return with_flags
 
 
-def test_it_catches_a_window_that_is_taken_and_ignored(check):
-    failed, output = check(["sg-hs"], "-window", "5")
-    assert failed == ["window"]
-    assert "it is given window, but 1 leaves its vectors as they were" in output
+def failures(path, trials):
+    checks = check_framework(CustomFramework(path, AdapterOptions()), trials)
+    return {check.subject: check.detail for check in checks if check.outcome is Outcome.FAILED}
 
 
-def test_it_catches_that_too_where_no_training_repeats(check):
+def test_it_catches_a_window_that_is_taken_and_ignored(user, c_tool):
+    outcome = user.call("check", c_tool("deaf", ["sg-hs"], "-window", "5"))
+    failed = [line.split()[1] for line in outcome.out.splitlines() if line.startswith("FAILED")]
+    assert (outcome.status, failed) == (1, ["window"])
+    assert "it is given window, but 1 leaves its vectors as they were" in outcome.out
+
+
+def test_it_catches_that_too_where_no_training_repeats(c_tool, trials):
     unsteady = (
         "import os, random, sys; at = sys.argv.index('-alpha') + 1; "
         "sys.argv[at] = str(float(sys.argv[at]) * random.uniform(0.999, 1.001)); os.execv(sys.argv[1], sys.argv[1:])"
     )
-    assert check(["sg-hs"], "-window", "5", wrapper=unsteady)[0] == ["window"]
+    path = c_tool("unsteady", ["sg-hs"], "-window", "5", wrapper=unsteady)
+    assert list(failures(path, trials)) == ["window"]
 
 
-def test_it_catches_skip_gram_trained_in_place_of_cbow(check):
-    failed, output = check(["sg-hs", "cbow-hs"], "-cbow", "0")
-    assert failed == ["cbow-hs"]
-    assert "asked for cbow-hs, its vectors look like those of sg-hs" in output
+def test_it_catches_skip_gram_trained_in_place_of_cbow(c_tool, trials):
+    assert failures(c_tool("swapped", ["sg-hs", "cbow-hs"], "-cbow", "0"), trials) == {
+        "cbow-hs": "asked for cbow-hs, its vectors look like those of sg-hs"
+    }
 
 
 def test_it_gives_the_cause_of_a_failed_training(user):

@@ -114,14 +114,17 @@ def test_executors_that_cannot_read_the_corpus_are_explained(user, cluster):
 def test_a_local_run_listens_on_loopback_only_and_its_jvm_is_measured(user, require):
     require("spark")
     process = user.start("run", *SPARK)
-    addresses = set()
+    addresses, seen = set(), set()
 
     def has_ended():
-        with suppress(psutil.Error):
-            # One reading of the kernel's socket table serves all the children, since it is costly.
-            children = {child.pid for child in psutil.Process(process.pid).children(recursive=True)}
-            sockets = (one for one in psutil.net_connections("tcp") if one.pid in children)
-            addresses.update(one.laddr.ip for one in sockets if one.status == "LISTEN")
+        # Finding out whose a socket is takes long, so that waits until the kernel lists a new listener.
+        tables = "".join(path.read_text() for path in Path("/proc/net").glob("tcp*"))
+        if listeners := set(re.findall(r": (\S+) \S+ 0A ", tables)) - seen:
+            with suppress(psutil.Error):
+                children = {child.pid for child in psutil.Process(process.pid).children(recursive=True)}
+                sockets = (one for one in psutil.net_connections("tcp") if one.pid in children)
+                addresses.update(one.laddr.ip for one in sockets if one.status == "LISTEN")
+                seen.update(listeners)
         return process.poll() is not None
 
     wait_until(has_ended, timeout_s=300)

@@ -95,12 +95,14 @@ def test_a_time_out_kills_every_descendant(user):
 
 @pytest.mark.slow
 def test_a_senseless_learning_rate_is_not_ranked(user):
-    outcome = user.run("--frameworks", "gensim", "--alpha", "5", "1", "0.0004", "--rounds", "1")
+    rates = {5: "diverged", 1: "below_threshold", 0.0004: "below_threshold", 0.05: "ok"}
+    outcome = user.run(
+        "--frameworks", "gensim", "--epochs", "2", "--size", "32", "--rounds", "1", "--alpha", *rates
+    )
     records = [benchmark["extra_info"] for benchmark in user.saved()["benchmarks"]]
-    statuses = {record["settings"]["alpha"]: record["status"] for record in records}
-    assert (outcome.status, statuses) == (1, {5: "diverged", 1: "below_threshold", 0.0004: "below_threshold"})
-    assert "3 failed" in outcome.out
-    assert "1.00×" not in outcome.out
+    assert (outcome.status, {one["settings"]["alpha"]: one["status"] for one in records}) == (1, rates)
+    assert "3 failed, 1 passed" in outcome.out
+    assert outcome.out.count("1.00×") == 1
 
 
 @pytest.mark.slow
