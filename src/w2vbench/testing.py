@@ -49,11 +49,10 @@ def train(request: pytest.FixtureRequest, bench: Bench, benchmark: Any) -> Calla
             )
         if flags.benchmark_disable and not flags.benchmark_enable:
             keywords["rounds"] = 1
-        run, items = recorder.adopt(Run(bench.run.options, bench.run.status)), request.session.items
-        name = item.name if sum(other.name == item.name for other in items) == 1 else item.nodeid
-        result = bench.within(run).train(framework, setting, name=name, **keywords)
+        run = recorder.adopt(Run(bench.run.options, bench.run.status))
+        result = bench.within(run).train(framework, setting, name=recorder.name_of(item.nodeid), **keywords)
         hand_over_times(benchmark, result.record)
-        trainings = sum("train" in getattr(other, "fixturenames", ()) for other in items)
+        trainings = sum("train" in getattr(other, "fixturenames", ()) for other in request.session.items)
         item.stash[_TRAINED] = _Trained(run, result, benchmark, recorder.judge(run, result.record, trainings))
         return result
 
@@ -66,10 +65,10 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     add_flags(flags, parser.getgroup("w2vbench").addoption)
 
 
-def pytest_sessionstart(session: pytest.Session) -> None:
-    config, flags = session.config, session.config.option
-    has = config.pluginmanager.has_plugin
-    if has("pytest-benchmark") and not has(Recorder.NAME):  # our own suite brings its recorder
+@pytest.hookimpl(trylast=True)  # after our own suite, which brings its recorder
+def pytest_configure(config: pytest.Config) -> None:
+    flags = config.option
+    if hasattr(flags, "benchmark_compare") and not config.pluginmanager.has_plugin(Recorder.NAME):
         with as_usage_error():
             gate_flags = GateFlags.read(flags, flags.w2vbench_fail_on_regression, flags.w2vbench_limit)
         config.pluginmanager.register(Recorder(config, gate_flags), Recorder.NAME)
@@ -79,7 +78,7 @@ def pytest_sessionstart(session: pytest.Session) -> None:
 def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
     try:
         yield
-    except AssertionError as error:
+    except (Exception, pytest.fail.Exception) as error:
         # The test's own limits are thresholds too: what misses one is never ranked, and never a baseline.
         if (trained := item.stash.get(_TRAINED, None)) and trained.result.ok:
             record, reason = trained.result.record, str(error).partition("\n")[0]

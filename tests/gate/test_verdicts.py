@@ -71,3 +71,9 @@ def test_limits_are_by_metric():
 def test_a_senseless_limit_is_refused(word):
     with pytest.raises(InputError, match="write it like time=5%"):
         Limits.parse([word])
+
+
+def test_one_large_step_in_the_past_does_not_hide_its_reversal():
+    past = [[math.log(111)], [math.log(11)]]
+    estimate = between_runs("memory", past[-1], [math.log(111)], past)
+    assert judge("it", "memory", estimate, 0.05, 0.002, "rounds").verdict == "regressed"

@@ -65,7 +65,7 @@ def test_a_call_may_bring_its_own_corpus_and_sets(bench, user):
     Path("text.txt").write_text("red green blue pink\n" * 200)
     Path("rated.txt").write_text("red green 1\nred blue 2\nred pink 3\n")
     actor = user.actor("random")[1]
-    own = bench.train(actor, "sg-hs", corpus=None, fname=Path("text.txt"), word_pairs="rated.txt")
+    own = bench.train(actor, "sg-hs", fname=Path("text.txt"), word_pairs="rated.txt")
     assert (own.record.corpus.vocabulary, own.record.coverage["rated"]) == (4, 1)
     assert "rated" not in bench.train(actor, "sg-hs").scores
 
@@ -148,7 +148,7 @@ def test_evaluate_gives_what_the_command_gives(capsys):
             {"tag_split": ["one.txt"]},
             "--tag-split: give a training file and a test file",
         ),
-        (["gensim", "sg-ns"], {"fname": "text.txt"}, "give only one of them"),
+        (["gensim", "sg-ns"], {"fname": "text.txt", "corpus": "text8"}, "give only one of them"),
         (["random.toml", "sg-ns"], {}, "nothing to train: random has only sg-hs"),
     ],
 )

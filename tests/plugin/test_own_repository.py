@@ -134,7 +134,7 @@ def test_without_their_storage_the_baseline_is_in_the_output_folder(maintainer):
 
 
 def test_a_gate_that_compared_nothing_does_not_pass(user):
-    outcome = run(set_up(user, TRAINING), "--w2vbench-fail-on-regression")
+    outcome = run(set_up(user, ORDINARY + TRAINING), "--w2vbench-fail-on-regression")
     assert outcome.status == pytest.ExitCode.USAGE_ERROR
     assert "nothing to compare with (no sound run is saved in" in outcome.out
 
@@ -153,13 +153,14 @@ def test_each_way_to_fail_reads_well_and_is_saved_unranked(user):
 def test_crash(train): train("crash.toml", "sg-hs")
 def test_crash_and_assert(train): assert train("crash.toml", "sg-hs", size=4).scores["heldout"] > 0.5
 def test_own_limit(train): assert train("mine.toml", "sg-hs").peak_mib < 5
+def test_own_bug(train): train("random.toml", "sg-hs").scores["absent"]
 def test_bad_input(train): train("mine.toml", "sg-hs", epochs=0)
 def test_twice(train): [train("random.toml", "sg-hs") for _ in "ab"]
 """
     user.actor("crash")
     outcome = run(set_up(user, tests), "--benchmark-json", "copy.json")
     failed = failures(user)
-    assert (outcome.status, len(failed)) == (1, 5)
+    assert (outcome.status, len(failed)) == (1, 6)
     for name in ("test_crash", "test_crash_and_assert"):
         assert failed[name].startswith("crashed: crash exited with status 1\nIts log")
     assert "= <mine sg-hs+size8 on planted:4k: " in failed["test_own_limit"]
@@ -167,27 +168,60 @@ def test_twice(train): [train("random.toml", "sg-hs") for _ in "ab"]
     assert "can call `train` once; use `bench.train` for others" in failed["test_twice"]
     assert "not ranked (below_threshold): mine failed its test: assert " in outcome.out
     for path in (*user.saved_paths(), user.folder / "copy.json"):
-        assert {record.name: record.status for record in read_run(path).records} == {
+        assert {
+            record.name.removeprefix("test_it.py::"): record.status for record in read_run(path).records
+        } == {
             "test_crash": "crashed",
             "test_crash_and_assert": "crashed",
             "test_own_limit": "below_threshold",
-            "test_twice": "ok",
+            "test_own_bug": "below_threshold",
+            "test_twice": "below_threshold",
         }
 
 
 @pytest.mark.slow
-def test_tests_of_one_name_and_one_setting_each_have_their_own_baseline(user):
-    set_up(user, "def test_it(train): train('mine.toml', 'sg-hs')")
-    (user.folder / "test_large.py").write_text(
-        BENCH + "def test_it(train): train('large/mine.toml', 'sg-hs')"
-    )
-    (user.folder / "large").mkdir()
-    User(user.folder / "large").actor("costly", 0, 200, 0, name="mine")
-    assert run(user).status == run(user, "--benchmark-compare").status == 0
+def test_each_test_has_its_own_baseline_and_its_own_row(user):
+    """They share a name, a framework's name and a setting."""
+
+    def add_test(file, mib):
+        (user.folder / file).mkdir(exist_ok=True)
+        User(user.folder / file).actor("costly", 0, mib, 0, name="mine")
+        (user.folder / f"test_{file}.py").write_text(
+            f"{BENCH}def test_it(train): train('{file}/mine.toml', 'sg-hs')"
+        )
+
+    set_up(user, "")
+    add_test("a", 20), add_test("b", 200)
+    assert "\nmine in test_a.py::test_it " in run(user, "--benchmark-save", "v1").out
+    add_test("a", 100), add_test("c", 300)
+    gate = ("--benchmark-compare=*v1", "--w2vbench-fail-on-regression", "--w2vbench-limit", "time=10000%")
+    assert run(user, *gate).status == 1
     records = read_run(user.saved_paths()[-1]).records
-    assert [record.name for record in records] == ["test_it.py::test_it", "test_large.py::test_it"]
-    changes = [one.change for record in records for one in record.findings if one.metric == "memory"]
-    assert changes == pytest.approx([0, 0], abs=0.05)
+    verdicts = {
+        one.name[:6]: finding.verdict
+        for one in records
+        for finding in one.findings
+        if finding.metric == "memory"
+    }
+    assert (verdicts.pop("test_a"), verdicts.pop("test_c")) == ("regressed", "not_comparable")
+    assert verdicts.pop("test_b") in ("unchanged", "inconclusive")
+
+
+@pytest.mark.slow
+def test_a_second_bench_has_its_own_saved_run_and_may_be_new(maintainer):
+    other = BENCH.replace("rounds=1", "rounds=1, platform='other', output_dir='second'")
+    (maintainer.folder / "test_second.py").write_text(
+        f"{other}def test_it(train): train('random.toml', 'sg-hs')"
+    )
+    outcome = run(maintainer, "--w2vbench-fail-on-regression", "--w2vbench-limit", "time=10000%")
+    assert outcome.status == 0, outcome.text
+    assert [path.name for path in maintainer.folder.glob("second/history/*/*")] == ["0001_other.json"]
+
+
+def test_a_test_module_may_load_it_and_keep_what_json_cannot_hold(user):
+    test = "def test_it(train, benchmark): benchmark.extra_info['grid'] = {(1, 2): 3}; train('mine.toml', 'sg-hs')"
+    (user.folder / "test_it.py").write_text(f"pytest_plugins = ['w2vbench.testing']{BENCH}{test}")
+    assert (run(user).status, user.records()["mine"]["status"]) == (0, "ok")
 
 
 def test_it_is_idle_where_pytest_benchmark_is_turned_off(user):

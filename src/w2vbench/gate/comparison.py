@@ -45,8 +45,7 @@ class Baseline:
         related = [base for base in reversed(self.candidates) if is_counterpart(base.record, head.record)]
 
         def unlikeness(base: Result) -> list[int]:
-            unlike = [len(differences(base, head, metric)) for metric in (ANY_SCORE, TIME)]
-            return [*unlike, base.record.name != head.record.name]
+            return [len(differences(base, head, ANY_SCORE)), len(differences(base, head, TIME))]
 
         return min(related, key=unlikeness, default=None)
 
@@ -80,8 +79,8 @@ class Baseline:
         like = [
             values(earlier.record, metric)
             for earlier in self.past
-            if (earlier.record.framework, earlier.record.framework_version)
-            == (base.record.framework, base.record.framework_version)
+            if is_counterpart(earlier.record, base.record)
+            and earlier.record.framework_version == base.record.framework_version
             and not differences(earlier, base, metric)
         ]
         estimate = between_runs(metric, before, after, list(filter(None, like))[-_RUNS_FOR_DRIFT:])

@@ -42,6 +42,7 @@ _ASSUMED = {
     "heldout": (_Noise(0.004**2, 6), _Noise(0.002**2, 10)),
 }
 _ASSUMED_OF_A_SCORE = (_Noise(0.02**2, 4), _Noise(0.002**2, 10))
+_MOST_DEVIATIONS = 10  # a longer step between two runs is a change, not drift
 
 
 def paired(base: Sequence[float], head: Sequence[float]) -> Estimate:
@@ -59,8 +60,11 @@ def between_runs(
     scatter = scatter.pooled_with([_Noise(variance(run), len(run) - 1) for run in runs if len(run) > 1])
     if len(past) > 1:
         # Steps from run to run, not the spread of all, so that one real change in the past counts only once.
-        steps = fmean((fmean(later) - fmean(earlier)) ** 2 for earlier, later in pairwise(past)) / 2
-        unexplained = steps - fmean(scatter.variance / len(run) for run in past)
+        # They are capped, or one large change would hide every later one.
+        of_rounds = fmean(scatter.variance / len(run) for run in past)
+        cap = _MOST_DEVIATIONS**2 * 2 * (drift.variance + of_rounds)
+        steps = fmean(min(cap, (fmean(later) - fmean(earlier)) ** 2) for earlier, later in pairwise(past)) / 2
+        unexplained = steps - of_rounds
         drift = drift.pooled_with([_Noise(max(0, unexplained), len(past) - 1)])
     parts = [
         _Noise(scatter.variance * (1 / len(base) + 1 / len(head)), scatter.degrees),

@@ -26,7 +26,8 @@ def results_of(run: SavedRun, run_name: str) -> list[Result]:
 def is_counterpart(base: Record, head: Record) -> bool:
     """Whether one would be expected to compare with the other, like or not."""
     same_name = base.setting.partition("+")[0] == head.setting.partition("+")[0]
-    return base.framework == head.framework and (same_name or base.settings == head.settings)
+    same_source = (base.framework, base.own_test) == (head.framework, head.own_test)
+    return same_source and (same_name or base.settings == head.settings)
 
 
 def differences(base: Result, head: Result, metric: str) -> list[str]:

@@ -57,7 +57,10 @@ class Bench:
         self._preparing = threading.Lock()  # `check` trains from several threads
 
     def train(self, framework: Side, setting: Setting, *, name: str = "", **keywords: Any) -> Result:
-        """Train in a fresh process for each round, measure it and score it. A failure is a result too."""
+        """Train in a fresh process for each round, measure it and score it. A failure is a result too.
+
+        It is saved under its id, or under `name`, which no other training of the run may have.
+        """
         options.known_keywords(keywords, *_OF_A_TRAINING)
         with self.run.status:
             return self._train(*self._plan_one(framework, setting, keywords | {"target": None}), name)
@@ -118,6 +121,8 @@ class Bench:
     def _materials(self, keywords: dict[str, Any]) -> Materials:
         """Under the plan of one call, whose `corpus` may be a prepared one."""
         prepared = keywords.pop("corpus") if isinstance(keywords.get("corpus"), PreparedCorpus) else None
+        if keywords.keys() & {"corpus", "fname"}:  # either replaces the other
+            keywords = {"corpus": None, "fname": None} | keywords
         plan = make_plan(self._keywords | keywords, self._settings_dir)
         has_own_data = _OF_THE_DATA.intersection(keywords)
         materials = Materials(plan, self.run.status.show) if has_own_data else self.materials

@@ -71,7 +71,7 @@ class Gate:
         self._folder = history.folder
         self._risk = FAMILY_RISK / sum(len(COSTS) + len(names) for names in scores)
 
-    def require_baseline(self, blank_records: Sequence[Record], is_optional: bool = False) -> None:
+    def require_baseline(self, blank_records: Sequence[Record]) -> None:
         """Find out whether there is anything to compare, which is known before training."""
         metrics = [TIME] if self._flags.timing_checks else [*COSTS, ANY_SCORE]
         heads = map(self._result, blank_records)
@@ -80,7 +80,7 @@ class Gate:
             return
         why = obstacles[0] if self._baseline.candidates else f"no sound run is saved in {self._folder}"
         problem = f"nothing to compare with ({why}); first run without comparing, to save a baseline"
-        if (self._flags.fail_on_regression or self._flags.timing_checks) and not is_optional:
+        if self._flags.fail_on_regression or self._flags.timing_checks:
             raise InputError(problem)
         self._warn(problem)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from w2vbench.library.run import Run
 from w2vbench.options import OutputOptions
 from w2vbench.plugin.gating import Gate, GateFlags
 from w2vbench.plugin.saving import Destinations, write_reports
-from w2vbench.plugin.sharing import add_trainings, as_plain_json, set_apart
+from w2vbench.plugin.sharing import add_trainings, as_plain_json, checks_any, set_apart
 from w2vbench.report.console import plain_console, status_on_stderr
 from w2vbench.report.findings import print_findings
 from w2vbench.report.terminal import print_run
@@ -36,18 +37,23 @@ class Recorder:
             self._worker["workercount"] if self._worker else len(getattr(config.option, "tx", None) or [])
         )
         self._contended = workers > 1
-        self._runs: dict[Path, Run] = {}  # one for each output folder
+        self._runs: dict[OutputOptions, Run] = {}
         self._gates: dict[Run, Gate] = {}
-        self._saved: dict[Run, tuple[SavedRun, list[str]]] = {}  # with what to say of it
+        self._saved: dict[Run, tuple[SavedRun, list[str]]] = {}  # with where it went
+        self._errors: list[str] = []
 
     @property
     def _theirs(self) -> Any:
         return self.config.pluginmanager.get_plugin("pytest-benchmark")
 
     def adopt(self, run: Run) -> Run:
-        """Make it the run that this session saves in its output folder, unless there is one. Return that one."""
+        """Return the run that this session saves with that output folder and label: this one, if it is the first."""
         run.contended = self._contended
-        return self._runs.setdefault(run.output.root, run)
+        return self._runs.setdefault(run.options, run)
+
+    def name_of(self, nodeid: str) -> str:
+        """What a test's training is saved as."""
+        return nodeid
 
     def judge(self, run: Run, record: Record, trainings: int = 1) -> list[str]:
         """Compare a training with the baseline, if asked to. Return what must fail its test."""
@@ -63,14 +69,16 @@ class Recorder:
             if applicable[0]:
                 self._gate_flags.limits.require_known(applicable[0])
             scores = [[name for name in one if one[name]] for one in applicable]
-            self._gates[run] = Gate(self._gate_flags, self._baselines(run), run.machine, scores, run.warn)
+            flags, history = self._baselines(self._gate_flags, run)
+            self._gates[run] = Gate(flags, history, run.machine, scores, run.warn)
         return self._gates.get(run)
 
-    def _baselines(self, run: Run) -> History:
-        """Whoever saves trainings with pytest-benchmark's flags has one set of baselines for all their tests."""
-        stored = History(getattr(self._theirs.storage, "path", run.output.history))
-        is_named = isinstance(self._theirs.compare, str) and self._theirs.compared_mapping
-        return stored if is_named or stored.read(lambda warning: None) else History(run.output.history)
+    def _baselines(self, flags: GateFlags, run: Run) -> tuple[GateFlags, History]:
+        """Where --benchmark-compare found a run in pytest-benchmark's storage, all tests go by that storage."""
+        folder, found = getattr(self._theirs.storage, "path", None), list(self._theirs.compared_mapping)
+        if not (folder and found):
+            return flags, History(run.output.history)
+        return replace(flags, run_name=flags.run_name and str(folder / found[-1])), History(folder)
 
     def _destinations(self, run: Run) -> Destinations:
         return Destinations(History(run.output.history), self._theirs.save, None)
@@ -103,19 +111,30 @@ class Recorder:
         ordinary = self._ordinary_benchmarks(
             {name: one for run in runs for name, one in run.records().items()}
         )
+        interrupted = exitstatus == pytest.ExitCode.INTERRUPTED
+        if not interrupted:
+            self._require_comparison(runs, ordinary)
         for run in runs:
-            if not self._save(run, ordinary, interrupted=exitstatus == pytest.ExitCode.INTERRUPTED):
-                session.exitstatus = pytest.ExitCode.USAGE_ERROR
+            self._save(run, ordinary, interrupted)
+        if self._errors:
+            session.exitstatus = pytest.ExitCode.USAGE_ERROR
         return (yield)
 
-    def _save(self, run: Run, ordinary: Sequence[Any], interrupted: bool) -> bool:
-        """Say whether all went well."""
-        where, problems = [], []
-        try:
-            if not interrupted and (gate := self._gate(run)):  # one that compared nothing must not pass
-                gate.require_baseline(list(run.records().values()), is_optional=bool(ordinary))
-        except InputError as error:
-            problems.append(f"ERROR: {error}")
+    def _require_comparison(self, runs: Sequence[Run], ordinary: Sequence[Any]) -> None:
+        """A gate that compared nothing at all must not pass."""
+        problems = []
+        for run in runs:
+            try:
+                if gate := self._gate(run):
+                    gate.require_baseline(list(run.records().values()))
+            except InputError as error:
+                problems.append(f"{error}{' with --benchmark-autosave' * bool(self._theirs.compare)}")
+                run.warn(problems[-1])
+        must_judge_a_training = self._gate_flags and self._gate_flags.fail_on_regression
+        if len(problems) == len(runs) and (must_judge_a_training or not checks_any(self._theirs, ordinary)):
+            self._errors += problems
+
+    def _save(self, run: Run, ordinary: Sequence[Any], interrupted: bool) -> None:
         result = run.result(
             self.config.hook.pytest_benchmark_generate_commit_info(config=self.config), interrupted
         )
@@ -127,9 +146,9 @@ class Recorder:
             report = write_reports(result, path.stem, destinations.history, run.output, run.warn)
             where = [f"saved as {_from_here(path)}", f"report in {_from_here(report)} {_OF_THIS_RUN}"]
         except InputError as error:
-            problems.append(f"{error}. The results are in {run.folder.journal.path}")
-        self._saved[run] = result, [*where, f"logs in {_from_here(run.folder.path)}", *problems]
-        return not problems
+            where = []
+            self._errors.append(f"{error}. The results are in {run.folder.journal.path}")
+        self._saved[run] = result, [*where, f"logs in {_from_here(run.folder.path)}"]
 
     def pytest_benchmark_update_json(self, output_json: dict[str, Any]) -> None:
         if self._saved:
@@ -149,6 +168,8 @@ class Recorder:
             terminalreporter.line("\n".join(["", *remarks]))
             if run.folder.note():
                 terminalreporter.line("--resume will run what is missing")
+        for error in self._errors:
+            terminalreporter.line(f"ERROR: {error}", red=True)
 
 
 def current_recorder(config: pytest.Config) -> Recorder:

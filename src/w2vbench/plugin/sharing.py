@@ -27,7 +27,7 @@ def keep_extra_info(benchmark: Any, record: Record) -> None:
 
 
 def as_plain_json(value: object) -> Any:
-    return json.loads(safe_dumps(value), parse_constant=lambda _: None)
+    return json.loads(safe_dumps(value, skipkeys=True), parse_constant=lambda _: None)
 
 
 def set_apart(theirs: Any, records: Mapping[str, Record]) -> list[Any]:
@@ -44,6 +44,12 @@ def set_apart(theirs: Any, records: Mapping[str, Record]) -> list[Any]:
     if records and not ordinary:
         theirs.compare_fail = None  # or it would insist on a baseline of its own
     return [benchmark for benchmark in ordinary if benchmark and not benchmark.has_error]
+
+
+def checks_any(theirs: Any, benchmarks: Sequence[Any]) -> bool:
+    """Whether --benchmark-compare-fail has a baseline for one of them."""
+    known = {name for compared in theirs.compared_mapping.values() for name in compared}
+    return bool(theirs.compare_fail) and any(benchmark.fullname in known for benchmark in benchmarks)
 
 
 def add_trainings(document: dict[str, Any], runs: Sequence[SavedRun]) -> None:

@@ -58,6 +58,9 @@ class Suite(Recorder):
         entry = self._entry_by_id.get(parameters.removesuffix("]"))
         return entry and replace(entry, test=test)
 
+    def name_of(self, nodeid: str) -> str:
+        return entry.name if (entry := self.entry_of(nodeid)) else nodeid
+
     def pytest_sessionstart(self) -> None:
         # Under xdist it would warn, and run one round. Our journal gathers the workers' results.
         if self._theirs.xdist_warning:
@@ -142,8 +145,8 @@ class Suite(Recorder):
         category, letter, word = yield
         return category, "" if self.entry_of(report.nodeid) else letter, word
 
-    def _baselines(self, run: Run) -> History:
-        return self._history
+    def _baselines(self, flags: GateFlags, run: Run) -> tuple[GateFlags, History]:
+        return flags, self._history
 
     def _destinations(self, run: Run) -> Destinations:
         return Destinations.take_over(self._theirs, self._history)

@@ -58,10 +58,16 @@ class Board:
     def label(self, row: Row) -> str:
         """With whatever else tells this row from the others."""
         here = [other for other in self.rows if other.origin.place == row.origin.place]
-        return self.contestant(row) + "".join(
-            f", {name} {row.settings[name]}"
-            for name in sorted(EXECUTION_SETTINGS & set(row.settings), reverse=True)
-            if len({str(other.settings.get(name)) for other in here}) > 1
+        tests = {_own_test(other) for other in here if other.framework == row.framework}
+        test = f" in {_own_test(row) or 'the suite'}" if len(tests) > 1 else ""
+        return (
+            self.contestant(row)
+            + test
+            + "".join(
+                f", {name} {row.settings[name]}"
+                for name in sorted(EXECUTION_SETTINGS & set(row.settings), reverse=True)
+                if len({str(other.settings.get(name)) for other in here}) > 1
+            )
         )
 
 
@@ -188,7 +194,12 @@ def _benchmark(row: Row) -> Hashable:
     """What a later row replaces an earlier one in. All tries of a search are one benchmark."""
     target = sorted(row.record.target.items()) if row.record else []
     settings = [(name, value) for name, value in row.settings.items() if not (target and name == "epochs")]
-    return row.framework, row.origin.place, row.corpus_id, row.scorer, repr(settings), repr(target)
+    source = row.framework, _own_test(row)
+    return source, row.origin.place, row.corpus_id, row.scorer, repr(settings), repr(target)
+
+
+def _own_test(row: Row) -> str | None:
+    return row.record.own_test if row.record else None
 
 
 def record_of(a_try: Row) -> Record:

@@ -117,6 +117,11 @@ class Record(Saved):
     findings: list[Finding] = []
 
     @property
+    def own_test(self) -> str | None:
+        """The id of a user's own test, whose name, unlike the suite's, does not say what it trains."""
+        return self.name if "::" in self.name else None
+
+    @property
     def regressions(self) -> list[Finding]:
         return [finding for finding in self.findings if finding.verdict is Verdict.REGRESSED]
 

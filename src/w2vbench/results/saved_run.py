@@ -1,6 +1,7 @@
 """A whole run, and its form as a pytest-benchmark JSON file."""
 
 import json
+import re
 from datetime import datetime
 from importlib.metadata import version
 from pathlib import Path
@@ -87,7 +88,7 @@ def as_run(document: Any, path: Path) -> SavedRun:
                 f"{path} has schema {ours['schema']}, but this w2vbench reads up to {SCHEMA}; upgrade w2vbench"
             )
         benchmarks = document["benchmarks"]
-        records = [one["extra_info"] | {"name": one["name"]} for one in benchmarks if is_training(one)]
+        records = [{"name": one["name"]} | one["extra_info"] for one in benchmarks if is_training(one)]
         theirs = {
             "started": document["datetime"],
             "machine": document["machine_info"],
@@ -118,7 +119,7 @@ def timing_stats(record: Record) -> dict[str, Any]:
 def _benchmark(record: Record) -> dict[str, Any]:
     return {
         "group": f"{record.setting} on {record.corpus.name}",
-        "name": record.name,
+        "name": re.sub(r"^[^[]*::", "", record.name),
         # pytest-benchmark compares by this, and its usual value changes with pytest's root folder.
         "fullname": record.name,
         "params": {"framework": record.framework, "setting": record.setting, "corpus": record.corpus.name},
