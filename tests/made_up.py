@@ -3,7 +3,7 @@
 from datetime import UTC, datetime, timedelta
 
 from w2vbench.machine.description import Machine
-from w2vbench.results.record import CorpusFacts, Record, Round, ScoringRules
+from w2vbench.results.record import CorpusFacts, Record, Round, ScoringRules, Timing
 from w2vbench.results.saved_run import SavedRun
 from w2vbench.settings import Settings
 
@@ -41,6 +41,15 @@ def record(times=(10, 10, 10), memory=100, score=0.5, framework="gensim", settin
         "thresholds": {"heldout": 0.53},
     }
     return Record(framework=framework, setting=setting, rounds=rounds, **usual | changes)
+
+
+def raced(*records, **changes):
+    """As if they had taken turns."""
+    for one in records:
+        vars(one).update({"timing": Timing.TURNS} | changes)
+        for finished in one.rounds:
+            finished.heat, finished.turn_s, finished.paced = f"heat{finished.seed}", 0.05, True
+    return records
 
 
 def run(*records, day=0, **changes):

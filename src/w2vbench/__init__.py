@@ -7,10 +7,10 @@ if TYPE_CHECKING:
     from w2vbench.errors import InputError
     from w2vbench.library.bench import Bench
     from w2vbench.library.evaluating import evaluate
-    from w2vbench.library.outcomes import Findings, Result, Scores
+    from w2vbench.library.outcomes import Findings, Leaderboard, Result, Scores
 
 __version__ = "0.1.0"
-__all__ = ["Bench", "Findings", "InputError", "Result", "Scores", "evaluate"]
+__all__ = ["Bench", "Findings", "InputError", "Leaderboard", "Result", "Scores", "evaluate"]
 
 _MODULES = {"Bench": "library.bench", "evaluate": "library.evaluating", "InputError": "errors"}
 

@@ -50,7 +50,13 @@ RUN_FLAGS = {
     "output": flags_of(options.OutputOptions),
     "single frameworks": flags_of(options.FrameworkOptions),
 }
+_RACE_FLAGS = [
+    flag._replace(help=flag.help.partition(" (default")[0])  # only `ab` has a budget by default
+    for flag in flags_of(options.PairOptions)
+    if flag != LIMIT
+]
 SUITE_FLAGS = {
+    "racing": _RACE_FLAGS,
     "time to quality": flags_of(options.TargetOptions),
     "history (with pytest-benchmark's --benchmark-compare[=RUN])": flags_of(options.HistoryOptions),
 }

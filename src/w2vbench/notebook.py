@@ -10,7 +10,7 @@ from pathlib import Path
 import pandas as pd
 from plotly.graph_objects import Figure
 
-from w2vbench.report.exports import plain_fields
+from w2vbench.report.exports import fields_with_verdicts
 from w2vbench.report.html.drawing import Chart, text
 from w2vbench.report.html.page import sections
 from w2vbench.report.loading import load_rows
@@ -22,7 +22,7 @@ __all__ = ["charts", "load_runs"]
 
 def load_runs(*paths: str | Path) -> pd.DataFrame:
     """One row for each training of each run, with the columns of the CSV export."""
-    runs = pd.DataFrame(map(plain_fields, _rows(paths)))
+    runs = pd.DataFrame(fields_with_verdicts(Overview.of_rows(_rows(paths))))
     return runs.assign(started=pd.to_datetime(runs["started"], utc=True))
 
 

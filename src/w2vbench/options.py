@@ -175,7 +175,9 @@ class TargetOptions(Options):
 
 class LimitOptions(Options):
     limit: list[str] = flag(
-        "METRIC=VALUE", "the largest change that passes (default: time=5% memory=5% score=0.03)", []
+        "METRIC=VALUE",
+        "the largest gap that is level, or passes a gate (default: time=5% memory=5% score=0.03)",
+        [],
     )
 
 
@@ -188,8 +190,21 @@ class HistoryOptions(GateOptions):
 
 
 class PairOptions(LimitOptions):
-    time_budget: float = flag("SECONDS", "for all settings' pairs together", TIME_BUDGET_S, gt=0)
-    whole_runs: bool = flag(None, "alternate whole runs, for sides too large to be in memory at once", False)
+    time_budget: float = flag(
+        "SECONDS", "add rounds until the verdicts are settled or this is spent", TIME_BUDGET_S, gt=0
+    )
+    whole_runs: bool = flag(
+        None, "do not take turns on the CPU; train one after another, in rotating order", False
+    )
+
+    @property
+    def why_whole_runs(self) -> str | None:
+        return "of --whole-runs" if self.whole_runs else None
+
+    @property
+    def given_budget_s(self) -> float | None:
+        """`ab` always has a budget. A race has one only on request."""
+        return self.time_budget if "time_budget" in self.model_fields_set else None
 
 
 class RunOptions(

@@ -50,7 +50,9 @@ def train(request: pytest.FixtureRequest, bench: Bench, benchmark: Any) -> Calla
         if flags.benchmark_disable and not flags.benchmark_enable:
             keywords["rounds"] = 1
         run = recorder.adopt(Run(bench.run.options, bench.run.status))
-        result = bench.within(run).train(framework, setting, name=recorder.name_of(item.nodeid), **keywords)
+        result = bench.within(run, recorder.races).train(
+            framework, setting, name=recorder.name_of(item.nodeid), **keywords
+        )
         hand_over_times(benchmark, result.record)
         trainings = sum("train" in getattr(other, "fixturenames", ()) for other in request.session.items)
         item.stash[_TRAINED] = _Trained(run, result, benchmark, recorder.judge(run, result.record, trainings))

@@ -9,11 +9,14 @@ pytestmark = pytest.mark.slow
 
 
 def interrupt(user, number, role):
-    """One training finishes; the next one hangs, and then pytest gets the signal."""
+    """One training finishes its round; its rival hangs, and then pytest gets the signal."""
     actors = (*user.actor("random"), *user.actor(role, user.folder / "pids", "{seed}", name="stuck"))
     process = user.start("run", *QUICK, *ANY_QUALITY, *actors, "-m", "random or stuck", "--rounds", "2")
     try:
         pids = hanging_pids(user.folder / "pids")
+        (journal,) = map(Journal, user.folder.glob("persistent/runs/*"))
+        done = {"random": 1 if role == "hang" else 2}.items()
+        wait_until(lambda: done <= {one.framework: len(one.rounds) for one in journal.read()}.items())
     finally:
         process.send_signal(number)
     return finish(process), pids
@@ -21,7 +24,7 @@ def interrupt(user, number, role):
 
 @pytest.mark.parametrize(
     ("number", "role", "rounds"),
-    [(signal.SIGINT, "hang", {"random": 2}), (signal.SIGTERM, "later-hang", {"random": 2, "stuck": 1})],
+    [(signal.SIGINT, "hang", {"random": 1}), (signal.SIGTERM, "later-hang", {"random": 2, "stuck": 1})],
     ids=["Ctrl-C in a first round", "SIGTERM in a second round"],
 )
 def test_what_had_finished_is_saved_and_nothing_survives(user, number, role, rounds):
@@ -37,7 +40,7 @@ def test_after_sigkill_nothing_survives_but_the_journal(user):
     wait_until(lambda: all_gone(pids), timeout_s=20)
     (run_folder,) = user.folder.glob("persistent/runs/*")
     assert [(record.framework, len(record.rounds)) for record in Journal(run_folder).read()] == [
-        ("random", 2)
+        ("random", 1)
     ]
 
 

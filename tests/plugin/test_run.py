@@ -23,15 +23,20 @@ def done(tmp_path_factory, require):
 
 def test_progress_and_the_leaderboard(done):
     user, outcome = done
-    assert re.search(r"\[4/4\] originalc sg-hs\S*: [\d.]+ s, \d+ MiB, heldout 0\.\d+", outcome.out)
-    rows = [line.split() for line in outcome.out.splitlines() if re.search(r"\d×", line)]
+    assert re.search(r"\[[34]/4\] originalc sg-hs\S*: [\d.]+ s, \d+ MiB, heldout 0\.\d+", outcome.out)
+    rows = [line.split() for line in outcome.out.splitlines() if re.search(r"\d\) +[\d.]+× ", line)]
     medians = {b["params"]["framework"]: b["stats"]["median"] for b in user.saved()["benchmarks"]}
-    assert [row[0] for row in rows] == sorted(medians, key=medians.get)
-    for name, seconds, _range, ratio, _training, words_per_second, *_ in rows:
-        assert seconds == f"{medians[name]:.2f}"
-        assert ratio == f"{medians[name] / min(medians.values()):.2f}×"
-        assert words_per_second == f"{98_000 * 5 / medians[name]:,.0f}"
-    assert "batch_size, seed" in outcome.out
+    assert [(row[0], row[1]) for row in rows] == [
+        (name, f"{medians[name]:.2f}") for name in sorted(medians, key=medians.get)
+    ]
+    times = [
+        b["stats"]["data"] for b in sorted(user.saved()["benchmarks"], key=lambda b: b["stats"]["median"])
+    ]
+    ratios = [round(slow / quick, 2) for quick, slow in zip(*times, strict=True)]
+    assert rows[0][3] == "1.00×"
+    assert min(ratios) <= float(rows[1][3].removesuffix("×")) <= max(ratios)
+    assert all(f"{98_000 * 5 / seconds:,.0f}" in outcome.out for seconds in medians.values())
+    assert "originalc: cannot honour batch_size and seed" in outcome.out
     assert "\nFastest: " in outcome.out
     assert "\nits first tokens: '" in outcome.out
     assert "not applicable to this corpus: wordsim353, simlex999, analogy" in outcome.out

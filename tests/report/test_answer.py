@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.made_up import CORPUS, MACHINE, SETTINGS, changed, record, run
+from tests.made_up import CORPUS, MACHINE, SETTINGS, changed, raced, record, run
 from w2vbench.report.answer import answers
 from w2vbench.report.html.page import sections
 from w2vbench.report.html.trends import frontier
@@ -30,20 +30,26 @@ def columns(table):
 @pytest.mark.parametrize(
     ("ours", "theirs", "fastest"),
     [
-        ([10], [19], "too close to call between gensim (10.0 s) and spark (19.0 s)."),
+        ([10], [14], "gensim (10.0 s), unknown against spark (14.0 s)."),
         ([10], [21], "gensim (10.0 s), ahead of spark (21.0 s)."),
-        ([9, 10, 11], [12, 13, 14], "too close to call between gensim (10.0 s) and spark (13.0 s)."),
-        ([9.9, 10, 10.1], [10.9, 11, 11.1], "gensim (10.0 s), ahead of spark (11.0 s)."),
+        ([9.9, 10, 10.1], [11.9, 12, 12.1], "gensim (10.0 s), unknown against spark (12.0 s)."),
     ],
 )
-def test_a_lead_that_noise_could_explain_is_too_close_to_call(ours, theirs, fastest):
+def test_trainings_that_did_not_race_may_differ_by_drift(ours, theirs, fastest):
     assert sentences(run(record(theirs, framework="spark"), record(ours)))["Fastest"] == fastest
 
 
-def test_a_steady_but_tiny_lead_is_no_lead():
-    said = sentences(run(record([10] * 3, memory=127), record([10.2] * 3, memory=128, framework="mine")))
-    assert said["Fastest"] == "too close to call between gensim (10.0 s) and mine (10.2 s)."
-    assert said["Leanest"] == "too close to call between gensim (127 MiB) and mine (128 MiB)."
+def test_a_race_sees_through_the_noise_that_its_contestants_share():
+    said = sentences(run(*raced(record([8, 10, 15]), record([8.8, 11.1, 16.4], framework="spark"))))
+    assert said["Fastest"] == "gensim (10.0 s), ahead of spark (11.1 s)."
+
+
+def test_a_steady_but_tiny_lead_is_level():
+    said = sentences(
+        run(*raced(record([10] * 3, memory=127), record([10.2] * 3, memory=128, framework="mine")))
+    )
+    assert said["Fastest"] == "gensim (10.0 s), level with mine (10.2 s)."
+    assert said["Leanest"] == "gensim (127 MiB), level with mine (128 MiB)."
 
 
 def test_what_is_not_valid_or_not_measured_never_leads():
@@ -65,7 +71,7 @@ def test_what_is_not_valid_or_not_measured_never_leads():
     assert said == {
         "Fastest": "gensim (10.0 s), ahead of spark (30.0 s; it ignores sample).",
         "Leanest": "gensim (500 MiB), ahead of dl4j (900 MiB).",
-        "Best wordsim353": "dl4j (0.600), ahead of gensim (0.500).",
+        "Best wordsim353": "dl4j (0.600), ahead of gensim (0.500) and 1 other.",
         "Failed, and not ranked": "mine.",
     }
 
@@ -81,8 +87,8 @@ def test_what_undermines_a_ranking_is_said_beside_it():
     ]
     (drift,) = notes(run(record()), run(record(framework="mine"), day=1))
     assert "come from different runs (run0 and run1)" in drift
-    (tie,) = notes(run(record([10]), record([11], framework="mine")))
-    assert "more --rounds" in tie
+    _, verdicts = all_tables(overview(run(*raced(record([10]), record([11], framework="mine")))))[:2]
+    assert verdicts.notes[0] == "time of mine: about 3 rounds would tell"
     slow_start = record(framework="spark")
     for finished in slow_start.rounds:
         finished.phases_s |= {"startup": 4, "training": 4}
@@ -142,7 +148,7 @@ def test_the_command_to_run_a_row_again_brings_its_framework_and_its_scoring():
 
 
 def test_two_machines_under_one_label_are_told_apart():
-    (table,) = all_tables(
+    table, *_ = all_tables(
         overview(run(record()), run(record([20]), machine=changed(MACHINE, cpu_model="Other")))
     )
     assert columns(table)["framework"][1] == "gensim on local (Other, 4 cores, 15.6 GiB)"
@@ -175,11 +181,11 @@ def test_a_race_is_won_by_the_cheapest_training_that_reaches_the_target():
     ]
     merged = overview(run(*tries, price_per_hour=1))
     shown = columns(all_tables(merged)[0])
-    assert [shown[title] for title in ("framework", "epochs", "time s", "cost", "result")] == [
+    assert [shown[title] for title in ("framework", "epochs", "time s", "cost of 1,000", "result")] == [
         ["gensim", "originalc", "dl4j"],
         ["3", "2", "16"],
         ["7.00", "36.00", ""],
-        ["0.00194", "0.0100", ""],
+        ["1.94", "10.00", ""],
         ["reached", "reached", "not reached in 32 epochs"],
     ]
     assert answers(merged)[0].sentences[-1] == "Not reached: dl4j."
@@ -190,7 +196,7 @@ def table_by_workers(seconds_by_workers):
     records = [
         record([seconds], settings=changed(SETTINGS, workers=n)) for n, seconds in seconds_by_workers.items()
     ]
-    return all_tables(overview(run(*records)))[1]
+    return all_tables(overview(run(*records)))[-1]
 
 
 def test_speed_up_and_efficiency():
@@ -203,3 +209,19 @@ def test_speed_up_and_efficiency():
 def test_a_speed_up_beyond_the_workers_is_doubted():
     (note,) = table_by_workers({1: 30, 2: 10}).notes
     assert note.startswith("gensim gained more than the workers explain")
+
+
+@pytest.mark.parametrize(
+    ("two_workers", "verdict", "interval"),
+    [
+        ([5, 10, 15], "faster", "2.00–2.00"),
+        ([10, 20, 30], "level", "1.00–1.00"),
+        ([20, 40, 60], "slower", "0.50–0.50"),
+        ([8, 25, 30], "unknown", "0.74–1.35"),
+    ],
+)
+def test_a_speed_up_has_an_interval_and_a_verdict(two_workers, verdict, interval):
+    by_workers = {1: [10, 20, 30], 2: two_workers}
+    records = [record(times, settings=changed(SETTINGS, workers=n)) for n, times in by_workers.items()]
+    shown = columns(all_tables(overview(run(*raced(*records))))[-1])
+    assert (shown["verdict"], shown["interval"]) == (["", verdict], ["", interval])

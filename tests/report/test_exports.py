@@ -68,7 +68,7 @@ class TestUsersTextStaysText:
     def test_in_latex(self):
         assert (
             r"gensim on =\textless{}b\textgreater{}a\textbar{}b\textless{}/b\textgreater{} {*}c{*} {[}d](e) \_f\_ "
-            r"@g 100\% \textbackslash{}h\{i\} https://j.k & 10.00 (10.00--10.00) &  & 7.00 & 100 & $-0.250$ \\"
+            r"@g 100\% \textbackslash{}h\{i\} https://j.k & 10.00 (10.00--10.00) & 1.00$\times$ &  & 7.00 & 100 & $-0.250$ \\"
         ) in export("out.tex")
 
 
@@ -80,7 +80,7 @@ def test_a_latex_table_is_narrow_and_says_where_its_figures_come_from():
         )
     )
     latex = export("out.tex")
-    assert r"framework & time s & training s & peak MiB & wordsim353 \\" in latex
+    assert r"framework & time s & vs fastest & training s & peak MiB & wordsim353 \\" in latex
     assert r"\label{tab:sg-ns-on-text}" in latex
     for fact in "medians of 3 rounds", "gensim 1.0", "Some CPU", "gensim: cannot honour seed", "-{}-alpha":
         assert fact in latex

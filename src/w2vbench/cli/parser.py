@@ -97,9 +97,9 @@ def _parser() -> ArgumentParser:
         help="saved runs or their numbers, folders, or reports of the 2017 tool (default: persistent)",
     )
     report.add_argument(
-        "--output", type=Path, required=True, metavar="OUT", help="ends in .html, .md, .csv or .tex"
+        "--output", type=Path, required=True, metavar="OUT", help="ends in .html, .md, .csv, .tex or .json"
     )
-    add_flags([PRICE._replace(help="for the runs that were saved without one")], report.add_argument)
+    add_flags([PRICE._replace(help="for the runs that were saved without one"), LIMIT], report.add_argument)
 
     _add_ab(command("ab", "judge a change by paired runs, made now"))
     _add_compare(command("compare", "judge one saved run against another"))

@@ -5,6 +5,7 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
+from w2vbench.gate.metrics import Limits
 from w2vbench.options import read_options
 from w2vbench.report.console import warn
 from w2vbench.report.exports import renderer_for, write_report
@@ -16,6 +17,7 @@ from w2vbench.results.history import History
 def main(arguments: Namespace) -> int:
     renderer_for(arguments.output)  # a wrong ending is found before the reading
     options = read_options(arguments)
+    limits = Limits.parse(options.limit)
     history = History(options.output.history)
     paths = [
         history.find(str(run)) if str(run).isdecimal() and not run.exists() else run for run in arguments.runs
@@ -23,6 +25,9 @@ def main(arguments: Namespace) -> int:
     gc.disable()  # a long history is millions of objects, all in use, which the collector would walk again and again
     try:
         rows = load_rows(paths or [Path("persistent")], warn, options.price_per_hour)
+        limits.require_known([name for row in rows for name in row.scores])
+        for record in (row.record for row in rows if row.record and limits.given):
+            record.limits |= limits.given
         write_report(Overview.of_rows(rows), arguments.output)
     finally:
         gc.enable()

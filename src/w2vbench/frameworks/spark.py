@@ -1,5 +1,6 @@
 """Spark ML's Word2Vec, through pyspark: on this machine, or on a cluster."""
 
+import os
 import re
 from dataclasses import replace
 from typing import ClassVar
@@ -59,12 +60,16 @@ class Spark(PythonTrainer):
             arguments["corpus"] = staged
         command = self.trainer(arguments)
         details = {"partitions": str(partitions), "heap": settings["spark.driver.memory"]}
-        if not self.can_be_paused:
+        environment = {"SPARK_LOCAL_IP": _LOOPBACK} if self._stays_here(job) else {}
+        if self.can_be_paused:  # after two minutes' pause, it would give up its own executor for lost
+            own = os.environ.get("SPARK_SUBMIT_OPTS", "")
+            environment["SPARK_SUBMIT_OPTS"] = f"-Dspark.network.timeout=1000000s {own}"
+        else:
             details[PARTLY_MEASURED] = "of the driver alone"
         return replace(
             command,
             argv=[*command.argv, *_conf_flags(settings)],
-            environment={"SPARK_LOCAL_IP": _LOOPBACK} if self._stays_here(job) else {},
+            environment=environment,
             details=details,
         )
 

@@ -6,6 +6,7 @@ from statistics import fmean
 
 from w2vbench.gate.estimates import between_runs
 from w2vbench.gate.likeness import Result, differences, is_counterpart, results_of
+from w2vbench.gate.methods import alike_values, allowance_for_turns
 from w2vbench.gate.metrics import ANY_SCORE, Limits, metrics_of, values
 from w2vbench.gate.verdicts import judge
 from w2vbench.quality.thresholds import shortfalls
@@ -72,21 +73,27 @@ class Baseline:
         obstacle = self.obstacle(head, metric)
         if not obstacle and head.record.status is not Status.OK:
             obstacle = f"it failed ({head.record.status})"
-        before, after = values(base.record, metric) if base else [], values(head.record, metric)
+        before, after = alike_values(base.record, head.record, metric) if base else ([], [])
         if obstacle or not (base and before and after):
             note = obstacle or "only one side has this score"
             return Finding(benchmark=name, metric=metric, verdict=Verdict.NOT_COMPARABLE, note=note)
         like = [
-            values(earlier.record, metric)
+            alike_values(earlier.record, base.record, metric)[0]
             for earlier in self.past
             if is_counterpart(earlier.record, base.record)
             and earlier.record.framework_version == base.record.framework_version
             and not differences(earlier, base, metric)
         ]
         estimate = between_runs(metric, before, after, list(filter(None, like))[-_RUNS_FOR_DRIFT:])
-        finding = judge(name, metric, estimate, limit, risk, "rounds on each side")
+        allowance = allowance_for_turns(base.record, head.record) if metric == TIME else 0
+        finding = judge(
+            name, metric, estimate, (1 + limit) * (1 + allowance) - 1, risk, "rounds on each side"
+        )
         if finding.verdict is Verdict.INCONCLUSIVE and metric == TIME:
             finding.note = _USE_AB
+        if allowance:
+            wider = f"only one of the two runs took turns, so the limit is {allowance:.0%} wider"
+            finding.note = "; ".join(filter(None, [finding.note, wider]))
         return finding
 
 

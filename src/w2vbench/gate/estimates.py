@@ -8,6 +8,10 @@ from statistics import fmean, variance
 
 from w2vbench.results.record import MEMORY, TIME
 
+# While rounds are added, the data are looked at only after these numbers of them, and each look gets an equal
+# share of the risk. The look when time runs out takes the place of the next one.
+LOOKS = (4, 6, 9, 13, 19, 28, 42, 64, 100, 150)
+
 
 @dataclass(frozen=True)
 class Estimate:

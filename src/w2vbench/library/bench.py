@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from copy import copy
 from dataclasses import replace
+from itertools import count
 from pathlib import Path
 from typing import Any, Self
 
@@ -12,14 +13,17 @@ from w2vbench import options
 from w2vbench.corpus.prepared import PreparedCorpus
 from w2vbench.errors import InputError
 from w2vbench.files.suite_folder import suite_folder
-from w2vbench.library.outcomes import Findings, Result
+from w2vbench.frameworks.contract import Framework
+from w2vbench.library.outcomes import Findings, Leaderboard, Result
 from w2vbench.library.paired import PairedRuns
+from w2vbench.library.racing import Races
 from w2vbench.library.run import Run, Side
 from w2vbench.materials import Materials
 from w2vbench.plan import Entry, make_plan
 from w2vbench.report.console import StatusLine, status_on_stderr
 from w2vbench.results.history import History
 from w2vbench.runner.search import fewest_epochs
+from w2vbench.runner.training import Task
 from w2vbench.settings import NamedSetting, Settings
 
 Setting = str | NamedSetting
@@ -54,6 +58,7 @@ class Bench:
         status = progress if isinstance(progress, StatusLine) else status_on_stderr(progress)
         self.run = Run(self.plan.options, status)
         self.materials = Materials(self.plan, status.show)
+        self._races: Races | None = None
         self._preparing = threading.Lock()  # `check` trains from several threads
 
     def train(self, framework: Side, setting: Setting, *, name: str = "", **keywords: Any) -> Result:
@@ -64,6 +69,19 @@ class Bench:
         options.known_keywords(keywords, *_OF_A_TRAINING)
         with self.run.status:
             return self._train(*self._plan_one(framework, setting, keywords | {"target": None}), name)
+
+    def race(self, frameworks: Sequence[Side], setting: Setting, **keywords: Any) -> Leaderboard:
+        """Let them share each seed and take turns on the CPU. A setting with several values makes a sweep."""
+        options.known_keywords(keywords, *_OF_A_TRAINING, options.PairOptions)
+        if not (sides := [frameworks] if isinstance(frameworks, Side) else list(frameworks)):
+            raise InputError('a race needs frameworks, such as ["gensim", "originalc"]')
+        with self.run.status:
+            materials, entries = self._plan(sides, setting, keywords | {"target": None})
+            tasks = {task.id: task for task in (self._task(materials, entry) for entry in entries)}
+            races = Races(self.run, tasks, materials.plan.options)
+            self.run.get_ready(list(tasks.values()))
+            results = [races.result(name, materials.plan.options.rounds) for name in tasks]
+        return Leaderboard(results, self.run.board([result.record for result in results]))
 
     def search(self, framework: Side, setting: Setting, *, name: str = "", **keywords: Any) -> Result:
         """Find the fewest epochs that reach `target`. Return that training, or else the last one tried."""
@@ -109,10 +127,10 @@ class Bench:
         """The text as every framework gets it, or the first part of that text. It is made once, and cached."""
         return self.materials.part_of_corpus(share)
 
-    def within(self, run: Run) -> Self:
-        """The same bench, with its trainings going into another run."""
+    def within(self, run: Run, races: Races | None = None) -> Self:
+        """The same bench, with its trainings going into another run, and into its races if they are entered there."""
         other = copy(self)
-        other.run = run
+        other.run, other._races = run, races
         return other
 
     def __repr__(self) -> str:
@@ -129,26 +147,50 @@ class Bench:
         with self._preparing:
             return materials.under(plan, prepared)
 
-    def _plan_one(self, side: Side, setting: Setting, keywords: dict[str, Any]) -> tuple[Materials, Entry]:
+    def _plan(
+        self, sides: Sequence[Side], setting: Setting, keywords: dict[str, Any]
+    ) -> tuple[Materials, list[Entry]]:
         names = [] if isinstance(setting, NamedSetting) else [setting]
         materials = self._materials(keywords | {"settings": names})
         plan, share = materials.plan, getattr(keywords.get("corpus"), "share", 1)
+        settings = plan.settings
         if isinstance(setting, NamedSetting):
-            setting = setting.changed(**options.given_flags(keywords, Settings))
-        elif len(plan.settings) == 1:
-            (setting,) = plan.settings
-        else:
-            raise InputError(f"these values make {len(plan.settings)} trainings; give one of each setting")
-        entry = Entry(self.run.framework(side, plan), setting, plan.corpus.name, corpus_share=share)
-        if reason := entry.skip_reason:
+            settings = [setting.changed(**options.given_flags(keywords, Settings))]
+        frameworks = _told_apart([self.run.framework(side, plan) for side in sides])
+        entries = [
+            Entry(one, each, plan.corpus.name, corpus_share=share) for each in settings for one in frameworks
+        ]
+        if reason := next(filter(None, (entry.skip_reason for entry in entries)), None):
             raise InputError(f"nothing to train: {reason}")
-        return materials, entry
+        return materials, entries
+
+    def _plan_one(self, side: Side, setting: Setting, keywords: dict[str, Any]) -> tuple[Materials, Entry]:
+        materials, entries = self._plan([side], setting, keywords)
+        if len(entries) > 1:
+            raise InputError(f"these values make {len(entries)} trainings; give one of each setting")
+        return materials, entries[0]
+
+    def _task(self, materials: Materials, entry: Entry) -> Task:
+        task = materials.task(entry)
+        _WRITTEN.update([first_choice := self.run.output.vectors(task.id)])
+        return replace(task, id=f"{task.id}-{repeat}") if (repeat := _WRITTEN[first_choice]) > 1 else task
 
     def _train(self, materials: Materials, entry: Entry, name: str) -> Result:
+        rounds = materials.plan.options.rounds
         with self._preparing:
-            task = materials.task(entry)
-            _WRITTEN.update([first_choice := self.run.output.vectors(task.id)])
-            if (repeat := _WRITTEN[first_choice]) > 1:
-                task = replace(task, id=f"{task.id}-{repeat}")
+            task = self._task(materials, entry)
             self.run.get_ready([task])
-        return self.run.train(name or task.id, task, materials.plan.options.rounds)
+        if self._races and self._races.has(name, task):
+            return self._races.result(name, rounds)
+        return self.run.train(name or task.id, task, rounds)
+
+
+def _told_apart(frameworks: Sequence[Framework]) -> list[Framework]:
+    """A second build of one framework becomes `gensim-2`."""
+    named: dict[str, Framework] = {}
+    for framework in frameworks:
+        if (name := framework.name) in named:
+            framework = copy(framework)
+            framework.name = next(free for number in count(2) if (free := f"{name}-{number}") not in named)
+        named[framework.name] = framework
+    return list(named.values())

@@ -1,15 +1,18 @@
 """What the library returns."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 from w2vbench.quality.score import Score
 from w2vbench.report import wording
+from w2vbench.report.choice import choose
 from w2vbench.report.console import as_text
 from w2vbench.report.findings import as_markdown, print_findings
+from w2vbench.report.overview import Board, Overview
 from w2vbench.report.scores import print_scores
+from w2vbench.report.terminal import print_overview
 from w2vbench.results.record import Finding, Record, Status
 
 
@@ -59,6 +62,24 @@ class Result:
         record = self.record
         outcome = wording.typical_round(record) if self.ok else f"{self.status}: {self.message}"
         return f"<{record.framework} {record.setting} on {record.corpus.name}: {outcome}>"
+
+
+class Leaderboard:
+    """The end of a race."""
+
+    def __init__(self, results: Sequence[Result], board: Board) -> None:
+        self.results = {board.label(row): result for row, result in zip(board.rows, results, strict=True)}
+        self.verdicts = board.ranking.verdicts  # on time, memory and the main score
+        self.choice = chosen.name if (chosen := choose(board)) else None  # a key of `results`
+        self._overview = Overview(board.rows, board.rows)
+
+    def __repr__(self) -> str:
+        return as_text(partial(print_overview, overview=self._overview))
+
+    def _repr_markdown_(self) -> str:
+        from w2vbench.report import exports
+
+        return exports.as_markdown(self._overview)
 
 
 class Findings(list[Finding]):

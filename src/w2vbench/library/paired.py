@@ -1,12 +1,11 @@
 """`Bench.ab`: two sides under each setting, from their tasks to their verdicts."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 from w2vbench.errors import InputError
 from w2vbench.frameworks.contract import Framework
 from w2vbench.gate.metrics import Limits
-from w2vbench.gate.pairs import FEWEST_PAIRS, TURN_S, Pairing, Rules, run_pairs
+from w2vbench.gate.pairs import FEWEST_PAIRS, Pairing, Rules, run_pairs
 from w2vbench.gate.verdicts import exit_status
 from w2vbench.library.outcomes import Findings
 from w2vbench.library.run import Run, Side
@@ -27,9 +26,8 @@ class PairedRuns:
     def judge(self, base: Side, head: Side) -> Findings:
         options = self._plan.options
         limits = Limits.parse(options.limit)
-        limits.require_known(
-            self._materials.scorer(self._plan.entries[0]).applicable
-        )  # before any slow build
+        scores = self._materials.scorer(self._plan.entries[0]).applicable
+        limits.require_known(scores)  # before any slow build
         sides = {"base": self._side("base", base), "head": self._side("head", head)}
         self._say(f"the largest changes that pass: {limits}")
         tasks = self._tasks(sides)
@@ -72,14 +70,13 @@ class PairedRuns:
 
         pairing = run_pairs(
             lambda: (side(base), side(head)),
-            self._why_whole_runs([base, head]),
+            self._plan.options.why_whole_runs,
             rules,
             lambda status: run.status.show(f"{head.setting.label}, {status}"),
         )
-        how = f"in turns of {1000 * TURN_S:.0f} ms"
-        if pairing.why_whole_runs:
-            how = f"as alternating whole runs, which is noisier, because {pairing.why_whole_runs}"
-        self._say(f"{head.setting.label}: {len(pairing.head.record.rounds)} pairs, {how}")
+        self._say(
+            f"{head.setting.label}: {len(pairing.head.record.rounds)} pairs, {wording.timing(pairing.head.record)}"
+        )
         if pairing.is_unsettled:
             self._say(
                 f"{head.setting.label}: its {rules.budget_s:,.0f} s ended before every verdict was clear; "
@@ -92,11 +89,6 @@ class PairedRuns:
             elif training.record.rounds:
                 self._say(f"{head.setting.label}, {label}: {wording.typical_round(training.record)}")
         return pairing
-
-    def _why_whole_runs(self, tasks: Sequence[Task]) -> str | None:
-        if not all(task.framework.can_be_paused for task in tasks):
-            return "a GPU or a cluster cannot be paused"
-        return "of --whole-runs" if self._plan.options.whole_runs else None
 
     def _misses_thresholds(self, pairing: Pairing, head: Task) -> bool:
         if pairing.head.record.status is not Status.OK:

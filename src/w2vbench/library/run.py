@@ -15,6 +15,8 @@ from w2vbench.options import OutputOptions
 from w2vbench.plan import Entry, Plan
 from w2vbench.report import wording
 from w2vbench.report.console import StatusLine
+from w2vbench.report.overview import Board
+from w2vbench.report.rows import rows_of_run
 from w2vbench.results.record import Record, Round, Skip, Status
 from w2vbench.results.run_folder import RunFolder
 from w2vbench.results.saved_run import SavedRun
@@ -78,13 +80,16 @@ class Run:
         return choose_side(str(side), plan.options.for_frameworks(), run_untimed, self.status.show)
 
     def train(self, name: str, task: Task, rounds: int) -> Result:
-        """Round by round, until all are done, one fails, or its target is out of reach."""
+        """Alone, round by round, until all are done, one fails, or its target is out of reach."""
         training = self.new_training(name, task)
-        record = training.record
         for number in range(1, rounds + 1):
-            if not self.train_round(training, number, rounds) or is_out_of_reach(record, rounds):
+            if not self.train_round(training, number, rounds) or is_out_of_reach(training.record, rounds):
                 break
-        vectors = None if record.status in _LEAVE_NO_VECTORS else self.output.vectors(task.id)
+        return self.outcome(training)
+
+    def outcome(self, training: Training) -> Result:
+        record = training.record
+        vectors = None if record.status in _LEAVE_NO_VECTORS else self.output.vectors(training.task.id)
         return Result(record, vectors, None if record.status is Status.OK else training.explain_failure())
 
     def new_training(self, name: str, task: Task) -> Training:
@@ -106,12 +111,15 @@ class Run:
                 training.run_round(lambda status: self.status.show(f"{title}: {status}"))
             finally:
                 self.status.clear()
-            record.busy |= caveats.was_busy(record)
-            self.folder.journal.write(record)
-            self.status.say(f"{title}: {wording.latest_round(record)}", "red" if record.has_failed else None)
+            self.note_round(record, title)
         if record.busy:
             self.warn(caveats.BUSY)
         return record.rounds[number - 1] if record.status is Status.OK else None
+
+    def note_round(self, record: Record, title: str) -> None:
+        record.busy |= caveats.was_busy(record)
+        self.folder.journal.write(record)
+        self.status.say(f"{title}: {wording.latest_round(record)}", "red" if record.has_failed else None)
 
     def skip(self, entry: Entry, reason: str) -> None:
         self.folder.journal.write(
@@ -129,6 +137,17 @@ class Run:
     def result(self, commit: dict[str, Any], interrupted: bool) -> SavedRun:
         order = {name: position for position, name in enumerate(self.expected)}
         entries = sorted(self.folder.journal.read(), key=lambda entry: order.get(entry.name, len(order)))
+        records = [one for one in entries if isinstance(one, Record) and (one.rounds or one.has_failed)]
+        skips = [entry for entry in entries if isinstance(entry, Skip)]
+        return self._as_saved(records, skips, commit, interrupted)
+
+    def board(self, records: Sequence[Record]) -> Board:
+        """As a report will see them."""
+        return Board(rows_of_run(self._as_saved(records, [], {}, interrupted=False), "this run"))
+
+    def _as_saved(
+        self, records: Sequence[Record], skips: list[Skip], commit: dict[str, Any], interrupted: bool
+    ) -> SavedRun:
         return SavedRun(
             started=self._started,
             platform=self.options.platform,
@@ -137,8 +156,8 @@ class Run:
             commit=commit,
             interrupted=interrupted,
             warnings=self.warnings,
-            records=[entry for entry in entries if isinstance(entry, Record)],
-            skips=[entry for entry in entries if isinstance(entry, Skip)],
+            records=list(records),
+            skips=skips,
         )
 
     def _say_once(self, text: str) -> None:

@@ -22,3 +22,10 @@ def usable_cores() -> int:
 def usable_memory_bytes() -> int:
     total = psutil.virtual_memory().total
     return min(total, cgroups.memory_limit() or total)
+
+
+def free_memory_bytes() -> int:
+    """What children of this process can take without swapping."""
+    return int(
+        min(psutil.virtual_memory().available, usable_memory_bytes() - psutil.Process().memory_info().rss)
+    )

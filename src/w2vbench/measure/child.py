@@ -7,19 +7,19 @@ import select
 import signal
 import subprocess
 import sys
-import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
+from w2vbench.measure.clock import OwnClock
 from w2vbench.measure.gpu_memory import GpuMemory
 from w2vbench.measure.load import OtherLoad
 from w2vbench.measure.memory import TreeMemory
 from w2vbench.measure.output import LineListener, relayed_output
 
 _SUPERVISOR = [sys.executable, "-I", "-S", str(Path(__file__).with_name("supervisor.py"))]
-_PAUSED = b"\n"
 
 # Takes the seconds since the start, and the MiB in use.
 SampleListener = Callable[[float, float], None]
@@ -54,6 +54,8 @@ class Measurement:
     other_load_cores: float
     timed_out: bool
     exit_status: int  # negative for a signal
+    slept_through_pause: bool = False  # so some of its waiting is missing from its time
+    shared_files_mib: float = 0  # the part of the peak that other programs map too
 
     @property
     def ending(self) -> str:
@@ -73,48 +75,61 @@ class Running:
         assert supervisor.stdout
         self._orders, self._answers = supervisor.stdin, supervisor.stdout
         self._turn_s, self._on_sample = child.turn_s, on_sample
+        self.clock = OwnClock()
         self._memory, self._gpu_memory = TreeMemory(supervisor.pid), GpuMemory(watch=child.on_gpu)
-        self._load, self._began = OtherLoad(), time.monotonic()
-        self._unsampled_s = 0.0
-        self._answer = _PAUSED
+        self._sampled_at_s = 0.0
+        self._answer = self._read()  # its own start must not fall into anyone's turn
+        self._load = OtherLoad()
 
     @property
     def has_ended(self) -> bool:
-        return self._answer != _PAUSED
+        return "resident_mib" not in self._answer
+
+    @property
+    def resident_mib(self) -> float:
+        """Now, with shared pages counted in each process."""
+        return float(self._answer.get("resident_mib", 0))
 
     def take_turn(self) -> None:
+        self._load.resume()
+        self.clock.resume()
         with suppress(BrokenPipeError):
             os.write(self._orders.fileno(), b">")
-        while (
-            self._turn_s == math.inf and not select.select([self._answers], [], [], self._memory.pause_s)[0]
-        ):
-            self._sample()
-        self._answer = self._answers.readline()
-        # Between short turns, sampling costs the child nothing.
-        self._unsampled_s += self._turn_s
-        if not self.has_ended and self._unsampled_s >= self._memory.pause_s:
-            self._sample()
+        # Between short turns sampling costs the child nothing, so it waits for that unless the turn drags on.
+        patience_s = 0 if self._turn_s == math.inf else 2 * self._turn_s
+        while not select.select([self._answers], [], [], max(patience_s, self._memory.pause_s))[0]:
+            self._sample(is_paused=False)
+        self._answer = self._read()
+        self._load.pause()
+        if self._answer:
+            self.clock.pause(self._answer["resumed"], self._answer["wall_s"])
+        if not self.has_ended and self.clock.elapsed_s - self._sampled_at_s >= self._memory.pause_s:
+            self._sample(is_paused=True)
 
     def result(self) -> Measurement:
         if not self._answer:
             raise SupervisorError("lost its supervisor, which was killed")
-        report = json.loads(self._answer)
+        report = {name: value for name, value in self._answer.items() if name != "resumed"}
         peak = self._memory.peak_mib(report["peak_rss_mib"])
         return Measurement(
             **report,
             peak_memory_mib=peak,
+            shared_files_mib=peak - self._memory.peak_mib(report["peak_rss_mib"], whole_files=False),
             mean_memory_mib=self._memory.mean_mib(peak),
-            memory_over_time_mib=self._memory.over_time_mib(report["started"], report["wall_s"], peak),
+            memory_over_time_mib=self._memory.over_time_mib(0, report["wall_s"], peak),
             gpu=self._gpu_memory.gpu,
             peak_gpu_memory_mib=self._gpu_memory.peak_mib,
             other_load_cores=self._load.cores(report["cpu_s"]),
         )
 
-    def _sample(self) -> None:
-        self._unsampled_s = 0.0
-        self._memory.sample()
+    def _read(self) -> dict[str, Any]:
+        return dict(json.loads(self._answers.readline() or "{}"))
+
+    def _sample(self, is_paused: bool) -> None:
+        self._sampled_at_s = self.clock.elapsed_s
+        self._memory.sample(self._sampled_at_s, is_paused)
         self._gpu_memory.sample()
-        self._on_sample(time.monotonic() - self._began, self._memory.latest_mib)
+        self._on_sample(self._sampled_at_s, self._memory.latest_mib)
 
 
 @contextmanager
@@ -139,8 +154,12 @@ def supervised(child: Child, on_line: LineListener, on_sample: SampleListener) -
 def take_turns(children: Sequence[Running]) -> None:
     """Let them run one at a time until all have ended."""
     while waiting := [child for child in children if not child.has_ended]:
-        for child in waiting:
-            child.take_turn()
+        next_in_turn(dict.fromkeys(waiting, 1)).take_turn()
+
+
+def next_in_turn(expected_s: Mapping[Running, float]) -> Running:
+    """Whoever is least far through the time that it is expected to take, so that all end together."""
+    return min(expected_s, key=lambda child: child.clock.elapsed_s / expected_s[child])
 
 
 def measure(

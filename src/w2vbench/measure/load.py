@@ -13,13 +13,23 @@ _RESOLUTION_S = 0.1
 
 class OtherLoad:
     def __init__(self) -> None:
-        self._started = time.monotonic()
-        self._busy_before = self._busy_outside_harness_s()
+        self._watched_s = self._busy_s = 0.0
+        self.resume()
+
+    def resume(self) -> None:
+        self._since: tuple[float, float] | None = time.monotonic(), self._busy_outside_harness_s()
+
+    def pause(self) -> None:
+        """What rivals do in their turns is no load on this child."""
+        if self._since:
+            self._watched_s += time.monotonic() - self._since[0]
+            self._busy_s += self._busy_outside_harness_s() - self._since[1]
+        self._since = None
 
     def cores(self, child_cpu_s: float) -> float:
-        """The mean number of our CPUs that worked for someone else since this was made."""
-        others_s = self._busy_outside_harness_s() - self._busy_before - child_cpu_s
-        return max(0.0, others_s - _RESOLUTION_S) / (time.monotonic() - self._started)
+        """The mean number of our CPUs that worked for someone else while this watched."""
+        self.pause()
+        return max(0.0, self._busy_s - child_cpu_s - _RESOLUTION_S) / self._watched_s
 
     @staticmethod
     def _busy_outside_harness_s() -> float:

@@ -2,6 +2,8 @@
 
 import sys
 import time
+from collections import Counter
+from collections.abc import Sequence
 from contextlib import suppress
 from itertools import pairwise
 
@@ -13,7 +15,7 @@ from memory_profiler import memory_usage
 _BACKEND = "psutil_pss" if sys.platform == "linux" else "psutil"
 _FIRST_PAUSE_S, _USUAL_PAUSE_S = 0.02, 0.25
 # A sample walks every page table, so large trees are sampled less often: about 1.1% of a core at most.
-_PAUSE_PER_COST = 90
+_PAUSE_PER_COST, _FILES_PAUSE_PER_COST = 90, 200
 _STEPS_KEPT = 40
 
 
@@ -23,27 +25,32 @@ class TreeMemory:
     def __init__(self, parent: int) -> None:
         self._parent = psutil.Process(parent)
         self._samples: list[tuple[float, float]] = []
+        self._shared_files_mib: list[float] = []  # the part of each sample
+        self._files_due = 0.0
         self.pause_s = _FIRST_PAUSE_S
 
     @property
     def latest_mib(self) -> float:
         return self._samples[-1][1] if self._samples else 0.0
 
-    def sample(self) -> None:
-        cpu_before = time.thread_time()
+    def sample(self, moment: float | None = None, is_paused: bool = False) -> None:
+        cpu_before, mib, processes = time.thread_time(), 0.0, []
         with suppress(psutil.NoSuchProcess):
-            if mib := sum(map(_process_mib, self._parent.children(recursive=True))):
-                self._samples.append((time.monotonic(), mib))
+            mib = sum(map(_process_mib, processes := self._parent.children(recursive=True)))
         cost = time.thread_time() - cpu_before
         self.pause_s = max(min(2 * self.pause_s, _USUAL_PAUSE_S), _PAUSE_PER_COST * cost)
+        if mib:
+            self._shared_files_mib.append(shared := self._shared_files(processes, is_paused))
+            self._samples.append((time.monotonic() if moment is None else moment, mib + shared))
 
-    def peak_mib(self, largest_process_mib: float) -> float:
+    def peak_mib(self, largest_process_mib: float, whole_files: bool = True) -> float:
         """The kernel's exact peak of one process, or the highest level that the tree held.
 
         A level must hold for two samples, because a child between vfork and exec counts its parent again.
         """
-        held = (min(first, second) for (_, first), (_, second) in pairwise(self._samples))
-        return max([largest_process_mib, *held])
+        parts = zip(self._samples, self._shared_files_mib, strict=True)
+        levels = [mib if whole_files else mib - shared for (_, mib), shared in parts]
+        return max([largest_process_mib, *map(min, pairwise(levels))])
 
     def mean_mib(self, peak_mib: float) -> float | None:
         """Weighted by time, since the pauses vary."""
@@ -60,6 +67,29 @@ class TreeMemory:
         moments, levels = zip((started, 0.0), *self._samples, strict=True)
         steps = np.interp(np.linspace(started, started + wall_s, _STEPS_KEPT), moments, levels)
         return [round(min(level, peak_mib), 1) for level in steps.tolist()]
+
+    def _shared_files(self, processes: Sequence[psutil.Process], is_paused: bool) -> float:
+        """One process needs none, since its exact peak holds whole files. Beside a running tree, it is read rarely."""
+        if len(processes) < 2 or sys.platform != "linux":
+            return 0
+        if not is_paused and time.monotonic() < self._files_due:
+            return self._shared_files_mib[-1]
+        cpu_before = time.thread_time()
+        mib = _charged_to_others_mib(processes)
+        self._files_due = time.monotonic() + _FILES_PAUSE_PER_COST * (time.thread_time() - cpu_before)
+        return mib
+
+
+def _charged_to_others_mib(processes: Sequence[psutil.Process]) -> float:
+    """The proportional size splits a file's pages with all who map it, so a tree would shrink beside its rivals."""
+    whole: Counter[str] = Counter()
+    ours: Counter[str] = Counter()
+    for process in processes:
+        with suppress(psutil.Error):
+            for mapped in process.memory_maps():
+                whole[mapped.path] = max(whole[mapped.path], mapped.rss)
+                ours[mapped.path] += mapped.pss
+    return sum(size for path, size in (whole - ours).items() if path.startswith("/")) / 2**20
 
 
 def _process_mib(process: psutil.Process) -> float:

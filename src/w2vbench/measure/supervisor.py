@@ -1,8 +1,8 @@
 """Time one command, and leave none of its descendants behind.
 
 Run as `python -I -S supervisor.py TIMEOUT TURN COMMAND...`. Each byte on standard input lets the command run
-for TURN seconds, which may be `inf`. An empty line on standard output says that it is stopped again, and a line
-of JSON that it has ended. The command's own output goes to standard error.
+for TURN seconds, which may be `inf`. A line of JSON on standard output says that it is stopped, as it is at
+first, or that it has ended. The command's own output goes to standard error.
 
 Standard input is also a lifeline: when it closes, however the harness ended, everything is killed.
 
@@ -22,6 +22,8 @@ from contextlib import suppress
 _PR_SET_CHILD_SUBREAPER = 36
 _LIFELINE = 0
 _STOP_SIGNALS = {signal.SIGTERM, signal.SIGINT, signal.SIGHUP}
+# A sleep would go on during a pause, for free. So a sleeping tree keeps its turn, up to a limit.
+_LONGEST_SLEEP_S, _LOOK_AGAIN_S = 2, 0.005
 
 
 class AbandonedError(Exception):
@@ -35,24 +37,35 @@ class Tree:
         self._command = command
         self._child = 0
         self._strays: list[int] = []  # descendants that a signal to the child's group does not reach
-        self.started = self.wall_s = 0.0
+        self._working_thread = ""  # its status file
+        self.started = self.resumed = self.wall_s = self.resident_mib = 0.0
+        self.slept_through_pause = False
         self.status: int | None = None
 
-    def run(self, seconds: float, signals: int) -> None:
-        began = time.monotonic()
+    def run(self, seconds: float, signals: int, most_seconds: float = 0) -> None:
+        self.resumed = time.monotonic()
         if self._child:
             self._signal(signal.SIGCONT)
         else:
-            self.started = began
+            self.started = self.resumed
             self._start()
         if self.status is None:
-            self.status = _wait(self._child, signals, began + seconds)
+            self.status = _wait(self._child, signals, self.resumed + seconds)
+        latest = self.resumed + min(seconds + _LONGEST_SLEEP_S, most_seconds)
+        while self.status is None and not self._is_working():
+            if time.monotonic() >= latest:
+                self.slept_through_pause = True
+                break
+            self.status = _wait(self._child, signals, time.monotonic() + _LOOK_AGAIN_S)
         if self.status is None:
             self._signal(signal.SIGSTOP)
-        self.wall_s += time.monotonic() - began
+        self.wall_s += time.monotonic() - self.resumed
         if self.status is None:
-            self._strays = [pid for pid, group in _descendants().items() if group != self._child]
+            descendants = _descendants()
+            self._strays = [pid for pid, (group, _) in descendants.items() if group != self._child]
             self._signal(signal.SIGSTOP)
+            pages = sum(resident for _, resident in descendants.values())
+            self.resident_mib = pages * resource.getpagesize() / (1 << 20)
 
     def kill(self) -> None:
         self._signal(signal.SIGKILL)  # all that systems without subreapers allow
@@ -70,6 +83,17 @@ class Tree:
             print(f"cannot start {self._command[0]}: {error.strerror}", file=sys.stderr)
             self.status = 127
 
+    def _is_working(self) -> bool:
+        if sys.platform != "linux" or _status(self._working_thread)[:1] == [b"R"]:
+            return True
+        for pid in _descendants():
+            with suppress(OSError):
+                for thread in reversed(os.listdir(f"/proc/{pid}/task")):
+                    if _status(path := f"/proc/{pid}/task/{thread}/stat")[:1] == [b"R"]:
+                        self._working_thread = path
+                        return True
+        return False
+
     def _signal(self, number: int) -> None:
         for target in (-self._child, *self._strays) if self._child else ():
             with suppress(OSError):
@@ -83,26 +107,29 @@ def main(timeout: float, turn: float, command: list[str]) -> None:
     tree = Tree(command)
     try:
         with suppress(AbandonedError, BrokenPipeError):
-            while True:
+            while tree.status is None and tree.wall_s < timeout:
+                _answer(resumed=tree.resumed, wall_s=tree.wall_s, resident_mib=tree.resident_mib)
                 while not _listen(signals, 3600):
                     pass
-                tree.run(min(turn, timeout - tree.wall_s), signals)
-                if tree.status is not None or tree.wall_s >= timeout:
-                    break
-                os.write(1, b"\n")
+                tree.run(min(turn, timeout - tree.wall_s), signals, timeout - tree.wall_s)
     finally:
         tree.kill()
     usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    report = {
-        "started": tree.started,
-        "wall_s": tree.wall_s,
-        "cpu_s": usage.ru_utime + usage.ru_stime,
-        "peak_rss_mib": usage.ru_maxrss / (1 << 20 if sys.platform == "darwin" else 1 << 10),
-        "timed_out": tree.status is None and tree.wall_s >= timeout,
-        "exit_status": -signal.SIGKILL if tree.status is None else tree.status,
-    }
     with suppress(BrokenPipeError):
-        os.write(1, json.dumps(report).encode() + b"\n")
+        _answer(
+            started=tree.started,
+            resumed=tree.resumed,
+            wall_s=tree.wall_s,
+            cpu_s=usage.ru_utime + usage.ru_stime,
+            peak_rss_mib=usage.ru_maxrss / (1 << 20 if sys.platform == "darwin" else 1 << 10),
+            slept_through_pause=tree.slept_through_pause,
+            timed_out=tree.status is None and tree.wall_s >= timeout,
+            exit_status=-signal.SIGKILL if tree.status is None else tree.status,
+        )
+
+
+def _answer(**facts: float) -> None:
+    os.write(1, json.dumps(facts).encode() + b"\n")
 
 
 def _signal_pipe() -> int:
@@ -147,18 +174,23 @@ def _wait(child: int, signals: int, deadline: float) -> int | None:
         _listen(signals, min(left, 3600))
 
 
-def _descendants() -> dict[int, int]:
-    """Each with its process group."""
-    children: dict[int, list[tuple[int, int]]] = {}
+def _descendants() -> dict[int, tuple[int, int]]:
+    """Each with its process group and its resident pages."""
+    children: dict[int, list[tuple[int, tuple[int, int]]]] = {}
     for entry in os.listdir("/proc") if sys.platform == "linux" else []:
-        if entry.isdigit():
-            with suppress(OSError, ValueError), open(f"/proc/{entry}/stat", "rb") as stat:
-                parent, group = map(int, stat.read().rpartition(b")")[2].split()[1:3])
-                children.setdefault(parent, []).append((int(entry), group))
+        if entry.isdigit() and (fields := _status(f"/proc/{entry}/stat")):
+            children.setdefault(int(fields[1]), []).append((int(entry), (int(fields[2]), int(fields[21]))))
     found = children.pop(os.getpid(), [])
     for pid, _ in found:
         found += children.pop(pid, [])
     return dict(found)
+
+
+def _status(path: str) -> list[bytes]:
+    """The fields after its name, or none if it is gone."""
+    with suppress(OSError), open(path, "rb") as stat:
+        return stat.read().rpartition(b")")[2].split()
+    return []
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ from typing import Any
 from w2vbench.errors import InputError
 from w2vbench.gate.comparison import Baseline
 from w2vbench.gate.likeness import Result
+from w2vbench.gate.methods import allowance_for_turns
 from w2vbench.gate.metrics import ANY_SCORE, Limits
 from w2vbench.gate.verdicts import FAMILY_RISK
 from w2vbench.machine.description import Machine
@@ -92,8 +93,9 @@ class Gate:
         record.findings = self._baseline.compare(head, self._flags.limits, self._risk)
         failing = record.regressions if self._flags.fail_on_regression else []
         if base and record.status is Status.OK and not self._baseline.obstacle(head, TIME):
+            before = timing_stats(base.record, 1 + allowance_for_turns(base.record, record))
             for check in self._flags.timing_checks:
-                if complaint := check.fails(timing_stats(record), timing_stats(base.record)):
+                if complaint := check.fails(timing_stats(record), before):
                     note = f"{_TIMING_CHECK}: {complaint}"
                     failing.append(
                         Finding(benchmark=record.name, metric=TIME, verdict=Verdict.REGRESSED, note=note)

@@ -9,6 +9,7 @@ from typing import Any
 import pytest
 
 from w2vbench.errors import InputError
+from w2vbench.library.racing import Races
 from w2vbench.library.run import Run
 from w2vbench.options import OutputOptions
 from w2vbench.plugin.gating import Gate, GateFlags
@@ -37,6 +38,7 @@ class Recorder:
             self._worker["workercount"] if self._worker else len(getattr(config.option, "tx", None) or [])
         )
         self._contended = workers > 1
+        self.races: Races | None = None  # only our own suite knows its trainings before they start
         self._runs: dict[OutputOptions, Run] = {}
         self._gates: dict[Run, Gate] = {}
         self._saved: dict[Run, tuple[SavedRun, list[str]]] = {}  # with where it went
@@ -81,7 +83,9 @@ class Recorder:
         return replace(flags, run_name=flags.run_name and str(folder / found[-1])), History(folder)
 
     def _destinations(self, run: Run) -> Destinations:
-        return Destinations(History(run.output.history), self._theirs.save, None)
+        theirs = self._theirs  # with no benchmark that it may rank, it would write nothing
+        json_file = Path(theirs.json).absolute() if theirs.json and not theirs.benchmarks else None
+        return Destinations(History(run.output.history), theirs.save, json_file)
 
     def _ordinary_benchmarks(self, records: Mapping[str, Record]) -> list[Any]:
         return set_apart(self._theirs, records)

@@ -12,6 +12,7 @@ import pytest
 
 from w2vbench.errors import InputError
 from w2vbench.library.bench import Bench
+from w2vbench.library.racing import Races
 from w2vbench.library.run import Run
 from w2vbench.options import RunOptions, given_flags, read_options
 from w2vbench.plan import Entry, scaled
@@ -120,7 +121,16 @@ class Suite(Recorder):
             gate.require_baseline([run.blank_record(name, task) for name, task in tasks.items()])
         note = run.folder.note() or Unfinished(flags=deciding_flags(flags), machine=run.machine)
         require_resumable(run, note, self.bench.materials, selected)
-        run.status.say(wording.workload(len(tasks), self.plan.options.rounds, bool(self.plan.target)))
+        options = self.plan.options
+        if not (self.plan.target or run.contended):
+            self.races = Races(run, tasks, options)
+        elif options.given_budget_s:
+            raise InputError(
+                "--time-budget adds rounds to a race, and --target and -n hold none; use --rounds"
+            )
+        run.status.say(
+            wording.workload(len(tasks), options.rounds, bool(self.plan.target), options.given_budget_s)
+        )
         run.status.say(f"machine: {wording.machine(run.machine)}")
         run.get_ready(list(tasks.values()))
         run.folder.mark_unfinished(note)

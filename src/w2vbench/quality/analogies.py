@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from w2vbench.quality.influence import groups_of, influences_on_share
 from w2vbench.quality.score import Score, is_applicable, share_interval
 from w2vbench.quality.vectors import Matrix, Vectors, fold_case, unit_rows
 
@@ -40,9 +41,9 @@ class Analogies:
             if not is_applicable(len(answers), total):
                 return Score(None, len(answers), total, sections=parts)
             share = float(answers.mean())
-            return Score(
-                share, len(answers), total, share_interval(share, _trials(answers, covered[among, 4])), parts
-            )
+            interval = share_interval(share, _trials(answers, expected := covered[among, 4]))
+            influences = influences_on_share(groups_of(expected), answers) if parts else ()
+            return Score(share, len(answers), total, interval, parts, influences=influences)
 
         scores = {self.name: score(sections, {name: score([name], {}) for name in sections})}
         if syntactic := [name for name in sections if name.startswith("gram")]:

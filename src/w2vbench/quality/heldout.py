@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from w2vbench.quality.influence import groups_of, influences_on_share
 from w2vbench.quality.score import Score, share_interval
 from w2vbench.quality.vectors import Vectors, unit_rows
 
@@ -77,12 +78,13 @@ def score_heldout(vectors: Vectors, test: HeldOut) -> Score:
         return Score(None, test.known_tokens, test.tokens)
     # Centring removes the direction that all words share early in training.
     units = unit_rows(vectors.matrix - vectors.matrix.mean(axis=0))
-    wins = contests = 0.0
+    wins, contests = np.zeros((2, len(test.words)))
     for start in range(0, len(test.words), _PAIRS_AT_ONCE):
         some = slice(start, start + _PAIRS_AT_ONCE)
         words, neighbours, rivals = test.words[some, None], test.neighbours[some, None], test.rivals[some]
         lead = np.einsum("pd,prd->pr", units[words[:, 0]], units[neighbours] - units[rivals])
         fair = (rivals != words) & (rivals != neighbours)
-        wins += float(np.heaviside(lead[fair], 0.5).sum())
-        contests += int(fair.sum())
-    return Score(wins / contests, test.known_tokens, test.tokens, share_interval(wins / contests, pairs))
+        wins[some], contests[some] = (np.heaviside(lead, 0.5) * fair).sum(axis=1), fair.sum(axis=1)
+    share = float(wins.sum() / contests.sum())
+    influences = influences_on_share(groups_of(np.maximum(test.words, test.neighbours)), wins, contests)
+    return Score(share, test.known_tokens, test.tokens, share_interval(share, pairs), influences=influences)

@@ -20,6 +20,7 @@ class Score:
     interval: Interval | None = None  # 95%, had the set's items been others like them
     sections: Mapping[str, "Score"] = field(default_factory=dict, repr=False)
     floor: float | None = None  # what random vectors score
+    influences: tuple[float, ...] = field(default=(), repr=False)
 
     @property
     def score(self) -> float | None:

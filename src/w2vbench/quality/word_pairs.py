@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from w2vbench.quality.influence import Influences, groups_of, influences
 from w2vbench.quality.score import Z_95, Interval, Score, is_applicable
 from w2vbench.quality.vectors import Vectors, unit_rows
 
@@ -22,14 +23,31 @@ class WordPairs:
     def score(self, vectors: Vectors) -> dict[str, Score]:
         rows = vectors.row_by_folded_word
         covered = [(rows[a], rows[b], rating) for a, b, rating in self.items if a in rows and b in rows]
-        correlation = interval = None
         if len(covered) >= _FEWEST_TO_RANK and is_applicable(len(covered), len(self.items)):
             first, second, ratings = map(list, zip(*covered, strict=True))
             cosines = (unit_rows(vectors.matrix[first]) * unit_rows(vectors.matrix[second])).sum(axis=1)
             if np.ptp(cosines) > 0 and np.ptp(ratings) > 0:  # a constant has no ranks
-                correlation = round(float(np.corrcoef(_ranks(ratings), _ranks(cosines))[0, 1]), 12)
-                interval = _interval(correlation, len(covered))
-        return {self.name: Score(correlation, len(covered), len(self.items), interval)}
+                correlation = round(_spearman(ratings, cosines), 12)
+                interval, moves = (
+                    _interval(correlation, len(covered)),
+                    _influences(np.array(ratings), cosines),
+                )
+                return {
+                    self.name: Score(correlation, len(covered), len(self.items), interval, influences=moves)
+                }
+        return {self.name: Score(None, len(covered), len(self.items))}
+
+
+def _spearman(ratings: ArrayLike, cosines: ArrayLike) -> float:
+    return float(np.corrcoef(_ranks(ratings), _ranks(cosines))[0, 1])
+
+
+def _influences(ratings: NDArray[np.float64], cosines: NDArray[np.float32]) -> Influences:
+    groups = groups_of(range(len(ratings)))
+    with np.errstate(invalid="ignore"):  # what remains of a tiny set may have no ranks
+        return influences(
+            [_spearman(ratings[groups != out], cosines[groups != out]) for out in np.unique(groups)]
+        )
 
 
 def _ranks(values: ArrayLike) -> NDArray[np.float64]:

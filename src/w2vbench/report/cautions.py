@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Iterator
 
+from w2vbench.frameworks.registry import BUILT_IN
 from w2vbench.report.overview import Board, grouped
 from w2vbench.report.rows import Row
 from w2vbench.report.wording import listed
 
 _MOST_OUTSIDE_TRAINING = 1 / 3
+_NO_TIME_S, _MOST_WORDS_PER_CPU_S = 0.1, 10e6  # the C tool reads and trains under 5 million
 
 
 def cautions(board: Board) -> Iterator[str]:
@@ -15,6 +17,8 @@ def cautions(board: Board) -> Iterator[str]:
         return listed(list(labels)) if labels else ""
 
     timed = [row for row in board.ranked if row.is_timed]
+    if idle := those(did_no_work):
+        yield f"{idle} may have done no work: the same vectors in every round, in no time; look for a cached file"
     if slowed := those(lambda row: row.record and row.record.busy):
         yield f"other programs slowed {slowed}"
     if unchecked := those(lambda row: row.record and not (row.record.thresholds or row.record.target)):
@@ -22,8 +26,21 @@ def cautions(board: Board) -> Iterator[str]:
     if any(len({row.origin for row in rows}) > 1 for rows in grouped(timed, lambda row: row.origin.place)):
         runs = listed(list(dict.fromkeys(row.origin.name for row in timed)))
         yield f"these rows come from different runs ({runs}), and the machine may have drifted between them"
+    if len({row.record.corpus.vocabulary for row in board.ranked if row.record}) > 1:
+        yield "these rows keep different words, so their scores come from different questions"
     if len(timed) > 1 and (short := those(_is_mostly_overhead)):
         yield f"over a third of the time of {short} is outside training; for a longer job, go by the training phase"
+
+
+def did_no_work(row: Row) -> bool:
+    """Equal bytes alone prove nothing: a trainer with one thread and a fixed seed repeats itself too."""
+    record = row.record
+    if not record or any(adapter.name == record.framework for adapter in BUILT_IN):
+        return False
+    files = {finished.vectors_sha256 for finished in record.rounds}
+    cpu_s = record.median(lambda finished: finished.cpu_s) or 0
+    words = record.corpus.tokens * record.settings.epochs
+    return len(files) == 1 and None not in files and cpu_s < max(_NO_TIME_S, words / _MOST_WORDS_PER_CPU_S)
 
 
 def _is_mostly_overhead(row: Row) -> bool:

@@ -2,7 +2,9 @@
 
 import csv
 import io
+import json
 from collections.abc import Callable, Iterable
+from dataclasses import asdict
 from pathlib import Path
 
 from w2vbench.errors import InputError
@@ -13,14 +15,16 @@ from w2vbench.report.escaping import as_csv_text, as_markdown_text
 from w2vbench.report.html.page import as_html
 from w2vbench.report.latex import as_latex
 from w2vbench.report.notes import skips_and_warnings
-from w2vbench.report.overview import Overview
+from w2vbench.report.overview import Board, Overview
 from w2vbench.report.rows import Row
 from w2vbench.report.tables import all_tables
 from w2vbench.results.record import MEMORY, TIME
 
+_JSON_FIELDS = ("benchmark", "metric", "leader", "other", "change", "low", "high", "verdict", "note")
+
 
 def renderer_for(path: Path) -> Callable[[Overview], str]:
-    renderers = {".html": as_html, ".md": as_markdown, ".csv": as_csv, ".tex": as_latex}
+    renderers = {".html": as_html, ".md": as_markdown, ".csv": as_csv, ".tex": as_latex, ".json": as_json}
     if path.suffix.lower() not in renderers:
         raise InputError(f"cannot tell the format of {path}; end its name in {', '.join(renderers)}")
     return renderers[path.suffix.lower()]
@@ -38,7 +42,11 @@ def as_markdown(overview: Overview) -> str:
 
     blocks = ["## word2vec benchmark"]
     for answer in answers(overview):
-        blocks += [f"**{as_markdown_text(answer.title)}**", bullets(answer.sentences)]
+        blocks += [
+            f"**{as_markdown_text(answer.title)}**",
+            as_markdown_text(answer.choice or ""),
+            bullets(answer.sentences),
+        ]
     for table in all_tables(overview):
         lines = [
             list(map(as_markdown_text, table.columns)),
@@ -58,8 +66,13 @@ def as_markdown(overview: Overview) -> str:
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
+def as_json(overview: Overview) -> str:
+    leads = (asdict(lead) for ranking in overview.rankings for lead in ranking.verdicts)
+    return json.dumps([{name: lead[name] for name in _JSON_FIELDS} for lead in leads], indent=2) + "\n"
+
+
 def as_csv(overview: Overview) -> str:
-    rows = list(map(plain_fields, overview.everything))
+    rows = fields_with_verdicts(overview)
     names = list(dict.fromkeys(name for row in rows for name in row))
     text = io.StringIO()
     lines: list[Iterable[object]] = [names, *(map(row.get, names) for row in rows)]
@@ -67,6 +80,25 @@ def as_csv(overview: Overview) -> str:
         [as_csv_text(one) if isinstance(one, str) else one for one in line] for line in lines
     )
     return text.getvalue()
+
+
+def fields_with_verdicts(overview: Overview) -> list[dict[str, object]]:
+    """Of every row of every run. Only the latest results are ranked, so only they have verdicts."""
+    verdicts = {row: _verdict_fields(board, row) for board in overview.boards for row in board.ranked}
+    return [plain_fields(row) | verdicts.get(row, {}) for row in overview.everything]
+
+
+def _verdict_fields(board: Board, row: Row) -> dict[str, object]:
+    score = board.ranking.main_score
+    fields: dict[str, object] = {"main_score_name": score}
+    fields["main_score"] = score and board.ranking.figure(board.contestants[row], score)
+    for prefix, metric in (TIME, TIME), (MEMORY, MEMORY), ("main_score", score):
+        lead = board.lead_over(row, metric) if metric else None
+        fields |= {
+            f"{prefix}_{name}": lead and getattr(lead, name) for name in ("leader", "change", "low", "high")
+        }
+        fields[f"{prefix}_verdict"] = lead and str(lead.verdict)
+    return fields
 
 
 def plain_fields(row: Row) -> dict[str, object]:

@@ -61,7 +61,8 @@ def as_markdown(findings: Sequence[Finding], preamble: Sequence[str]) -> str:
 
 def in_one_line(finding: Finding) -> str:
     metric, change, interval, verdict = _cells(finding)
-    return f"{metric} {verdict}: " + (finding.note or f"{change} ({interval})")
+    figures = f"{change} ({interval})" if interval else None
+    return f"{metric} {verdict}: " + "; ".join(filter(None, [figures, finding.note]))
 
 
 def summary(findings: Sequence[Finding]) -> str:

@@ -9,7 +9,7 @@ from w2vbench.report.tables import Cell, Table, all_tables
 
 
 def as_latex(overview: Overview) -> str:
-    tables = [table for table in all_tables(overview) if table.rows]
+    tables = [table for table in all_tables(overview) if table.rows and not table.is_minor]
     names = [slug(table.title.partition(": ")[0]).replace("_", "-") for table in tables]
     labels = [name + f"-{at + 1}" * (name in names[:at]) for at, name in enumerate(names)]
     return "\n\n".join([r"% Needs \usepackage{booktabs,graphicx}.", *map(_table, tables, labels)]) + "\n"

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from statistics import stdev
 
+from w2vbench.ranking.contestant import MEAN_SCORE
 from w2vbench.report import wording
 from w2vbench.report.cautions import cautions
 from w2vbench.report.overview import Board, Overview
@@ -15,7 +16,13 @@ def under_a_leaderboard(board: Board, scores: Sequence[str]) -> Iterator[str]:
     if not all(row.is_timed for row in board.ranked):
         yield "contended trainings ran side by side, so their times are not ranked"
     if prices := {f"{row.origin.price_per_hour:g}": None for row in board.ranked if row.cost}:
-        yield f"cost is that of one training, at {wording.listed(list(prices))} an hour"
+        count = wording.trainings_priced(row.cost for row in board.ranked if row.cost)
+        yield f"cost is that of {wording.counted(count, 'training')}, at {wording.listed(list(prices))} an hour"
+    if len(sets := board.ranking.main_sets) > 1:
+        yield f"{MEAN_SCORE} is the mean of {wording.listed(sets)}"
+    timed = [row.record for row in board.ranked if row.record and row.is_timed]
+    if len(timed) > 1:
+        yield f"timed {wording.listed(list(dict.fromkeys(map(wording.timing, timed))))}"
     if records := {board.label(row): row.record for row in board.ranked if row.record}:
         yield from _of_scores(board, next(iter(records.values())), scores)
         yield from _of_frameworks(records)

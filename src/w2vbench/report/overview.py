@@ -5,10 +5,14 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from w2vbench.frameworks.contract import PARTLY_MEASURED
+from w2vbench.ranking.contestant import COST, RATIOS, Contestant
+from w2vbench.ranking.leads import Lead
+from w2vbench.ranking.standings import Ranking
 from w2vbench.report.rows import Origin, Row, rows_of_run
-from w2vbench.results.record import Record
+from w2vbench.results.record import MEMORY, TIME, Record
 from w2vbench.results.saved_run import SavedRun
-from w2vbench.settings import EXECUTION_SETTINGS
+from w2vbench.settings import EXECUTION_SETTINGS, Settings
 
 
 def grouped(rows: Iterable[Row], key: Callable[[Row], Hashable]) -> list[list[Row]]:
@@ -20,13 +24,35 @@ def grouped(rows: Iterable[Row], key: Callable[[Row], Hashable]) -> list[list[Ro
 
 @dataclass(frozen=True)
 class Board:
-    """One corpus under one setting, on any machines and with any number of workers."""
+    """One corpus under one setting or one sweep of it, on any machines and with any number of workers."""
 
     rows: Sequence[Row]
+    named_in_labels: Sequence[str] = ()  # the settings that a label may name; by default, all
 
     @property
     def title(self) -> str:
-        return f"{self.rows[0].setting} on {self.rows[0].corpus}"
+        parts = [row.setting.split("+") for row in self.rows]
+        setting = [parts[0][0], *(part for part in parts[0][1:] if all(part in one for one in parts))]
+        return f"{'+'.join(setting)} on {self.rows[0].corpus}"
+
+    @cached_property
+    def ranking(self) -> Ranking:
+        return Ranking(self.title, list(self.contestants.values()))
+
+    @cached_property
+    def contestants(self) -> dict[Row, Contestant]:
+        return {row: Contestant(self.label(row), _figures_to_rank(row), row.record) for row in self.ranked}
+
+    @cached_property
+    def by_speed(self) -> list[Row]:
+        """As `ranked`, but by each one's gap to the leader in the rounds that they shared."""
+        standings = self.ranking.standings(TIME)
+        places = {one: place for place, one in enumerate(standings.best_first if standings else [])}
+        return sorted(self.ranked, key=lambda row: places.get(self.contestants[row], len(places)))
+
+    def lead_over(self, row: Row, metric: str) -> Lead | None:
+        standings = self.ranking.standings(metric)
+        return standings.leads.get(self.contestants[row]) if standings else None
 
     @cached_property
     def ranked(self) -> list[Row]:
@@ -55,20 +81,28 @@ class Board:
     def contestant(self, row: Row) -> str:
         return row.framework + (f" on {self.place(row.origin)}" if len(self.places) > 1 else "")
 
-    def label(self, row: Row) -> str:
+    def label(self, row: Row, without: str = "") -> str:
         """With whatever else tells this row from the others."""
-        here = [other for other in self.rows if other.origin.place == row.origin.place]
-        tests = {_own_test(other) for other in here if other.framework == row.framework}
-        test = f" in {_own_test(row) or 'the suite'}" if len(tests) > 1 else ""
-        return (
-            self.contestant(row)
-            + test
-            + "".join(
-                f", {name} {row.settings[name]}"
-                for name in sorted(EXECUTION_SETTINGS & set(row.settings), reverse=True)
-                if len({str(other.settings.get(name)) for other in here}) > 1
-            )
+        tests, varied = self._what_varies[row.origin.place]
+        test = f" in {_own_test(row) or 'the suite'}" if len(tests[row.framework]) > 1 else ""
+        settings = (
+            f", {name} {row.settings[name]}" for name in varied if name in row.settings and name != without
         )
+        return self.contestant(row) + test + "".join(settings)
+
+    @cached_property
+    def _what_varies(self) -> dict[Hashable, tuple[dict[str, set[str | None]], list[str]]]:
+        """In each place: each framework's tests, and the settings."""
+        found: dict[Hashable, tuple[dict[str, set[str | None]], list[str]]] = {}
+        for here in grouped(self.rows, lambda row: row.origin.place):
+            tests = {
+                same[0].framework: set(map(_own_test, same))
+                for same in grouped(here, lambda row: row.framework)
+            }
+            names = self.named_in_labels or Settings.model_fields
+            varied = [name for name in names if len({str(row.settings.get(name)) for row in here}) > 1]
+            found[here[0].origin.place] = tests, varied
+        return found
 
 
 @dataclass(frozen=True)
@@ -100,7 +134,24 @@ class Race:
         return [row for row in self.outcomes if record_of(row).reaches_target]
 
     def label(self, row: Row) -> str:
-        return Board(self.outcomes).label(row)
+        return self.board.label(row)
+
+    @cached_property
+    def board(self) -> Board:
+        return Board(self.outcomes, sorted(EXECUTION_SETTINGS, reverse=True))
+
+    @cached_property
+    def ranking(self) -> Ranking:
+        """Of the winners, whose quality is good enough by definition."""
+        costs = [
+            {name: values for name, values in _figures_to_rank(row).items() if name in RATIOS}
+            for row in self.winners
+        ]
+        winners = [
+            Contestant(self.label(row), figures, row.record)
+            for row, figures in zip(self.winners, costs, strict=True)
+        ]
+        return Ranking(f"time to {self.title}", winners)
 
     def most_epochs(self, outcome: Row) -> int:
         return max(
@@ -137,12 +188,21 @@ class Overview:
 
     @cached_property
     def boards(self) -> list[Board]:
-        plain = (
+        plain = [
             row
             for row in self.current
             if not (row.record and (row.record.target or row.record.corpus.part_of))
-        )
-        return list(map(Board, grouped(plain, lambda row: (row.corpus_id, row.learning, row.scorer))))
+        ]
+        # What one run trained under one named setting is a sweep. It meets the same sweep of other runs.
+        sweeps = grouped(plain, lambda row: (row.origin, row.corpus_id, row.scorer, row.named_setting))
+        values: dict[Row, Hashable] = {}
+        for sweep in sweeps:
+            values |= dict.fromkeys(sweep, frozenset(row.learning for row in sweep))
+        return list(map(Board, grouped(plain, lambda row: (row.corpus_id, values[row], row.scorer))))
+
+    @property
+    def rankings(self) -> list[Ranking]:
+        return [*(search.ranking for search in self.races), *(board.ranking for board in self.boards)]
 
     @cached_property
     def races(self) -> list[Race]:
@@ -174,6 +234,19 @@ class Overview:
     @cached_property
     def _histories(self) -> dict[Hashable, list[Row]]:
         return {_benchmark(runs[0]): runs for runs in grouped(self.everything, _benchmark)}
+
+
+def _figures_to_rank(row: Row) -> dict[str, Sequence[float]]:
+    """Without what was not measured fairly, or not in every round."""
+    times, price = row.samples[TIME], row.origin.price_per_hour
+    figures = {name: values for name, values in row.samples.items() if len(values) == len(times)}
+    if row.record and PARTLY_MEASURED in row.record.details:
+        del figures[MEMORY]
+    if not row.is_timed:
+        del figures[TIME]
+    elif price:
+        figures[COST] = [price * seconds / 3600 for seconds in times]
+    return figures
 
 
 def _apart_by_sets(rows: Sequence[Row]) -> list[Row]:

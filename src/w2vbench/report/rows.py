@@ -66,6 +66,10 @@ class Row:
         )
 
     @property
+    def named_setting(self) -> str:
+        return self.setting.partition("+")[0]
+
+    @property
     def is_valid(self) -> bool:
         return not self.record or self.record.status is Status.OK
 

@@ -1,14 +1,18 @@
 """Figures and one-line summaries, worded once for every place that shows them."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from w2vbench.corpus.prepared import PreparedCorpus
 from w2vbench.errors import quoted
 from w2vbench.machine.description import Machine
-from w2vbench.results.record import Record, Round
+from w2vbench.ranking.contestant import RATIOS
+from w2vbench.ranking.leads import Lead
+from w2vbench.results.record import Record, Round, Timing
+from w2vbench.runner.race import TURN_S
 
 _TOKENS_SHOWN = 6
+_SMALLEST_SUM = 0.01
 
 
 def figure(value: float | None, form: str) -> str:
@@ -24,6 +28,33 @@ def money(amount: float) -> str:
     return f"{amount:,.{max(2, 2 - math.floor(math.log10(amount)))}f}"
 
 
+def trainings_priced(costs: Iterable[float]) -> int:
+    """How many trainings to give the cost of, so that it reads as money."""
+    return 1_000 if min(costs, default=1) < _SMALLEST_SUM else 1
+
+
+def gap(metric: str, change: float) -> str:
+    """Of a contestant against the leader."""
+    return f"{1 + change:,.2f}×" if metric in RATIOS else f"{change:+.3f}"
+
+
+def interval(metric: str, low: float, high: float) -> str:
+    return f"{1 + low:,.2f}–{1 + high:,.2f}" if metric in RATIOS else f"{low:+.3f} to {high:+.3f}"
+
+
+def gap_with_interval(lead: Lead) -> str:
+    return f"{gap(lead.metric, lead.change)} ({interval(lead.metric, lead.low, lead.high)})"
+
+
+def timing(record: Record) -> str:
+    if record.timing is Timing.TURNS:
+        turn_s = next((one.turn_s for one in record.rounds if one.turn_s), TURN_S)
+        return f"in turns of {1000 * turn_s:.0f} ms"
+    if record.timing is Timing.WHOLE_RUNS:
+        return f"as alternating whole runs, which is noisier, because {record.why_whole_runs}"
+    return "one after another"
+
+
 def listed(names: Sequence[str]) -> str:
     if any(", " in name for name in names):
         return "; ".join(names)
@@ -34,8 +65,10 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def workload(benchmarks: int, rounds: int, searching: bool) -> str:
+def workload(benchmarks: int, rounds: int, searching: bool, budget_s: float | None = None) -> str:
     tests, each = counted(benchmarks, "benchmark"), counted(rounds, "round")
+    if budget_s:
+        return f"{tests}, with rounds added until the verdicts are settled or {budget_s:,g} s are spent"
     if searching:
         return (
             f"{tests}, each trained for more and more epochs until it reaches the target, with {each} a try"

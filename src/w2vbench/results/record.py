@@ -22,6 +22,12 @@ class Status(StrEnum):
     TIMED_OUT = "timed_out"
 
 
+class Timing(StrEnum):
+    TURNS = "turns"
+    WHOLE_RUNS = "whole_runs"  # in rotating order
+    ALONE = "alone"
+
+
 class Saved(BaseModel):
     model_config = ConfigDict(allow_inf_nan=False)
 
@@ -61,6 +67,12 @@ class Round(Saved):
     quality: dict[str, float | None]
     intervals: dict[str, tuple[float, float]] = {}  # 95%, from the size of each set
     analogy_sections: dict[str, dict[str, float | None]] = {}
+    heat: str | None = None  # the same for all who trained this round together
+    turn_s: float | None = None  # None for a whole run
+    paced: bool = False  # turns were dealt so that all would end together
+    shared_files_mib: float | None = None  # the part of the peak that other programs map too
+    influences: dict[str, str] = {}  # by score; see quality/influence.py
+    vectors_sha256: str | None = None
 
     @property
     def whole_scores(self) -> list[str]:
@@ -112,6 +124,10 @@ class Record(Saved):
     log: str | None = None  # relative to the output folder
     busy: bool = False  # other programs slowed some round
     contended: bool = False  # it ran beside other trainings, so its time means nothing
+    timing: Timing = Timing.ALONE
+    why_whole_runs: str | None = None
+    budgeted: bool = False  # its verdicts so far decided how many rounds it got
+    limits: dict[str, float] = {}  # as --limit gave them
     rounds: list[Round] = []
     baseline: str | None = None
     findings: list[Finding] = []

@@ -106,13 +106,13 @@ def is_training(benchmark: dict[str, Any]) -> bool:
     return bool(benchmark["options"]["timer"] == TIMER)
 
 
-def timing_stats(record: Record) -> dict[str, Any]:
+def timing_stats(record: Record, scale: float = 1) -> dict[str, Any]:
     """As pytest-benchmark computes them."""
     from pytest_benchmark.stats import Stats
 
     stats = Stats()
     for finished in record.rounds:
-        stats.update(finished.wall_s)
+        stats.update(scale * finished.wall_s)
     return {**stats.as_dict(), "data": stats.data, "iterations": 1}
 
 

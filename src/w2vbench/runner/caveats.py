@@ -7,6 +7,9 @@ from w2vbench.runner.training import Task
 
 _BUSY_CORES = 0.25
 BUSY = "the machine was busy during some trainings, so their times are too high; stop other programs and run again"
+OUT_OF_TIME = (
+    "the time ran out before every verdict was settled; raise --time-budget, which the settings share"
+)
 
 
 def before_training(task: Task) -> list[str]:

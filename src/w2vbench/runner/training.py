@@ -1,5 +1,6 @@
 """One framework under one setting on one corpus, trained round by round."""
 
+import hashlib
 import math
 import shlex
 import time
@@ -12,7 +13,9 @@ from w2vbench.corpus.prepared import PreparedCorpus
 from w2vbench.frameworks.contract import CORPUS_FILE, VECTORS_FILE, Framework, Job
 from w2vbench.frameworks.timeline import Timeline
 from w2vbench.measure.child import Child, Measurement, Running, SupervisorError, supervised, take_turns
+from w2vbench.measure.load import share_of_a_core
 from w2vbench.progress import Progress
+from w2vbench.quality.influence import packed
 from w2vbench.quality.scorer import RULES_VERSION, Scorer
 from w2vbench.results.output_folder import OutputFolder
 from w2vbench.results.record import CorpusFacts, Record, Round, ScoringRules, Status
@@ -25,6 +28,8 @@ from w2vbench.runner.judging import (
 )
 from w2vbench.runner.launch import child_environment, log_excerpt, work_folder
 from w2vbench.settings import NamedSetting
+
+_LEAST_CPU_SHARE, _BRIEF_WAIT_S = 0.5, 0.25
 
 
 @dataclass(frozen=True)
@@ -53,10 +58,20 @@ class Task:
         )
 
 
+@dataclass(frozen=True)
+class Heat:
+    """One round of a race, as all who train in it share it."""
+
+    number: int
+    id: str
+    paced: bool
+
+
 class Training:
     def __init__(self, name: str, task: Task, output: OutputFolder, run_folder: Path) -> None:
         self.task, self._output, self._run_folder = task, output, run_folder
         self.record = blank_record(name, task)
+        self.waits_too_much_for_turns = False
 
     def run_round(self, progress: Progress) -> Record:
         with self.next_round(progress) as running:
@@ -64,12 +79,14 @@ class Training:
         return self.record
 
     @contextmanager
-    def next_round(self, progress: Progress, turn_s: float = math.inf) -> Iterator[Running]:
+    def next_round(
+        self, progress: Progress, turn_s: float = math.inf, heat: Heat | None = None
+    ) -> Iterator[Running]:
         """Yield a child with a new seed, to be given turns until it ends. Then judge it.
 
         A failure is in the record's status, not an exception.
         """
-        task, number = self.task, len(self.record.rounds) + 1
+        task, number = self.task, heat.number if heat else len(self.record.rounds) + 1
         job = task.job(number)
         command, timeline = task.framework.command(job), Timeline(task.framework)
         environment = child_environment(command, task.framework, job.settings.workers)
@@ -87,13 +104,19 @@ class Training:
                 yield running
             if task.framework.saving_starts_with_first_file:
                 timeline.starts["saving"] = time.monotonic() - (time.time() - folder.stat().st_mtime)
-            if turn_s < math.inf:  # the moments when its lines came include the other side's turns
-                timeline.starts.clear()
             try:
                 result = running.result()
                 require_clean_exit(result, task.timeout_s, self.record)
+                self.waits_too_much_for_turns = result.slept_through_pause or _mostly_waits(result)
                 progress("checking the vectors")
-                self._judge(_unscored_round(job.seed, result, timeline, task.scorer), folder / VECTORS_FILE)
+                timeline.starts = {
+                    phase: running.clock.reading_at(at) for phase, at in timeline.starts.items()
+                }
+                finished = _unscored_round(job.seed, result, timeline, task.scorer)
+                finished.turn_s = turn_s if turn_s < math.inf else None
+                if heat:
+                    finished.heat, finished.paced = heat.id, heat.paced
+                self._judge(finished, folder / VECTORS_FILE)
             except SupervisorError as error:
                 self._fail(Status.CRASHED, error)
             except TrainingError as error:
@@ -114,11 +137,14 @@ class Training:
         self.record.rounds.append(finished)
         vectors = collect_vectors(written, self._output.vectors(task.id), task.corpus)
         require_valid(vectors, task.scorer.vocabulary, self.record)
+        finished.vectors_sha256 = hashlib.sha256(vectors.matrix.tobytes()).hexdigest()[:12]
         for name, score in task.scorer.score(vectors).items():
             self.record.coverage[name] = score.coverage
             finished.quality[name] = score.value
             if score.interval:
                 finished.intervals[name] = score.interval
+            if score.influences:
+                finished.influences[name] = packed(score.influences)
             if score.floor is not None:
                 self.record.floors[name] = score.floor
             if score.sections:
@@ -129,6 +155,11 @@ class Training:
         self.record.status, self.record.message = status, f"{self.record.framework} {error}"
 
 
+def _mostly_waits(result: Measurement) -> bool:
+    is_idle = result.cpu_s < _LEAST_CPU_SHARE * share_of_a_core() * result.wall_s
+    return is_idle and result.wall_s - result.cpu_s > _BRIEF_WAIT_S
+
+
 def _unscored_round(seed: int, result: Measurement, timeline: Timeline, scorer: Scorer) -> Round:
     return Round(
         seed=seed,
@@ -136,12 +167,13 @@ def _unscored_round(seed: int, result: Measurement, timeline: Timeline, scorer: 
         cpu_s=result.cpu_s,
         peak_rss_mib=result.peak_rss_mib,
         peak_memory_mib=result.peak_memory_mib,
+        shared_files_mib=result.shared_files_mib,
         mean_memory_mib=result.mean_memory_mib,
         memory_over_time_mib=result.memory_over_time_mib,
         gpu=result.gpu,
         peak_gpu_memory_mib=result.peak_gpu_memory_mib,
         other_load_cores=result.other_load_cores,
-        phases_s=timeline.durations(result.started, result.wall_s),
+        phases_s=timeline.durations(0, result.wall_s),
         quality=dict.fromkeys(scorer.applicable),
     )
 

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from w2vbench.errors import InputError
+from w2vbench.quality.influence import groups_of, influences
 from w2vbench.quality.score import Score, is_applicable
 from w2vbench.quality.vectors import Matrix, Vectors, unit_rows
 
@@ -62,11 +63,14 @@ class Probe(ABC, Generic[Example]):
             self.metrics(outcomes[random.randint(len(outcomes), size=len(outcomes))].sum(axis=0))
             for _ in range(_RESAMPLES)
         ]
+        groups = groups_of(range(len(outcomes)))
+        left_out = [self.metrics(outcomes[groups != out].sum(axis=0)) for out in range(groups.max() + 1)]
         scores = {}
         for ending, value in self.metrics(outcomes.sum(axis=0)).items():
             low, high = np.quantile([one[ending] for one in resampled], [0.025, 0.975]).tolist()
             interval = min(low, value), max(high, value)
-            scores[self.name + ending] = Score(value, known, len(rows), interval, floor=floors[ending])
+            moves = influences([one[ending] for one in left_out])
+            scores[self.name + ending] = Score(value, known, len(rows), interval, {}, floors[ending], moves)
         return scores
 
     def _floor(self, vectors: Vectors) -> Counts:

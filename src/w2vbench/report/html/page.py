@@ -6,7 +6,7 @@ from functools import partial
 
 from w2vbench import __version__
 from w2vbench.report.answer import answers
-from w2vbench.report.html import charts, trends
+from w2vbench.report.html import charts, ratios, trends
 from w2vbench.report.html.drawing import Chart
 from w2vbench.report.notes import skips_and_warnings
 from w2vbench.report.overview import Board, Overview
@@ -36,6 +36,7 @@ def sections(overview: Overview) -> list[Section]:
 
     curves = of_each_board(trends.by_workers, partial(trends.by_corpus_size, overview))
     everything = [
+        Section("Gaps to the leader", of_each_board(ratios.gaps_to_the_leader)),
         Section("Quality against time", list(trends.quality_against_time(overview))),
         Section("Machines side by side", of_each_board(charts.machines)),
         Section("Time by phase", of_each_board(charts.phases)),

@@ -75,9 +75,14 @@ def by_workers(board: Board) -> Iterator[Chart]:
         (
             curve[0].row.framework,
             line(
-                board.contestant(curve[0].row),
+                board.label(curve[0].row, without="workers"),
                 [one.workers for one in curve],
                 [one.speed_up for one in curve],
+                error_y={
+                    "array": [one.interval and one.interval[1] - one.speed_up for one in curve],
+                    "arrayminus": [one.interval and one.speed_up - one.interval[0] for one in curve],
+                    "thickness": 1,
+                },
             ),
         )
         for curve in curves

@@ -1,0 +1,25 @@
+"""A change in how trainings are measured must not look like a change in them."""
+
+import math
+
+from w2vbench.gate.metrics import values
+from w2vbench.results.record import MEMORY, Record
+
+_MOST_COST_OF_TURNS = 0.10  # see docs/method.md
+
+
+def allowance_for_turns(base: Record, head: Record) -> float:
+    """The share by which their times may differ because only one of them took turns."""
+    methods = {finished.turn_s for finished in (*base.rounds, *head.rounds)}
+    return _MOST_COST_OF_TURNS if len(methods) > 1 else 0
+
+
+def alike_values(base: Record, head: Record, metric: str) -> tuple[list[float], list[float]]:
+    """Rounds of the first release left out the pages that a tree shares with other programs. Beside them, all do."""
+    if metric == MEMORY and any(one.shared_files_mib is None for one in (*base.rounds, *head.rounds)):
+        return _without_shared_files(base), _without_shared_files(head)
+    return values(base, metric), values(head, metric)
+
+
+def _without_shared_files(record: Record) -> list[float]:
+    return [math.log(one.peak_memory_mib - (one.shared_files_mib or 0)) for one in record.rounds]

@@ -1,0 +1,96 @@
+"""The races of one run: who meets whom, and each one's share of the budget."""
+
+import time
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import replace
+
+from w2vbench.gate.metrics import Limits
+from w2vbench.library.outcomes import Result
+from w2vbench.library.rounds import Rounds
+from w2vbench.library.run import Run
+from w2vbench.options import RunOptions
+from w2vbench.report import wording
+from w2vbench.runner import caveats
+from w2vbench.runner.race import Race
+from w2vbench.runner.training import Task, Training
+from w2vbench.settings import EXECUTION_SETTINGS
+
+_MOST_IN_ONE_SWEEP = 16  # a larger one races value by value, so that an interruption loses little
+
+Tasks = Mapping[str, Task]  # by the names that they are saved under
+
+
+class Races:
+    """Each is held when one of its results is first asked for."""
+
+    def __init__(self, run: Run, tasks: Tasks, options: RunOptions) -> None:
+        self._run, self._tasks, self._options = run, tasks, options
+        self._limits = Limits.parse(options.limit)
+        self._limits.require_known([name for task in tasks.values() for name in task.scorer.applicable])
+        self._waiting = _fields(tasks)
+        self._results: dict[str, Result] = {}
+        resumed = [finished for record in run.resumed.values() for finished in record.rounds]
+        self._finished, self._spent_s = len(resumed), sum(finished.wall_s for finished in resumed)
+
+    def has(self, name: str, task: Task) -> bool:
+        return name in self._tasks and self._tasks[name] == replace(task, id=self._tasks[name].id)
+
+    def result(self, name: str, rounds: int) -> Result:
+        if name not in self._results:
+            (field,) = (field for field in self._waiting if name in field)
+            trainings, started = (
+                [self._run.new_training(*entrant) for entrant in field.items()],
+                time.monotonic(),
+            )
+            self._hold(trainings, rounds)
+            self._spent_s += time.monotonic() - started
+            self._waiting.remove(field)
+            self._results |= {one.record.name: self._run.outcome(one) for one in trainings}
+        return self._results[name]
+
+    def _hold(self, trainings: Sequence[Training], count: int) -> None:
+        run, budget_s, first = self._run, self._options.given_budget_s, trainings[0].record
+        total = "" if budget_s else f"/{len(self._tasks) * count}"
+        for one in trainings:
+            one.record.budgeted, one.record.limits = bool(budget_s), dict(self._limits.given)
+
+        def on_end(one: Training) -> None:
+            self._finished += 1
+            run.note_round(one.record, f"[{self._finished}{total}] {wording.training(one.record)}")
+
+        def on_restart(taken_back: Sequence[Training]) -> None:
+            self._finished -= len(taken_back)
+            for one in taken_back:
+                run.folder.journal.write(one.record)
+            run.status.say(f"this round starts again, {wording.timing(first)}")
+
+        rounds = Rounds(run, Race(trainings, self._options.why_whole_runs, on_end, on_restart))
+        if len(trainings) > 1:
+            run.status.say(f"a race of {len(trainings)}, {wording.timing(first)}")
+        if budget_s:
+            fewest = count if "rounds" in self._options.model_fields_set else 1
+            rounds.until_settled(fewest, (budget_s - self._spent_s) / len(self._waiting))
+        else:
+            rounds.up_to(count)
+        if any(one.record.busy for one in trainings):
+            run.warn(caveats.BUSY)
+
+
+def _fields(tasks: Tasks) -> list[Tasks]:
+    """Who races whom: all under one named setting on one text, whatever is swept over it."""
+    fields = []
+    for sweep in _split(tasks, lambda task: (task.setting.name, task.corpus.path)):
+        fields += _split(sweep, _learning) if len(sweep) > _MOST_IN_ONE_SWEEP else [sweep]
+    return fields
+
+
+def _split(tasks: Tasks, key: Callable[[Task], Hashable]) -> list[Tasks]:
+    groups: dict[Hashable, dict[str, Task]] = defaultdict(dict)
+    for name, task in tasks.items():
+        groups[key(task)][name] = task
+    return list(groups.values())
+
+
+def _learning(task: Task) -> str:
+    return task.setting.values.model_dump_json(exclude=set(EXECUTION_SETTINGS))

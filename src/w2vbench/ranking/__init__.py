@@ -1,0 +1,1 @@
+"""Who leads, by how much and how surely, from records alone. docs/verdicts.md explains the statistics."""

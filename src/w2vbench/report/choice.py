@@ -1,0 +1,82 @@
+"""What to use, and why: the fastest of those whose quality is level with the best."""
+
+from collections.abc import Iterator
+
+from w2vbench.ranking.contestant import MEAN_SCORE, Contestant
+from w2vbench.ranking.leads import Standing
+from w2vbench.report import wording
+from w2vbench.report.cautions import did_no_work
+from w2vbench.report.overview import Board
+from w2vbench.results.record import MEMORY, TIME
+
+
+def choose(board: Board) -> Contestant | None:
+    fastest = board.ranking.among(_good_enough(board), TIME)
+    return fastest.leader if fastest else None
+
+
+def choice(board: Board) -> str | None:
+    """In two or three sentences, or None where there is nothing to choose between."""
+    if len(board.ranked) < 2 or not (chosen := choose(board)):
+        return None
+    return " ".join([*_why(board, chosen), *_for_little_memory(board, chosen)])
+
+
+def _candidates(board: Board) -> list[Contestant]:
+    return [one for row, one in board.contestants.items() if not did_no_work(row)]
+
+
+def _good_enough(board: Board) -> list[Contestant]:
+    """Those whose quality is not shown to be behind."""
+    ranking, candidates = board.ranking, _candidates(board)
+    best = ranking.among(candidates, ranking.main_score) if ranking.main_score else None
+    behind = [one for one, lead in best.leads.items() if lead.verdict is Standing.AHEAD] if best else []
+    return [one for one in candidates if one not in behind]
+
+
+def _why(board: Board, chosen: Contestant) -> Iterator[str]:
+    ranking, good = board.ranking, _good_enough(board)
+    best = ranking.among(_candidates(board), ranking.main_score) if ranking.main_score else None
+    if not best:
+        yield f"Use {chosen.name}, the fastest; nothing measured their quality."
+    elif len(good) == 1:
+        yield f"Use {chosen.name}: its quality is ahead of every other's."
+    elif (lead := best.leads.get(chosen)) and lead.verdict is Standing.UNKNOWN:
+        score = "mean score" if lead.metric == MEAN_SCORE else lead.metric
+        yield (
+            f"Use {chosen.name}, the fastest, though it is not yet known whether its quality is level with the best "
+            f"({score} {wording.interval(lead.metric, lead.low, lead.high)} against {lead.leader})."
+        )
+    else:
+        yield f"Use {chosen.name}, the fastest of those whose quality is level with the best."
+    # With no rival of its quality, the question is what that quality costs.
+    fastest = ranking.among(good if good[1:] else _candidates(board), TIME)
+    if not (fastest and fastest.leads):
+        return
+    lead = fastest.leads.get(chosen) or next(iter(fastest.leads.values()))
+    figures = wording.gap_with_interval(lead)
+    if lead.verdict is Standing.AHEAD and lead.other == chosen.name:
+        yield f"It takes {figures} the time of {lead.leader}, the fastest."
+    elif lead.verdict is Standing.AHEAD:
+        yield f"The next, {lead.other}, takes {figures} its time."
+    else:
+        rival = lead.leader if lead.other == chosen.name else lead.other
+        yield (
+            f"Its time is level with that of {rival}."
+            if lead.verdict is Standing.LEVEL
+            else f"It is not yet known whether {rival} is as fast."
+        )
+
+
+def _for_little_memory(board: Board, chosen: Contestant) -> Iterator[str]:
+    ranking = board.ranking
+    leanest = ranking.among(_good_enough(board), MEMORY)
+    if not leanest or (own := ranking.figure(chosen, MEMORY)) is None:
+        return
+    if (lead := leanest.leads.get(chosen)) and lead.verdict is Standing.AHEAD:
+        least = ranking.figure(leanest.leader, MEMORY)
+        yield f"If memory is short, use {lead.leader}: {least:,.0f} MiB against {own:,.0f}."
+    elif not lead or lead.verdict is Standing.LEVEL:
+        yield f"It is also the choice if memory is short, at {own:,.0f} MiB."
+    else:
+        yield f"It needs {own:,.0f} MiB, and {lead.leader} may need less."
