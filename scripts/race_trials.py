@@ -140,7 +140,7 @@ def _opposites(runs: Sequence[Board]) -> None:
 def calibration() -> None:
     """Five copies of the C tool, of which two secretly train for longer."""
     work = {"a": 20, "b": 20, "c": 20, "more10": 22, "more25": 25}
-    flags = ["--corpus", "planted:100k", "--settings", "cbow-hs", "--size", "16", "--workers", "1"]
+    flags = ["--corpus", "planted:50k", "--settings", "cbow-hs", "--size", "16", "--workers", "1"]
     for name, epochs in work.items():
         path = Path(Side("", epochs, 0).file(f"{name}.toml"))
         path.write_text(path.read_text().replace('name = "c"', f'name = "{name}"'))

@@ -33,7 +33,7 @@ def test_a_race_from_python_shares_seeds_and_ends_with_a_choice(user, bench):
     assert (
         str(race)
         .splitlines()[-1]
-        .startswith(f"Use {race.choice}, the fastest of those whose quality is level")
+        .startswith(f"Use {race.choice}: it is the fastest of those whose quality is level")
     )
 
 

@@ -78,10 +78,12 @@ def test_a_scores_interval_covers_both_the_seeds_and_the_questions(rounds, seed_
 
 
 def test_a_set_that_is_too_small_gets_no_more_rounds():
-    leads = [score_lead(np.random.default_rng(seed), -0.05, 100, 13) for seed in range(20)]
+    leads = [score_lead(np.random.default_rng(seed), 0, 30, 28) for seed in range(20)]
     unknown = [lead for lead in leads if lead.verdict == "unknown"]
     assert len(unknown) > 10
-    assert sum("too few questions" in lead.note and not lead.needs_rounds for lead in unknown) > 0.6 * len(unknown)
+    assert sum("too few questions" in lead.note and not lead.needs_rounds for lead in unknown) > 0.6 * len(
+        unknown
+    )
 
 
 def test_only_rounds_that_ran_together_are_compared_in_time():

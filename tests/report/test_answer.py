@@ -30,9 +30,9 @@ def columns(table):
 @pytest.mark.parametrize(
     ("ours", "theirs", "fastest"),
     [
-        ([10], [14], "gensim (10.0 s), unknown against spark (14.0 s)."),
+        ([10], [14], "gensim (10.0 s). Its lead over spark (14.0 s) is unknown."),
         ([10], [21], "gensim (10.0 s), ahead of spark (21.0 s)."),
-        ([9.9, 10, 10.1], [11.9, 12, 12.1], "gensim (10.0 s), unknown against spark (12.0 s)."),
+        ([9.9, 10, 10.1], [11.9, 12, 12.1], "gensim (10.0 s). Its lead over spark (12.0 s) is unknown."),
     ],
 )
 def test_trainings_that_did_not_race_may_differ_by_drift(ours, theirs, fastest):
@@ -217,7 +217,7 @@ def test_a_speed_up_beyond_the_workers_is_doubted():
         ([5, 10, 15], "faster", "2.00–2.00"),
         ([10, 20, 30], "level", "1.00–1.00"),
         ([20, 40, 60], "slower", "0.50–0.50"),
-        ([8, 25, 30], "unknown", "0.74–1.35"),
+        ([8, 25, 30], "unknown", "0.60–1.66"),
     ],
 )
 def test_a_speed_up_has_an_interval_and_a_verdict(two_workers, verdict, interval):

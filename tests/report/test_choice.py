@@ -32,7 +32,7 @@ def choice(*records):
 
 def test_the_choice_is_the_fastest_of_those_that_are_as_good_as_the_best():
     assert choice(*field()) == (
-        "Use originalc, the fastest of those whose quality is level with the best. "
+        "Use originalc: it is the fastest of those whose quality is level with the best. "
         "The next, gensim, takes 1.50× (1.50–1.50) its time. If memory is short, use gensim: 100 MiB against 500."
     )
 
@@ -73,7 +73,7 @@ def test_a_sweep_is_one_table_with_one_winner():
     ]
     merged = overview(run(*raced(*sweep)))
     (answer,), shown = answers(merged), columns(all_tables(merged)[0])
-    assert (answer.title, answer.choice[:20]) == ("sg-ns+epochs2 on text", "Use gensim, size 50,")
+    assert (answer.title, answer.choice[:20]) == ("sg-ns+epochs2 on text", "Use gensim, size 50:")
     assert shown["framework"] == [f"gensim, size {size}" for size in (25, 50, 100, 200)]
     assert (shown["vs fastest"][-1], shown["wordsim353"][0]) == ("8.00×", "0.300")
 

@@ -46,8 +46,8 @@ def opened(engineer):
 def test_every_chart_is_drawn_and_the_console_is_clean(opened):
     page, trouble = opened
     assert page.locator("h2").all_inner_texts() == [
-        "Leaderboard", "Quality against time", "Machines side by side", "Time by phase", "Memory", "Quality",
-        "Reproduce",
+        "Leaderboard", "Gaps to the leader", "Quality against time", "Machines side by side", "Time by phase",
+        "Memory", "Quality", "Reproduce",
     ]  # fmt: skip
     for chart in page.locator(".chart").all():
         assert chart.locator(".trace path").count()
@@ -60,7 +60,7 @@ def test_both_platforms_meet_in_one_table_and_their_names_are_text(opened):
     labels = {
         f"{name} on {platform}" for name in ("gensim", "originalc") for platform in (SCRIPT, "../large")
     }
-    assert set(page.locator("table td:first-child").all_inner_texts()) == labels
+    assert set(page.locator("table").first.locator("td:first-child").all_inner_texts()) == labels
     assert SCRIPT in page.locator(".chart .ytick").all_text_contents()
     assert "Cheapest: " in page.locator("article").inner_text()
     assert (
@@ -75,7 +75,8 @@ def test_a_heading_sorts_by_figure_both_ways(opened):
     for descending in (False, True):
         page.get_by_role("button", name="words/s").click()
         shown = [
-            int(text.replace(",", "")) for text in page.locator(f"td:nth-child({column})").all_inner_texts()
+            int(text.replace(",", ""))
+            for text in page.locator("table").first.locator(f"td:nth-child({column})").all_inner_texts()
         ]
         assert shown == sorted(shown, reverse=descending)
 

@@ -104,12 +104,12 @@ def _crossed(gaps: Sequence[float], tables: Sequence[np.ndarray]) -> Gap:
 
 
 def _means(gaps: Sequence[float], weights: Sequence[float], assumed: float) -> list[Estimate]:
-    """Student's estimate, and one that needs fewer rounds because it takes the scatter to be at least `assumed`."""
+    """Student's estimate, and one that needs fewer rounds because it adds an assumed scatter to theirs."""
     count, mean, weight = len(gaps), fmean(gaps, weights), sum(weights)
     scatter = sum(w * (gap - mean) ** 2 for gap, w in zip(gaps, weights, strict=True)) / max(1, count - 1)
-    at_least = max(scatter, assumed**2)
-    trust = _ASSUMED_DEGREES * assumed**2 / at_least  # it fades as the rounds prove the assumption wrong
-    cautious = Estimate(mean, at_least / weight, count - 1 + trust, count)
+    padded = scatter + assumed**2
+    trust = _ASSUMED_DEGREES * assumed**2 / padded  # it fades as the rounds' own scatter outweighs it
+    cautious = Estimate(mean, padded / weight, count - 1 + trust, count)
     return [cautious, Estimate(mean, scatter / weight, count - 1, count)] if count > 1 else [cautious]
 
 

@@ -14,7 +14,6 @@ from w2vbench.results.record import MEMORY, TIME
 from w2vbench.settings import EXECUTION_SETTINGS
 
 _MOST_NAMED = 4
-_RELATIONS = {Standing.LEVEL: "level with", Standing.UNKNOWN: "unknown against", Standing.AHEAD: "ahead of"}
 
 
 @dataclass(frozen=True)
@@ -72,18 +71,29 @@ def _leader(title: str, ranking: Ranking, metric: str) -> Iterator[str]:
     if not (standings := ranking.standings(metric)):
         return
 
+    ignored_by_all = set.intersection(*map(_ignored, standings.best_first)) if standings.leads else set()
+
     def named(one: Contestant) -> str:
-        ignored = sorted(set(one.record.ignored if one.record else []) - EXECUTION_SETTINGS - {"seed"})
+        ignored = sorted(_ignored(one) - ignored_by_all)
         remark = f"; it ignores {wording.listed(ignored)}" if ignored else ""
         return f"{one.name} ({_figure(ranking, one, metric)}{remark})"
 
-    clauses = []
-    for verdict, relation in _RELATIONS.items():
-        if others := [one for one, lead in standings.leads.items() if lead.verdict is verdict]:
-            shown = others[: 1 if verdict is Standing.AHEAD else _MOST_NAMED]
-            rest = wording.counted(len(others) - len(shown), "other")
-            clauses.append(f"{relation} {wording.listed([*map(named, shown), *[rest] * (others != shown)])}")
-    yield f"{title}: {named(standings.leader)}, {'; '.join(clauses) or 'with no rival'}."
+    def those(verdict: Standing, most: int) -> str:
+        others = [one for one, lead in standings.leads.items() if lead.verdict is verdict]
+        rest = [wording.counted(len(others) - most, "other")] * (len(others) > most)
+        return wording.listed([*map(named, others[:most]), *rest]) if others else ""
+
+    level, unknown = those(Standing.LEVEL, _MOST_NAMED), those(Standing.UNKNOWN, _MOST_NAMED)
+    ahead = those(Standing.AHEAD, 1)
+    clauses = [f"level with {level}"] * bool(level) + [f"ahead of {ahead}"] * bool(ahead)
+    known = f", {', and '.join(clauses)}" if clauses else "" if unknown else ", with no rival"
+    yield f"{title}: {named(standings.leader)}{known}." + f" Its lead over {unknown} is unknown." * bool(
+        unknown
+    )
+
+
+def _ignored(contestant: Contestant) -> set[str]:
+    return set(contestant.record.ignored if contestant.record else []) - EXECUTION_SETTINGS - {"seed"}
 
 
 def _figure(ranking: Ranking, contestant: Contestant, metric: str) -> str:
