@@ -92,7 +92,7 @@ def repeats() -> None:
     """Six runs in turns and six of whole runs, every second one beside a load."""
     boards: dict[str, list[Board]] = defaultdict(list)
     for number in range(6):
-        for method, flags in {"turns": ["--rounds", "4"], "whole": ["--rounds", "3", "--whole-runs"]}.items():
+        for method, flags in {"turns": ["--rounds", "4"], "whole": ["--rounds", "2", "--whole-runs"]}.items():
             with load_that_comes_and_goes() if number % 2 else nullcontext():
                 overview = run(
                     f"{method}{number}", "--frameworks", *FIVE, "--settings", "sg-hs", "--epochs", "1", *flags

@@ -57,7 +57,7 @@ def test_it_leaves_other_projects_flags_alone(installed, tmp_path):
 def test_the_manuals_python_runs_outside_the_checkout(installed, tmp_path):
     trainer = dict(reversed(code_blocks("own-framework.md")))
     script, conftest, test, own_bench = (code for kind, code in code_blocks("python.md") if kind == "python")
-    briefly = script.replace("time_budget=60", "time_budget=1, rounds=2")
+    briefly = script.replace("time_budget=60", "time_budget=1, rounds=2").replace("rounds=3", "rounds=1")
     files = {"train.py": trainer["python"], "mine.toml": trainer["toml"], "script.py": briefly}
     for name, code in (files | {"conftest.py": conftest, "test_mine.py": test}).items():
         (tmp_path / name).write_text(code)
@@ -68,6 +68,7 @@ def test_the_manuals_python_runs_outside_the_checkout(installed, tmp_path):
     assert (ok, vectors) == ("True", f"{tmp_path}/out/vectors/gensim-sg-ns+epochs2-wiki-sample.txt")
     assert float(last) == pytest.approx(float(wordsim353))
     assert {"time", "memory", "wordsim353"} < {line.split()[0] for line in findings if line}
+    assert any(line.startswith(("Use gensim", "Use mine")) for line in findings)
     succeed("w2vbench", "report", "out", "--output", "report.html", **here)
 
     assert "1 passed" in succeed("pytest", "--benchmark-autosave", **here)

@@ -47,7 +47,7 @@ def test_a_search_ends_between_a_miss_and_a_success(user):
     }
     found = min(epochs for epochs, score in scores.items() if score >= 0.8)
     assert scores[found - 1] < 0.8
-    assert re.search(rf"originalc +reached +[\d.]+ +1.00× +\d[\d.]+ +sg-hs\n", outcome.out)
+    assert re.search(r"originalc +reached +[\d.]+ +1.00× +\d[\d.]+ +sg-hs\n", outcome.out)
     assert re.search(rf"\noriginalc +{found} +0.005 ", outcome.out)
 
 

@@ -173,7 +173,7 @@ def a_try(framework, epochs, seconds, score, alpha=0.05):
     return record([seconds], score=score, framework=framework, settings=settings, target={"wordsim353": 0.5})
 
 
-def test_a_race_is_won_by_the_cheapest_training_that_reaches_the_target():
+def test_a_search_is_won_by_the_cheapest_training_that_reaches_the_target():
     tries = [
         *(a_try("gensim", 1, 2, 0.3), a_try("gensim", 3, 7, 0.51), a_try("gensim", 4, 6.5, 0.55)),
         *(a_try("originalc", 8, 90, 0.5), a_try("originalc", 2, 36, 0.5, alpha=0.1)),

@@ -45,7 +45,7 @@ def test_the_only_good_one_is_chosen_at_its_price():
 
 def test_a_choice_says_what_is_not_known():
     said = choice(*raced(record([10], score=0.48), record([10.3], framework="mine")))
-    assert "not yet known whether its quality is level with the best (wordsim353 -0.044 to +0.004" in said
+    assert "its quality is not known to be level with the best (wordsim353 -0.044 to +0.004" in said
     assert "not yet known whether mine is as fast" in said
 
 

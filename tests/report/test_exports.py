@@ -68,7 +68,8 @@ class TestUsersTextStaysText:
     def test_in_latex(self):
         assert (
             r"gensim on =\textless{}b\textgreater{}a\textbar{}b\textless{}/b\textgreater{} {*}c{*} {[}d](e) \_f\_ "
-            r"@g 100\% \textbackslash{}h\{i\} https://j.k & 10.00 (10.00--10.00) & 1.00$\times$ &  & 7.00 & 100 & $-0.250$ \\"
+            r"@g 100\% \textbackslash{}h\{i\} https://j.k & 10.00 (10.00--10.00) "
+            r"& 1.00$\times$ &  & 7.00 & 100 & $-0.250$ \\"
         ) in export("out.tex")
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from w2vbench.gate.metrics import Limits
 from w2vbench.options import read_options
+from w2vbench.ranking.contestant import MEAN_SCORE
 from w2vbench.report.console import warn
 from w2vbench.report.exports import renderer_for, write_report
 from w2vbench.report.loading import load_rows
@@ -25,7 +26,7 @@ def main(arguments: Namespace) -> int:
     gc.disable()  # a long history is millions of objects, all in use, which the collector would walk again and again
     try:
         rows = load_rows(paths or [Path("persistent")], warn, options.price_per_hour)
-        limits.require_known([name for row in rows for name in row.scores])
+        limits.require_known([MEAN_SCORE, *(name for row in rows for name in row.scores)])
         for record in (row.record for row in rows if row.record and limits.given):
             record.limits |= limits.given
         write_report(Overview.of_rows(rows), arguments.output)

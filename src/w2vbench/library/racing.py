@@ -10,6 +10,7 @@ from w2vbench.library.outcomes import Result
 from w2vbench.library.rounds import Rounds
 from w2vbench.library.run import Run
 from w2vbench.options import RunOptions
+from w2vbench.ranking.contestant import MEAN_SCORE
 from w2vbench.report import wording
 from w2vbench.runner import caveats
 from w2vbench.runner.race import Race
@@ -27,7 +28,9 @@ class Races:
     def __init__(self, run: Run, tasks: Tasks, options: RunOptions) -> None:
         self._run, self._tasks, self._options = run, tasks, options
         self._limits = Limits.parse(options.limit)
-        self._limits.require_known([name for task in tasks.values() for name in task.scorer.applicable])
+        self._limits.require_known(
+            [MEAN_SCORE, *(name for task in tasks.values() for name in task.scorer.applicable)]
+        )
         self._waiting = _fields(tasks)
         self._results: dict[str, Result] = {}
         resumed = [finished for record in run.resumed.values() for finished in record.rounds]

@@ -9,7 +9,7 @@ from w2vbench.ranking.standings import Ranking
 from w2vbench.report import wording
 from w2vbench.report.cautions import cautions
 from w2vbench.report.choice import choice
-from w2vbench.report.overview import Board, Overview, Race
+from w2vbench.report.overview import Board, Overview, Search
 from w2vbench.results.record import MEMORY, TIME
 from w2vbench.settings import EXECUTION_SETTINGS
 
@@ -24,7 +24,7 @@ class Answer:
 
 
 def answers(overview: Overview) -> list[Answer]:
-    searches = [Answer(f"To reach {race.title}", list(_of_search(race))) for race in overview.races]
+    searches = [Answer(f"To reach {search.title}", list(_of_search(search))) for search in overview.searches]
     return searches + [
         Answer(board.title, list(_of_board(board)), choice(board)) for board in overview.boards
     ]
@@ -51,13 +51,15 @@ def _of_board(board: Board) -> Iterator[str]:
     yield from (f"Note: {caution}." for caution in cautions(board))
 
 
-def _of_search(race: Race) -> Iterator[str]:
-    yield from _of_costs(race.ranking)
-    if untimed := [race.label(row) for row in race.winners if not row.is_timed]:
+def _of_search(search: Search) -> Iterator[str]:
+    yield from _of_costs(search.ranking)
+    if untimed := [search.label(row) for row in search.winners if not row.is_timed]:
         yield f"Reached, but timed beside other trainings: {wording.listed(untimed)}."
-    if missed := [race.label(row) for row in race.outcomes if row not in race.winners]:
+    if missed := [search.label(row) for row in search.outcomes if row not in search.winners]:
         yield f"Not reached: {wording.listed(missed)}."
-    yield from (f"Note: {caution}." for caution in cautions(Board(race.winners, race.board.named_in_labels)))
+    yield from (
+        f"Note: {caution}." for caution in cautions(Board(search.winners, search.board.named_in_labels))
+    )
 
 
 def _of_costs(ranking: Ranking) -> Iterator[str]:

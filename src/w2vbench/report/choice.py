@@ -38,14 +38,15 @@ def _why(board: Board, chosen: Contestant) -> Iterator[str]:
     ranking, good = board.ranking, _good_enough(board)
     best = ranking.among(_candidates(board), ranking.main_score) if ranking.main_score else None
     if not best:
-        yield f"Use {chosen.name}: it is the fastest; nothing measured their quality."
+        yield f"Use {chosen.name}: it is the fastest, and no score tells them apart."
     elif len(good) == 1:
         yield f"Use {chosen.name}: its quality is ahead of every other's."
     elif (lead := best.leads.get(chosen)) and lead.verdict is Standing.UNKNOWN:
         score = "mean score" if lead.metric == MEAN_SCORE else lead.metric
+        gap = wording.interval(lead.metric, lead.low, lead.high)
         yield (
-            f"Use {chosen.name}: it is the fastest, though it is not yet known whether its quality is level with the best "
-            f"({score} {wording.interval(lead.metric, lead.low, lead.high)} against {lead.leader})."
+            f"Use {chosen.name}: it is the fastest of those not shown to learn less, though its quality is not "
+            f"known to be level with the best ({score} {gap} against {lead.leader})."
         )
     else:
         yield f"Use {chosen.name}: it is the fastest of those whose quality is level with the best."

@@ -106,7 +106,7 @@ class Board:
 
 
 @dataclass(frozen=True)
-class Race:
+class Search:
     """The tries of all searches for one target on one corpus."""
 
     rows: Sequence[Row]
@@ -164,6 +164,9 @@ class Race:
         return 1 + sum(max(0, least - (row.median(name) or -1)) for name, least in self.target.items())
 
 
+Race = Search  # its released name
+
+
 @dataclass(frozen=True)
 class Overview:
     current: Sequence[Row]  # the latest result of each benchmark
@@ -201,16 +204,21 @@ class Overview:
         return list(map(Board, grouped(plain, lambda row: (row.corpus_id, values[row], row.scorer))))
 
     @property
+    def races(self) -> list[Search]:
+        """The released name of `searches`."""
+        return self.searches
+
+    @property
     def rankings(self) -> list[Ranking]:
-        return [*(search.ranking for search in self.races), *(board.ranking for board in self.boards)]
+        return [*(search.ranking for search in self.searches), *(board.ranking for board in self.boards)]
 
     @cached_property
-    def races(self) -> list[Race]:
+    def searches(self) -> list[Search]:
         tries = (row for row in self.current if row.record and row.record.target)
         groups = grouped(
             tries, lambda row: (row.corpus_id, row.scorer, *sorted(record_of(row).target.items()))
         )
-        return [Race(rows, record_of(rows[0]).target) for rows in groups]
+        return [Search(rows, record_of(rows[0]).target) for rows in groups]
 
     def history(self, board: Board) -> list[list[Row]]:
         """The runs of each of its benchmarks that has more than one."""

@@ -5,7 +5,7 @@ from functools import partial
 
 from w2vbench.ranking.standings import Ranking
 from w2vbench.report import notes, scaling, wording
-from w2vbench.report.overview import Board, Overview, Race, record_of
+from w2vbench.report.overview import Board, Overview, Search, record_of
 from w2vbench.report.rows import Row
 from w2vbench.report.table import Cell as Cell
 from w2vbench.report.table import T as T
@@ -24,8 +24,8 @@ def all_tables(overview: Overview) -> list[Table]:
 
 def rankings(overview: Overview) -> list[Table]:
     tables = []
-    for race in overview.races:
-        tables += [_race(race), *verdict_tables(race.ranking, [])]
+    for search in overview.searches:
+        tables += [_search(search), *verdict_tables(search.ranking, [])]
     for board in overview.boards:
         tables += [_leaderboard(board), *_all_scores(board), *verdict_tables(board.ranking, board.scores)]
     return tables
@@ -153,35 +153,35 @@ def _all_scores(board: Board) -> Iterator[Table]:
     yield Table(f"{board.title}, all scores", "medians over the rounds", *cells_of(board.scores, columns))
 
 
-def _race(race: Race) -> Table:
+def _search(search: Search) -> Table:
     def if_reached(cell: Callable[[Row], Cell]) -> Callable[[Row], Cell]:
-        return lambda row: cell(row) if row in race.winners else Cell("")
+        return lambda row: cell(row) if row in search.winners else Cell("")
 
     def result(row: Row) -> Cell:
-        if row in race.winners:
+        if row in search.winners:
             return Cell("reached")
-        return Cell(f"not reached in {wording.counted(race.most_epochs(row), 'epoch')}")
+        return Cell(f"not reached in {wording.counted(search.most_epochs(row), 'epoch')}")
 
     columns: dict[str, Callable[[Row], Cell]] = {
-        "framework": lambda row: Cell(race.label(row)),
+        "framework": lambda row: Cell(search.label(row)),
         "result": result,
         "time s": if_reached(_time),
-        "vs fastest": if_reached(partial(_against_fastest, race.ranking)),
-        **_cost_column(race.winners),
+        "vs fastest": if_reached(partial(_against_fastest, search.ranking)),
+        **_cost_column(search.winners),
         "setting": lambda row: Cell(row.named_setting),
         "epochs": lambda row: number(record_of(row).settings.epochs, "d"),
         "alpha": lambda row: number(record_of(row).settings.alpha, "g"),
-        **{name: partial(_median, name) for name in race.target},
+        **{name: partial(_median, name) for name in search.target},
         "training s": if_reached(_training),
         "peak MiB": partial(_median, MEMORY),
         "ignored": _ignored,
     }
     return Table(
-        f"time to {race.title}",
+        f"time to {search.title}",
         "each framework's fastest training that reaches it, or else its best try",
-        *cells_of(race.outcomes, columns),
-        failures=_failures(race.rows, lambda row: f"{row.framework} under {row.setting}"),
-        provenance=list(notes.provenance(Board(race.outcomes))),
+        *cells_of(search.outcomes, columns),
+        failures=_failures(search.rows, lambda row: f"{row.framework} under {row.setting}"),
+        provenance=list(notes.provenance(Board(search.outcomes))),
         minor_columns=frozenset({"vs fastest", "training s"}),
     )
 

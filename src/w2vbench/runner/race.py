@@ -78,11 +78,7 @@ class Race:
                     one, own = entrants[child]
                     own.close()  # it is judged now, while the others are paused
                     self._on_end(one)
-                    if (
-                        one.waits_too_much_for_turns
-                        and len(one.record.rounds) == 1
-                        and not one.record.has_failed
-                    ):
+                    if one.waits_too_much_for_turns and not one.record.has_failed:
                         raise _TurnsFailedError(f"a side mostly waits ({one.record.framework})")
                 elif len(expected_s) > 1 and sum(other.resident_mib for other in expected_s) > room_mib:
                     raise _TurnsFailedError("there is too little memory for all at once")

@@ -107,7 +107,9 @@ class Training:
             try:
                 result = running.result()
                 require_clean_exit(result, task.timeout_s, self.record)
-                self.waits_too_much_for_turns = result.slept_through_pause or _mostly_waits(result)
+                self.waits_too_much_for_turns = result.slept_through_pause or (
+                    number == 1 and _mostly_waits(result)
+                )
                 progress("checking the vectors")
                 timeline.starts = {
                     phase: running.clock.reading_at(at) for phase, at in timeline.starts.items()
