@@ -15,7 +15,7 @@ from contextlib import ExitStack, chdir, nullcontext
 from dataclasses import replace
 from itertools import combinations, permutations
 from pathlib import Path
-from statistics import fmean, median, stdev
+from statistics import fmean, median, stdev, variance
 
 from gate_trials import Side, load_that_comes_and_goes
 
@@ -25,7 +25,7 @@ from w2vbench.progress import silent
 from w2vbench.ranking.leads import Lead, Standing
 from w2vbench.report import scaling, wording
 from w2vbench.report.loading import load_rows
-from w2vbench.report.overview import Board, Overview
+from w2vbench.report.overview import Board, Overview, record_of
 from w2vbench.results.record import TIME, Record
 
 FIVE = ["gensim", "originalc", "tensorflow", "dl4j", "spark"]
@@ -33,7 +33,7 @@ FIVE = ["gensim", "originalc", "tensorflow", "dl4j", "spark"]
 
 def run(folder: str, *flags: str) -> Overview:
     """`w2vbench run`, unless this folder has its result already."""
-    if not Path(folder, "history").exists() or not list(Path(folder).glob("history/*/*.json")):
+    if not list(Path(folder).glob("history/*/*.json")):
         with Path(f"{folder}.log").open("w") as log:
             command = [
                 sys.executable,
@@ -100,28 +100,26 @@ def repeats() -> None:
             boards[method] += overview.boards
     for method, runs in boards.items():
         print(method)
-        _spreads(runs)
+        _spreads(runs, first_round=int(method == "turns"))  # the first round in turns is not paced
         _opposites(runs)
 
 
-def _spreads(runs: Sequence[Board]) -> None:
-    records = [{row.framework: row.record for row in board.rows if row.record} for board in runs]
+def _spreads(runs: Sequence[Board], first_round: int) -> None:
+    """Standard deviations of each ratio. The runs with an even number were idle."""
+    records = [{row.framework: record_of(row) for row in board.rows} for board in runs]
     for base, other in combinations(FIVE, 2):
-        logs = [log_ratios(one[base], one[other]) for one in records]
-        paced = [one[1:] if runs[0].rows[0].record.rounds[0].turn_s else one for one in logs]
-        idle, loaded = (math.sqrt(fmean(stdev(one) ** 2 for one in paced[first::2])) for first in (0, 1))
-        means = list(map(fmean, paced))
+        logs = [log_ratios(one[base], one[other])[first_round:] for one in records]
+        idle, loaded = (math.sqrt(fmean(map(variance, logs[start::2]))) for start in (0, 1))
+        means = list(map(fmean, logs))
         print(
             f"  {other} / {base}: within a run {idle:.1%} idle, {loaded:.1%} loaded; between runs "
             f"{stdev(means[::2]):.1%} idle, {stdev(means):.1%} all;",
             *(f"{math.exp(mean):.2f}" for mean in means),
         )
     for name in FIVE:
-        seconds, mib = (
-            median(one.wall_s for run in records[::2] for one in run[name].rounds),
-            median(one.peak_memory_mib for run in records for one in run[name].rounds),
-        )
-        print(f"  {name}: {seconds:.2f} s idle, {mib:.1f} MiB")
+        rounds = [finished for one in records[::2] for finished in one[name].rounds]
+        seconds, mib = median(one.wall_s for one in rounds), median(one.peak_memory_mib for one in rounds)
+        print(f"  {name}, idle: {seconds:.2f} s, {mib:.1f} MiB")
 
 
 def _opposites(runs: Sequence[Board]) -> None:

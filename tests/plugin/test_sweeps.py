@@ -25,6 +25,7 @@ def test_each_combination_is_a_benchmark_and_the_count_comes_first(user):
     assert outcome.out.index("4 benchmarks × 1 round = 4 trainings") < outcome.out.index("[1/4]")
     swept = [(one["settings"]["size"], one["settings"]["workers"]) for one in records(user)]
     assert swept == [(8, 1), (8, 2), (12, 1), (12, 2)]
+    assert len({one["rounds"][0]["heat"] for one in records(user)}) == 1
     assert not list(user.folder.glob("persistent/*-report.json"))
 
 
@@ -34,6 +35,7 @@ def test_the_scaling_suite_runs_by_its_marker_only(user):
     assert outcome.status == 0, outcome.text
     points = [(one["settings"]["workers"], round(one["corpus"]["tokens"], -3)) for one in records(user)]
     assert points == [(1, 98_000), (2, 98_000), (3, 98_000), (3, 24_000), (3, 48_000)]
+    assert [one["timing"] for one in records(user)] == ["turns"] * 3 + ["alone"] * 2
     assert re.search(r"originalc +1 +[\d.]+ +1.00× +100%", outcome.out)
     assert "time by corpus size" in (user.folder / "persistent/report.html").read_text()
 

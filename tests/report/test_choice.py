@@ -11,6 +11,8 @@ import pytest
 from tests.made_up import SETTINGS, changed, raced, record, run
 from tests.report.test_answer import columns, overview
 from tests.report.test_exports import export, save
+from w2vbench import Scores
+from w2vbench.quality.score import Score
 from w2vbench.report.answer import answers
 from w2vbench.report.console import as_text
 from w2vbench.report.html.page import sections
@@ -126,3 +128,10 @@ def test_the_first_chart_has_the_ratios_and_their_intervals():
     (dots,), (lead, *_) = sections(merged)[0].charts[0].data, merged.boards[0].ranking.verdicts
     assert (dots["y"], dots["x"]) == (["gensim", "mine"], [1, pytest.approx(2, abs=0.01)])
     assert dots["x"][1] + dots["error_x"]["array"][1] == pytest.approx(1 + lead.high)
+
+
+def test_a_long_name_of_a_set_folds_and_its_figures_stay_whole():
+    table = repr(Scores({"x" * 70: Score(0.5, 9, 10, (0.25, 0.75))})).splitlines()[:4]
+    assert max(map(len, table)) <= 80
+    assert "".join(table[2:]).count("x") == 70
+    assert re.search("0.500.*0.250.*0.750", table[2])

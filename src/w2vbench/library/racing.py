@@ -37,15 +37,18 @@ class Races:
         self._finished, self._spent_s = len(resumed), sum(finished.wall_s for finished in resumed)
 
     def has(self, name: str, task: Task) -> bool:
-        return name in self._tasks and self._tasks[name] == replace(task, id=self._tasks[name].id)
+        is_open = name in self._results or any(name in field for field in self._waiting)
+        return is_open and self._tasks[name] == replace(task, id=self._tasks[name].id)
 
     def result(self, name: str, rounds: int) -> Result:
         if name not in self._results:
             (field,) = (field for field in self._waiting if name in field)
-            trainings, started = (
-                [self._run.new_training(*entrant) for entrant in field.items()],
-                time.monotonic(),
-            )
+            # A test that was changed to train something else has done so by itself, and its result must stand.
+            elsewhere = self._run.records().keys() - self._run.resumed.keys() - {name}
+            trainings = [
+                self._run.new_training(other, task) for other, task in field.items() if other not in elsewhere
+            ]
+            started = time.monotonic()
             self._hold(trainings, rounds)
             self._spent_s += time.monotonic() - started
             self._waiting.remove(field)

@@ -37,6 +37,7 @@ class Tree:
         self._command = command
         self._child = 0
         self._strays: list[int] = []  # descendants that a signal to the child's group does not reach
+        self._known: list[int] = []  # all descendants, as of the last pause
         self._working_thread = ""  # its status file
         self.started = self.resumed = self.wall_s = self.resident_mib = 0.0
         self.slept_through_pause = False
@@ -62,6 +63,7 @@ class Tree:
         self.wall_s += time.monotonic() - self.resumed
         if self.status is None:
             descendants = _descendants()
+            self._known = list(descendants)
             self._strays = [pid for pid, (group, _) in descendants.items() if group != self._child]
             self._signal(signal.SIGSTOP)
             pages = sum(resident for _, resident in descendants.values())
@@ -86,12 +88,17 @@ class Tree:
     def _is_working(self) -> bool:
         if sys.platform != "linux" or _status(self._working_thread)[:1] == [b"R"]:
             return True
-        for pid in _descendants():
-            with suppress(OSError):
-                for thread in reversed(os.listdir(f"/proc/{pid}/task")):
-                    if _status(path := f"/proc/{pid}/task/{thread}/stat")[:1] == [b"R"]:
-                        self._working_thread = path
-                        return True
+        # Looking for new processes takes a while, during which the child's clock runs.
+        return any(map(self._has_working_thread, self._known)) or any(
+            map(self._has_working_thread, _descendants())
+        )
+
+    def _has_working_thread(self, pid: int) -> bool:
+        with suppress(OSError):
+            for thread in reversed(os.listdir(f"/proc/{pid}/task")):
+                if _status(path := f"/proc/{pid}/task/{thread}/stat")[:1] == [b"R"]:
+                    self._working_thread = path
+                    return True
         return False
 
     def _signal(self, number: int) -> None:

@@ -11,6 +11,7 @@ from rich.live import Live
 from rich.table import Table
 from rich.text import Text
 
+TABLE_WIDTH = 80
 _REDRAW_S = 0.5  # drawing takes CPU time from the training
 _LOG_LINE_S = 15
 _ANY_WIDTH = 10_000
@@ -37,9 +38,13 @@ def warn(warning: str) -> None:
 
 
 def print_table(console: Console, table: Table) -> None:
-    """At its natural width, since squeezing it would cut figures short."""
-    options = console.options.update_width(_ANY_WIDTH)
-    table.width = console.measure(table, options=options).maximum
+    """Where it is too wide, the names in its first column fold, so that no figure is cut short."""
+    natural = console.measure(table, options=console.options.update_width(_ANY_WIDTH)).maximum
+    if natural > TABLE_WIDTH:
+        table.columns[0].overflow = "fold"
+        for column in table.columns[1:]:
+            column.no_wrap = True
+    table.width = min(natural, TABLE_WIDTH)
     console.print(table, crop=False, soft_wrap=False, width=table.width)
 
 

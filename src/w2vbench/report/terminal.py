@@ -8,13 +8,13 @@ from rich.cells import cell_len
 from rich.console import Console
 
 from w2vbench.report.answer import answers
-from w2vbench.report.console import print_table
+from w2vbench.report.console import TABLE_WIDTH, print_table
 from w2vbench.report.notes import skips_and_warnings
 from w2vbench.report.overview import Overview
 from w2vbench.report.tables import Table, all_tables
 from w2vbench.results.saved_run import SavedRun
 
-_WIDTH, _GAP, _NARROWEST_TEXT = 80, 2, 12
+_GAP, _NARROWEST_TEXT = 2, 12
 
 
 def print_run(console: Console, run: SavedRun) -> None:
@@ -64,13 +64,13 @@ def _print(console: Console, table: Table) -> None:
 def _parts(table: Table) -> list[list[int]]:
     """Columns that do not fit go into another table below. Long names fold, and figures never do."""
     widths = _widths(table)
-    widths[0] = min(widths[0], _WIDTH // 3)
+    widths[0] = min(widths[0], TABLE_WIDTH // 3)
     if table.is_a_list:
         return [list(range(len(widths)))]
     parts = [[0]]
     wanted = (at for at in range(1, len(widths)) if table.columns[at] not in table.told_in_notes)
     for column in sorted(wanted, key=lambda at: table.columns[at] in table.minor_columns):
-        if sum(widths[at] + _GAP for at in parts[-1]) + widths[column] > _WIDTH and parts[-1][1:]:
+        if sum(widths[at] + _GAP for at in parts[-1]) + widths[column] > TABLE_WIDTH and parts[-1][1:]:
             parts.append([0])
         parts[-1].append(column)
     return parts
@@ -78,7 +78,7 @@ def _parts(table: Table) -> list[list[int]]:
 
 def _draw(console: Console, table: Table, columns: Sequence[int]) -> None:
     widths, numeric = _widths(table), table.numeric
-    while sum(widths[at] + _GAP for at in columns) - _GAP > _WIDTH:
+    while sum(widths[at] + _GAP for at in columns) - _GAP > TABLE_WIDTH:
         foldable = [at for at in columns if not numeric[at] and widths[at] > _NARROWEST_TEXT]
         widths[max(foldable or columns, key=widths.__getitem__)] -= 1
     drawn = rich.table.Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1))

@@ -10,6 +10,7 @@ from w2vbench.report import wording
 from w2vbench.report.table import Cell, Table, cells_of
 from w2vbench.results.record import TIME
 
+_OF_THIS_MACHINE = "gaps in time hold for the machine as it was; another load or host may move them further"
 _COLUMNS: dict[str, Callable[[Lead], Cell]] = {
     "metric": lambda lead: Cell(lead.metric),
     "leader": lambda lead: Cell(lead.leader),
@@ -26,7 +27,8 @@ def verdict_tables(ranking: Ranking, scores: Sequence[str]) -> Iterator[Table]:
     )
     if leads := [*ranking.verdicts, *(ranking.leads(COST) if _prices_differ(ranking) else [])]:
         title = f"{ranking.title}, verdicts"
-        yield Table(title, caption, *cells_of(leads, _COLUMNS), _what_would_tell(leads), is_a_list=True)
+        notes = _what_would_tell(leads) + [_OF_THIS_MACHINE] * bool(ranking.leads(TIME))
+        yield Table(title, caption, *cells_of(leads, _COLUMNS), notes, is_a_list=True)
     if leads := ranking.leads(*(name for name in scores if name != ranking.main_score)):
         title = f"{ranking.title}, verdicts on single sets"
         yield Table(title, caption, *cells_of(leads, _COLUMNS), _what_would_tell(leads), is_minor=True)
