@@ -6,6 +6,7 @@ import pytest
 from pytest_benchmark.utils import parse_compare_fail
 
 from tests.made_up import MACHINE, raced, record, run
+from w2vbench.gate.methods import allowance_for_turns
 from w2vbench.plugin.gating import Gate, GateFlags
 from w2vbench.results.history import History
 
@@ -38,3 +39,9 @@ def test_files_that_old_runs_left_out_are_no_growth(tmp_path, shared_mib, failed
 
 def test_doubled_work_in_turns_fails_against_an_old_history(tmp_path):
     assert failures(tmp_path, raced(record([20] * 3))[0]) == ["time regressed"]
+
+
+def test_the_allowance_goes_by_which_run_took_turns():
+    (in_turns,), alone = raced(record()), record()
+    pairs = (alone, alone), (in_turns, in_turns), (alone, in_turns), (in_turns, alone)
+    assert [allowance_for_turns(*pair) for pair in pairs] == [0, 0, 0.1, 0.3]

@@ -49,8 +49,7 @@ def test_a_search_ends_between_a_miss_and_a_success(user):
     }
     found = min(epochs for epochs, score in scores.items() if score >= 0.8)
     assert scores[found - 1] < 0.8
-    assert re.search(r"originalc +reached +[\d.]+ +1.00× +\d[\d.]+ +sg-hs\n", outcome.out)
-    assert re.search(rf"\noriginalc +{found} +0.005 ", outcome.out)
+    assert re.search(rf"originalc +reached +[\d.]+ +1.00× +\d[\d.]+ +sg-hs +{found} ", outcome.out)
 
 
 def test_not_reached_is_a_result_and_a_crash_is_not(user):

@@ -131,7 +131,7 @@ def test_the_first_chart_has_the_ratios_and_their_intervals():
 
 
 def test_a_long_name_of_a_set_folds_and_its_figures_stay_whole():
-    table = repr(Scores({"x" * 70: Score(0.5, 9, 10, (0.25, 0.75))})).splitlines()[:4]
+    table = repr(Scores({"x" * 70: Score(0.5, 9, 10, (0.25, 0.75))})).splitlines()[:5]
     assert max(map(len, table)) <= 80
     assert "".join(table[2:]).count("x") == 70
     assert re.search("0.500.*0.250.*0.750", table[2])

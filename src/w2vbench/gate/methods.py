@@ -5,13 +5,16 @@ import math
 from w2vbench.gate.metrics import values
 from w2vbench.results.record import MEMORY, Record
 
-_MOST_COST_OF_TURNS = 0.10  # see docs/method.md
+# Turns cost most frameworks a little, and make some faster. docs/verdicts.md has the measurements.
+_MOST_COST_OF_TURNS, _MOST_COST_OF_WHOLE_RUNS = 0.10, 0.30
 
 
 def allowance_for_turns(base: Record, head: Record) -> float:
-    """The share by which their times may differ because only one of them took turns."""
-    methods = {finished.turn_s for finished in (*base.rounds, *head.rounds)}
-    return _MOST_COST_OF_TURNS if len(methods) > 1 else 0
+    """The share by which the head may be slower because only one of the two took turns."""
+    before, after = ({bool(finished.turn_s) for finished in record.rounds} for record in (base, head))
+    if len(before | after) < 2:
+        return 0
+    return _MOST_COST_OF_TURNS if after == {True} else _MOST_COST_OF_WHOLE_RUNS
 
 
 def alike_values(base: Record, head: Record, metric: str) -> tuple[list[float], list[float]]:

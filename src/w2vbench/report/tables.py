@@ -182,7 +182,7 @@ def _search(search: Search) -> Table:
         *cells_of(search.outcomes, columns),
         failures=_failures(search.rows, lambda row: f"{row.framework} under {row.setting}"),
         provenance=list(notes.provenance(Board(search.outcomes))),
-        minor_columns=frozenset({"vs fastest", "training s"}),
+        minor_columns=frozenset({"training s"}),
     )
 
 
