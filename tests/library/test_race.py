@@ -62,6 +62,15 @@ def test_one_framework_may_race_itself_and_a_sweep(user, bench):
     assert len({result.vectors for result in race.results.values()}) == 4
 
 
+def test_a_trainer_that_copies_a_cached_file_is_not_the_choice(user, bench):
+    honest = costly(user, "honest")
+    command = json.dumps(["cp", str(bench.train(honest, "sg-hs", rounds=1).vectors), "{output}"])
+    (user.folder / "copy.toml").write_text(f'name = "copy"\nobjectives = ["sg-hs"]\ncommand = {command}\n')
+    race = bench.race(["copy.toml", honest], "sg-hs", rounds=2)
+    assert race.choice == "honest"
+    assert "copy may have done no work" in str(race)
+
+
 @pytest.mark.parametrize(
     ("sides", "keywords", "message"),
     [([], {}, "a race needs frameworks"), (["gensim"], {"limit": "speed=5%"}, "unknown metric in --limit")],

@@ -166,10 +166,7 @@ def test_twice(train): [train("random.toml", "sg-hs") for _ in "ab"]
     assert "= <mine sg-hs+size8 on planted:4k: " in failed["test_own_limit"]
     assert failed["test_bad_input"] == "--epochs should be greater than or equal to 1, but is 0"
     assert "can call `train` once; use `bench.train` for others" in failed["test_twice"]
-    assert (
-        "not ranked (below_threshold): mine, size 8 failed its test: assert "
-        in outcome.out
-    )
+    assert "not ranked (below_threshold): mine, size 8 failed its test: assert " in outcome.out
     for path in (*user.saved_paths(), user.folder / "copy.json"):
         assert {
             record.name.removeprefix("test_it.py::"): record.status for record in read_run(path).records

@@ -60,6 +60,7 @@ def test_a_trainer_that_copies_a_file_is_warned_of_and_not_chosen(seconds, files
         finished.vectors_sha256 = digest
     merged = overview(run(*raced(mine, record())))
     assert any("mine may have done no work" in note for note in all_tables(merged)[0].notes) == is_warned
+    assert any("same vectors" in note for note in all_tables(merged)[0].notes) == (files == "aaa")
     assert answers(merged)[0].choice.startswith("Use gensim" if is_warned else "Use mine")
 
 

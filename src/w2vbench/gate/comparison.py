@@ -86,9 +86,7 @@ class Baseline:
         ]
         estimate = between_runs(metric, before, after, list(filter(None, like))[-_RUNS_FOR_DRIFT:])
         allowance = allowance_for_turns(base.record, head.record) if metric == TIME else 0
-        finding = judge(
-            name, metric, estimate, limit + allowance * (1 + limit), risk, "rounds on each side"
-        )
+        finding = judge(name, metric, estimate, limit + allowance * (1 + limit), risk, "rounds on each side")
         if finding.verdict is Verdict.INCONCLUSIVE and metric == TIME:
             finding.note = _USE_AB
         if allowance:

@@ -89,7 +89,7 @@ def _crossed(gaps: Sequence[float], tables: Sequence[np.ndarray]) -> Gap:
     """Seeds and questions are crossed random effects. A set's table is rounds × groups of its questions."""
     count = len(gaps)
     parts = [(float(np.square(table.mean(axis=0)).sum()), table.shape[1] - 1) for table in tables]
-    of_questions = sum(part for part, _ in parts)
+    of_questions, degrees_of_questions = sum(part for part, _ in parts), _degrees(parts)
     if count > 1:
         # A seed moves single answers, which the tables show well, and all answers at once, which few rounds hardly do.
         interaction = sum(float(table.var(axis=0, ddof=1).sum()) for table in tables)
@@ -98,9 +98,14 @@ def _crossed(gaps: Sequence[float], tables: Sequence[np.ndarray]) -> Gap:
     else:
         parts.append((_ASSUMED_FOR_SEEDS**2, _ASSUMED_DEGREES))
         lasting = 0
+    of_rounds = Estimate(fmean(gaps), sum(part for part, _ in parts) - lasting, _degrees(parts), count)
+    return Gap([of_rounds], Estimate(0, lasting, degrees_of_questions, count))
+
+
+def _degrees(parts: Sequence[tuple[float, int]]) -> float:
+    """Satterthwaite's, for a sum of variances that each come with their own."""
     total = sum(part for part, _ in parts)
-    degrees = total**2 / sum(part**2 / its for part, its in parts) if total else math.inf  # Satterthwaite
-    return Gap([Estimate(fmean(gaps), total - lasting, degrees, count)], Estimate(0, lasting, degrees, count))
+    return total**2 / sum(part**2 / degrees for part, degrees in parts) if total else math.inf
 
 
 def _means(gaps: Sequence[float], weights: Sequence[float], assumed: float) -> list[Estimate]:

@@ -19,6 +19,8 @@ def cautions(board: Board) -> Iterator[str]:
     timed = [row for row in board.ranked if row.is_timed]
     if idle := those(did_no_work):
         yield f"{idle} may have done no work: the same vectors in every round, in no time; look for a cached file"
+    if deaf := those(lambda row: _ignores_its_seed(row) and not did_no_work(row)):
+        yield f"{deaf} wrote the same vectors for every seed; check that it uses the seed, and no cached file"
     if slowed := those(lambda row: row.record and row.record.busy):
         yield f"other programs slowed {slowed}"
     if unchecked := those(lambda row: row.record and not (row.record.thresholds or row.record.target)):
@@ -41,6 +43,13 @@ def did_no_work(row: Row) -> bool:
     cpu_s = record.median(lambda finished: finished.cpu_s) or 0
     words = record.corpus.tokens * record.settings.epochs
     return len(files) == 1 and None not in files and cpu_s < max(_NO_TIME_S, words / _MOST_WORDS_PER_CPU_S)
+
+
+def _ignores_its_seed(row: Row) -> bool:
+    if not row.record or "seed" in row.record.ignored:
+        return False
+    first, *others = (finished.vectors_sha256 for finished in row.record.rounds)
+    return bool(first) and set(others) == {first}
 
 
 def _is_mostly_overhead(row: Row) -> bool:

@@ -39,6 +39,8 @@ def _why(board: Board, chosen: Contestant) -> Iterator[str]:
     best = ranking.among(_candidates(board), ranking.main_score) if ranking.main_score else None
     if not best:
         yield f"Use {chosen.name}: it is the fastest, and no score tells them apart."
+    elif not best.leads:
+        yield f"Use {chosen.name}: no other is known to have trained."
     elif len(good) == 1:
         yield f"Use {chosen.name}: its quality is ahead of every other's."
     elif (lead := best.leads.get(chosen)) and lead.verdict is Standing.UNKNOWN:

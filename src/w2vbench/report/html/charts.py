@@ -9,6 +9,7 @@ from w2vbench.frameworks.contract import PHASES
 from w2vbench.report.html.drawing import Chart, bar, bar_chart, colour, coloured, from_zero, line, line_chart
 from w2vbench.report.overview import Board, grouped
 from w2vbench.report.rows import Row
+from w2vbench.report.wording import counted, trainings_priced
 from w2vbench.results.record import MEMORY
 
 _GREYS = {"startup": "#B9BEC6", "vocabulary": "#858B95", "saving": "#555B66"}
@@ -86,9 +87,12 @@ def machines(board: Board) -> Iterator[Chart]:
     timed = [row for row in board.ranked if row.is_timed]
     if len({row.origin.place for row in timed}) < 2:
         return
+    count = trainings_priced(row.cost for row in timed if row.cost)
     figures: dict[tuple[str, str], Callable[[Row], float | None]] = {
         ("time", "seconds"): lambda row: row.seconds,
-        ("cost of one training", "in the unit of the prices"): lambda row: row.cost,
+        (f"cost of {counted(count, 'training')}", "in the unit of the prices"): lambda row: (
+            row.cost and count * row.cost
+        ),
     }
     for (title, unit), figure in figures.items():
         traces = []
