@@ -136,7 +136,7 @@ def _opposites(runs: Sequence[Board]) -> None:
 
 
 def calibration() -> None:
-    """Five copies of the C tool, of which two secretly train for longer."""
+    """Five copies of the C tool, of which two secretly train for longer. `taskset -c 0` makes it much quicker."""
     work = {"a": 20, "b": 20, "c": 20, "more10": 22, "more25": 25}
     flags = ["--corpus", "planted:50k", "--settings", "cbow-hs", "--size", "16", "--workers", "1"]
     for name, epochs in work.items():

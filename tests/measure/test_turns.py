@@ -61,3 +61,11 @@ child and os.wait()
     (alone,) = peaks(1, float("inf"))
     assert alone == pytest.approx(310, abs=15)
     assert peaks(3, 0.05) == pytest.approx([alone] * 3, rel=0.02)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs the proportional set size")
+def test_the_peak_of_a_brief_tree_is_caught(tmp_path):
+    code = "import os; child = os.fork(); own = b'x' * (50 << 20); burn(0.3); child and os.wait()"
+    with ExitStack() as stack:
+        take_turns([brief := start(stack, tmp_path, code, "brief")])
+    assert brief.result().peak_memory_mib == pytest.approx(110, abs=8)

@@ -20,6 +20,7 @@ from w2vbench.measure.memory import TreeMemory
 from w2vbench.measure.output import LineListener, relayed_output
 
 _SUPERVISOR = [sys.executable, "-I", "-S", str(Path(__file__).with_name("supervisor.py"))]
+_FEWEST_SAMPLES = 10
 
 # Takes the seconds since the start, and the MiB in use.
 SampleListener = Callable[[float, float], None]
@@ -103,7 +104,9 @@ class Running:
         self._load.pause()
         if self._answer:
             self.clock.pause(self._answer["resumed"], self._answer["wall_s"])
-        if not self.has_ended and self.clock.elapsed_s - self._sampled_at_s >= self._memory.pause_s:
+        # With few samples, a brief training's peak would be caught in some rounds and missed in others.
+        pause_s = min(self._memory.pause_s, self.clock.elapsed_s / _FEWEST_SAMPLES)
+        if not self.has_ended and self.clock.elapsed_s - self._sampled_at_s >= pause_s:
             self._sample(is_paused=True)
 
     def result(self) -> Measurement:
