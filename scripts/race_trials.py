@@ -42,8 +42,6 @@ def run(folder: str, *flags: str) -> Overview:
                 "run",
                 "--output-dir",
                 folder,
-                "--platform",
-                "epyc",
                 *flags,
             ]
             subprocess.run(command, stdout=log, check=True)

@@ -75,5 +75,15 @@ def between_runs(
         _Noise(2 * drift.variance, drift.degrees),
     ]
     total = sum(part.variance for part in parts)
-    degrees = total**2 / sum(part.variance**2 / part.degrees for part in parts)  # Welch and Satterthwaite
+    degrees = degrees_of_sum([(part.variance, part.degrees) for part in parts])
     return Estimate(fmean(head) - fmean(base), total, degrees, min(len(base), len(head)))
+
+
+def degrees_of_sum(parts: Sequence[tuple[float, float]]) -> float:
+    """Welch and Satterthwaite's degrees of freedom, for a sum of variances that each come with their own."""
+    total = sum(part for part, _ in parts)
+    return total**2 / sum(part**2 / degrees for part, degrees in parts) if total else math.inf
+
+
+def as_share(log_ratio: float) -> float:
+    return math.expm1(min(log_ratio, 100))  # the cap keeps a hopeless interval from overflowing

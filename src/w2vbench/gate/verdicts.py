@@ -1,9 +1,8 @@
 """From an estimate to a verdict. A change must be both large and significant."""
 
-import math
 from collections.abc import Iterable
 
-from w2vbench.gate.estimates import Estimate
+from w2vbench.gate.estimates import Estimate, as_share
 from w2vbench.results.record import COSTS, Finding, Verdict
 
 # The chance that any comparison of a run reports a regression that is not there.
@@ -13,8 +12,8 @@ FAMILY_RISK = 0.01
 def judge(benchmark: str, metric: str, estimate: Estimate, limit: float, risk: float, unit: str) -> Finding:
     margin = estimate.margin(risk)
     change, low, high = (estimate.change + offset for offset in (0, -margin, margin))
-    if metric in COSTS:  # the cap keeps a hopeless interval from overflowing
-        change, low, high = (math.expm1(min(value, 100)) for value in (change, low, high))
+    if metric in COSTS:
+        change, low, high = map(as_share, (change, low, high))
     note = None
     if abs(change) > limit and not low <= 0 <= high:
         verdict = Verdict.REGRESSED if (change > 0) == (metric in COSTS) else Verdict.IMPROVED

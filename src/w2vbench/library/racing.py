@@ -1,7 +1,6 @@
 """The races of one run: who meets whom, and each one's share of the budget."""
 
 import time
-from collections import defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import replace
 
@@ -12,6 +11,7 @@ from w2vbench.library.run import Run
 from w2vbench.options import RunOptions
 from w2vbench.ranking.contestant import MEAN_SCORE
 from w2vbench.report import wording
+from w2vbench.report.overview import grouped
 from w2vbench.runner import caveats
 from w2vbench.runner.race import Race
 from w2vbench.runner.training import Task, Training
@@ -92,10 +92,7 @@ def _fields(tasks: Tasks) -> list[Tasks]:
 
 
 def _split(tasks: Tasks, key: Callable[[Task], Hashable]) -> list[Tasks]:
-    groups: dict[Hashable, dict[str, Task]] = defaultdict(dict)
-    for name, task in tasks.items():
-        groups[key(task)][name] = task
-    return list(groups.values())
+    return list(map(dict, grouped(tasks.items(), lambda entrant: key(entrant[1]))))
 
 
 def _learning(task: Task) -> str:

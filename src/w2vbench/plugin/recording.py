@@ -49,7 +49,7 @@ class Recorder:
         return self.config.pluginmanager.get_plugin("pytest-benchmark")
 
     def adopt(self, run: Run) -> Run:
-        """Return the run that this session saves with that output folder and label: this one, if it is the first."""
+        """Return the run that is saved with that output folder and label: this one, if it is the first."""
         run.contended = self._contended
         return self._runs.setdefault(run.options, run)
 

@@ -7,7 +7,7 @@ from statistics import fmean, variance
 
 import numpy as np
 
-from w2vbench.gate.estimates import LOOKS, Estimate, between_runs
+from w2vbench.gate.estimates import LOOKS, Estimate, between_runs, degrees_of_sum
 from w2vbench.quality.influence import unpacked
 from w2vbench.quality.score import Z_95
 from w2vbench.ranking.contestant import Contestant
@@ -89,7 +89,7 @@ def _crossed(gaps: Sequence[float], tables: Sequence[np.ndarray]) -> Gap:
     """Seeds and questions are crossed random effects. A set's table is rounds × groups of its questions."""
     count = len(gaps)
     parts = [(float(np.square(table.mean(axis=0)).sum()), table.shape[1] - 1) for table in tables]
-    of_questions, degrees_of_questions = sum(part for part, _ in parts), _degrees(parts)
+    of_questions, degrees_of_questions = sum(part for part, _ in parts), degrees_of_sum(parts)
     if count > 1:
         # A seed moves single answers, which the tables show well, and all answers at once, which few rounds hardly do.
         interaction = sum(float(table.var(axis=0, ddof=1).sum()) for table in tables)
@@ -98,14 +98,8 @@ def _crossed(gaps: Sequence[float], tables: Sequence[np.ndarray]) -> Gap:
     else:
         parts.append((_ASSUMED_FOR_SEEDS**2, _ASSUMED_DEGREES))
         lasting = 0
-    of_rounds = Estimate(fmean(gaps), sum(part for part, _ in parts) - lasting, _degrees(parts), count)
+    of_rounds = Estimate(fmean(gaps), sum(part for part, _ in parts) - lasting, degrees_of_sum(parts), count)
     return Gap([of_rounds], Estimate(0, lasting, degrees_of_questions, count))
-
-
-def _degrees(parts: Sequence[tuple[float, int]]) -> float:
-    """Satterthwaite's, for a sum of variances that each come with their own."""
-    total = sum(part for part, _ in parts)
-    return total**2 / sum(part**2 / degrees for part, degrees in parts) if total else math.inf
 
 
 def _means(gaps: Sequence[float], weights: Sequence[float], assumed: float) -> list[Estimate]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import partial
 
+from w2vbench.gate.estimates import as_share
 from w2vbench.ranking.contestant import RATIOS
 from w2vbench.ranking.gaps import Gap
 
@@ -51,9 +52,7 @@ def judge_lead(
     def judged(margin: Margin, change: float = gap.change) -> Lead:
         below, above = (risks.nearer, risks.further) if metric in RATIOS else (risks.further, risks.nearer)
         figures = [change, change - margin(below), change + margin(above)]
-        if metric in RATIOS:  # the cap keeps a hopeless interval from overflowing
-            figures = [math.expm1(min(value, 100)) for value in figures]
-        change, low, high = figures
+        change, low, high = map(as_share, figures) if metric in RATIOS else figures
         return Lead(benchmark, metric, leader, other, change, low, high, _standing(metric, low, high, limit))
 
     def would_tell(margin: Margin, change: float) -> bool:

@@ -42,6 +42,11 @@ class Ranking:
     def leads(self, *metrics: str) -> list[Lead]:
         return [lead for one in filter(None, map(self.standings, metrics)) for lead in one.leads.values()]
 
+    def lead_over(self, contestant: Contestant, metric: str) -> Lead | None:
+        """None for the leader itself."""
+        standings = self.standings(metric)
+        return standings.leads.get(contestant) if standings else None
+
     def standings(self, metric: str) -> Standings | None:
         if metric not in self._standings:
             self._standings[metric] = self.among(self.contestants, metric)

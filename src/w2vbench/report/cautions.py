@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Iterator
 
-from w2vbench.frameworks.registry import BUILT_IN
 from w2vbench.report.overview import Board, grouped
 from w2vbench.report.rows import Row
 from w2vbench.report.wording import listed
+from w2vbench.results.record import Record
 
 _MOST_OUTSIDE_TRAINING = 1 / 3
-_NO_TIME_S, _MOST_WORDS_PER_CPU_S = 0.1, 10e6  # the C tool reads and trains under 5 million
+_NO_TIME_S, _MOST_WORDS_PER_CPU_S = 0.1, 10e6
 
 
 def cautions(board: Board) -> Iterator[str]:
@@ -37,19 +37,22 @@ def cautions(board: Board) -> Iterator[str]:
 def did_no_work(row: Row) -> bool:
     """Equal bytes alone prove nothing: a trainer with one thread and a fixed seed repeats itself too."""
     record = row.record
-    if not record or any(adapter.name == record.framework for adapter in BUILT_IN):
+    if not record or row.is_built_in:
         return False
-    files = {finished.vectors_sha256 for finished in record.rounds}
     cpu_s = record.median(lambda finished: finished.cpu_s) or 0
     words = record.corpus.tokens * record.settings.epochs
-    return len(files) == 1 and None not in files and cpu_s < max(_NO_TIME_S, words / _MOST_WORDS_PER_CPU_S)
+    return _wrote_the_same_vectors(record) and cpu_s < max(_NO_TIME_S, words / _MOST_WORDS_PER_CPU_S)
 
 
 def _ignores_its_seed(row: Row) -> bool:
     if not row.record or "seed" in row.record.ignored:
         return False
-    first, *others = (finished.vectors_sha256 for finished in row.record.rounds)
-    return bool(first) and set(others) == {first}
+    return len(row.record.rounds) > 1 and _wrote_the_same_vectors(row.record)
+
+
+def _wrote_the_same_vectors(record: Record) -> bool:
+    hashes = {finished.vectors_sha256 for finished in record.rounds}
+    return len(hashes) == 1 and None not in hashes
 
 
 def _is_mostly_overhead(row: Row) -> bool:

@@ -1,47 +1,55 @@
 """What to use, and why: the fastest of those whose quality is level with the best."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 from w2vbench.ranking.contestant import MEAN_SCORE, Contestant
 from w2vbench.ranking.leads import Standing
+from w2vbench.ranking.standings import Ranking, Standings
 from w2vbench.report import wording
 from w2vbench.report.cautions import did_no_work
 from w2vbench.report.overview import Board
 from w2vbench.results.record import MEMORY, TIME
 
 
+@dataclass(frozen=True)
+class _Shortlist:
+    ranking: Ranking
+    candidates: list[Contestant]  # those that did the work
+    by_quality: Standings | None
+    good_enough: list[Contestant]  # those whose quality is not shown to be behind
+    chosen: Contestant
+
+
 def choose(board: Board) -> Contestant | None:
-    fastest = board.ranking.among(_good_enough(board), TIME)
-    return fastest.leader if fastest else None
+    shortlist = _shortlist(board)
+    return shortlist.chosen if shortlist else None
 
 
 def choice(board: Board) -> str | None:
     """In two or three sentences, or None where there is nothing to choose between."""
-    if len(board.ranked) < 2 or not (chosen := choose(board)):
+    if len(board.ranked) < 2 or not (shortlist := _shortlist(board)):
         return None
-    return " ".join([*_why(board, chosen), *_for_little_memory(board, chosen)])
+    return " ".join([*_why(shortlist), *_against_the_next(shortlist), *_for_little_memory(shortlist)])
 
 
-def _candidates(board: Board) -> list[Contestant]:
-    return [one for row, one in board.contestants.items() if not did_no_work(row)]
-
-
-def _good_enough(board: Board) -> list[Contestant]:
-    """Those whose quality is not shown to be behind."""
-    ranking, candidates = board.ranking, _candidates(board)
+def _shortlist(board: Board) -> _Shortlist | None:
+    ranking = board.ranking
+    candidates = [one for row, one in board.contestants.items() if not did_no_work(row)]
     best = ranking.among(candidates, ranking.main_score) if ranking.main_score else None
     behind = [one for one, lead in best.leads.items() if lead.verdict is Standing.AHEAD] if best else []
-    return [one for one in candidates if one not in behind]
+    good_enough = [one for one in candidates if one not in behind]
+    fastest = ranking.among(good_enough, TIME)
+    return _Shortlist(ranking, candidates, best, good_enough, fastest.leader) if fastest else None
 
 
-def _why(board: Board, chosen: Contestant) -> Iterator[str]:
-    ranking, good = board.ranking, _good_enough(board)
-    best = ranking.among(_candidates(board), ranking.main_score) if ranking.main_score else None
+def _why(shortlist: _Shortlist) -> Iterator[str]:
+    chosen, best = shortlist.chosen, shortlist.by_quality
     if not best:
         yield f"Use {chosen.name}: it is the fastest, and no score tells them apart."
     elif not best.leads:
         yield f"Use {chosen.name}: no other is known to have trained."
-    elif len(good) == 1:
+    elif len(shortlist.good_enough) == 1:
         yield f"Use {chosen.name}: its quality is ahead of every other's."
     elif (lead := best.leads.get(chosen)) and lead.verdict is Standing.UNKNOWN:
         score = "mean score" if lead.metric == MEAN_SCORE else lead.metric
@@ -52,8 +60,12 @@ def _why(board: Board, chosen: Contestant) -> Iterator[str]:
         )
     else:
         yield f"Use {chosen.name}: it is the fastest of those whose quality is level with the best."
+
+
+def _against_the_next(shortlist: _Shortlist) -> Iterator[str]:
+    chosen, good = shortlist.chosen, shortlist.good_enough
     # With no rival of its quality, the question is what that quality costs.
-    fastest = ranking.among(good if good[1:] else _candidates(board), TIME)
+    fastest = shortlist.ranking.among(good if good[1:] else shortlist.candidates, TIME)
     if not (fastest and fastest.leads):
         return
     lead = fastest.leads.get(chosen) or next(iter(fastest.leads.values()))
@@ -71,9 +83,9 @@ def _why(board: Board, chosen: Contestant) -> Iterator[str]:
         )
 
 
-def _for_little_memory(board: Board, chosen: Contestant) -> Iterator[str]:
-    ranking = board.ranking
-    leanest = ranking.among(_good_enough(board), MEMORY)
+def _for_little_memory(shortlist: _Shortlist) -> Iterator[str]:
+    ranking, chosen = shortlist.ranking, shortlist.chosen
+    leanest = ranking.among(shortlist.good_enough, MEMORY)
     if not leanest or (own := ranking.figure(chosen, MEMORY)) is None:
         return
     if (lead := leanest.leads.get(chosen)) and lead.verdict is Standing.AHEAD:

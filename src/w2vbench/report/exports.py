@@ -93,7 +93,7 @@ def _verdict_fields(board: Board, row: Row) -> dict[str, object]:
     fields: dict[str, object] = {"main_score_name": score}
     fields["main_score"] = score and board.ranking.figure(board.contestants[row], score)
     for prefix, metric in (TIME, TIME), (MEMORY, MEMORY), ("main_score", score):
-        lead = board.lead_over(row, metric) if metric else None
+        lead = board.ranking.lead_over(board.contestants[row], metric) if metric else None
         fields |= {
             f"{prefix}_{name}": lead and getattr(lead, name) for name in ("leader", "change", "low", "high")
         }

@@ -4,18 +4,20 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TypeVar
 
 from w2vbench.frameworks.contract import PARTLY_MEASURED
 from w2vbench.ranking.contestant import COST, RATIOS, Contestant
-from w2vbench.ranking.leads import Lead
 from w2vbench.ranking.standings import Ranking
 from w2vbench.report.rows import Origin, Row, rows_of_run
 from w2vbench.results.record import MEMORY, TIME, Record
 from w2vbench.results.saved_run import SavedRun
 from w2vbench.settings import EXECUTION_SETTINGS, Settings
 
+T = TypeVar("T")
 
-def grouped(rows: Iterable[Row], key: Callable[[Row], Hashable]) -> list[list[Row]]:
+
+def grouped(rows: Iterable[T], key: Callable[[T], Hashable]) -> list[list[T]]:
     groups = defaultdict(list)
     for row in rows:
         groups[key(row)].append(row)
@@ -49,10 +51,6 @@ class Board:
         standings = self.ranking.standings(TIME)
         places = {one: place for place, one in enumerate(standings.best_first if standings else [])}
         return sorted(self.ranked, key=lambda row: places.get(self.contestants[row], len(places)))
-
-    def lead_over(self, row: Row, metric: str) -> Lead | None:
-        standings = self.ranking.standings(metric)
-        return standings.leads.get(self.contestants[row]) if standings else None
 
     @cached_property
     def ranked(self) -> list[Row]:
@@ -142,16 +140,16 @@ class Search:
 
     @cached_property
     def ranking(self) -> Ranking:
-        """Of the winners, whose quality is good enough by definition."""
-        costs = [
-            {name: values for name, values in _figures_to_rank(row).items() if name in RATIOS}
-            for row in self.winners
-        ]
-        winners = [
-            Contestant(self.label(row), figures, row.record)
-            for row, figures in zip(self.winners, costs, strict=True)
-        ]
-        return Ranking(f"time to {self.title}", winners)
+        return Ranking(f"time to {self.title}", list(self.contestants.values()))
+
+    @cached_property
+    def contestants(self) -> dict[Row, Contestant]:
+        """The winners, without scores: their quality is good enough by definition."""
+
+        def costs(row: Row) -> dict[str, Sequence[float]]:
+            return {name: values for name, values in _figures_to_rank(row).items() if name in RATIOS}
+
+        return {row: Contestant(self.label(row), costs(row), row.record) for row in self.winners}
 
     def most_epochs(self, outcome: Row) -> int:
         return max(

@@ -70,6 +70,10 @@ class Row:
         return self.setting.partition("+")[0]
 
     @property
+    def is_built_in(self) -> bool:
+        return any(adapter.name == self.framework for adapter in registry.BUILT_IN)
+
+    @property
     def is_valid(self) -> bool:
         return not self.record or self.record.status is Status.OK
 
@@ -109,9 +113,8 @@ class Row:
         """The w2vbench command that trains this row again. Paths are not saved, so files go by their names."""
         if not (record := self.record) or record.corpus.part_of:
             return None
-        is_built_in = any(adapter.name == record.framework for adapter in registry.BUILT_IN)
         flags = {
-            **({} if is_built_in else {"add-framework": f"{record.framework}.toml"}),
+            **({} if self.is_built_in else {"add-framework": f"{record.framework}.toml"}),
             "frameworks": record.framework,
             "corpus" if record.corpus.name.partition(":")[0] in BUILT_IN else "fname": record.corpus.name,
             **record.settings.model_dump(exclude_none=True),

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 
-from w2vbench.ranking.standings import Ranking
 from w2vbench.report import notes, scaling, wording
 from w2vbench.report.overview import Board, Overview, Search, record_of
 from w2vbench.report.rows import Row
@@ -48,11 +47,11 @@ def _training(row: Row) -> Cell:
     return number(row.phase_seconds("training"), ".2f")
 
 
-def _against_fastest(ranking: Ranking, row: Row) -> Cell:
-    if not (row.is_timed and (standings := ranking.standings(TIME))):
+def _against_fastest(among: Board | Search, row: Row) -> Cell:
+    if not row.is_timed:
         return Cell("contended")
-    changes = (lead.change for one, lead in standings.leads.items() if one.figures[TIME] is row.samples[TIME])
-    return number(1 + next(changes, 0), ".2f", "×")
+    lead = among.ranking.lead_over(among.contestants[row], TIME)
+    return number(1 + lead.change if lead else 1, ".2f", "×")
 
 
 def _cost_column(rows: Sequence[Row]) -> dict[str, Callable[[Row], Cell]]:
@@ -102,7 +101,7 @@ def _leaderboard(board: Board) -> Table:
     columns: dict[str, Callable[[Row], Cell]] = {
         "framework": lambda row: Cell(board.label(row)),
         "time s": _time,
-        "vs fastest": partial(_against_fastest, ranking),
+        "vs fastest": partial(_against_fastest, board),
         **_cost_column(board.ranked),
         "training s": _training,
         "words/s": _words_per_second,
@@ -166,7 +165,7 @@ def _search(search: Search) -> Table:
         "framework": lambda row: Cell(search.label(row)),
         "result": result,
         "time s": if_reached(_time),
-        "vs fastest": if_reached(partial(_against_fastest, search.ranking)),
+        "vs fastest": if_reached(partial(_against_fastest, search)),
         **_cost_column(search.winners),
         "setting": lambda row: Cell(row.named_setting),
         "epochs": lambda row: number(record_of(row).settings.epochs, "d"),
