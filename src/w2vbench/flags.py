@@ -36,6 +36,7 @@ def _flag(name: str, field: FieldInfo) -> Flag:
 
 
 (ENCODING,), (LIMIT,) = flags_of(options.EncodingOptions), flags_of(options.LimitOptions)
+(FAIL_ON_INCONCLUSIVE,) = flags_of(options.StrictOptions)
 PRICE = _flag("price_per_hour", options.OutputOptions.model_fields["price_per_hour"])
 READING_FLAGS = flags_of(options.ReadingOptions)
 SET_FLAGS = [flag for flag in flags_of(options.ScoringOptions) if flag != ENCODING]

@@ -181,7 +181,11 @@ class LimitOptions(Options):
     )
 
 
-class GateOptions(LimitOptions):
+class StrictOptions(Options):
+    fail_on_inconclusive: bool = flag(None, "fail on an inconclusive verdict, as on a regression", False)
+
+
+class GateOptions(StrictOptions, LimitOptions):
     fail_on_regression: bool = flag(None, "fail a training that got slower, larger or worse", False)
 
 
@@ -215,6 +219,7 @@ class RunOptions(
     OutputOptions,
     FrameworkOptions,
     TargetOptions,
+    StrictOptions,
     PairOptions,
 ):
     """All that a `Bench` takes, beside the training settings."""

@@ -72,7 +72,12 @@ def pytest_configure(config: pytest.Config) -> None:
     flags = config.option
     if hasattr(flags, "benchmark_compare") and not config.pluginmanager.has_plugin(Recorder.NAME):
         with as_usage_error():
-            gate_flags = GateFlags.read(flags, flags.w2vbench_fail_on_regression, flags.w2vbench_limit)
+            gate_flags = GateFlags.read(
+                flags,
+                flags.w2vbench_fail_on_regression,
+                flags.w2vbench_limit,
+                flags.w2vbench_fail_on_inconclusive,
+            )
         config.pluginmanager.register(Recorder(config, gate_flags), Recorder.NAME)
 
 

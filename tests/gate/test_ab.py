@@ -52,9 +52,12 @@ def test_a_side_that_mostly_waits_gets_whole_runs_and_a_spent_budget_ends_it(use
     assert "4 pairs, as alternating whole runs, which is noisier, because a side mostly waits" in outcome.err
 
 
-def test_a_budget_that_ends_before_a_verdict_is_named(user):
-    outcome, _ = ab(user, side(user, "old"), side(user, "new"), "--time-budget", "0.1", "--rounds", "2")
-    assert outcome.status == 0
+@pytest.mark.parametrize(("flags", "status"), [([], 0), (["--fail-on-inconclusive"], 1)])
+def test_a_budget_that_ends_before_a_verdict_is_named(user, flags, status):
+    outcome, _ = ab(
+        user, side(user, "old"), side(user, "new"), "--time-budget", "0.1", "--rounds", "2", *flags
+    )
+    assert outcome.status == status
     assert "ended before every verdict was clear; raise --time-budget" in outcome.err
 
 

@@ -7,6 +7,7 @@ import pytest
 
 from tests.made_up import CORPUS, MACHINE, SETTINGS, changed, record, run
 from w2vbench.cli import main
+from w2vbench.frameworks.contract import PARTLY_MEASURED
 from w2vbench.gate.comparison import Baseline
 from w2vbench.gate.likeness import results_of
 from w2vbench.results.history import History
@@ -15,6 +16,7 @@ from w2vbench.results.saved_run import read_run
 
 pytestmark = pytest.mark.usefixtures("_in_own_folder")
 COSTS, EVERYTHING = ["time", "memory"], ["time", "memory", "heldout", "wordsim353"]
+UNCHANGED = Finding(benchmark="it", metric="time", verdict="unchanged")
 
 
 @pytest.fixture
@@ -51,6 +53,8 @@ def test_a_small_gap_in_time_is_inconclusive_and_passes(compare):
     status, findings = compare(run(record(times=[11, 11, 11])))
     assert (status, findings["time"]["verdict"]) == (0, "inconclusive")
     assert "w2vbench ab" in findings["time"]["note"]
+    assert compare(run(record(times=[11, 11, 11])), "--fail-on-inconclusive")[0] == 1
+    assert compare(run(record()), "--fail-on-inconclusive", "--limit", "time=90%", "score=0.2")[0] == 0
 
 
 def test_a_training_that_now_fails_is_a_regression(compare):
@@ -68,6 +72,8 @@ def test_a_training_that_now_fails_is_a_regression(compare):
         (run(record(scoring=ScoringRules(version=1, analogy_limit=9))), EVERYTHING[2:], "300000 → 9"),
         (run(record(settings=changed(SETTINGS, size=300))), EVERYTHING, "size 100 → 300"),
         (run(record(corpus=changed(CORPUS, sha256="cd" * 32))), EVERYTHING, "corpus abab"),
+        (run(record(details={PARTLY_MEASURED: "of the driver alone"})), EVERYTHING, "unset → of the driver"),
+        (run(record(device="gpu")), COSTS, "gpus unset → "),
     ],
 )
 def test_only_like_is_compared_with_like(compare, head, unlike, note):
@@ -131,6 +137,22 @@ class TestChoiceOfBaseline:
         assert main(["baseline", "accept"]) == 0
         assert self.chosen() == "0002_ci"
         assert "regressed, accepted" in capsys.readouterr().out
+
+    @pytest.mark.parametrize(
+        ("doubted", "label"),
+        [
+            (run(record(), interrupted=True), "interrupted"),
+            (run(record(failed_gate=True)), "inconclusive"),
+            (run(record(), record(framework="other", findings=[UNCHANGED])), "partly judged"),
+        ],
+    )
+    def test_a_run_that_may_hide_a_regression_counts_only_when_accepted(self, capsys, doubted, label):
+        self.save(record())
+        self.history.add(doubted, "ci")
+        assert self.chosen() == "0001_ci"
+        assert main(["baseline", "accept"]) == 0
+        assert self.chosen() == "0002_ci"
+        assert f"{label}, accepted" in capsys.readouterr().out
 
     def test_a_pin_holds_until_it_is_taken_out(self):
         self.save(record())

@@ -1,11 +1,13 @@
 """The gate in a real run."""
 
 import shutil
+import signal
 from xml.etree import ElementTree
 
 import pytest
 
-from tests.user import ANY_QUALITY, QUICK, User
+from tests.user import ANY_QUALITY, QUICK, User, finish, hanging_pids
+from w2vbench.results.saved_run import read_run
 
 pytestmark = pytest.mark.slow
 
@@ -42,6 +44,38 @@ def test_a_regression_is_an_ordinary_failure_and_never_the_next_baseline(maintai
     assert maintainer.records()["mine"]["baseline"] == "0001_local"
     assert maintainer.call("baseline", "accept").status == 0
     assert train(maintainer, *GATE, mib=80).status == 0
+
+
+@pytest.mark.parametrize("flag", ["--fail-on-inconclusive", "--w2vbench-fail-on-inconclusive"])
+def test_an_inconclusive_run_fails_on_request_and_is_no_baseline(maintainer, flag):
+    outcome = train(maintainer, flag, "--limit", "time=10000%", "heldout=0.0001")
+    assert (outcome.status, "\nheldout inconclusive: " in outcome.out) == (1, True)
+    assert maintainer.call("baseline").out.splitlines()[1].endswith(", inconclusive")
+
+
+def test_a_resumed_run_keeps_its_gate_from_any_folder(maintainer):
+    folder = maintainer.folder
+    (folder / "persistent/history").rename(folder / "store")
+    mine, stuck = maintainer.actor("costly", 0, 80, 0, name="mine"), folder / "pids"
+    trainings = (*mine, *maintainer.actor("hang-once", stuck, "2", name="stuck"), "-m", "mine or stuck")
+    theirs = ("--benchmark-storage", "store", "--benchmark-save", "gated", "--benchmark-json", "copy.json")
+    checks = ("--benchmark-compare=1", "--benchmark-compare-fail", "min:90000%", "max:1e3")
+    process = maintainer.start("run", *QUICK, *ANY_QUALITY, *trainings, *GATE, *theirs, *checks)
+    try:
+        hanging_pids(stuck)
+    finally:
+        process.send_signal(signal.SIGINT)
+    finish(process)
+    (elsewhere := folder / "elsewhere").mkdir()
+
+    outcome = maintainer.call("run", "--resume", "--output-dir", "../persistent", cwd=elsewhere)
+
+    assert (outcome.status, "\nmemory regressed: +4" in outcome.out) == (1, True), outcome.text
+    _, saved = sorted(folder.glob("store/*/*.json"))
+    assert saved.name.endswith("_gated.json")
+    assert saved.read_bytes() == (folder / "copy.json").read_bytes()
+    record = next(one for one in read_run(saved).records if one.framework == "mine")
+    assert (record.baseline, record.limits) == ("0001_local", {"time": 100})
 
 
 def test_comparing_alone_reports_but_passes(maintainer):

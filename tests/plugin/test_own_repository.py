@@ -133,6 +133,13 @@ def test_without_their_storage_the_baseline_is_in_the_output_folder(maintainer):
     assert (record["baseline"], record["contended"], record["ticket"]) == ("0001_local", True, "AB-1")
 
 
+@pytest.mark.slow
+def test_an_inconclusive_training_fails_on_request(maintainer):
+    limits = ("--w2vbench-limit", "time=10000%", "memory=0.01%")
+    assert run(maintainer, "--w2vbench-fail-on-inconclusive", *limits).status == 1
+    assert "memory inconclusive: " in failures(maintainer)["test_mine"]
+
+
 def test_a_gate_that_compared_nothing_does_not_pass(user):
     outcome = run(set_up(user, ORDINARY + TRAINING), "--w2vbench-fail-on-regression")
     assert outcome.status == pytest.ExitCode.USAGE_ERROR

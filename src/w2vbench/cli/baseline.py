@@ -37,14 +37,17 @@ def _mark(history: History, name: str | None, pin: bool) -> None:
 def _list(history: History) -> None:
     marks = history.marks()
     for name, run in history.read(warn).items():
+        is_doubted = run.fit_for_baseline != run.records
         labels = {
             "regressed": run.regressed,
-            "accepted": run.regressed and name in marks.accepted,
+            "inconclusive": not run.regressed and any(record.failed_gate for record in run.records),
             "interrupted": run.interrupted,
+            "partly judged": is_doubted and bool(run.fit_for_baseline),
+            "accepted": is_doubted and name in marks.accepted,
             "pinned": name == marks.pinned,
         }
         said = "".join(f", {label}" for label, applies in labels.items() if applies)
         print(f"{name}  {run.started:%Y-%m-%d %H:%M} UTC, {counted(len(run.records), 'benchmark')}{said}")
     print(
-        f"baseline: {marks.pinned or 'the latest run of each training that did not regress, or was accepted'}"
+        f"baseline: {marks.pinned or 'the latest run of each training that finished and passed, or was accepted'}"
     )

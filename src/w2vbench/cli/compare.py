@@ -43,4 +43,4 @@ def main(arguments: Namespace) -> int:
         print(summary(findings), file=sys.stderr)
     else:
         print_findings(plain_console(), findings)
-    return exit_status(findings)
+    return exit_status(findings, arguments.fail_on_inconclusive)

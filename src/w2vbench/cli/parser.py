@@ -11,6 +11,7 @@ from w2vbench import __version__
 from w2vbench.errors import InputError
 from w2vbench.flags import (
     ENCODING,
+    FAIL_ON_INCONCLUSIVE,
     LIMIT,
     PRICE,
     READING_FLAGS,
@@ -143,6 +144,7 @@ def _add_ab(ab: ArgumentParser) -> None:
     ab.add_argument("head", metavar="HEAD", help="the same, for the side that is judged")
     own = [
         *flags_of(PairOptions),
+        FAIL_ON_INCONCLUSIVE,
         Flag("rounds", "N", "run at least this many pairs (default: 4)"),
         Flag(
             "markdown",
@@ -166,7 +168,7 @@ def _add_ab(ab: ArgumentParser) -> None:
 def _add_compare(compare: ArgumentParser) -> None:
     compare.add_argument("base", metavar="BASE", help="a saved run: its file, or its number in the history")
     compare.add_argument("head", metavar="HEAD", help="the run that is judged")
-    add_flags([LIMIT, _HISTORY], compare.add_argument)
+    add_flags([LIMIT, FAIL_ON_INCONCLUSIVE, _HISTORY], compare.add_argument)
     compare.add_argument("--json", action="store_true", help="print JSON")
 
 
@@ -175,7 +177,7 @@ def _add_baseline(baseline: ArgumentParser) -> None:
         "action",
         nargs="?",
         choices=["pin", "accept", "unpin"],
-        help="pin: compare with this run from now on; unpin: undo that; accept: let a regressed run be the baseline",
+        help="pin: compare with this run from now on; unpin: undo that; accept: let a failed or cut-off run count",
     )
     baseline.add_argument("run", nargs="?", metavar="RUN", help="its number (default: the latest)")
     add_flags([_HISTORY], baseline.add_argument)

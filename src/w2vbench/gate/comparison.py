@@ -27,14 +27,13 @@ class Baseline:
 
     @classmethod
     def from_history(cls, history: History, name: str | None, warn: Callable[[str], None]) -> "Baseline":
-        """The named run; or else the pinned one; or else, for each training, the latest that did not regress."""
+        """The named run; or else the pinned one; or else, for each training, the latest that is sound."""
         marks = history.marks()
         sound = [
-            result
+            Result(record, run.machine, run_name)
             for run_name, run in history.read(warn).items()
-            if run_name in marks.accepted or not run.regressed
-            for result in results_of(run, run_name)
-            if result.record.status is Status.OK
+            for record in (run.records if run_name in marks.accepted else run.fit_for_baseline)
+            if record.status is Status.OK
         ]
         if chosen := name or marks.pinned:
             path = history.find(chosen)

@@ -43,7 +43,7 @@ def differences(base: Result, head: Result, metric: str) -> list[str]:
 
 
 def _work(record: Record) -> dict[str, Any]:
-    return {"corpus": record.corpus.sha256[:12], **record.settings.model_dump()}
+    return {"corpus": record.corpus.sha256[:12], **record.settings.model_dump(), **record.details}
 
 
 def _scoring(record: Record, metric: str) -> dict[str, Any]:
@@ -60,7 +60,7 @@ def _hardware(result: Result) -> dict[str, Any]:
 
 def _changed(before: Mapping[str, Any], after: Mapping[str, Any], prefix: str = "") -> Iterator[str]:
     return (
-        f"{prefix}{name} {before[name]} → {after.get(name)}"
-        for name in before
-        if before[name] != after.get(name)
+        f"{prefix}{name} {before.get(name, 'unset')} → {after.get(name, 'unset')}"
+        for name in {**before, **after}
+        if before.get(name) != after.get(name)
     )

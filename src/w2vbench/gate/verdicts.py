@@ -38,8 +38,8 @@ def _what_would_tell(estimate: Estimate, size: float, limit: float, risk: float,
     return f"at this noise, even 100 {unit} may not tell; use a wider --limit or a larger corpus"
 
 
-def exit_status(findings: Iterable[Finding]) -> int:
+def exit_status(findings: Iterable[Finding], fail_on_inconclusive: bool = False) -> int:
     verdicts = {finding.verdict for finding in findings}
-    if Verdict.REGRESSED in verdicts:
+    if Verdict.REGRESSED in verdicts or (fail_on_inconclusive and Verdict.INCONCLUSIVE in verdicts):
         return 1
     return 0 if verdicts - {Verdict.NOT_COMPARABLE} else 2

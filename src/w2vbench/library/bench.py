@@ -106,7 +106,7 @@ class Bench:
 
     def ab(self, base: Side, head: Side, settings: str | Sequence[str] = (), **keywords: Any) -> Findings:
         """Judge the head against the base by paired runs, made now."""
-        options.known_keywords(keywords, *_OF_A_TRAINING, options.PairOptions)
+        options.known_keywords(keywords, *_OF_A_TRAINING, options.PairOptions, options.StrictOptions)
         keywords |= {"target": None, "settings": settings or self.plan.options.settings}
         run = Run(self.run.options, self.run.status)  # of its own, since pairs never enter the history
         with run.status:

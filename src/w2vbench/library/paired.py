@@ -42,7 +42,8 @@ class PairedRuns:
             pairing = self._pair(of_base, of_head, rules)
             findings += pairing.findings
             has_missed |= self._misses_thresholds(pairing, of_head)
-        return Findings(findings, self._facts, 1 if has_missed else exit_status(findings))
+        status = 1 if has_missed else exit_status(findings, options.fail_on_inconclusive)
+        return Findings(findings, self._facts, status)
 
     def _side(self, label: str, side: Side) -> Framework:
         framework = self._run.framework(side, self._plan)

@@ -26,21 +26,32 @@ class GateFlags:
     fail_on_regression: bool
     timing_checks: Sequence[Any]  # pytest-benchmark's, which look at one statistic and know nothing of noise
     limits: Limits
+    fail_on_inconclusive: bool = False
 
     @classmethod
-    def read(cls, flags: Namespace, fail_on_regression: bool, limit: list[str] | None) -> "GateFlags | None":
+    def read(
+        cls,
+        flags: Namespace,
+        fail_on_regression: bool,
+        limit: list[str] | None,
+        fail_on_inconclusive: bool = False,
+    ) -> "GateFlags | None":
         compare, checks = flags.benchmark_compare, flags.benchmark_compare_fail or []
         limits = Limits.parse(limit or [])
+        fail_on_regression |= fail_on_inconclusive
         if not (compare or checks or fail_on_regression):
             return None
-        return cls(compare if isinstance(compare, str) else None, fail_on_regression, checks, limits)
+        run_name = compare if isinstance(compare, str) else None
+        return cls(run_name, fail_on_regression, checks, limits, fail_on_inconclusive)
 
     @classmethod
     def take_over(cls, flags: Namespace) -> "GateFlags | None":
         """For our own suite. This must come before pytest-benchmark configures itself."""
-        fail_on_regression = flags.fail_on_regression or flags.w2vbench_fail_on_regression
         gate_flags = cls.read(
-            flags, fail_on_regression, [*(flags.limit or []), *(flags.w2vbench_limit or [])]
+            flags,
+            flags.fail_on_regression or flags.w2vbench_fail_on_regression,
+            [*(flags.limit or []), *(flags.w2vbench_limit or [])],
+            flags.fail_on_inconclusive or flags.w2vbench_fail_on_inconclusive,
         )
         flags.benchmark_compare, flags.benchmark_compare_fail = [], None
         if gate_flags and flags.target:
@@ -92,6 +103,8 @@ class Gate:
         record.baseline = base.run_name if base else None
         record.findings = self._baseline.compare(head, self._flags.limits, self._risk)
         failing = record.regressions if self._flags.fail_on_regression else []
+        if self._flags.fail_on_inconclusive:
+            failing += (one for one in record.findings if one.verdict is Verdict.INCONCLUSIVE)
         if base and record.status is Status.OK and not self._baseline.obstacle(head, TIME):
             before = timing_stats(base.record, 1 + allowance_for_turns(base.record, record))
             for check in self._flags.timing_checks:
@@ -101,6 +114,7 @@ class Gate:
                         Finding(benchmark=record.name, metric=TIME, verdict=Verdict.REGRESSED, note=note)
                     )
                     record.findings.append(failing[-1])
+        record.failed_gate = bool(failing)
         return [f"{in_one_line(finding)}, against {record.baseline}" for finding in failing]
 
     def _result(self, record: Record) -> Result:

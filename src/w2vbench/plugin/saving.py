@@ -16,12 +16,12 @@ from w2vbench.results.output_folder import OutputFolder
 from w2vbench.results.run_folder import RunFolder
 from w2vbench.results.saved_run import SavedRun
 
-_THEIR_DEFAULT_STORAGE = "file://./.benchmarks"
+THEIR_DEFAULT_STORAGE = "file://./.benchmarks"
 
 
 def choose_history(flags: Namespace, output: OutputFolder) -> History:
     """This must come before pytest-benchmark configures itself, which creates the folder."""
-    if flags.benchmark_storage == _THEIR_DEFAULT_STORAGE:
+    if flags.benchmark_storage == THEIR_DEFAULT_STORAGE:
         flags.benchmark_storage = f"file://{output.history}"
     folder = flags.benchmark_storage.removeprefix("file://")
     if "://" in folder:

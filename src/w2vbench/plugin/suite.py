@@ -18,7 +18,7 @@ from w2vbench.options import RunOptions, given_flags, read_options
 from w2vbench.plan import Entry, scaled
 from w2vbench.plugin.gating import GateFlags
 from w2vbench.plugin.recording import Recorder, as_usage_error, current_recorder
-from w2vbench.plugin.resuming import choose_folder, deciding_flags, require_resumable
+from w2vbench.plugin.resuming import choose_folder, deciding_flags, gate_flags, require_resumable
 from w2vbench.plugin.saving import Destinations, choose_history
 from w2vbench.report import wording
 from w2vbench.report.console import StatusLine, plain_console
@@ -40,6 +40,7 @@ class Suite(Recorder):
         flags = config.option
         output = read_options(flags).output
         folder = choose_folder(flags, output, getattr(config, "workerinput", None))
+        self._noted_gate_flags = gate_flags(flags)  # before we take them from pytest-benchmark
         super().__init__(config, GateFlags.take_over(flags))
         self._history = choose_history(flags, output)
         # Our own copy of standard output, since pytest captures the usual one while a test runs.
@@ -119,7 +120,14 @@ class Suite(Recorder):
             raise InputError(f"nothing to train: {'; '.join(reasons) or 'no benchmark matches -k and -m'}")
         if gate:
             gate.require_baseline([run.blank_record(name, task) for name, task in tasks.items()])
-        note = run.folder.note() or Unfinished(flags=deciding_flags(flags), machine=run.machine)
+        note = run.folder.note() or Unfinished(
+            flags=deciding_flags(flags), gate_flags={}, machine=run.machine
+        )
+        if note.gate_flags is None and not gate:
+            run.warn(
+                "an older w2vbench began this run and did not note whether it had a gate, so it will become "
+                "the baseline unjudged; to judge it, stop and resume with --fail-on-regression"
+            )
         require_resumable(run, note, self.bench.materials, selected)
         options = self.plan.options
         if not (self.plan.target or run.contended):
@@ -133,7 +141,7 @@ class Suite(Recorder):
         )
         run.status.say(f"machine: {wording.machine(run.machine)}")
         run.get_ready(list(tasks.values()))
-        run.folder.mark_unfinished(note)
+        run.folder.mark_unfinished(note.model_copy(update={"gate_flags": self._noted_gate_flags}))
 
     @pytest.hookimpl(trylast=True)
     def pytest_runtest_logstart(self, nodeid: str) -> None:

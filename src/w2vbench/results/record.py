@@ -131,6 +131,7 @@ class Record(Saved):
     rounds: list[Round] = []
     baseline: str | None = None
     findings: list[Finding] = []
+    failed_gate: bool = False  # its findings failed its test
 
     @property
     def own_test(self) -> str | None:

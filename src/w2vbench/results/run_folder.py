@@ -19,6 +19,7 @@ class Unfinished(BaseModel):
     """A run keeps this note from its first training until it is complete."""
 
     flags: dict[str, Any]
+    gate_flags: dict[str, Any] | None = None  # the first release did not note them
     machine: Machine
     saved_part: Path | None = None  # what an interrupted run saved, which the whole will replace
 

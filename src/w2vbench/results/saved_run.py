@@ -44,6 +44,13 @@ class SavedRun(Saved):
     def regressed(self) -> bool:
         return any(record.regressions for record in self.records)
 
+    @property
+    def fit_for_baseline(self) -> list[Record]:
+        """Those that cannot hide a regression. A gate that stopped early, as under -x, leaves some unjudged."""
+        if self.interrupted or self.regressed or any(record.failed_gate for record in self.records):
+            return []
+        return [record for record in self.records if record.findings] or self.records
+
     def to_json(self) -> bytes:
         document = {
             "machine_info": self.machine.model_dump(mode="json"),
