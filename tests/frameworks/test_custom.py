@@ -31,6 +31,12 @@ def test_placeholders_braces_and_relative_words(add, tmp_path):
     assert command.portable_argv == ["train", "x y", *rest]
 
 
+def test_a_file_can_name_its_own_folder(add, tmp_path):
+    mine = add('["{folder}/train", "--code={folder}/src"]')
+    command = mine.command(Job(SETTINGS, 7, tmp_path / "text", "", distinct_words=2, vocabulary_size=2))
+    assert command.argv == [f"{tmp_path}/train", f"--code={tmp_path}/src"]
+
+
 @pytest.mark.parametrize(
     ("word", "portable"),
     [

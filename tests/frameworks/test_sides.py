@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.repository import Repository
 from w2vbench.frameworks.contract import AdapterOptions
 from w2vbench.frameworks.sides import choose_side
 from w2vbench.progress import silent
@@ -46,6 +47,21 @@ def test_a_source_folder_is_built_once_and_again_when_it_changes(tmp_path):
     (source / ".git/HEAD").write_text("moved")
     assert side().options.interpreter == first.options.interpreter
     (source / "VERSION").write_text("9.2")
+    assert side().version() == "9.2"
+
+
+@pytest.mark.slow
+def test_a_branch_is_built_again_when_it_moves(tmp_path):
+    repository = Repository.new(tmp_path / "gensim", branch="develop")
+    repository.commit({"pyproject.toml": PYPROJECT, "backend.py": BACKEND, "VERSION": "9.1"})
+
+    def side():
+        text = f"gensim@git+{repository.folder.as_uri()}@develop"
+        return choose_side(text, AdapterOptions(), untimed_runner(tmp_path, silent), silent)
+
+    first = side()
+    assert (first.version(), side().options.interpreter) == ("9.1", first.options.interpreter)
+    repository.commit({"VERSION": "9.2"})
     assert side().version() == "9.2"
 
 

@@ -7,7 +7,7 @@ import sys
 import psutil
 import pytest
 
-from tests.user import ANY_QUALITY, all_gone, finish, hanging_pids, wait_until
+from tests.user import ANY_QUALITY, CHECKOUT, all_gone, finish, hanging_pids, wait_until
 from w2vbench.results.journal import Journal
 
 pytestmark = pytest.mark.slow
@@ -29,6 +29,7 @@ def test_like_sides_share_their_seeds_and_pass(user):
     outcome, findings = ab(user, side(user, "old"), side(user, "new"), *ANY_TIME, "--seed", "7")
     assert (outcome.status, {finding["verdict"] for finding in findings.values()}) == (0, {"unchanged"})
     assert "pairs, in turns of 50 ms" in outcome.err
+    assert "warning: new.toml and old.toml give the very same command" in outcome.err
     base, head = Journal(next(user.folder.glob("persistent/runs/*"))).read()
     assert [one.seed for one in base.rounds][:4] == [one.seed for one in head.rounds][:4] == [7, 8, 9, 10]
 
@@ -44,6 +45,22 @@ def test_more_memory_fails_and_is_written_up(user):
     assert f"(regressed: memory {findings['memory']['change']:+.1%})" in markdown.splitlines()[0]
     assert "the largest changes that pass: time 10000%, memory 5%, score 0.03" in markdown
     assert r"\*new\*.toml" in markdown
+
+
+def test_each_checkout_runs_its_own_module_when_its_file_names_its_folder(user):
+    words = ["random", "{corpus}", "{output}", "{size}", "{min_count}"]
+    command = ["env", "PYTHONPATH={folder}", sys.executable, "-m", "mine", *words]
+    for name, mib in ("base", 1), ("head", 50):
+        (checkout := user.folder / name).mkdir()
+        (checkout / "mine.py").write_text(
+            f"held = b'x' * ({mib} << 20)\n{(CHECKOUT / 'tests/actor.py').read_text()}"
+        )
+        (checkout / "mine.toml").write_text(
+            f'name = "mine"\nobjectives = ["sg-hs"]\ncommand = {json.dumps(command)}'
+        )
+    outcome, findings = ab(user, "base/mine.toml", "head/mine.toml", *ANY_TIME)
+    assert (outcome.status, findings["memory"]["verdict"]) == (1, "regressed")
+    assert "same command" not in outcome.err
 
 
 def test_a_side_that_mostly_waits_gets_whole_runs_and_a_spent_budget_ends_it(user):

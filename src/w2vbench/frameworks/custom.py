@@ -21,7 +21,7 @@ from w2vbench.frameworks.contract import (
 )
 from w2vbench.settings import Objective, Settings
 
-_PLACEHOLDERS = ("corpus", "output", "seed", "hs", "cbow", *Settings.model_fields)
+_PLACEHOLDERS = ("corpus", "output", "folder", "seed", "hs", "cbow", *Settings.model_fields)
 _MARKERS = {
     "cpu",
     "gpu",
@@ -84,7 +84,7 @@ def _placeholders_in(command: Iterable[str]) -> set[str]:
 class CustomFramework(Framework):
     def __init__(self, path: Path, options: AdapterOptions) -> None:
         super().__init__(options)
-        self._path = path.absolute()
+        self.path = path.absolute()
         self._file = read_toml(path, FrameworkFile)
         self.name, self.device, self.objectives = self._file.name, self._file.device, self._file.objectives
         self.ignores = frozenset({"seed", *Settings.model_fields} - self._honoured())
@@ -100,17 +100,18 @@ class CustomFramework(Framework):
         return used
 
     def version(self) -> str | None:
-        program = self._beside_file(self._file.command[0])
+        program = self._beside_file(self._file.command[0].replace("{folder}", str(self.path.parent)))
         if not shutil.which(program) or ("/" in program and not Path(program).is_absolute()):
             raise UnavailableError(
                 f"{self._file.command[0]} is not an executable program",
-                f"build it, or mend `command` in {self._path.name} (./ starts a path beside that file)",
+                f"build it, or mend `command` in {self.path.name} (./ starts a path beside that file)",
             )
         return self._file.version
 
     def command(self, job: Job) -> Command:
         settings = job.settings
         values = job.arguments | {
+            "folder": self.path.parent,
             "hs": settings.hs,
             "cbow": settings.cbow,
             "batch_size": settings.batch_size or self._file.batch_size,
@@ -120,10 +121,10 @@ class CustomFramework(Framework):
     def after_a_crash(self) -> list[str]:
         bare = (word for word in self._file.command[1:] if not word.startswith(("/", "./", "../")))
         return [
-            f"If {word} means the file beside {self._path.name}, write ./{word}"
+            f"If {word} means the file beside {self.path.name}, write ./{word}"
             for word in bare
-            if os.path.isfile(self._path.parent / word)  # noqa: PTH113 (unlike Path's, it does not raise)
+            if os.path.isfile(self.path.parent / word)  # noqa: PTH113 (unlike Path's, it does not raise)
         ]
 
     def _beside_file(self, word: str) -> str:
-        return str(self._path.parent / word) if word.startswith(("./", "../")) else word
+        return str(self.path.parent / word) if word.startswith(("./", "../")) else word

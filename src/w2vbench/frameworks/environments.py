@@ -1,6 +1,7 @@
 """Python environments that hold another build of a framework. Each is built once, and cached by content."""
 
 import hashlib
+import json
 import os
 import re
 import shutil
@@ -8,14 +9,19 @@ import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from urllib.parse import unquote, urlsplit
 
 from w2vbench.files.cache import cached_folder
 from w2vbench.frameworks.contract import Command, RunUntimed
 from w2vbench.progress import Progress
 
+_PYTHON = os.fsencode(Path(sys.executable).resolve())
 # Folders that are no part of a project's source.
 _NOT_SOURCE = re.compile(r"\..+|__pycache__|.+\.egg-info")
 _NOT_SOURCE_AT_TOP = {"build", "dist", "persistent"}
+# An exact version, or a commit. Any other requirement, such as a branch, may mean other code tomorrow.
+_FIXED = re.compile(r"[\w.,\[\] -]+==[^*]+|.*git\+.+@[0-9a-f]{40}(#.*)?")
 
 
 @dataclass(frozen=True)
@@ -25,26 +31,54 @@ class Environment:
 
     def interpreter(self, run: RunUntimed, progress: Progress) -> Path:
         progress(f"looking for an environment with {self.wanted}")
-        digest = hashlib.sha256(os.fsencode(Path(sys.executable).resolve()))
+        digest = hashlib.sha256(_PYTHON)
         for source in filter(None, [self.wanted, self.constraints]):
             for part in _contents(source) if isinstance(source, Path) else [source.encode()]:
                 digest.update(part)
+        if self._may_move:
+            digest.update(self._meaning_today(run, progress))
         key = f"environments/{digest.hexdigest()[:24]}"
         return cached_folder(key, lambda folder: self._build(folder, run), progress) / "bin/python"
+
+    @property
+    def _may_move(self) -> bool:
+        return isinstance(self.wanted, str) and not (self.constraints or _FIXED.fullmatch(self.wanted))
+
+    def _meaning_today(self, run: RunUntimed, progress: Progress) -> bytes:
+        """The commit, or the file's hash, that pip would install."""
+        key = f"environments/pip-{hashlib.sha256(_PYTHON).hexdigest()[:24]}"  # ours may have no pip
+        bare = cached_folder(key, lambda folder: _create(folder, "pip", run), progress)
+        with TemporaryDirectory() as scratch:
+            report = Path(scratch, "report.json")
+            dry_run = ["--dry-run", "--no-deps", "--ignore-installed", "--report", str(report)]
+            run(f"looking up {self.wanted}", self._pip_install(bare, dry_run, self.wanted), None)
+            source = json.loads(report.read_bytes())["install"][0]["download_info"]
+        if "dir_info" in source:
+            return b"".join(_contents(Path(unquote(urlsplit(source["url"]).path))))
+        return json.dumps(source, sort_keys=True).encode()
+
+    def _pip_install(self, environment: Path, flags: list[str], wanted: str | Path) -> Command:
+        fresh = ["--no-cache-dir"] if self._may_move else []  # pip keeps an archive's wheel by its URL
+        return Command(
+            [str(environment / "bin/python"), "-m", "pip", "install", *fresh, *flags, "--", str(wanted)]
+        )
 
     def _build(self, folder: Path, run: RunUntimed) -> None:
         wanted, copy = self.wanted, folder / "source"
         name = wanted.name if isinstance(wanted, Path) else wanted
-        run(f"creating an environment for {name}", Command([sys.executable, "-m", "venv", str(folder)]), None)
+        _create(folder, name, run)
         if isinstance(wanted, Path) and wanted.is_dir():  # pip builds in place: not in the user's checkout
             top = wanted
             wanted = shutil.copytree(
                 top, copy, symlinks=True, ignore=lambda at, names: _left_out(top, Path(at), names)
             )
         pins = ["--constraint", str(self.constraints)] if self.constraints else []
-        install = [str(folder / "bin/python"), "-m", "pip", "install", *pins, "--", str(wanted)]
-        run(f"installing {name}", Command(install), None)
+        run(f"installing {name}", self._pip_install(folder, pins, wanted), None)
         shutil.rmtree(copy, ignore_errors=True)
+
+
+def _create(folder: Path, name: str, run: RunUntimed) -> None:
+    run(f"creating an environment for {name}", Command([sys.executable, "-m", "venv", str(folder)]), None)
 
 
 def _left_out(top: Path, folder: Path, names: list[str]) -> set[str]:

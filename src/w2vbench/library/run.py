@@ -58,6 +58,8 @@ class Run:
                 self._say_once(account)
         for warning in (warning for task in tasks for warning in caveats.before_training(task)):
             self.warn(warning)
+        for warning in caveats.between_files(tasks):
+            self.warn(warning)
         for task in tasks:
             options = task.framework.options  # a cluster needs its own copy of each corpus
             key = task.framework.name, repr(options), options.spark_stage and task.corpus.path

@@ -1,6 +1,11 @@
 """Reasons to doubt a run's figures, each with its remedy."""
 
+import os
+from collections import defaultdict
+from collections.abc import Sequence
+
 from w2vbench.frameworks.contract import Framework
+from w2vbench.frameworks.custom import CustomFramework
 from w2vbench.machine.resources import allowed_cpus, usable_cores
 from w2vbench.results.record import Record
 from w2vbench.runner.training import Task
@@ -31,6 +36,21 @@ def before_training(task: Task) -> list[str]:
             "use more text or a larger --holdout"
         )
     return caveats
+
+
+def between_files(tasks: Sequence[Task]) -> list[str]:
+    """A command runs in a fresh folder, so `python -m mine` is the same code whichever checkout describes it."""
+    files = defaultdict[tuple[str, ...], set[str]](set)
+    for task in tasks:
+        if isinstance(task.framework, CustomFramework):
+            words = tuple(map(os.path.normpath, task.framework.command(task.job()).argv))
+            files[words].add(os.path.relpath(task.framework.path))
+    return [
+        f"{' and '.join(sorted(alike))} give the very same command, so they run the same code; to run the code "
+        'beside each file, use ./ or {folder}, as in ["env", "PYTHONPATH={folder}", "python", "-m", "mine", …]'
+        for alike in files.values()
+        if len(alike) > 1
+    ]
 
 
 def between_sides(base: Framework, head: Framework) -> list[str]:
