@@ -9,13 +9,13 @@ inputs:
     description: The side that is judged, such as gensim@./head.
     required: true
   flags:
-    description: More flags of `w2vbench ab`, separated by spaces.
+    description: More flags of `w2vbench ab`, separated by spaces, such as --fail-on-inconclusive.
     default: ""
 
 runs:
   using: composite
   steps:
-    - uses: actions/setup-python@v5
+    - uses: actions/setup-python@v7
       id: python
       with:
         python-version: "3.11"

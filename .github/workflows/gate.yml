@@ -16,16 +16,14 @@ jobs:
       matrix:
         framework: [gensim, tensorflow, spark, dl4j]
     steps:
-      - uses: actions/checkout@v4
-        with:
-          ref: ${{ github.event.pull_request.base.sha }}
-          path: base
-          persist-credentials: false
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           path: head
+          fetch-depth: 2
           persist-credentials: false
-      - uses: actions/setup-java@v4
+      # The head is a merge commit. The event's base.sha can be older than its first parent.
+      - run: git -C head worktree add --detach ../base HEAD^1
+      - uses: actions/setup-java@v6
         with:
           distribution: temurin
           java-version: "17"

@@ -24,7 +24,7 @@ jobs:
       IMAGE: ${{ vars.IMAGE_NAME || 'w2vbench' }}:${{ matrix.target }}-${{ github.sha }}
       TARGET: ${{ matrix.target }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
       - run: docker build --file docker/Dockerfile --target "$TARGET" --build-arg IMAGE="$IMAGE" --tag "$IMAGE" .
