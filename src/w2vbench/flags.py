@@ -37,9 +37,10 @@ def _flag(name: str, field: FieldInfo) -> Flag:
 
 (ENCODING,), (LIMIT,) = flags_of(options.EncodingOptions), flags_of(options.LimitOptions)
 (FAIL_ON_INCONCLUSIVE,) = flags_of(options.StrictOptions)
+(KEEP_CASE,) = flags_of(options.CaseOptions)
 PRICE = _flag("price_per_hour", options.OutputOptions.model_fields["price_per_hour"])
 READING_FLAGS = flags_of(options.ReadingOptions)
-SET_FLAGS = [flag for flag in flags_of(options.ScoringOptions) if flag != ENCODING]
+SET_FLAGS = [flag for flag in flags_of(options.ScoringOptions) if flag not in READING_FLAGS]
 
 # By their titles in --help. `w2vbench ab` shares those of a run, and the others are for the suite only.
 RUN_FLAGS = {

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Mapping, Sized
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Self, TypeVar, get_origin
 
@@ -50,6 +50,10 @@ def _as_pairs(given: Any) -> Any:
     return pairs
 
 
+def _as_word(value: object) -> str:
+    return ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
+
+
 Split = tuple[Path, Path]  # a training file and a test file
 Splits = Annotated[list[Split], BeforeValidator(_as_pairs)]
 
@@ -68,7 +72,7 @@ class Options(BaseModel):
         if get_origin(cls.model_fields[str(info.field_name)].annotation) is not list:
             return value
         if isinstance(value, Mapping):
-            return [f"{name}={one}" for name, one in value.items()]
+            return [f"{name}={_as_word(one)}" for name, one in value.items()]
         return [value] if isinstance(value, str) else value
 
     @classmethod
@@ -96,7 +100,11 @@ class EncodingOptions(Options):
     encoding: str | None = flag("NAME", "of text that is not UTF-8, such as cp1252")
 
 
-class ReadingOptions(EncodingOptions):
+class CaseOptions(Options):
+    keep_case: bool = flag(None, "tell upper from lower case in your sets, and under --tokenize", False)
+
+
+class ReadingOptions(EncodingOptions, CaseOptions):
     text_column: str | None = flag("NAME", "of CSV, TSV or JSON Lines, or its number (default: text)")
     group_by: str | None = flag("NAME", "with one event a row: the column of its session")
     separator: str | None = flag("CHARS", "what separates tokens besides spaces, such as , or '|'")
@@ -107,7 +115,7 @@ class ReadingOptions(EncodingOptions):
     def reading(self) -> "Reading":
         from w2vbench.corpus.formats import Reading
 
-        return self._fill(Reading)
+        return replace(self._fill(Reading), keep_case=self.keep_case and self.tokenize)
 
 
 class MeasuringOptions(Options):
@@ -119,7 +127,10 @@ class MeasuringOptions(Options):
     min_quality: list[str] = flag("NAME=VALUE", "fail a training that scores lower, such as heldout=0.6", [])
 
 
-class ScoringOptions(EncodingOptions):
+_Columns = Annotated[str, _looks_like(r".+=.+,.+", "pairs=word1,word2,mean for pairs.csv, or pairs=2,3,5")]
+
+
+class ScoringOptions(EncodingOptions, CaseOptions):
     word_pairs: list[Path] = flag("PATH", "files or folders: two words and a rating a line", [])
     download_word_pairs: bool = flag(None, "the 12 similarity sets of the 2017 comparison", False)
     analogies: list[Path] = flag("PATH", "files or folders: four words a line", [])
@@ -128,6 +139,9 @@ class ScoringOptions(EncodingOptions):
     classify_split: Splits = flag("FILE", "the same, with your own training file and test file", [])
     tag: list[Path] = flag("PATH", "words and IOB tags in CoNLL columns, for a linear probe", [])
     tag_split: Splits = flag("FILE", "the same, with your own training file and test file", [])
+    columns: list[_Columns] = flag(
+        "STEM=A,B", "the columns to read in that file, by name or number from 1", []
+    )
 
     @property
     def set_files(self) -> "SetFiles":

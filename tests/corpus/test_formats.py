@@ -2,6 +2,7 @@ import csv
 import gzip
 import io
 import json
+import shlex
 import tarfile
 import zipfile
 
@@ -50,6 +51,9 @@ ROWS = [("id", "Body", "stars"), (1, FIRST, 5), (2, SECOND, 3)]
         ("a.csv", table(ROWS[1:]), "2"),
         ("a.csv", table([("text",), (CLEAN,)]), None),
         ("a.tsv", table(ROWS, delimiter="\t"), "Body"),
+        ("a.csv", table(ROWS, delimiter="|"), "Body"),
+        ("a.psv", table(ROWS[1:], delimiter="|"), "2"),
+        ("a.jsonl", json_lines({"id": 0}, {"text": FIRST}, {"text": SECOND}), None),
         ("a.txt", "".join("\t".join(map(str, row)) + "\n" for row in ROWS), "Body"),
         ("a.jsonl", json_lines({"id": 1, "text": FIRST}, {"id": 2}, {"text": SECOND}), None),
         ("a", json_lines({"words": FIRST.split()}, {"words": SECOND.split()}), "words"),
@@ -85,6 +89,11 @@ EVENTS = [("s9", "A-1"), ("s2", "B-1"), ("", "lost"), ("s9", "A-2"), ("s2", "B-2
         ("a.csv", 'id,text\n1,"A-1,A-2,A-1"\n2,"B-1,B-2"\n', {"separator": ","}),
         ("a.csv", table([("Visit", "item"), *EVENTS]), {"text_column": "item", "group_by": "visit"}),
         ("a.log", table(EVENTS, delimiter="\t"), {"text_column": "2", "group_by": "1"}),
+        (
+            "a.log",
+            table([row for row in EVENTS if row[0]], delimiter=" "),
+            {"text_column": "2", "group_by": "1"},
+        ),
         ("a", json_lines(*({"visit": visit, "text": item} for visit, item in EVENTS)), {"group_by": "visit"}),
         (
             "a",
@@ -111,6 +120,45 @@ def test_a_misread_log_raises_doubts(tmp_path, content, reading, doubts):
     (path := tmp_path / "log").write_text("".join(content.format(n, n + 1, n + 2) for n in range(50)))
     corpus = prepare(path, "log", 0, reading=Reading(**reading))
     assert [doubt.partition(";")[0] for doubt in corpus.doubts] == doubts
+
+
+@pytest.mark.parametrize("separator", [None, ","])
+def test_walks_saved_as_lists_of_numbers_are_read_as_lists(read, separator):
+    assert read("walks.txt", "[1, 2, 3, 4]\n[4,2]\n", separator=separator) == "1 2 3 4\n4 2\n"
+    assert read("notes.txt", "[1, 2] are cited\n") == "[1, 2] are cited\n"
+
+
+@pytest.mark.parametrize("line", ["['n{}', 'n{}']", "[n{} n{}]", "(n{}, n{})"])
+def test_the_advice_for_printed_lists_gives_the_ids(read, tmp_path, line):
+    read("walks", "".join(line.format(n, n + 1) + "\n" for n in range(30)))
+    (doubt,) = prepare(tmp_path / "walks", "walks", 0, reading=Reading(separator=",")).doubts
+    advised = shlex.split(doubt.partition("--separator")[2])[0]
+    assert read("walks", separator=advised) == "".join(f"n{n} n{n + 1}\n" for n in range(30))
+
+
+@pytest.mark.parametrize("name", ["es.conllu", "es.txt"])
+def test_conllu_gives_its_words_and_not_their_annotations(read, name):
+    rows = [
+        ("1-2", "Del", "_"),
+        ("1", "De", "de"),
+        ("2", "el", "el"),
+        ("2.1", "es", "ser"),
+        ("3", "mar", "mar"),
+    ]
+    sentence = "# text = Del mar\n" + "".join("\t".join([*row, *"_______"]) + "\n" for row in rows)
+    assert read(name, f"{sentence}\n{sentence}") == "De el mar\n" * 2
+    assert read(name, text_column="lemma") == "de el mar\n" * 2
+
+
+def test_text_that_has_the_mark_of_a_tar_is_text(read):
+    text = "a " * 128 + "gustar mucho" + " b" * 200 + "\n"
+    assert text[257:263] == "ustar "
+    assert read("es.txt", text) == text
+
+
+def test_tokenize_can_keep_the_case(read):
+    assert read("a.txt", "İzmir, İstanbul!", tokenize=True) == "izmir istanbul\n"
+    assert read("a.txt", tokenize=True, keep_case=True) == "İzmir İstanbul\n"
 
 
 def test_a_stray_quote_in_tsv_swallows_nothing(read):
@@ -181,7 +229,7 @@ def test_a_mediawiki_dump_gives_its_articles_without_markup(read):
         ("a.csv", "id,text\n1,fine\n2,a comma, unquoted\n", {}, "line 3: 3 fields in place of 2"),
         ("a.csv", "id,text\n1,fine\nTotal\n", {}, "line 3: only 1 of 2 fields; complete or remove the row"),
         ("a.csv", 'id,text\n1,"never closed\n2,fine\n', {}, "line 2: a quote is not closed"),
-        ("a", json_lines({"body": "a b"}), {}, "no column is named text \\(it has 'body'\\)"),
+        ("a", json_lines({"body": "a b"}), {}, "no record has the field 'text' \\(they have 'body'\\)"),
         ("a.jsonl", '{"text": "a b"}\n{"text": "cut', {}, "line 2: not whole JSON"),
         ("a.jsonl", '{"text": "half \\ud83d"}', {}, "line 1: .*half of a character"),
         ("a", dump("en", (0, "a b"))[:-30], {}, "not a whole MediaWiki dump"),
@@ -193,7 +241,7 @@ def test_a_mediawiki_dump_gives_its_articles_without_markup(read):
             "a",
             json_lines({"text": "a b"}),
             {"group_by": "visit"},
-            "no words .*rows without 'visit', left out: 1",
+            "no record has the field 'visit'.*--group-by",
         ),
         ("a", "今天天气很好我们去公园散步吧 OK\n", {}, "segment it first"),
         ("a", b"%PDF-1.7\nstream", {}, "a binary file: a PDF"),

@@ -123,7 +123,11 @@ def test_a_tagger_finds_chunks_that_random_vectors_cannot(saved):
             lines("{text}\t{label}\n") + "a\ttab\tgood\n",
             "line 201: 3 fields in place of 2",
         ),
-        (read_classification, lines("1\t{text}\t{label}\n"), "line 1: 3 columns; add a header"),
+        (
+            read_classification,
+            lines("1\t{text}\t{label}\n"),
+            "line 1: it is not clear which of these 3 columns.*--columns mine=TEXT,LABEL",
+        ),
         (read_classification, lines("{text}\tsame\n"), "at least two different labels"),
         (read_classification, "a b\tx\nc d\tx\ne f\ty\ng h\ty\n", "too few different sentences"),
         (read_tagging, "a O\nb PERSON\n", "line 2: 'PERSON' is not O, B-TYPE or I-TYPE"),

@@ -101,7 +101,7 @@ def test_analogies_as_people_save_them(saved, text):
         ("word_pairs", "# nothing\n", "holds no word pairs"),
         ("word_pairs", b"caf\xe9 bar 1\n", "line 1: byte 0xe9 is not UTF-8.*--encoding"),
         ("analogies", ": s\na b c d\na b c\n", "line 3: expected four words"),
-        ("analogies", "x,a,b,c,d\nx,e,f,g,h\n", "line 1: .*add a header"),
+        ("analogies", "x,a,b,c,d\nx,e,f,g,h\n", "line 1: .*--columns set=WORD1,WORD2,WORD3,WORD4"),
         ("analogies", "", "holds no analogies"),
     ],
 )
@@ -116,7 +116,7 @@ def test_a_folder_gives_a_set_for_each_file_in_its_own_encoding(tmp_path):
     (tmp_path / "README.md").write_text("Our sets")
     sets = Evaluation(9).with_files(SetFiles(word_pairs=[tmp_path], encoding="cp1252")).added_sets
     assert {name: one.items for name, one in sets.items()} == {
-        name: [("CAFÉ", "BAR", 1)] for name in ("new", "old")
+        name: [("café", "bar", 1)] for name in ("new", "old")
     }
 
 

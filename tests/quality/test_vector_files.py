@@ -26,6 +26,7 @@ FORMS = {
     "text": TEXT.encode(),
     "trailing spaces": TEXT.replace("\n", " \n").encode(),
     "windows": ("\ufeff" + TEXT.replace("\n", "\r\n") + "\r\n").encode(),
+    "indented": "".join(f"  {line}\n" for line in TEXT.splitlines()[1:]).encode(),
     "tabs": TEXT.replace(" ", "\t").encode(),
     "no header": TEXT.partition("\n")[2].encode(),
     "gzip": gzip.compress(TEXT.encode()),
@@ -67,6 +68,36 @@ def test_faults_are_named(tmp_path, content, message):
     (tmp_path / "vectors").write_bytes(content)
     with pytest.raises(InputError, match=message):
         read_vectors(tmp_path / "vectors")
+
+
+@pytest.mark.parametrize("is_binary", [False, True])
+@pytest.mark.parametrize(
+    ("word", "cause"),
+    [
+        (b"the", "already has a vector"),
+        ("語語".encode()[:-1], "half of a character"),
+        (b" ", "only white space"),
+        (b"", "only white space"),
+    ],
+)
+def test_an_odd_row_is_skipped_on_request_and_else_an_error(tmp_path, word, cause, is_binary):
+    words, rows = [*map(str.encode, WORDS)], [*MATRIX]
+    words.insert(2, word), rows.insert(2, np.float32([7, 7]))
+    values = [row.tobytes() if is_binary else b"%g %g" % tuple(row) for row in rows]
+    (path := tmp_path / "vectors").write_bytes(
+        b"5 2\n" + b"".join(map(b"%s %s\n".__mod__, zip(words, values, strict=True)))
+    )
+    vectors = read_vectors(path, warn=(warnings := []).append)
+    assert vectors.words == WORDS
+    np.testing.assert_array_equal(vectors.matrix, MATRIX)
+    assert ["skipped 1 of its rows" in warning and cause in warning for warning in warnings] == [True]
+    with pytest.raises(InputError, match="vector 3" if is_binary else "line 4"):
+        read_vectors(path)
+
+
+def test_a_last_letter_in_another_encoding_is_not_taken_for_a_cut_one(tmp_path):
+    (path := tmp_path / "vectors").write_bytes(TEXT.encode("cp1252"))
+    assert read_vectors(path, "cp1252", pytest.fail).words == WORDS
 
 
 def test_a_word_with_spaces_is_one_word(tmp_path):

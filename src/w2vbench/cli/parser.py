@@ -12,6 +12,7 @@ from w2vbench.errors import InputError
 from w2vbench.flags import (
     ENCODING,
     FAIL_ON_INCONCLUSIVE,
+    KEEP_CASE,
     LIMIT,
     PRICE,
     READING_FLAGS,
@@ -128,7 +129,7 @@ def _parser() -> ArgumentParser:
         "vectors", type=Path, metavar="VECTORS", help="word2vec text or binary, or GloVe or DL4J text"
     )
     evaluate.usage = "w2vbench evaluate VECTORS [flags]"
-    add_flags([*SET_FLAGS, ENCODING], evaluate.add_argument_group("more scores").add_argument)
+    add_flags([*SET_FLAGS, ENCODING, KEEP_CASE], evaluate.add_argument_group("more scores").add_argument)
     evaluate.add_argument("--json", action="store_true", help="print JSON")
     return parser
 

@@ -6,22 +6,28 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import groupby
 
 from w2vbench.corpus import mediawiki
 from w2vbench.corpus.events import Document, grouped_events
-from w2vbench.errors import InputError, quoted
+from w2vbench.errors import InputError
+from w2vbench.files.columns import Columns, place_of, some_of
 from w2vbench.files.finding import unpacked_name
 from w2vbench.files.reading import Line, decode_lines
-from w2vbench.files.tables import DELIMITERS, read_rows, require_width, split_line
+from w2vbench.files.tables import read_table
 from w2vbench.files.unpacking import Unpacked
 
 PIECE_CHARACTERS = 1 << 20
 TABLE_SUFFIXES = (".csv", ".tsv")
-_JSON = rb'(\xef\xbb\xbf)?\s*(\[\s*)?(\{\s*"[^"\n]*"\s*:|\[\s*"[^"\n]*"\s*[,\]])'
+_MARK = rb"(\xef\xbb\xbf)?"
+_JSON = _MARK + rb'\s*((\[\s*)?(\{\s*"[^"\n]*"\s*:|\[\s*"[^"\n]*"\s*[,\]])|\[\d+(, ?\d+)+\] *\r?\n)'
+_CONLLU = (
+    _MARK + rb"(#.*\n|\r?\n)*1(-\d+)?(\t[^\t\n]+){2}\t([A-Z]+|_)(\t[^\t\n]+){2}\t(\d+|_)(\t[^\t\n]+){3}\n"
+)
+_CONLLU_COLUMNS = ["id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc"]
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _USUAL_COLUMN = "text"
-_LINES_TO_HEADER = 20  # titles and notes may come first
+_RECORDS_TO_FIELD = 10_000  # a field that none of these has is a mistake
 _OR_PLAIN = "or read the whole file as words with --plain-text"
 
 
@@ -35,6 +41,7 @@ class Reading:
     separator: str | None = None
     plain_text: bool = False
     tokenize: bool = False
+    keep_case: bool = False
 
     def __post_init__(self) -> None:
         if any(map(str.isalnum, self.separator or "")):
@@ -65,6 +72,8 @@ def _lines(file: Unpacked, reading: Reading, changes: Counter[str]) -> Iterator[
             documents = _json_texts(file.name, decode_lines(file, reading.encoding), reading, changes)
         case "table":
             documents = _column_texts(file.name, decode_lines(file, reading.encoding), reading, changes)
+        case "conllu":
+            return _conllu_sentences(file.name, decode_lines(file, reading.encoding), reading, changes)
         case "wiki":
             return _in_pieces(file.name, mediawiki.articles(file, changes))
         case _:
@@ -76,7 +85,8 @@ def _lines(file: Unpacked, reading: Reading, changes: Counter[str]) -> Iterator[
 
 def format_by_name(name: str) -> str | None:
     suffix = unpacked_name(name).suffix.lower()
-    return "table" if suffix in TABLE_SUFFIXES else "json" if suffix in _JSON_SUFFIXES else None
+    formats = {"table": TABLE_SUFFIXES, "json": _JSON_SUFFIXES, "conllu": (".conllu",)}
+    return next((kind for kind, suffixes in formats.items() if suffix in suffixes), None)
 
 
 def _format_by_content(file: Unpacked, reading: Reading) -> str:
@@ -84,6 +94,8 @@ def _format_by_content(file: Unpacked, reading: Reading) -> str:
         return "wiki"
     if file.starts_with(_JSON):
         return "json"
+    if file.starts_with(_CONLLU) and not reading.group_by:
+        return "conllu"
     return "table" if reading.text_column or reading.group_by else "text"
 
 
@@ -101,94 +113,78 @@ def _json_texts(
 ) -> Iterator[Document]:
     """A line is an object whose field holds text or tokens, or else just the tokens."""
     field = reading.text_column or _USUAL_COLUMN
-    has_field = False
-    for number, line in lines:
-        if not line.strip():
-            continue
+    keys: dict[str, object] = {}
+    for count, (number, line) in enumerate(line for line in lines if line[1].strip()):
         try:
             value = json.loads(line, parse_int=str, parse_float=str)
         except (ValueError, RecursionError) as error:
             raise InputError(
                 f"{name}, line {number}: not whole JSON; write one object a line (JSON Lines), {_OR_PLAIN}"
             ) from error
-        group = None
-        if isinstance(value, dict):
-            if not (has_field := has_field or field in value):
-                raise _no_such_column(name, number, reading.text_column, list(value))
-            group = value.get(reading.group_by)
-            value = value.get(field) or ""
-        tokens = value if isinstance(value, list) else [value]
+        record = value if isinstance(value, dict) else {field: value}
+        if count < _RECORDS_TO_FIELD:
+            keys |= record
+        elif count == _RECORDS_TO_FIELD:
+            _require_fields(name, list(keys), reading)
+        text, group = record.get(field) or "", record.get(reading.group_by)
+        tokens = text if isinstance(text, list) else [text]
         if not all(isinstance(token, str) for token in tokens):
             raise InputError(
                 f"{name}, line {number}: expected text or a list of tokens; write one object a line (JSON Lines), "
                 "and name its text with --text-column"
             )
-        changes[f"records read from {field!r}" if has_field else "JSON lists read"] += 1
+        changes[f"records read from {field!r}" if record is value else "JSON lists read"] += 1
         yield Document(number, " ".join(tokens), "" if group is None else str(group))
+    if keys:
+        _require_fields(name, list(keys), reading)
+
+
+def _require_fields(name: str, keys: list[str], reading: Reading) -> None:
+    for flag, field in (
+        ("--text-column", reading.text_column or _USUAL_COLUMN),
+        ("--group-by", reading.group_by),
+    ):
+        if field and field not in keys:
+            raise InputError(
+                f"{name}: no record has the field {field!r} (they have {some_of(keys)}); "
+                f"give {flag} the right name, {_OR_PLAIN}"
+            )
 
 
 def _column_texts(
     name: str, lines: Iterator[Line], reading: Reading, changes: Counter[str]
 ) -> Iterator[Document]:
     """A column is named by its header; or by its number, in a table that has no header."""
-    start = list(islice(lines, _LINES_TO_HEADER))
-    if not any(line.strip() for _, line in start):
-        return
-    column = reading.text_column
-    wanted = column or _USUAL_COLUMN
-    if header := None if wanted.isdecimal() else _find_header(start, wanted):
-        position, delimiter, names = header
-        index, width, start = names.index(wanted.casefold()), len(names), start[position + 1 :]
-    else:
-        number, first = next((number, line) for number, line in start if line.strip())
-        delimiter = (
-            "\t" if "\t" in first else _likeliest_delimiter([line for _, line in start if line.strip()])
+    text = reading.text_column or _USUAL_COLUMN
+    wanted = {"--text-column": text} | ({"--group-by": reading.group_by} if reading.group_by else {})
+    table = read_table(name, lines, Columns(dict.fromkeys(wanted, ()), list(wanted.values())))
+    places: list[int] = []
+    for number, fields in table.rows():
+        places = places or _places(f"{name}, line {number}", wanted, table.header, fields, reading)
+        changes[f"rows read from column {text!r}"] += 1
+        yield Document(number, fields[places[0]], fields[places[1]] if reading.group_by else "")
+
+
+def _places(
+    where: str, wanted: dict[str, str], header: list[str], first: list[str], reading: Reading
+) -> list[int]:
+    if not (reading.text_column or _USUAL_COLUMN in map(str.casefold, header or first)):
+        raise InputError(
+            f"{where}: this is a table, and no column is named text (it has {some_of(header or first)}); "
+            f"give --text-column its name, or its number if there is no header, {_OR_PLAIN}"
         )
-        names = split_line(first, delimiter)
-        index, width = int(wanted) - 1 if wanted.isdecimal() else -1, 0
-        if index < 0:
-            raise _no_such_column(name, number, column, names)
-    group = _group_column(name, reading.group_by, names) if reading.group_by else None
-    for row in read_rows(name, chain(start, lines), delimiter):
-        if index >= (width := width or len(row[1])):
-            raise _no_such_column(name, row[0], column, row[1])
-        require_width(name, row, width, delimiter)
-        changes[f"rows read from column {wanted!r}"] += 1
-        yield Document(row[0], row[1][index], "" if group is None else row[1][group])
+    # Without a header that has them all, the first row shows which name is the wrong one.
+    return [place_of(where, column, header or first, flag) for flag, column in wanted.items()]
 
 
-def _group_column(name: str, wanted: str, names: list[str]) -> int:
-    if wanted.isdecimal() and 1 <= int(wanted) <= len(names):
-        return int(wanted) - 1
-    if wanted.casefold() in names:
-        return names.index(wanted.casefold())
-    raise InputError(
-        f"{name}: there is no column {wanted!r} (it has {_some_of(names)}); give --group-by its name or its number"
-    )
-
-
-def _find_header(start: list[Line], wanted: str) -> tuple[int, str, list[str]] | None:
-    for position, (_, line) in enumerate(start):
-        for delimiter in reversed(DELIMITERS):
-            if wanted.casefold() in (names := [name.casefold() for name in split_line(line, delimiter)]):
-                while not names[-1]:
-                    names.pop()
-                return position, delimiter, names
-    return None
-
-
-def _likeliest_delimiter(lines: list[str]) -> str:
-    """The one that the most lines have."""
-    return max(";,", key=lambda delimiter: sum(len(split_line(line, delimiter)) > 1 for line in lines))
-
-
-def _no_such_column(name: str, number: int, column: str | None, names: list[str]) -> InputError:
-    problem = f"there is no column {column!r}" if column else "this is a table, and no column is named text"
-    return InputError(
-        f"{name}, line {number}: {problem} (it has {_some_of(names)}); give "
-        f"--text-column its name, or its number if there is no header, {_OR_PLAIN}"
-    )
-
-
-def _some_of(names: list[str]) -> str:
-    return ", ".join(quoted(name, 30) for name in names[:12])
+def _conllu_sentences(
+    name: str, lines: Iterable[Line], reading: Reading, changes: Counter[str]
+) -> Iterator[Line]:
+    """Universal Dependencies' files have a word a line. Ids such as 1-2 and 1.1 mark lines that are not words."""
+    column = reading.text_column or "form"
+    at = place_of(name, column, _CONLLU_COLUMNS, "--text-column")
+    for is_sentence, block in groupby(lines, lambda line: bool(line[1].strip())):
+        rows = [(number, line.split("\t")) for number, line in block]
+        if is_sentence and (words := [row[at] for _, row in rows if row[0].isdecimal() and at < len(row)]):
+            changes[f"CoNLL-U sentences read from column {column!r}"] += 1
+            yield rows[0][0], " ".join(word.strip() for word in words) + "\n"

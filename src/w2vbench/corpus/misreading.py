@@ -1,6 +1,6 @@
 """Signs that the tokens are not the ones that the user means. Such a corpus still trains, and scores well."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from w2vbench.errors import quoted
 
@@ -8,8 +8,14 @@ from w2vbench.errors import quoted
 _MOST_OF_ONE_TOKEN, _MOST_WITH_A_SEPARATOR = 0.2, 0.3
 
 
-def signs_of_misreading(counts: Mapping[str, int]) -> Iterator[str]:
+def signs_of_misreading(counts: Mapping[str, int], first_lines: Sequence[str] = ()) -> Iterator[str]:
     """`counts` has the commonest token first."""
+    for opening, closing in "[]", "()", "{}":
+        lists = sum(line.startswith(opening) and line.rstrip().endswith(closing) for line in first_lines)
+        if 2 * lists > len(first_lines):
+            separators = f"{opening}{closing}," + "'" * ("'" in first_lines[0])
+            yield f'the lines look like printed lists; to drop their punctuation, give --separator "{separators}"'
+            return
     total = sum(counts.values())
     for separator in ",;|":
         share = sum(count for token, count in counts.items() if token.endswith(separator)) / total

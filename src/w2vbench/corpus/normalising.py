@@ -2,8 +2,9 @@
 
 from array import array
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import IO
 
@@ -62,7 +63,9 @@ def _sentences(
     name: str, lines: Iterable[Line], reading: Reading, changes: Counter[str]
 ) -> Iterator[tuple[list[str], str]]:
     """Yield each one's tokens, and those joined."""
-    split = words_of_prose if reading.tokenize else str.split
+    split: Callable[[str], list[str]] = (
+        partial(words_of_prose, keep_case=reading.keep_case) if reading.tokenize else str.split
+    )
     rewritten = "lines lower-cased or stripped of punctuation" if reading.tokenize else "lines respaced"
     pending: list[str] = []
     line_tokens = 0

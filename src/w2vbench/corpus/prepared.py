@@ -4,6 +4,7 @@ import hashlib
 import tempfile
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from itertools import islice
 from pathlib import Path
 
 from pydantic import BaseModel
@@ -19,7 +20,7 @@ from w2vbench.files.finding import files_in, printable
 from w2vbench.progress import Progress, silent
 
 # Raise this when the same source would be prepared differently.
-_RULES_VERSION = 1
+_RULES_VERSION = 2
 _BUFFER_BYTES = 1 << 20
 _TRAINING, _HELD_OUT, _SUMMARY = "training.txt", "held-out.txt", "summary.json"
 
@@ -50,7 +51,9 @@ class PreparedCorpus:
 
     @cached_property
     def doubts(self) -> list[str]:
-        return list(signs_of_misreading(self.summary.counts)) if self.summary.counts else []
+        with self.path.open(encoding="utf-8", newline="\n") as text:
+            first_lines = list(islice(text, 20))
+        return list(signs_of_misreading(self.summary.counts, first_lines)) if self.summary.counts else []
 
     def first_tokens(self, count: int) -> list[str]:
         with self.path.open(encoding="utf-8", newline="\n") as text:

@@ -21,5 +21,10 @@ class _Spacing(dict[int, str]):
 _SPACING = _Spacing({ord(joiner): joiner for joiner in _JOINERS} | {ord("\u2019"): "'"})
 
 
-def words_of_prose(text: str) -> list[str]:
-    return _LOOSE_JOINER.sub(" ", text.lower().translate(_SPACING)).split()
+def lower_case(text: str) -> str:
+    """Python would give the Turkish İ a second, combining dot. Unlike upper case, this keeps ß apart from ss."""
+    return text.replace("İ", "i").lower()
+
+
+def words_of_prose(text: str, keep_case: bool = False) -> list[str]:
+    return _LOOSE_JOINER.sub(" ", (text if keep_case else lower_case(text)).translate(_SPACING)).split()

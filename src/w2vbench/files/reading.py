@@ -69,8 +69,13 @@ def read_lines(path: Path, encoding: str | None = None) -> list[Line]:
     return as_utf8_or(encoding, read)
 
 
-def decode_lines(file: Unpacked, encoding: str | None, longest: int = -1) -> Iterator[Line]:
-    """Yield each line with its ending. A line over `longest` characters comes in pieces."""
+def decode_lines(
+    file: Unpacked, encoding: str | None, longest: int = -1, excused: re.Pattern[str] | None = None
+) -> Iterator[Line]:
+    """Yield each line with its ending. A line over `longest` characters comes in pieces.
+
+    A bad byte is an error, unless its line matches `excused`. It is then left in as a lone surrogate.
+    """
     start = file.stream.peek(4)
     marked = (name for mark, name in _ENCODING_BY_MARK.items() if start.startswith(mark))
     named = _known_encoding(encoding or "utf-8")
@@ -79,7 +84,8 @@ def decode_lines(file: Unpacked, encoding: str | None, longest: int = -1) -> Ite
     number, previous = 1, ""
     try:
         while line := text.readline(longest):
-            if "\0" in line or (not line.isascii() and _UNDECODED_BYTE.search(line)):
+            is_bad = "\0" in line or (not line.isascii() and _UNDECODED_BYTE.search(line))
+            if is_bad and not (excused and excused.fullmatch(line)):
                 raise EncodingError(f"{file.name}, line {number}: {_fault(line, text.encoding)}")
             if line != "\n" or not previous.endswith("\r"):  # a piece may end inside a CRLF
                 yield number, line.lstrip("\ufeff")  # joined files have a mark at each seam

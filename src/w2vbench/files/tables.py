@@ -1,33 +1,103 @@
-"""Tables as spreadsheets and scripts write them: CSV with commas or semicolons, and TSV."""
+"""Tables as spreadsheets and scripts write them. Every input that has columns is read here."""
 
 import csv
 import re
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, islice
 
 from w2vbench.errors import InputError
+from w2vbench.files.columns import Columns
 from w2vbench.files.reading import Line
 
-DELIMITERS = "\t;,"
+DELIMITERS = "\t;,|"
 _QUOTED = re.compile(r'"((?:[^"]|"")*)"')
+_COMMA_OUTSIDE_A_NUMBER = re.compile(r"(?<!\d),|,(?!\d)")
+_LINES_TO_HEADER = 20  # titles and notes may come first
+_LINES_TO_JUDGE_BY = 200
 
 Row = tuple[int, list[str]]  # the number of its first line, and its fields
 
 
+@dataclass(frozen=True)
+class Table:
+    name: str
+    delimiter: str
+    header: list[str]  # empty if it has none
+    skipped: int  # the header, and the titles above it
+    lines: Iterator[Line]  # the rest
+
+    def rows(self) -> Iterator[Row]:
+        """Each as wide as the header, or else as the first."""
+        width = len(self.header)
+        for row in read_rows(self.name, self.lines, self.delimiter):
+            require_width(self.name, row, width := width or len(without_padding(row[1])), self.delimiter)
+            yield row[0], row[1][:width]
+
+
+def read_table(name: str, lines: Iterable[Line], columns: Columns) -> Table:
+    """Find its delimiter and its header in its first lines."""
+    start = list(islice(rest := iter(lines), _LINES_TO_JUDGE_BY))
+    likeliest = _likeliest_delimiter([line for _, line in start], columns.least_fields)
+    # The titles that the user names tell the delimiter even where quoted text is full of others.
+    for delimiter in dict.fromkeys(f",;\t|{likeliest}" if columns.names else likeliest):
+        rows = [without_padding(split_line(line, delimiter)) for _, line in start]
+        for at, fields in enumerate(rows[:_LINES_TO_HEADER]):
+            if columns.is_header(rows, at):
+                return Table(
+                    name, delimiter, fields, sum(map(bool, rows[: at + 1])), chain(start[at + 1 :], rest)
+                )
+    return Table(name, likeliest, [], 0, chain(start, rest))
+
+
+def _likeliest_delimiter(lines: Sequence[str], least_fields: int) -> str:
+    """The one that gives the most lines enough fields. A tab is rare in text and a space common."""
+
+    def fit(delimiter: str) -> tuple[float, int]:
+        widths = Counter(
+            width
+            for line in lines
+            if (width := len(_fields(line, delimiter) or ())) >= max(2, least_fields)
+            and not (delimiter == "," and _has_only_decimal_commas(line, least_fields))
+        )
+        return widths.total() * {"\t": 2, " ": 0.5}.get(delimiter, 1), max(widths.values(), default=0)
+
+    return max(DELIMITERS + " " * (least_fields > 1), key=fit)
+
+
+def _has_only_decimal_commas(line: str, least_fields: int) -> bool:
+    return len(line.split()) >= least_fields > 2 and not _COMMA_OUTSIDE_A_NUMBER.search(line)
+
+
 def split_line(line: str, delimiter: str) -> list[str]:
-    """Quotes that do not pair up are text."""
-    line = line.rstrip("\r\n")
-    if '"' in line and delimiter != "\t":
-        try:
-            fields = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True, strict=True))
-            return [field.strip() for field in fields]
-        except csv.Error:
-            pass
-    return [_unquoted(field.strip()) for field in line.split(delimiter)]
+    """A space stands for any white space. Quotes that do not pair up are text."""
+    return _fields(line, delimiter) or [
+        _unquoted(field.strip()) for field in line.split(delimiter.strip(" ") or None)
+    ]
+
+
+def _fields(line: str, delimiter: str) -> list[str] | None:
+    if '"' not in line:
+        return line.split() if delimiter == " " else [field.strip() for field in line.split(delimiter)]
+    if delimiter == "\t":
+        return [_unquoted(field.strip()) for field in line.split(delimiter)]
+    line = " ".join(line.split()) if delimiter == " " else line.rstrip("\r\n")
+    try:
+        fields = next(csv.reader([line], delimiter=delimiter, skipinitialspace=delimiter != " ", strict=True))
+    except csv.Error:
+        return None
+    return [field.strip() for field in fields]
+
+
+def without_padding(fields: list[str]) -> list[str]:
+    """A spreadsheet fills every row up to the width of the widest."""
+    return fields[: max((at for at, field in enumerate(fields, 1) if field), default=0)]
 
 
 def read_rows(name: str, lines: Iterable[Line], delimiter: str) -> Iterator[Row]:
     """The rows that are not empty. In CSV a quoted field may span lines. In TSV, where stray quotes abound, not."""
-    if delimiter == "\t":
+    if delimiter.isspace():
         rows: Iterable[Row] = ((number, split_line(line, delimiter)) for number, line in lines)
     else:
         rows = _csv_rows(name, lines, delimiter)

@@ -29,7 +29,7 @@ _DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
     rb"\xfd7zXZ\0": lzma.open,
     rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18": zstd.open,
 }
-_ZIP, _TAR = rb"PK\x03\x04", rb"(?s).{257}ustar[\0 ]"
+_ZIP = rb"PK\x03\x04"
 _NOT_TEXT = {
     rb"%PDF-": "a PDF",
     rb"\xd0\xcf\x11\xe0": "an Office document",
@@ -98,7 +98,7 @@ def _unwrap(packed: Unpacked) -> Iterator[Unpacked]:
         members: Iterator[tuple[str, Any]] = iter([("", decompress(packed.stream))])
     elif packed.starts_with(_ZIP):
         members = _zip_members(packed)
-    elif packed.starts_with(_TAR):
+    elif _is_tar(packed):
         members = _tar_members(packed)
     else:
         yield packed
@@ -125,6 +125,13 @@ def _zip_members(packed: Unpacked) -> Iterator[tuple[str, Any]]:
                     raise InputError(
                         f"{packed.name} cannot be unpacked ({error}); unpack it yourself"
                     ) from error
+
+
+def _is_tar(packed: Unpacked) -> bool:
+    try:
+        return tarfile.TarInfo.frombuf(packed.stream.peek(512)[:512], "utf-8", "replace") is not None
+    except tarfile.HeaderError:
+        return False
 
 
 def _tar_members(packed: Unpacked) -> Iterator[tuple[str, Any]]:

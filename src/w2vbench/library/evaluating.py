@@ -8,7 +8,7 @@ from w2vbench.options import ScoringOptions, known_keywords
 from w2vbench.quality.evaluation import Evaluation
 from w2vbench.quality.validity import non_finite_fault
 from w2vbench.quality.vector_files import read_vectors
-from w2vbench.report.console import status_on_stderr
+from w2vbench.report.console import status_on_stderr, warn
 
 
 def evaluate(vectors: str | Path, *, progress: bool = True, **keywords: object) -> Scores:
@@ -21,7 +21,7 @@ def evaluate(vectors: str | Path, *, progress: bool = True, **keywords: object) 
         for account in evaluation.accounts:
             status.say(account)
         status.show(f"reading {path.name}")
-        loaded = read_vectors(path, options.encoding)
+        loaded = read_vectors(path, options.encoding, warn)
         if fault := non_finite_fault(loaded):
             raise InputError(f"{path}: {fault}; train again with a lower learning rate")
         status.show(f"scoring {len(loaded.words):,} vectors")

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from w2vbench.quality.influence import groups_of, influences_on_share
 from w2vbench.quality.score import Score, is_applicable, share_interval
-from w2vbench.quality.vectors import Matrix, Vectors, fold_case, unit_rows
+from w2vbench.quality.vectors import Case, Matrix, Vectors, fold_case, unit_rows
 
 # Blocks this small stay in the CPU's cache, and bound the memory at any vocabulary size.
 _CANDIDATES_AT_ONCE, _QUESTIONS_AT_ONCE = 2_048, 32
@@ -22,18 +22,23 @@ class Analogies:
     items: Mapping[str, Sequence[Sequence[str]]]  # by section
     account: str
     limit: int  # questions and answers come from this many of the commonest words
+    case: Case = Case.IGNORED
+
+    @property
+    def content(self) -> object:
+        return {name: [list(map(fold_case, one)) for one in section] for name, section in self.items.items()}
 
     def score(self, vectors: Vectors) -> dict[str, Score]:
         """The total, and for a set that has `gram…` sections as Mikolov's does, its two halves."""
         vectors, sections = vectors.commonest(self.limit), list(self.items)
-        rows = vectors.row_by_folded_word
+        rows = vectors.row_of(self.case)
         asked = [
-            [section, *(rows.get(word, -1) for word in question)]
+            [section, *(rows[word] for word in question)]
             for section, questions in enumerate(self.items.values())
             for question in questions
         ]
         covered = (table := np.array(asked, np.intp))[table.min(axis=1) >= 0]
-        correct = _answer(vectors, covered[:, 1:])
+        correct = _answer(vectors, covered[:, 1:], self.case)
 
         def score(names: Sequence[str], parts: Mapping[str, Score]) -> Score:
             among = np.isin(covered[:, 0], list(map(sections.index, names)))
@@ -60,7 +65,7 @@ def _trials(correct: NDArray[np.bool_], answer_rows: Rows) -> float:
     return float(min(worth, len(correct)))
 
 
-def _answer(vectors: Vectors, questions: Rows) -> NDArray[np.bool_]:
+def _answer(vectors: Vectors, questions: Rows, case: Case) -> NDArray[np.bool_]:
     """Whether each question, given as four rows, is answered correctly.
 
     Questions share few distinct words, so each word's similarities are computed once and then only added up.
@@ -68,7 +73,7 @@ def _answer(vectors: Vectors, questions: Rows) -> NDArray[np.bool_]:
     """
     if not len(questions):
         return np.zeros(0, bool)
-    folded_row = np.array([vectors.row_by_folded_word[fold_case(word)] for word in vectors.words])
+    folded_row = _rows_stood_for(vectors.words, np.unique(questions).tolist(), case)
     asked, positions = np.unique(questions[:, :3], return_inverse=True)
     positions, asked_units = positions.reshape(-1, 3), unit_rows(vectors.matrix[asked])
     best_fit, correct = np.full(len(questions), -np.inf, np.float32), np.zeros(len(questions), bool)
@@ -85,6 +90,14 @@ def _answer(vectors: Vectors, questions: Rows) -> NDArray[np.bool_]:
             best_fit[changed] = fit[better]
             correct[changed] = folded_row[candidates[column[better]]] == questions[changed, 3]
     return correct
+
+
+def _rows_stood_for(words: Sequence[str], in_the_set: Sequence[int], case: Case) -> Rows:
+    """`King` counts as the set's `king`, unless the set itself tells the two apart."""
+    by_folded = {case.fold(words[row]): row for row in reversed(in_the_set)}
+    rows = np.array([by_folded.get(case.fold(word), row) for row, word in enumerate(words)])
+    rows[in_the_set] = in_the_set
+    return rows
 
 
 def _best_candidates(plus: Matrix, same_word: NDArray[np.bool_], positions: Rows) -> tuple[Matrix, Rows]:

@@ -7,7 +7,8 @@ from functools import cache
 from pathlib import Path
 from typing import Protocol
 
-from w2vbench.errors import InputError
+from w2vbench.errors import InputError, unknown_name
+from w2vbench.files.columns import chosen_columns
 from w2vbench.files.finding import files_in, unpacked_name
 from w2vbench.files.gensim_data import gensim_data
 from w2vbench.progress import Progress, silent
@@ -17,7 +18,7 @@ from w2vbench.quality.score import Score, score_names
 from w2vbench.quality.sets.analogy_files import read_analogies
 from w2vbench.quality.sets.similarity_sets import SETS, fetch_similarity_sets
 from w2vbench.quality.sets.word_pair_files import read_word_pairs
-from w2vbench.quality.vectors import Vectors
+from w2vbench.quality.vectors import Case, Vectors
 
 _TAKEN_NAMES = ("heldout", "time", "memory", "score", "cost")
 _NOT_SETS = ("readme", "license", "licence")
@@ -28,8 +29,14 @@ class LabelledSet(Protocol):
     def name(self) -> str: ...
 
     @property
-    def items(self) -> object:
-        """All that decides its scores."""
+    def items(self) -> object: ...
+
+    @property
+    def content(self) -> object:
+        """Its items as earlier runs hashed them."""
+
+    @property
+    def case(self) -> Case: ...
 
     @property
     def account(self) -> str:
@@ -51,6 +58,8 @@ class SetFiles:
     tag: Sequence[Path] = ()
     tag_split: Sequence[Sequence[Path]] = ()
     encoding: str | None = None
+    columns: Sequence[str] = ()  # STEM=a,b,c
+    keep_case: bool = False
 
 
 @dataclass(frozen=True)
@@ -73,7 +82,7 @@ class Evaluation:
         added = dict(self.added_sets)
         for path, new in _read_sets(files, self.analogy_limit, progress):
             known: dict[str, LabelledSet] = {one.name: one for one in self.standard_sets} | added
-            if new.name in known and known[new.name].items == new.items:
+            if new.name in known and known[new.name].content == new.content:
                 continue
             if score_names(new.name) & set(_TAKEN_NAMES).union(*map(score_names, known)):
                 raise InputError(f"{path} would be a second score named {new.name}; rename the file")
@@ -93,23 +102,39 @@ class Evaluation:
     def fingerprints(self) -> dict[str, str]:
         """So that a set is not compared with an edited one of its name."""
         return {
-            name: hashlib.sha256(ascii(one.items).encode()).hexdigest()[:12]
+            name: hashlib.sha256(ascii(one.content).encode()).hexdigest()[:12]
+            + "-exact" * (one.case is Case.EXACT)
             for name, one in self.added_sets.items()
         }
 
 
 def _read_sets(files: SetFiles, analogy_limit: int, progress: Progress) -> Iterator[tuple[Path, LabelledSet]]:
     downloaded = fetch_similarity_sets(progress) if files.download_word_pairs else []
-    for path in _each_file([*downloaded, *files.word_pairs]):
-        yield path, read_word_pairs(path, _name_of(path), files.encoding)
-    for path in _each_file(files.analogies):
-        yield path, read_analogies(path, _name_of(path), analogy_limit, files.encoding)
-    for read, whole, splits in (
-        (read_classification, files.classify, files.classify_split),
-        (read_tagging, files.tag, files.tag_split),
-    ):
-        for paths in [*([path] for path in _each_file(whole)), *splits]:
-            yield paths[-1], read([path.expanduser() for path in paths], _name_of(paths[-1]), files.encoding)
+    chosen, case = chosen_columns(files.columns), Case.EXACT if files.keep_case else Case.EXACT_FIRST
+    pairs, analogies = list(_each_file([*downloaded, *files.word_pairs])), list(_each_file(files.analogies))
+    probes = [
+        (read, [path.expanduser() for path in paths])
+        for read, whole, splits in (
+            (read_classification, files.classify, files.classify_split),
+            (read_tagging, files.tag, files.tag_split),
+        )
+        for paths in [*([path] for path in _each_file(whole)), *splits]
+    ]
+    stems = [_name_of(path) for path in (*pairs, *analogies, *(path for _, some in probes for path in some))]
+    for stem in chosen.keys() - set(stems):
+        if not stems:
+            raise InputError(
+                f"--columns {stem}=… is for a set's file, but none is given; a corpus has --text-column"
+            )
+        raise unknown_name("file in --columns:", stem, stems)
+    for path in pairs:
+        yield path, read_word_pairs(path, name := _name_of(path), files.encoding, chosen.get(name, ()), case)
+    for path in analogies:
+        name = _name_of(path)
+        yield path, read_analogies(path, name, analogy_limit, files.encoding, chosen.get(name, ()), case)
+    for read, paths in probes:  # the two files of a split share their columns
+        columns = chosen.get(name := _name_of(paths[-1])) or chosen.get(_name_of(paths[0]), [])
+        yield paths[-1], read(paths, name, files.encoding, columns, case)
 
 
 def _each_file(paths: Sequence[Path]) -> Iterator[Path]:

@@ -21,6 +21,7 @@ class Score:
     sections: Mapping[str, "Score"] = field(default_factory=dict, repr=False)
     floor: float | None = None  # what random vectors score
     influences: tuple[float, ...] = field(default=(), repr=False)
+    share_of_words: float | None = None  # that are known, where an item has several
 
     @property
     def score(self) -> float | None:
@@ -37,6 +38,8 @@ class Score:
 
     @property
     def coverage(self) -> float:
+        if self.share_of_words is not None:
+            return self.share_of_words
         return self.covered / self.total if self.total else 0.0
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from w2vbench.quality.evaluation import Evaluation
 from w2vbench.quality.heldout import build_heldout, score_heldout
 from w2vbench.quality.score import Score
-from w2vbench.quality.vectors import Vectors
+from w2vbench.quality.vectors import Vectors, fold_case
 
 # Raise this when the same vectors would get another score, so that old and new are never compared.
 RULES_VERSION = 1
@@ -26,6 +26,12 @@ class Scorer:
         # Frameworks order their rows differently, and order decides the case rule and the analogy limit.
         ordered = vectors.in_order(self.vocabulary)
         return {"heldout": score_heldout(ordered, self._heldout), **self.evaluation.score(ordered)}
+
+    @cached_property
+    def fingerprints(self) -> dict[str, str]:
+        """Runs that folded every word's case scored such a vocabulary otherwise, and must not be compared."""
+        has_twins = len(set(map(fold_case, self.vocabulary))) < len(self.vocabulary)
+        return {name: mark + "-cased" * has_twins for name, mark in self.evaluation.fingerprints.items()}
 
     @cached_property
     def applicable(self) -> dict[str, bool]:

@@ -2,10 +2,13 @@
 
 import binascii
 import re
-from collections.abc import Iterator
+from array import array
+from collections import defaultdict
+from collections.abc import Callable, Container, Iterator, Sequence
 from functools import partial
 from itertools import chain, islice, takewhile
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -25,11 +28,62 @@ _ENCODED_WORD = "B64:"
 _BATCH_ROWS = 4_096
 _MAX_SIZE = 1_000_000
 
+# The C tool cuts long words by bytes. What is left of the last character is decoded as one lone surrogate.
+_CUT_WORD = re.compile("[^\0\udc00-\udcff]*[\udcc2-\udcf4][\udc80-\udcbf]{0,2}")
+_ROW_OF_A_CUT_WORD = re.compile(rf"{_CUT_WORD.pattern}[ \t][ -~\t\r\n]*")
+
 Row = tuple[int, str, str]  # line number, word, numbers
 
 
-def read_vectors(path: Path, encoding: str | None = None) -> Vectors:
-    return as_utf8_or(encoding, partial(_read, path))
+class _Read(NamedTuple):
+    unit: str  # that `places` count
+    places: Sequence[int]
+    words: list[str]
+    matrix: Matrix
+
+
+def read_vectors(
+    path: Path, encoding: str | None = None, warn: Callable[[str], None] | None = None
+) -> Vectors:
+    """With `warn`, the odd rows that published files have are skipped. Without it they are errors."""
+    # A last letter in another encoding looks like a cut one, so a named encoding is tried first.
+    read = as_utf8_or(encoding, partial(_read, path, _ROW_OF_A_CUT_WORD if warn and not encoding else None))
+    kept: dict[str, int] = {}
+    odd = defaultdict(list)
+    for row, word in enumerate(read.words):
+        if not (fault := _fault_of(word, kept)):
+            kept[word] = row
+        elif warn:
+            odd[fault].append(row)
+        else:
+            if word in kept:
+                fault = f"two vectors for {quoted(word)}, the first at {read.places[kept[word]]}"
+            raise InputError(f"{path}, {read.unit} {read.places[row]}: {fault}; remove that row")
+    if warn:
+        for fault, rows in odd.items():
+            first = f"{quoted(read.words[rows[0]])} at {read.unit} {read.places[rows[0]]}"
+            warn(f"{path}: skipped {len(rows):,} of its rows, such as {first}, for {fault}")
+    if not kept:
+        raise InputError(f"{path} holds no vectors")
+    return Vectors(list(kept), _only_rows(read.matrix, list(kept.values())) if odd else read.matrix)
+
+
+def _fault_of(word: str, kept: Container[str]) -> str | None:
+    if word in kept:
+        return "a word that already has a vector"
+    if not word.strip(" \t\r\n\v\f"):  # a no-break space is a word in fastText's files
+        return "a word that is only white space"
+    if not word.isascii() and _CUT_WORD.fullmatch(word):
+        return "a word that ends in half of a character (if the file is not UTF-8, give --encoding)"
+    return None
+
+
+def _only_rows(matrix: Matrix, rows: list[int]) -> Matrix:
+    """In place, since a second copy of a published matrix may not fit in memory."""
+    for start in range(0, len(rows), _BATCH_ROWS):
+        some = rows[start : start + _BATCH_ROWS]
+        matrix[start : start + len(some)] = matrix[some]
+    return matrix[: len(rows)]
 
 
 def write_vectors(vectors: Vectors, path: Path) -> None:
@@ -40,9 +94,13 @@ def write_vectors(vectors: Vectors, path: Path) -> None:
             file.write(row_format % (word.encode(), *row.tolist()))
 
 
-def _read(path: Path, encoding: str | None) -> Vectors:
+def _read(path: Path, excused: re.Pattern[str] | None, encoding: str | None) -> _Read:
     with unpack_one(path) as file:
-        return _read_binary(path, file) if _is_binary(file) else _read_text(path, file, encoding)
+        return (
+            _read_binary(path, file)
+            if _is_binary(file)
+            else _read_text(path, file, _rows(file, encoding, excused))
+        )
 
 
 def _is_binary(file: Unpacked) -> bool:
@@ -56,47 +114,52 @@ def _is_binary(file: Unpacked) -> bool:
     return bool(re.search(rb"[\x00-\x08\x0e-\x1f]|^.{0,3}[\x80-\xff]", after_first_word))
 
 
-def _read_binary(path: Path, file: Unpacked) -> Vectors:
+def _read_binary(path: Path, file: Unpacked) -> _Read:
     stream = file.stream
     count, size = map(int, stream.readline().split()[:2])
     _require_possible(path, file, count, size, least_bytes_each=4)
-    places: dict[str, int] = {}
-    numbers = bytearray()
+    words, numbers = [], bytearray()
     while True:
         word = b"".join(iter(lambda: stream.read(1).strip(b" "), b"")).lstrip(b"\n")
+        while not word and stream.peek(1)[:1] == b" ":  # the word is itself a space
+            stream.read(1)
         if len(vector := stream.read(4 * size)) < 4 * size:
             break
-        _add_word(places, word.decode(errors="backslashreplace"), len(places) + 1, f"{path}, vector")
+        words.append(word.decode(errors="surrogateescape"))
         numbers += vector
-    _require_count(path, count, len(places))
-    return Vectors(list(places), np.frombuffer(numbers, "<f4").reshape(count, size))
+    _require_count(path, count, len(words))
+    return _Read("vector", range(1, count + 1), words, np.frombuffer(numbers, "<f4").reshape(count, size))
 
 
-def _read_text(path: Path, file: Unpacked, encoding: str | None) -> Vectors:
-    rows = _rows(file, encoding)
+def _read_text(path: Path, file: Unpacked, rows: Iterator[Row]) -> _Read:
     if not (start := list(islice(rows, 2))):
         raise InputError(f"{path} is empty")
     header = _HEADER.fullmatch(" ".join(start[0][1:]))
-    if header and header[3] and len(start[-1][2].split()) != int(header[2]):
+    if header and header[3] and len(" ".join(start[-1][1:]).split()) != int(header[2]) + 1:
         header = None  # a word that is a number, and its vector of two
-    size = int(header[2]) if header else len(start[0][2].split())
+    _, word, values = next((row for row in start if row[1]), start[0])
+    size = int(header[2]) if header else len(values.split()) - (not word)
     if header:
         _require_possible(path, file, int(header[1]), size, least_bytes_each=2)
     rows = chain(start[bool(header) :], rows)
-    places: dict[str, int] = {}
+    lines = array("Q")
+    words: list[str] = []
     numbers = bytearray()  # it grows in place, where joining arrays would hold everything twice
     while batch := list(islice(rows, _BATCH_ROWS)):
         batch, block = _parse(path, batch, size)
         numbers += block.tobytes()
-        for number, word, _ in batch:
-            _add_word(places, word, number, f"{path}, line")
-    _require_count(path, int(header[1]) if header else len(places), len(places))
-    return Vectors(_decoded(path, places), np.frombuffer(numbers, np.float32).reshape(-1, size))
+        lines.extend(number for number, _, _ in batch)
+        words += (word for _, word, _ in batch)
+    _require_count(path, int(header[1]) if header else len(words), len(words))
+    return _Read(
+        "line", lines, _decoded(path, lines, words), np.frombuffer(numbers, np.float32).reshape(-1, size)
+    )
 
 
-def _rows(file: Unpacked, encoding: str | None) -> Iterator[Row]:
-    for number, line in decode_lines(file, encoding):
-        if text := line.strip(" \t\r\n"):
+def _rows(file: Unpacked, encoding: str | None, excused: re.Pattern[str] | None) -> Iterator[Row]:
+    """A line that starts with white space has an empty word, until its numbers are counted."""
+    for number, line in decode_lines(file, encoding, excused=excused):
+        if text := line.rstrip(" \t\r\n"):
             word, *numbers = _SEPARATOR.split(text, maxsplit=1)
             yield number, word, "".join(numbers)
 
@@ -121,6 +184,8 @@ def _with_whole_word(row: Row, size: int) -> Row:
     """A few of GloVe's published words have spaces in them."""
     number, word, text = row
     fields = text.split()
+    if not word and len(fields) > size:  # it is only indented
+        word, *fields = fields
     more = list(takewhile(lambda field: not _NUMBER.fullmatch(field), fields))
     return (
         (number, " ".join([word, *more]), " ".join(fields[len(more) :]))
@@ -138,27 +203,18 @@ def _try_numbers(batch: list[Row], size: int) -> Matrix | None:
     return block if block is not None and block.shape == (len(batch), size) else None
 
 
-def _add_word(places: dict[str, int], word: str, place: int, where: str) -> None:
-    if (first := places.setdefault(word, place)) != place:
-        raise InputError(
-            f"{where} {place}: two vectors for {quoted(word)}, the first at {first}; remove that duplicate"
-        )
-
-
-def _decoded(path: Path, places: dict[str, int]) -> list[str]:
+def _decoded(path: Path, lines: Sequence[int], words: list[str]) -> list[str]:
     """DL4J writes every word in Base64."""
-    if not all(word.startswith(_ENCODED_WORD) for word in places):
-        return list(places)
-    decoded: dict[str, int] = {}
-    for word, number in places.items():
+
+    def plain(number: int, word: str) -> str:
         try:
-            plain = binascii.a2b_base64(word.removeprefix(_ENCODED_WORD), strict_mode=True).decode()
+            return binascii.a2b_base64(word.removeprefix(_ENCODED_WORD), strict_mode=True).decode()
         except ValueError as error:
             raise InputError(
                 f"{path}, line {number}: {quoted(word)} is not a word in Base64; mend it"
             ) from error
-        _add_word(decoded, plain, number, f"{path}, line")
-    return list(decoded)
+
+    return list(map(plain, lines, words)) if all(word.startswith(_ENCODED_WORD) for word in words) else words
 
 
 def _require_possible(path: Path, file: Unpacked, count: int, size: int, least_bytes_each: int) -> None:

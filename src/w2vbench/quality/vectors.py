@@ -1,18 +1,48 @@
 """Word vectors in memory."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
+from enum import Enum, auto
 
 import numpy as np
 from numpy.typing import NDArray
+
+from w2vbench.files.prose import lower_case
 
 Matrix = NDArray[np.float32]
 
 
 def fold_case(word: str) -> str:
-    """The case rule of every labelled set. It is gensim's, so that our scores equal its scores."""
+    """As gensim does, so that our scores on the standard sets equal its scores."""
     return word.upper()
+
+
+class Case(Enum):
+    """How the words of a set find their vectors."""
+
+    IGNORED = auto()  # of words that differ only in case, the commonest stands for all
+    EXACT_FIRST = auto()  # the same, but only for a word that has no vector as it is written
+    EXACT = auto()
+
+    def fold(self, word: str) -> str:
+        return word if self is Case.EXACT else fold_case(word) if self is Case.IGNORED else lower_case(word)
+
+    def kept(self, word: str) -> str:
+        """What a set holds for it."""
+        return fold_case(word) if self is Case.IGNORED else word
+
+
+class RowOf(dict[str, int]):
+    """The row of each word that is asked for, or −1 if it has none."""
+
+    def __init__(self, words: Sequence[str], case: Case) -> None:
+        self.case = case
+        self.folded = {case.fold(words[row]): row for row in reversed(range(len(words)))}
+        if case is Case.EXACT_FIRST:
+            self.update((word, row) for row, word in enumerate(words))
+
+    def __missing__(self, word: str) -> int:
+        return self.folded.get(self.case.fold(word), -1)
 
 
 def unit_rows(matrix: Matrix) -> Matrix:
@@ -27,14 +57,16 @@ class Vectors:
 
     words: Sequence[str]
     matrix: Matrix
+    _lookups: dict[Case, RowOf] = field(default_factory=dict, init=False, repr=False, compare=False)
 
-    @cached_property
+    def row_of(self, case: Case) -> RowOf:
+        if case not in self._lookups:
+            self._lookups[case] = RowOf(self.words, case)
+        return self._lookups[case]
+
+    @property
     def row_by_folded_word(self) -> dict[str, int]:
-        """Of words that differ only in case, the commonest stands for all."""
-        rows: dict[str, int] = {}
-        for row, word in enumerate(self.words):
-            rows.setdefault(fold_case(word), row)
-        return rows
+        return self.row_of(Case.IGNORED).folded
 
     def commonest(self, count: int) -> "Vectors":
         return self if count >= len(self.words) else Vectors(self.words[:count], self.matrix[:count])

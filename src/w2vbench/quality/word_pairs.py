@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from w2vbench.quality.influence import Influences, groups_of, influences
 from w2vbench.quality.score import Z_95, Interval, Score, is_applicable
-from w2vbench.quality.vectors import Vectors, unit_rows
+from w2vbench.quality.vectors import Case, Vectors, fold_case, unit_rows
 
 _FEWEST_TO_RANK = 3
 
@@ -19,10 +19,15 @@ class WordPairs:
     name: str
     items: Sequence[tuple[str, str, float]]
     account: str
+    case: Case = Case.IGNORED
+
+    @property
+    def content(self) -> object:
+        return [(fold_case(a), fold_case(b), rating) for a, b, rating in self.items]
 
     def score(self, vectors: Vectors) -> dict[str, Score]:
-        rows = vectors.row_by_folded_word
-        covered = [(rows[a], rows[b], rating) for a, b, rating in self.items if a in rows and b in rows]
+        rows = vectors.row_of(self.case)
+        covered = [(rows[a], rows[b], rating) for a, b, rating in self.items if min(rows[a], rows[b]) >= 0]
         if len(covered) >= _FEWEST_TO_RANK and is_applicable(len(covered), len(self.items)):
             first, second, ratings = map(list, zip(*covered, strict=True))
             cosines = (unit_rows(vectors.matrix[first]) * unit_rows(vectors.matrix[second])).sum(axis=1)

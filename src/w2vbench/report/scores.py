@@ -27,9 +27,7 @@ def print_scores(console: Console, scores: Mapping[str, Score]) -> None:
                 *([] if score.floor is None else [f"{score.floor:.3f}"]),
             )
     print_table(console, table)
-    console.print(
-        "Case is ignored; of words that differ only in case, the first in the file counts.", style="dim"
-    )
+    console.print("The standard sets ignore case. In your own, an exact match comes first.", style="dim")
     if has_floors:
         console.print(
             "A probe's first score is accuracy for --classify, and chunk F1 for --tag.", style="dim"

@@ -203,7 +203,7 @@ def blank_record(name: str, task: Task) -> Record:
             part_of=corpus.part_of,
         ),
         scoring=ScoringRules(
-            version=RULES_VERSION, analogy_limit=evaluation.analogy_limit, sets=evaluation.fingerprints
+            version=RULES_VERSION, analogy_limit=evaluation.analogy_limit, sets=task.scorer.fingerprints
         ),
         thresholds=dict(task.thresholds),
         target=dict(task.target),

@@ -3,18 +3,18 @@
 import warnings
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from w2vbench.errors import InputError
 from w2vbench.quality.influence import groups_of, influences
 from w2vbench.quality.score import Score, is_applicable
-from w2vbench.quality.vectors import Matrix, Vectors, unit_rows
+from w2vbench.quality.vectors import Case, Matrix, RowOf, Vectors, unit_rows
 
 _SEED = 2017
 _TEST_SHARE = 0.25
@@ -34,15 +34,22 @@ class Probe(ABC, Generic[Example]):
     training: Sequence[Example]
     test: Sequence[Example]
     account: str
+    case: Case = Case.EXACT_FIRST
     _floors: dict[Hashable, Counts] = field(default_factory=dict)
 
     @property
     def items(self) -> object:
         return self.training, self.test
 
+    content = items
+
     @abstractmethod
-    def rows(self, example: Example, row_of: Mapping[str, int]) -> list[int]:
+    def rows(self, example: Example, row_of: RowOf) -> list[int]:
         """Of its words; −1 for an unknown one."""
+
+    def known_items(self, rows: Sequence[Sequence[int]]) -> list[bool]:
+        """For each thing that is labelled, whether it has a vector. `rows` are those of the test sentences."""
+        return [row >= 0 for some in rows for row in some]
 
     @abstractmethod
     def outcomes(self, features: Callable[[Example], Matrix]) -> Counts:
@@ -53,10 +60,11 @@ class Probe(ABC, Generic[Example]):
         """From the sum of such lines, by ending."""
 
     def score(self, vectors: Vectors) -> dict[str, Score]:
-        rows = [row for example in self.test for row in self.rows(example, vectors.row_by_folded_word)]
-        known = sum(row >= 0 for row in rows)
-        if not is_applicable(known, len(rows)):
-            return {self.name + ending: Score(None, known, len(rows)) for ending in self.endings}
+        rows = [self.rows(example, vectors.row_of(self.case)) for example in self.test]
+        items, words = self.known_items(rows), Probe.known_items(self, rows)
+        blank = Score(None, sum(items), len(items), share_of_words=sum(words) / max(1, len(words)))
+        if not (is_applicable(sum(words), len(words)) and is_applicable(blank.covered, blank.total)):
+            return {self.name + ending: blank for ending in self.endings}
         outcomes, floors = self._outcomes_with(vectors, vectors.matrix), self.metrics(self._floor(vectors))
         random = np.random.RandomState(_SEED)
         resampled = [
@@ -70,7 +78,9 @@ class Probe(ABC, Generic[Example]):
             low, high = np.quantile([one[ending] for one in resampled], [0.025, 0.975]).tolist()
             interval = min(low, value), max(high, value)
             moves = influences([one[ending] for one in left_out])
-            scores[self.name + ending] = Score(value, known, len(rows), interval, {}, floors[ending], moves)
+            scores[self.name + ending] = replace(
+                blank, value=value, interval=interval, floor=floors[ending], influences=moves
+            )
         return scores
 
     def _floor(self, vectors: Vectors) -> Counts:
@@ -82,13 +92,30 @@ class Probe(ABC, Generic[Example]):
 
     def _outcomes_with(self, vectors: Vectors, matrix: Matrix) -> Counts:
         def features(example: Example) -> Matrix:
-            rows = np.array(self.rows(example, vectors.row_by_folded_word), np.intp)
+            rows = np.array(self.rows(example, vectors.row_of(self.case)), np.intp)
             return np.asarray(unit_rows(matrix[rows]) * (rows >= 0)[:, None], np.float32)
 
         return self.outcomes(features)
 
 
 def fit_and_predict(training: Matrix, labels: Sequence[str], test: Matrix) -> list[str]:
+    return list(map(str, _fitted(training, labels).predict(test)))
+
+
+def odds_of_each_label(training: Matrix, has_label: NDArray[np.bool_], test: Matrix) -> Counts:
+    """One model for each column, against the rest."""
+    return np.stack(
+        [
+            _fitted(training, column).decision_function(test)
+            if column.min() < column.max()
+            else np.full(len(test), np.inf)
+            for column in has_label.T
+        ],
+        axis=1,
+    )
+
+
+def _fitted(training: Matrix, labels: ArrayLike) -> Any:
     """Logistic regression. Features are standardised, so that the length of a framework's vectors earns nothing."""
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.linear_model import LogisticRegression
@@ -98,8 +125,7 @@ def fit_and_predict(training: Matrix, labels: Sequence[str], test: Matrix) -> li
     model = make_pipeline(StandardScaler(), LogisticRegression(max_iter=_ITERATIONS))
     # The budget of iterations is part of the probe.
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        model.fit(training, labels)
-    return list(map(str, model.predict(test)))
+        return model.fit(training, labels)
 
 
 def split(

@@ -1,7 +1,7 @@
 """Words with an IOB tag each, tagged by their own vectors and their two neighbours'."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -9,12 +9,15 @@ from typing import NamedTuple
 import numpy as np
 
 from w2vbench.errors import InputError, quoted
+from w2vbench.files.columns import Columns, varies_most
 from w2vbench.files.reading import read_lines
+from w2vbench.files.tables import Row, read_table, split_line, without_padding
 from w2vbench.quality.probes.linear import Counts, Probe, f1_of, fit_and_predict, split
-from w2vbench.quality.vectors import Matrix, fold_case
+from w2vbench.quality.vectors import Case, Matrix, RowOf
 
 _TAG = re.compile(r"O|[BIES](-[^\s,]+)?")
 _FORM = "write a word first and its tag last on each line, and a blank line after each sentence"
+_COLUMNS = Columns({"WORD": ["word|token|form"], "TAG": ["tag|label|ner(_tag)?|iob"]})
 
 Chunk = tuple[str, int, int]  # its type, and its first and last word
 
@@ -27,8 +30,8 @@ class Tagged(NamedTuple):
 class Tagging(Probe[Tagged]):
     endings = ("", "_precision", "_recall")
 
-    def rows(self, example: Tagged, row_of: Mapping[str, int]) -> list[int]:
-        return [row_of.get(fold_case(word), -1) for word in example.words]
+    def rows(self, example: Tagged, row_of: RowOf) -> list[int]:
+        return [row_of[word] for word in example.words]
 
     def outcomes(self, features: Callable[[Tagged], Matrix]) -> Counts:
         def in_windows(sentences: Sequence[Tagged]) -> Matrix:
@@ -67,32 +70,79 @@ def _chunks(tags: Sequence[str]) -> set[Chunk]:
     return set(chunks)
 
 
-def read_tagging(paths: Sequence[Path], name: str, encoding: str | None) -> Tagging:
-    parts = [_read(path, encoding) for path in paths]
+def read_tagging(
+    paths: Sequence[Path],
+    name: str,
+    encoding: str | None,
+    columns: Sequence[str] = (),
+    case: Case = Case.EXACT_FIRST,
+) -> Tagging:
+    remarks: list[str] = []
+    parts = [_read(path, encoding, _COLUMNS.of(name, columns), remarks) for path in paths]
     training, test = split(paths, parts, lambda one: one.words, lambda one: bool(_chunks(one.tags)))
     if len({tag for sentence in training for tag in sentence.tags}) < 2:
         raise InputError(f"{paths[0]} has only one tag, so there is nothing to learn; {_FORM}")
     if not (chunks := sum(len(_chunks(sentence.tags)) for sentence in test)):
         raise InputError(f"{paths[-1]} has no chunk to test on; add sentences with B- and I- tags")
     account = f"{len(training):,} sentences to learn from, {len(test):,} with {chunks:,} chunks to test on"
-    return Tagging(name, training, test, account)
+    return Tagging(name, training, test, "; ".join([account, *dict.fromkeys(remarks)]), case)
 
 
-def _read(path: Path, encoding: str | None) -> list[Tagged]:
-    sentences: list[list[tuple[str, str]]] = [[]]
-    for number, line in read_lines(path, encoding):
-        # Any other space may be a word.
-        fields = re.split(" *\t+ *" if "\t" in line.strip() else " +", line.strip(" \t"))
-        is_comment = line.startswith("# ") and not sentences[-1]  # inside a sentence, `#` is a word
-        if not line.strip() or fields[0] == "-DOCSTART-":
+def _read(path: Path, encoding: str | None, columns: Columns, remarks: list[str]) -> list[Tagged]:
+    table = read_table(str(path), read_lines(path, encoding), columns)
+    sentences: list[list[Row]] = [[]]
+    for number, line in table.lines:
+        fields = _split(line, table.delimiter)
+        # Inside a sentence, `#` is a word.
+        is_comment = line.startswith("# ") and not sentences[-1] and not _TAG.fullmatch(fields[-1])
+        if not (fields and line.strip()) or fields[0] == "-DOCSTART-":
             sentences.append([])
-        elif len(fields) > 1 and _TAG.fullmatch(fields[-1].strip()):
-            sentences[-1].append((fields[0], fields[-1].strip()))
         elif not is_comment:
-            problem = (
-                f"{quoted(fields[-1], 40)} is not O, B-TYPE or I-TYPE" if fields[1:] else "the tag is missing"
-            )
-            raise InputError(f"{path}, line {number}: {problem}; {_FORM}")
-    if not any(sentences):
+            sentences[-1].append((number, fields))
+    if not (rows := [row for sentence in sentences for row in sentence]):
         raise InputError(f"{path} holds no sentences; {_FORM}")
-    return [Tagged(*zip(*sentence, strict=True)) for sentence in sentences if sentence]
+    where, first = f"{path}, line {rows[0][0]}", rows[0][1]
+    places = columns.find(where, table.header, first) or _by_content([fields for _, fields in rows])
+    if not places:
+        raise columns.unclear(where, table.header or first)
+    if len(first) > 2:
+        remarks.append(columns.account([at % len(first) for at in places], table.header))
+    pairs = ([_word_and_tag(path, row, places, columns) for row in one] for one in sentences if one)
+    return [Tagged(*zip(*sentence, strict=True)) for sentence in pairs]
+
+
+def _split(line: str, delimiter: str) -> list[str]:
+    if not delimiter.isspace():
+        return without_padding(split_line(line, delimiter))
+    # Quotes are words here, and so is any other space.
+    *fields, last = re.split(" *\t+ *" if "\t" in line.strip() else " +", line.strip(" \t"))
+    return [*fields, last.strip()]
+
+
+def _by_content(rows: Sequence[Sequence[str]]) -> list[int] | None:
+    """CoNLL has the word first and the tag last. Some files count their words in a column before."""
+    if (width := len(rows[0])) <= 2:
+        return [0, -1]
+    textual = [
+        at for at in range(width - 1) if not all("".join(row[at : at + 1]).isdecimal() for row in rows)
+    ]
+    if textual[:1] == [0] and varies_most(rows, [0], [at for at in textual[1:] if _differs(rows, at)]):
+        return [0, -1]
+    return [1, -1] if width == 3 and textual == [1] else None
+
+
+def _differs(rows: Sequence[Sequence[str]], at: int) -> bool:
+    """From the first column. A lemma, or a copy of the word, is no rival to it."""
+    return 2 * sum("".join(row[at : at + 1]).lower() != row[0].lower() for row in rows) > len(rows)
+
+
+def _word_and_tag(path: Path, row: Row, places: Sequence[int], columns: Columns) -> tuple[str, str]:
+    (number, fields), (word, tag) = row, places
+    if len(fields) <= max(1, word, tag):
+        raise InputError(f"{path}, line {number}: the tag is missing; {_FORM}")
+    if not _TAG.fullmatch(fields[tag]):
+        remedy = f"if the tags are in another column, say so with {columns.flag}" if fields[2:] else _FORM
+        raise InputError(
+            f"{path}, line {number}: {quoted(fields[tag], 40)} is not O, B-TYPE or I-TYPE; {remedy}"
+        )
+    return fields[word], fields[tag]

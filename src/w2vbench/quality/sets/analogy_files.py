@@ -1,38 +1,46 @@
 """Read analogies: four words a line, under headings such as `: capitals`."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
 from w2vbench.errors import InputError
+from w2vbench.files.columns import Columns, varies_most
 from w2vbench.quality.analogies import Analogies
 from w2vbench.quality.sets.set_files import Row, SetFile, as_number
-from w2vbench.quality.vectors import fold_case
+from w2vbench.quality.vectors import Case
 
 _EXPECTED = "four words"
-_PLACES = (*"1234abcd", "one", "two", "three", "four")
-_QUESTION_HEADER = re.compile(rf"(?ia)(word|term)[ _]?({'|'.join(_PLACES)})")
+_COLUMNS = Columns(
+    {
+        "WORD1": ["(word|term)[ _]?(1|a|one)"],
+        "WORD2": ["(word|term)[ _]?(2|b|two)"],
+        "WORD3": ["(word|term)[ _]?(3|c|three)"],
+        "WORD4": ["(word|term)[ _]?(4|d|four)", "target|answer|expected"],
+    }
+)
 
 
-def read_analogies(path: Path, name: str, limit: int, encoding: str | None = None) -> Analogies:
-    file = SetFile(path, encoding, least_fields=4)
+def read_analogies(
+    path: Path,
+    name: str,
+    limit: int,
+    encoding: str | None = None,
+    columns: Sequence[str] = (),
+    case: Case = Case.IGNORED,
+) -> Analogies:
+    file = SetFile(path, encoding, 4, _COLUMNS.of(name, columns))
     if not (whole := [row for row in file.rows if len(row.fields) >= 4 and not _section_of(row)]):
         if file.rows:
             raise file.fault(file.rows[-1], f"expected {_EXPECTED}")
         raise InputError(f"{path} holds no analogies; write {_EXPECTED} a line")
     layout = Counter(map(_layout, whole[::-1])).most_common(1)[0][0]
-    header = next(
-        (row for row in whole[:5] if sum(map(bool, map(_QUESTION_HEADER.fullmatch, row.fields))) > 2), None
-    )
-    if not (body := [row for row in whole if row.number > (header.number if header else 0)]):
-        raise InputError(f"{path} holds only a header; write {_EXPECTED} a line")
-    first = next((row for row in body if _layout(row) == layout), body[0])  # what comes before is a title
-    columns = _choose_columns(file, body[body.index(first) :], header)
+    first = next(row for row in whole if _layout(row) == layout)  # what comes before is a title
+    places = file.find_columns(whole[whole.index(first) :], _by_content)
     sections: dict[str, list[list[str]]] = {}
     section, heading, unreadable = "all", [], []
     for row in file.rows:
-        words = [fold_case(row.fields[at]) for at in columns if at < len(row.fields)]
+        words = [case.kept(row.fields[at]) for at in places if at < len(row.fields)]
         # Where spaces separate, a further word is no further column.
         is_question = (
             len(words) == 4 and all(words) and (row.separator != " " or len(row.fields) <= len(first.fields))
@@ -48,7 +56,7 @@ def read_analogies(path: Path, name: str, limit: int, encoding: str | None = Non
     count = sum(map(len, sections.values()))
     file.skip_heading(heading)
     file.skip_unreadable(unreadable, count, _EXPECTED)
-    return Analogies(name, sections, file.account(count, "question"), limit)
+    return Analogies(name, sections, file.account(count, "question"), limit, case)
 
 
 def _layout(row: Row) -> tuple[str, int]:
@@ -59,21 +67,8 @@ def _section_of(row: Row) -> str | None:
     return (" ".join(row.fields).lstrip(": ") or "all") if row.fields[0].startswith(":") else None
 
 
-def _choose_columns(file: SetFile, rows: Sequence[Row], header: Row | None) -> list[int]:
-    first = rows[0].fields
-    titles = enumerate(map(_QUESTION_HEADER.fullmatch, header.fields if header else []))
-    places = {at: _PLACES.index(title[2].lower()) % 4 for at, title in titles if title}
-    named = sorted(places, key=places.__getitem__)
-    if len(first) == 4:
-        return named if len(named) == 4 else [0, 1, 2, 3]
-    textual = [at for at, field in enumerate(first) if as_number(field) is None]
-    columns = named if len(named) == 4 else textual if len(textual) >= 4 else list(range(len(first)))
-
-    def variety(at: int) -> int:
-        return len({row.fields[at] for row in rows if at < len(row.fields)})
-
-    if len(columns) > 4 and variety(columns[0]) <= variety(columns[4]):  # the first may be a category
-        remedy = "add a header that names the question's columns word1 to word4"
-        raise file.fault(rows[0], f"expected {_EXPECTED}", remedy)
-    file.remarks.append(f"questions from columns {', '.join(str(at + 1) for at in columns[:4])}")
-    return columns[:4]
+def _by_content(rows: Sequence[Sequence[str]]) -> list[int] | None:
+    if len(first := rows[0]) == 4:
+        return [0, 1, 2, 3]
+    words = [at for at, field in enumerate(first) if as_number(field) is None]
+    return words[:4] if len(words) >= 4 and varies_most(rows, words[:4], words[4:]) else None

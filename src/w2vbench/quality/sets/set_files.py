@@ -4,17 +4,17 @@ import math
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from w2vbench.errors import InputError, quoted
+from w2vbench.files.columns import Columns
 from w2vbench.files.reading import read_lines
-from w2vbench.files.tables import split_line
+from w2vbench.files.tables import read_table, split_line, without_padding
 
 _MOST_UNREADABLE = 0.2
-_PUNCTUATION = re.compile(r'[\t;,"]')
-_COMMA_OUTSIDE_A_NUMBER = re.compile(r"(?<!\d),|,(?!\d)")
+_COMMENT = re.compile(r'\s*"?#')
 
 
 @dataclass(frozen=True)
@@ -27,16 +27,35 @@ class Row:
 class SetFile:
     """Its rows, and an account of those that are skipped."""
 
-    def __init__(self, path: Path, encoding: str | None, least_fields: int) -> None:
+    def __init__(
+        self, path: Path, encoding: str | None, least_fields: int, columns: Columns | None = None
+    ) -> None:
         self.path = path
-        self.rows: list[Row] = []
+        self.columns = columns or Columns(dict.fromkeys(map(str, range(least_fields)), ()))
         self.remarks: list[str] = []
-        self._skipped: Counter[str] = Counter()
-        for number, line in read_lines(path, encoding):
-            if re.match(r'\s*"?#', line):
-                self._skipped["comments"] += 1
-            elif (row := _split(number, line, least_fields)).fields:
-                self.rows.append(row)
+        lines = read_lines(path, encoding)
+        kept = [(number, line) for number, line in lines if not _COMMENT.match(line)]
+        table = read_table(str(path), kept, self.columns)
+        self.header = table.header
+        rows = (_split(number, line, table.delimiter, least_fields) for number, line in table.lines)
+        self.rows = [row for row in rows if row.fields]
+        self._skipped = Counter({"comments": len(lines) - len(kept), "title or header rows": table.skipped})
+
+    def find_columns(
+        self, rows: Sequence[Row], by_content: Callable[[list[list[str]]], list[int] | None]
+    ) -> list[int]:
+        """`by_content` decides where neither the user nor the header does, or gives None if it cannot."""
+        width = Counter(len(row.fields) for row in rows).most_common(1)[0][0]
+        whole = [row for row in rows if len(row.fields) >= width]
+        where, first = f"{self.path}, line {whole[0].number}", whole[0].fields
+        places = self.columns.find(where, self.header, first) or by_content(
+            [row.fields[:width] for row in whole]
+        )
+        if not places:
+            raise self.columns.unclear(where, self.header or first)
+        if max(width, len(self.header)) > len(places):
+            self.remarks.append(self.columns.account(places, self.header))
+        return places
 
     def skip_heading(self, rows: Sequence[Row]) -> None:
         self._skipped["title or header rows"] += len(rows)
@@ -74,19 +93,10 @@ def as_number(text: str) -> float | None:
     return number if math.isfinite(number) else None
 
 
-def _split(number: int, line: str, least_fields: int) -> Row:
-    """Line by line, since published sets mix tabs and spaces."""
-    if not _PUNCTUATION.search(line):  # as in the standard analogies, which every command reads
-        return Row(number, line.split(), " ")
-    spaced = " ".join(line.split())
-    has_only_decimal_commas = spaced.count(" ") + 1 >= least_fields and not _COMMA_OUTSIDE_A_NUMBER.search(
-        line
-    )
-    for separator in "\t;" if has_only_decimal_commas else "\t;,":
-        if len(fields := split_line(re.sub("\t+", "\t", line), separator)) >= least_fields:
+def _split(number: int, line: str, delimiter: str, least_fields: int) -> Row:
+    """Line by line, since published sets mix tabs and spaces, and line their columns up with several."""
+    line = re.sub("\t+", "\t", line) if "\t\t" in line else line
+    for separator in dict.fromkeys(["\t" if delimiter == " " else delimiter, " "]):
+        if len(fields := split_line(line, separator)) >= least_fields:
             break
-    else:
-        fields = split_line(spaced, separator := " ")
-    while fields and not fields[-1].strip(",;"):
-        fields.pop()
-    return Row(number, fields, separator)
+    return Row(number, fields if fields and fields[-1] else without_padding(fields), separator)

@@ -6,48 +6,58 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from w2vbench.errors import InputError
+from w2vbench.files.columns import Columns, varies_most
 from w2vbench.quality.sets.set_files import Row, SetFile, as_number
-from w2vbench.quality.vectors import fold_case
+from w2vbench.quality.vectors import Case
 from w2vbench.quality.word_pairs import WordPairs
 
 _EXPECTED = "two words and a number"
-_RATING_HEADER = re.compile(r"(?i)^(sim|score|rating|mean|av|gold|human|related)|\b(score|mean)$")
-_INDEX_HEADER = re.compile(r"(?i)|id|index|no\.?|nr\.?|row|pair.?id")
-_WORD_HEADER = re.compile(r"(?i)(word|w|term)[ _]?1")
+_INDEX = re.compile(r"(?i)|unnamed: 0|id|index|no\.?|nr\.?|row|pair.?id")
+_SPREAD = r".*(?<![a-z])(sd|std|stdev|stddev|dev|deviation|var|variance|err|error|count)(?![a-z]).*"
+_COLUMNS = Columns(
+    {
+        "WORD1": [r"(word|w|term)[ _]?(1|a|one)"],
+        "WORD2": [r"(word|w|term)[ _]?(2|b|two)"],
+        "RATING": [
+            rf"(?!{_SPREAD}).*(?<![a-z])({title})(?![a-z]).*"
+            for title in (
+                "mean|avg?|average|gold",
+                "[a-z]*(score|rating)|sim|similarity|simlex|simverb|human|related(ness)?|value",
+            )
+        ],
+    }
+)
 
 
-def read_word_pairs(path: Path, name: str, encoding: str | None = None) -> WordPairs:
-    file = SetFile(path, encoding, least_fields=3)
-    rated = [row for row in file.rows if _has_rating(row)]
+def read_word_pairs(
+    path: Path, name: str, encoding: str | None = None, columns: Sequence[str] = (), case: Case = Case.IGNORED
+) -> WordPairs:
+    file = SetFile(path, encoding, 3, _COLUMNS.of(name, columns))
     if not file.rows:
         raise InputError(f"{path} holds no word pairs; write {_EXPECTED} a line")
-    if not rated:
+    if not (rated := [row for row in file.rows if _has_rating(row)]):
         raise file.fault(file.rows[-1], f"expected {_EXPECTED}")
     # A title such as "Ratings of 2024" has a number too, but is not laid out as the table is.
     usual = Counter(map(_layout, rated)).most_common(1)[0][0]
     first = next(row for row in rated if _layout(row) == usual or _is_plain_pair(row, usual[0]))
     start = file.rows.index(first)
     heading, body = file.rows[:start], file.rows[start:]
-    header = next((row.fields for row in heading[-1:] if len(row.fields) >= len(first.fields)), [])
-    columns = _choose_columns([row for row in body if _has_rating(row)], header)
-    _refuse_split_decimals(file, body, columns[2], header)
-    pairs = [_pair(row, *columns) for row in body]
-    items = list(filter(None, pairs))
+    if heading and not file.header and len(heading[-1].fields) >= len(first.fields):
+        file.header = heading[-1].fields
+    if not columns:
+        _refuse_split_decimals(file, body)
+    places = file.find_columns(rated[rated.index(first) :], lambda rows: _by_content(rows, file.header))
+    pairs = [_pair(row, *places) for row in body]
+    items = [(case.kept(a), case.kept(b), rating) for a, b, rating in filter(None, pairs)]
     file.skip_heading(heading)
     file.skip_unreadable(
         [row for row, pair in zip(body, pairs, strict=True) if not pair], len(items), _EXPECTED
     )
-    if len(first.fields) > 3:
-        title = f" ({header[columns[2]]})" if columns[2] < len(header) else ""
-        file.remarks.append(f"ratings from column {columns[2] + 1}{title}")
-    return WordPairs(name, items, file.account(len(items), "pair"))
+    return WordPairs(name, items, file.account(len(items), "pair"), case)
 
 
 def _has_rating(row: Row) -> bool:
-    """WordSim-353's header numbers its raters, after `Word 1`, `Word 2` and `Human (mean)`."""
-    has_number = any(as_number(field) is not None for field in row.fields)
-    is_header = _WORD_HEADER.fullmatch(row.fields[0]) and any(map(_RATING_HEADER.search, row.fields[2:]))
-    return len(row.fields) >= 3 and has_number and not is_header
+    return len(row.fields) >= 3 and any(as_number(field) is not None for field in row.fields)
 
 
 def _layout(row: Row) -> tuple[str, int]:
@@ -62,37 +72,49 @@ def _is_plain_pair(row: Row, usual_separator: str) -> bool:
     return is_spaced_pair or (row.separator == usual_separator != " ")
 
 
-def _choose_columns(rows: Sequence[Row], header: Sequence[str]) -> tuple[int, int, int]:
-    """Those of the two words, and of the rating."""
-    width = Counter(len(row.fields) for row in rows).most_common(1)[0][0]
-    whole = [row.fields for row in rows if len(row.fields) >= width]
-    has_index = width > 3 and bool(header) and bool(_INDEX_HEADER.fullmatch(header[0]))
+def _by_content(rows: Sequence[Sequence[str]], header: Sequence[str]) -> list[int] | None:
+    """The columns of the two words and of the rating, if no others could be meant."""
+    width = len(rows[0])
+    has_index = width > 3 and bool(header) and bool(_INDEX.fullmatch(header[0]))
     columns = range(has_index, width)
-    numeric = [
-        at for at in columns if 2 * sum(as_number(fields[at]) is not None for fields in whole) > len(whole)
-    ]
+    numbers = {at: [n for row in rows if (n := as_number(row[at])) is not None] for at in columns}
+    numeric = [at for at in columns if 2 * len(numbers[at]) > len(rows)]
     textual = [at for at in columns if at not in numeric]
-    first, second = (textual if len(textual) >= 2 else list(columns))[:2]  # ids may be numbers
-    candidates = [at for at in numeric if at > second] or [at for at in numeric if at < first] or [width - 1]
-    named = (at for at in candidates if at < len(header) and _RATING_HEADER.search(header[at]))
-    return first, second, next(named, candidates[0])
+    if len(textual) < 2 and len(columns) == 3:  # ids may be numbers
+        return list(columns)
+    first, second, titled = _COLUMNS.matches(header)
+    words = [first[0], second[0]] if first and second else textual
+    if len(words) < 2:
+        return None
+    ratings = [at for at in numeric if at > words[1]] or [at for at in numeric if at < words[0]]
+    ratings = [at for at in titled if at in numeric] or [
+        at for at in ratings if not re.fullmatch(_SPREAD, "".join(header[at : at + 1]), re.IGNORECASE)
+    ]
+    if not ratings or not all(_is_mean_beside(numbers[ratings[0]], numbers[at]) for at in ratings[1:]):
+        return None
+    rivals = [at for at in words[2:] if at < ratings[0] or ratings[0] < words[0]]
+    return [*words[:2], ratings[0]] if varies_most(rows, words[:2], rivals) else None
 
 
-def _refuse_split_decimals(file: SetFile, rows: Sequence[Row], column: int, header: Sequence[str]) -> None:
+def _is_mean_beside(ratings: Sequence[float], others: Sequence[float]) -> bool:
+    """Published sets follow the mean with its spread, or with each rater's whole number."""
+    is_mean = 2 * sum(not rating.is_integer() for rating in ratings) > len(ratings)
+    return is_mean and (all(map(float.is_integer, others)) or 2 * max(others) < max(ratings))
+
+
+def _refuse_split_decimals(file: SetFile, rows: Sequence[Row]) -> None:
     """In `a,b,7,35` the rating may be 7 or 7.35."""
-    if len(header) > column + 1 or not all(
-        re.fullmatch(r"-?\d+", "".join(row.fields[column:][:1]) or "0") for row in rows
-    ):
+    if len(file.header) > 3 or not all(re.fullmatch(r"-?\d*", "".join(row.fields[2:3])) for row in rows):
         return
     for row in rows:
-        if row.separator == "," and "".join(row.fields[column + 1 :][:1]).isdecimal():
-            remedy = "use decimal points, semicolons or quotes, or add a header that names each column"
+        if row.separator == "," and len(row.fields) == 4 and row.fields[3].isdecimal():
+            remedy = f"use decimal points, semicolons or quotes, or else choose with {file.columns.flag}"
             raise file.fault(row, "cannot tell a decimal comma from a separator", remedy)
 
 
 def _pair(row: Row, first: int, second: int, rating: int) -> tuple[str, str, float] | None:
     fields = row.fields
-    if len(fields) <= max(second, rating) or not (fields[first] and fields[second]):
+    if len(fields) <= max(first, second, rating) or not (fields[first] and fields[second]):
         return None
     number = as_number(fields[rating])
-    return None if number is None else (fold_case(fields[first]), fold_case(fields[second]), number)
+    return None if number is None else (fields[first], fields[second], number)

@@ -1,0 +1,111 @@
+"""Which of a table's columns are meant: those that the user names, or else those with the usual titles."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+from w2vbench.errors import InputError, quoted
+
+_NUMBER = re.compile(r"[-+]?[\d.,]+(e[-+]?\d+)?")
+_UNNAMED = re.compile(r"|Unnamed: \d+")  # how pandas heads its index
+
+
+@dataclass(frozen=True)
+class Columns:
+    """Those that a reader needs."""
+
+    titles: dict[str, Sequence[str]]  # for each, the patterns of its usual titles, best first
+    chosen: Sequence[str] = ()  # by the user: titles, or numbers from 1
+    flag: str = ""  # that they are chosen with
+
+    def of(self, stem: str, chosen: Sequence[str] = ()) -> Self:
+        """For the file with this stem, as --columns has them."""
+        named = replace(self, chosen=chosen, flag=f"--columns {stem}={','.join(self.titles)}")
+        if chosen and not len(set(chosen)) == len(chosen) == len(self.titles):
+            raise InputError(f"{stem} needs {len(self.titles)} different columns; write {named.flag}")
+        return named
+
+    @property
+    def names(self) -> list[str]:
+        return [one.casefold() for one in self.chosen if not one.isdecimal()]
+
+    @property
+    def least_fields(self) -> int:
+        return max([len(self.titles), *(int(one) for one in self.chosen if one.isdecimal())])
+
+    def is_header(self, rows: Sequence[Sequence[str]], at: int) -> bool:
+        fields = rows[at]
+        if self.names:
+            return set(self.names) <= {field.casefold() for field in fields}
+        missing = sum(not found for found in self.matches(fields))
+        if missing != 1 or not 1 < len(self.titles) <= len(fields):
+            return not missing
+        # One title may be unusual. But `w1,w2,3` is data, and so is `shirt,y` if other rows have `y` there.
+        is_on_top = sum(len(row) >= len(fields) for row in rows[:at]) <= 1
+        recurs = (a == b for row in rows if row != fields for a, b in zip(fields, row, strict=False))
+        return is_on_top and not any(map(_NUMBER.fullmatch, fields)) and not any(recurs)
+
+    def matches(self, header: Sequence[str]) -> list[list[int]]:
+        """For each needed column, those that have the best of its usual titles."""
+
+        def titled(pattern: str) -> list[int]:
+            return [at for at, title in enumerate(header) if re.fullmatch(pattern, title, re.IGNORECASE)]
+
+        return [next(filter(None, map(titled, patterns)), []) for patterns in self.titles.values()]
+
+    def find(self, where: str, header: Sequence[str], first_row: Sequence[str]) -> list[int] | None:
+        """None if neither the user nor the header settles them all."""
+        if self.chosen:
+            return [place_of(where, one, header or first_row, self.flag) for one in self.chosen]
+        found = self.matches(header)
+        others = [
+            at
+            for at, title in enumerate(header)
+            if not _UNNAMED.fullmatch(title) and not any(at in some for some in found)
+        ]
+        places = [some or others for some in found]
+        is_clear = all(len(some) == 1 for some in places) and sum(not some for some in found) <= 1
+        return [at for (at,) in places] if is_clear else None
+
+    def unclear(self, where: str, fields: Sequence[str]) -> InputError:
+        return InputError(
+            f"{where}: it is not clear which of these {len(fields)} columns to read ({some_of(fields)}); "
+            f"give their names, or their numbers from 1, as in {self.flag}"
+        )
+
+    def account(self, places: Sequence[int], header: Sequence[str]) -> str:
+        shown = (f"{at + 1} ({header[at]})" if header[at : at + 1] else str(at + 1) for at in places)
+        return f"read from columns {', '.join(shown)}"
+
+
+def place_of(where: str, column: str, header: Sequence[str], flag: str) -> int:
+    """Of the column that a flag names, or numbers from 1."""
+    titles = [title.casefold() for title in header]
+    if column.isdecimal() and 1 <= int(column) <= len(titles):
+        return int(column) - 1
+    if column.casefold() in titles:
+        return header.index(column) if column in header else titles.index(column.casefold())
+    raise InputError(
+        f"{where}: there is no column {column!r} (it has {some_of(header)}); "
+        f"give a name from the header, or a number from 1, with {flag}"
+    )
+
+
+def chosen_columns(words: Sequence[str]) -> dict[str, list[str]]:
+    """By the stem of each file that --columns names."""
+    pairs = (word.rpartition("=") for word in words)
+    return {stem: [column.strip() for column in columns.split(",")] for stem, _, columns in pairs}
+
+
+def varies_most(rows: Sequence[Sequence[str]], words: Sequence[int], others: Sequence[int]) -> bool:
+    """Whether the other columns have fewer different values, as tags and categories do."""
+
+    def variety(at: int) -> int:
+        return len({row[at] for row in rows if at < len(row)})
+
+    return all(variety(other) < min(map(variety, words)) for other in others)
+
+
+def some_of(fields: Sequence[str]) -> str:
+    return ", ".join(quoted(field, 30) for field in fields[:12])
