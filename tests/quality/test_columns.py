@@ -107,6 +107,7 @@ def test_labelled_ids_equal_their_clean_twin(read, form, header, columns):
     [
         ("0\tIn\tO\n1\tw{n}\tB-{pos}\n", "", None),
         ("In IN in O\nw{n} NN w{n} B-{pos}\n", "", None),
+        ('"In"\t"O"\n"w{n}"\t"B-{pos}"\n', "", None),
         ("In,O\nw{n},B-{pos}\n", "word,tag\n", None),
         ("0\tIn\tO\tO\n1\tw{n}\tB-{pos}\tO\n", "", "2,3"),
         ("ADP In O\nNN w{n} B-{pos}\n", "", "2,3"),
@@ -156,6 +157,12 @@ def test_ids_with_several_labels_get_scikit_learns_micro_and_macro_f1(read):
     assert scores["mine_macro_f1"].value == pytest.approx(f1_score(has_label[test], claimed, average="macro"))
     assert scores["mine"].total == len(set(test))
     assert f"{(has_label.sum(1) > 1).sum()} ids have several labels" in probe.account
+
+
+def test_a_label_in_two_spellings_is_one_label(read):
+    probe = read("classify", rows("a{n},0\nb{n},1\nc{n},1.0\nd{n},No\ne{n},no"))
+    assert {one.label for one in probe.training} == {"0", "1", "no"}
+    assert "another spelling of a label: 2" in probe.account
 
 
 def test_a_row_of_two_ids_is_one_item(read):

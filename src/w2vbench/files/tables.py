@@ -32,7 +32,7 @@ class Table:
         """Each as wide as the header, or else as the first."""
         width = len(self.header)
         for row in read_rows(self.name, self.lines, self.delimiter):
-            require_width(self.name, row, width := width or len(without_padding(row[1])), self.delimiter)
+            require_width(self.name, row, width := width or len(row[1]), self.delimiter)
             yield row[0], row[1][:width]
 
 

@@ -1,5 +1,6 @@
 """Word vectors in memory."""
 
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
@@ -25,7 +26,9 @@ class Case(Enum):
     EXACT = auto()
 
     def fold(self, word: str) -> str:
-        return word if self is Case.EXACT else fold_case(word) if self is Case.IGNORED else lower_case(word)
+        if self is Case.EXACT_FIRST:  # also for an accent or a wide letter that is encoded another way
+            return lower_case(unicodedata.normalize("NFKC", word))
+        return word if self is Case.EXACT else fold_case(word)
 
     def kept(self, word: str) -> str:
         """What a set holds for it."""

@@ -90,14 +90,11 @@ def read_classification(
 ) -> Classification:
     remarks: list[str] = []
     files = [read_labelled(path, name, encoding, columns, remarks) for path in paths]
-    written = {unicodedata.normalize("NFC", label) for rows in files for _, (_, label) in rows}
-    if merged := len(written) - len(set(map(case.fold, written))):
-        remarks.append(f"labels taken for another in other letter case: {merged:,} (see --keep-case)")
+    label_of = _one_spelling({label for rows in files for _, (_, label) in rows}, case)
+    if merged := len(label_of) - len(set(label_of.values())):
+        remarks.append(f"labels taken as another spelling of a label: {merged:,} (see --keep-case)")
     numbered = [
-        {
-            number: Labelled(tuple(text.split()), case.fold(unicodedata.normalize("NFC", label)))
-            for number, (text, label) in rows
-        }
+        {number: Labelled(tuple(text.split()), label_of[label]) for number, (text, label) in rows}
         for rows in files
     ]
     labels = _require_labels_to_learn(paths, numbered)
@@ -116,6 +113,14 @@ def read_classification(
     noun = "ids" if are_ids else "sentences"
     account = f"{len(training):,} {noun} to learn {labels:,} labels from, {len(test):,} to test on"
     return Classification(name, training, test, "; ".join([account, *dict.fromkeys(remarks)]), case)
+
+
+def _one_spelling(labels: set[str], case: Case) -> dict[str, str]:
+    """`Good` is `good`, and where pandas has written some of a column of numbers, `1.0` is `1`."""
+    whole = {
+        label: label.removesuffix(".0") if label.removesuffix(".0") in labels else label for label in labels
+    }
+    return {label: case.fold(unicodedata.normalize("NFC", one)) for label, one in whole.items()}
 
 
 def _require_labels_to_learn(paths: Sequence[Path], numbered: Sequence[dict[int, Labelled]]) -> int:

@@ -112,7 +112,9 @@ def _read(path: Path, encoding: str | None, columns: Columns, remarks: list[str]
 
 
 def _split(line: str, delimiter: str) -> list[str]:
-    if not delimiter.isspace():
+    if not delimiter.isspace() or (
+        line.rstrip().endswith('"') and delimiter in line
+    ):  # no tag ends in a quote
         return without_padding(split_line(line, delimiter))
     # Quotes are words here, and so is any other space.
     *fields, last = re.split(" *\t+ *" if "\t" in line.strip() else " +", line.strip(" \t"))
@@ -141,7 +143,7 @@ def _word_and_tag(path: Path, row: Row, places: Sequence[int], columns: Columns)
     if len(fields) <= max(1, word, tag):
         raise InputError(f"{path}, line {number}: the tag is missing; {_FORM}")
     if not _TAG.fullmatch(fields[tag]):
-        remedy = f"if the tags are in another column, say so with {columns.flag}" if fields[2:] else _FORM
+        remedy = f"{_FORM}, or name their columns with {columns.flag}"
         raise InputError(
             f"{path}, line {number}: {quoted(fields[tag], 40)} is not O, B-TYPE or I-TYPE; {remedy}"
         )
