@@ -1,4 +1,5 @@
 import os
+import re
 import subprocess
 import sys
 
@@ -48,6 +49,15 @@ def test_much_output_is_logged_whole(tmp_path):
     shell("seq 200000; echo oops >&2", tmp_path)
     assert (tmp_path / "log").read_text().split() == [*map(str, range(1, 200_001)), "oops"]
     assert last_lines(tmp_path / "log", 2) == ["200000", "oops"]
+
+
+def test_a_flood_of_output_is_logged_without_its_middle(tmp_path):
+    shell("echo first; head -c 10000000 /dev/zero; echo; echo last", tmp_path)
+    start, left_out, end = re.split(
+        rb"\n\[w2vbench left out (.+) bytes here]\n", (tmp_path / "log").read_bytes()
+    )
+    assert (start[:6], end[-6:]) == (b"first\n", b"\nlast\n")
+    assert len(start + end) == 10_000_012 - int(left_out.replace(b",", b"")) <= 3 << 20
 
 
 def test_lines_that_are_not_flushed_arrive_when_printed(tmp_path):

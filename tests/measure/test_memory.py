@@ -1,6 +1,7 @@
 """Known allocations, in the shapes that simpler methods get wrong. `pytest -s` prints the figures."""
 
 import sys
+import time
 
 import pytest
 
@@ -54,6 +55,22 @@ def test_peak_memory_is_within_3_percent(case, tmp_path):
     measured = run(code, tmp_path).peak_memory_mib - run("", tmp_path).peak_memory_mib
     print(f"\n{case}: {measured:.1f} MiB for {true_mib}")
     assert measured == pytest.approx(true_mib, rel=0.03)
+
+
+def test_one_costly_sample_hides_no_level(tmp_path):
+    """As when our own garbage is collected during it, which takes over 0.1 s beside the whole test suite."""
+
+    def dawdle_once(frame, *_):
+        if frame.f_code.co_name == "memory_usage":
+            sys.setprofile(None)
+            until = time.thread_time() + 0.2
+            while time.thread_time() < until:
+                pass
+
+    sys.setprofile(dawdle_once)
+    result = run("[fork(lambda: hold(200, 9)) for _ in 'ab']; time.sleep(3)", tmp_path)
+    assert sys.getprofile() is None
+    assert result.peak_memory_mib == pytest.approx(410, rel=0.03)
 
 
 def test_a_small_child_does_not_inherit_our_size(tmp_path):

@@ -16,11 +16,10 @@ from typing import Any
 from w2vbench.measure.clock import OwnClock
 from w2vbench.measure.gpu_memory import GpuMemory
 from w2vbench.measure.load import OtherLoad
-from w2vbench.measure.memory import TreeMemory
+from w2vbench.measure.memory import TreeMemory, brief_pause_s
 from w2vbench.measure.output import LineListener, relayed_output
 
 _SUPERVISOR = [sys.executable, "-I", "-S", str(Path(__file__).with_name("supervisor.py"))]
-_FEWEST_SAMPLES = 10
 
 # Takes the seconds since the start, and the MiB in use.
 SampleListener = Callable[[float, float], None]
@@ -104,8 +103,7 @@ class Running:
         self._load.pause()
         if self._answer:
             self.clock.pause(self._answer["resumed"], self._answer["wall_s"])
-        # With few samples, a brief training's peak would be caught in some rounds and missed in others.
-        pause_s = min(self._memory.pause_s, self.clock.elapsed_s / _FEWEST_SAMPLES)
+        pause_s = min(self._memory.pause_s, brief_pause_s(self.clock.elapsed_s))
         if not self.has_ended and self.clock.elapsed_s - self._sampled_at_s >= pause_s:
             self._sample(is_paused=True)
 

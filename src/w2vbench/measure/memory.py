@@ -2,9 +2,9 @@
 
 import sys
 import time
-from collections import Counter
-from collections.abc import Sequence
-from contextlib import suppress
+from collections import Counter, deque
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from itertools import pairwise
 
 import numpy as np
@@ -14,9 +14,30 @@ from memory_profiler import memory_usage
 # Only Linux has the proportional set size; elsewhere pages shared by forks count once per process.
 _BACKEND = "psutil_pss" if sys.platform == "linux" else "psutil"
 _FIRST_PAUSE_S, _USUAL_PAUSE_S = 0.02, 0.25
-# A sample walks every page table, so large trees are sampled less often: about 1.1% of a core at most.
-_PAUSE_PER_COST, _FILES_PAUSE_PER_COST = 90, 200
+# A sample walks every page table, so the time between two is a multiple of what one costs.
+_PAUSE_PER_COST, _GROWING_PAUSE_PER_COST, _FILES_PAUSE_PER_COST = 200, 10, 200
+_NOTABLE_GROWTH = 0.02
+_FEWEST_SAMPLES = 10
 _STEPS_KEPT = 40
+
+
+class _Chore:
+    """Something that is costly to repeat."""
+
+    def __init__(self) -> None:
+        self.done_at = 0.0
+        self._costs_s = deque([0.0], maxlen=2)
+
+    def is_due(self, moment: float, pause_per_cost: float) -> bool:
+        # The lower of two, since one garbage collection in our own process can cost as much as twenty samples.
+        return moment - self.done_at >= pause_per_cost * min(self._costs_s)
+
+    @contextmanager
+    def doing(self, moment: float) -> Iterator[None]:
+        cpu_before = time.thread_time()
+        yield
+        self.done_at = moment
+        self._costs_s.append(time.thread_time() - cpu_before)
 
 
 class TreeMemory:
@@ -26,7 +47,8 @@ class TreeMemory:
         self._parent = psutil.Process(parent)
         self._samples: list[tuple[float, float]] = []
         self._shared_files_mib: list[float] = []  # the part of each sample
-        self._files_due = 0.0
+        self._resident_mib = deque([0.0], maxlen=2)  # at the latest samples
+        self._sampling, self._reading_files = _Chore(), _Chore()
         self.pause_s = _FIRST_PAUSE_S
 
     @property
@@ -34,14 +56,24 @@ class TreeMemory:
         return self._samples[-1][1] if self._samples else 0.0
 
     def sample(self, moment: float | None = None, is_paused: bool = False) -> None:
-        cpu_before, mib, processes = time.thread_time(), 0.0, []
+        """Take a cheap look, and a full sample if one is due. Call it every `pause_s`."""
+        moment = time.monotonic() if moment is None else moment
+        self.pause_s = min(2 * self.pause_s, _USUAL_PAUSE_S)
+        processes = []
         with suppress(psutil.NoSuchProcess):
-            mib = sum(map(_process_mib, processes := self._parent.children(recursive=True)))
-        cost = time.thread_time() - cpu_before
-        self.pause_s = max(min(2 * self.pause_s, _USUAL_PAUSE_S), _PAUSE_PER_COST * cost)
-        if mib:
-            self._shared_files_mib.append(shared := self._shared_files(processes, is_paused))
-            self._samples.append((time.monotonic() if moment is None else moment, mib + shared))
+            processes = self._parent.children(recursive=True)
+        resident = sum(map(_resident_mib, processes))
+        # The peak of several processes is known only from samples, so a new level must soon get its two.
+        growth_mib = resident - min(self._resident_mib)
+        is_growing = len(processes) > 1 and growth_mib > _NOTABLE_GROWTH * self.latest_mib
+        is_due = self._sampling.is_due(moment, _GROWING_PAUSE_PER_COST if is_growing else _PAUSE_PER_COST)
+        if is_due or (is_paused and moment - self._sampling.done_at >= brief_pause_s(moment)):
+            self._resident_mib.append(resident)
+            with self._sampling.doing(moment):
+                mib = sum(map(_process_mib, processes))
+            if mib:
+                self._shared_files_mib.append(shared := self._shared_files(processes, moment, is_paused))
+                self._samples.append((moment, mib + shared))
 
     def peak_mib(self, largest_process_mib: float, whole_files: bool = True) -> float:
         """The kernel's exact peak of one process, or the highest level that the tree held.
@@ -68,16 +100,19 @@ class TreeMemory:
         steps = np.interp(np.linspace(started, started + wall_s, _STEPS_KEPT), moments, levels)
         return [round(min(level, peak_mib), 1) for level in steps.tolist()]
 
-    def _shared_files(self, processes: Sequence[psutil.Process], is_paused: bool) -> float:
+    def _shared_files(self, processes: Sequence[psutil.Process], moment: float, is_paused: bool) -> float:
         """One process needs none, since its exact peak holds whole files. Beside a running tree, it is read rarely."""
         if len(processes) < 2 or sys.platform != "linux":
             return 0
-        if not is_paused and time.monotonic() < self._files_due:
+        if not (is_paused or self._reading_files.is_due(moment, _FILES_PAUSE_PER_COST)):
             return self._shared_files_mib[-1]
-        cpu_before = time.thread_time()
-        mib = _charged_to_others_mib(processes)
-        self._files_due = time.monotonic() + _FILES_PAUSE_PER_COST * (time.thread_time() - cpu_before)
-        return mib
+        with self._reading_files.doing(moment):
+            return _charged_to_others_mib(processes)
+
+
+def brief_pause_s(elapsed_s: float) -> float:
+    """With few samples, a brief training's peak would be caught in some rounds and missed in others."""
+    return elapsed_s / _FEWEST_SAMPLES
 
 
 def _charged_to_others_mib(processes: Sequence[psutil.Process]) -> float:
@@ -90,6 +125,12 @@ def _charged_to_others_mib(processes: Sequence[psutil.Process]) -> float:
                 whole[mapped.path] = max(whole[mapped.path], mapped.rss)
                 ours[mapped.path] += mapped.pss
     return sum(size for path, size in (whole - ours).items() if path.startswith("/")) / 2**20
+
+
+def _resident_mib(process: psutil.Process) -> float:
+    with suppress(psutil.Error):
+        return float(process.memory_info().rss) / 2**20
+    return 0.0
 
 
 def _process_mib(process: psutil.Process) -> float:

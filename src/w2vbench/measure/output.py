@@ -15,6 +15,7 @@ from typing import BinaryIO
 LineListener = Callable[[str, float], None]
 
 _LONGEST_LINE = 4_096
+_START_KEPT_BYTES, _END_KEPT_BYTES = 1 << 20, 1 << 20
 _DRAIN_S = 5
 _FEW_REDRAWS_BYTES, _REDRAW_PAUSE_S = 1_024, 0.1
 
@@ -22,10 +23,10 @@ _FEW_REDRAWS_BYTES, _REDRAW_PAUSE_S = 1_024, 0.1
 @contextmanager
 def relayed_output(log: Path, on_line: LineListener) -> Iterator[int]:
     """Yield the descriptor to write to. It is a terminal, because C's stdio holds lines back from a pipe."""
-    with log.open("wb", buffering=0) as file:
+    with log.open("w+b", buffering=0) as file:
         reader, writer = pty.openpty()
         tty.setraw(writer)
-        relay = threading.Thread(target=_relay, args=(reader, file, on_line), daemon=True)
+        relay = threading.Thread(target=_relay, args=(reader, _CappedLog(file), on_line), daemon=True)
         relay.start()
         try:
             yield writer
@@ -35,7 +36,25 @@ def relayed_output(log: Path, on_line: LineListener) -> Iterator[int]:
             os.close(reader)
 
 
-def _relay(reader: int, log: BinaryIO, on_line: LineListener) -> None:
+class _CappedLog:
+    """It keeps the start and the end. The end is always on disk, for `tail -f` and for a run that is killed."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._file, self._received = file, 0
+
+    def write(self, chunk: bytes) -> None:
+        file = self._file
+        self._received += len(chunk)
+        file.write(chunk)
+        if file.tell() > _START_KEPT_BYTES + 2 * _END_KEPT_BYTES:
+            file.seek(-_END_KEPT_BYTES, os.SEEK_END)
+            end, left_out = file.read(), self._received - _START_KEPT_BYTES - _END_KEPT_BYTES
+            file.seek(_START_KEPT_BYTES)
+            file.write(f"\n[w2vbench left out {left_out:,} bytes here]\n".encode() + end)
+            file.truncate()
+
+
+def _relay(reader: int, log: _CappedLog, on_line: LineListener) -> None:
     unfinished = b""
     with suppress(OSError):  # how Linux ends a terminal's stream
         while chunk := os.read(reader, 1 << 16):
