@@ -113,5 +113,5 @@ def pytest_runtest_makereport(
             report.longrepr += "\n" + str(error).partition("\n +")[0]  # the rest repeats the explanation
     if trained and call.when == "teardown":
         keep_extra_info(trained.benchmark, trained.result.record)
-        trained.run.folder.journal.write(trained.result.record)
+        trained.run.keep(trained.result.record)
     return report

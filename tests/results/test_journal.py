@@ -1,3 +1,8 @@
+import resource
+
+import pytest
+
+from w2vbench.errors import InputError
 from w2vbench.results.journal import Journal
 from w2vbench.results.record import Skip
 
@@ -13,3 +18,15 @@ def test_the_latest_entry_wins_and_a_torn_line_costs_only_itself(tmp_path):
     journal.write(skip("b", "kept"))
     journal.write(skip("a", "new"))
     assert journal.read() == [skip("a", "new"), skip("b", "kept")]
+
+
+def test_a_short_write_is_an_error_and_its_entry_is_remembered(tmp_path):
+    journal, entry = Journal(tmp_path), Skip(name="a", framework="f", setting="s", reason="x" * 20_000)
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (10_000, before[1]))
+    try:
+        with pytest.raises(InputError, match=r"journal.jsonl \(File too large\)"):
+            journal.write(entry)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before)
+    assert (journal.read(), Journal(tmp_path).read()) == ([entry], [])

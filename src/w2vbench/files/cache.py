@@ -1,7 +1,6 @@
 """Things that are slow to make and made once: prepared corpora, downloads, builds."""
 
 import os
-import shutil
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from pathlib import Path
@@ -9,6 +8,7 @@ from pathlib import Path
 from filelock import BaseFileLock, FileLock, Timeout
 from platformdirs import user_cache_path
 
+from w2vbench.files.scratch import scratch_path
 from w2vbench.files.writing import writing_to
 from w2vbench.progress import Progress
 
@@ -39,11 +39,7 @@ def _locked(lock: BaseFileLock, on_wait: Callable[[], None]) -> AbstractContextM
 
 
 def _build_aside(folder: Path, build: Callable[[Path], object]) -> None:
-    partial = Path(f"{folder}.partial")
-    shutil.rmtree(partial, ignore_errors=True)  # left by a build that was killed
-    partial.mkdir()
-    try:
+    with scratch_path(folder.parent, f"{folder.name}.", ".partial") as partial:
+        partial.mkdir()
         build(partial)
         partial.rename(folder)
-    finally:
-        shutil.rmtree(partial, ignore_errors=True)

@@ -2,13 +2,17 @@
 
 import os
 import re
-import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
 from w2vbench.errors import InputError
+from w2vbench.files.scratch import scratch_path
+
+
+class WriteError(InputError):
+    """The disk is at fault, not what we were doing."""
 
 
 @contextmanager
@@ -20,15 +24,12 @@ def atomic_write(path: Path) -> Iterator[BinaryIO]:
             return
         target = path.resolve()
         target.parent.mkdir(parents=True, exist_ok=True)
-        partial = target.with_name(f".{secrets.token_hex(6)}.partial")
-        try:
+        with scratch_path(target.parent, ".", ".partial") as partial:
             with partial.open("wb") as file:
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
             partial.replace(target)
-        finally:
-            partial.unlink(missing_ok=True)
 
 
 @contextmanager
@@ -37,7 +38,7 @@ def writing_to(path: Path, remedy: str = "choose another place") -> Iterator[Non
     try:
         yield
     except OSError as error:
-        raise InputError(f"cannot write to {path} ({error.strerror or error}); {remedy}") from error
+        raise WriteError(f"cannot write to {path} ({error.strerror or error}); {remedy}") from error
 
 
 def slug(label: str) -> str:

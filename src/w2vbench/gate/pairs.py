@@ -1,6 +1,5 @@
 """Paired runs: a race of two sides, which goes on until the gate's verdict is clear."""
 
-import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -44,17 +43,17 @@ def run_pairs(
     progress: Progress,
 ) -> Pairing:
     """Add pairs until the verdict is clear or the budget is spent."""
-    started = time.monotonic()
     base, head = sides = new_sides()
     race = Race(sides, why_whole_runs)
+    started = race.clock.now()
     while True:
-        pairs, pair_started = len(head.record.rounds) + 1, time.monotonic()
+        pairs, pair_started = len(head.record.rounds) + 1, race.clock.now()
         race.run_round(
             pairs, sides, lambda side, status: progress(f"pair {len(side.record.rounds) + 1}: {status}")
         )
         if base.record.status is not Status.OK or head.record.status is not Status.OK:
             return Pairing(base, head, _after_failure(base.record, head.record), race.why_whole_runs)
-        now = time.monotonic()
+        now = race.clock.now()
         is_last = now + (now - pair_started) - started > rules.budget_s or pairs >= LOOKS[-1]
         if pairs >= rules.fewest_pairs and (is_last or pairs in LOOKS):
             findings = _judge_pairs(base.record, head.record, rules)

@@ -84,7 +84,7 @@ class PairedRuns:
                 "raise --time-budget, which the settings share, or choose one short setting"
             )
         for label, training in ("base", pairing.base), ("head", pairing.head):
-            run.folder.journal.write(training.record.model_copy(update={"name": f"{label} {name}"}))
+            run.keep(training.record.model_copy(update={"name": f"{label} {name}"}))
             if training.record.status is not Status.OK:
                 run.status.say(f"{label}: {training.explain_failure()}", "red")
             elif training.record.rounds:

@@ -1,6 +1,5 @@
 """The races of one run: who meets whom, and each one's share of the budget."""
 
-import time
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import replace
 
@@ -48,9 +47,7 @@ class Races:
             trainings = [
                 self._run.new_training(other, task) for other, task in field.items() if other not in elsewhere
             ]
-            started = time.monotonic()
             self._hold(trainings, rounds)
-            self._spent_s += time.monotonic() - started
             self._waiting.remove(field)
             self._results |= {one.record.name: self._run.outcome(one) for one in trainings}
         return self._results[name]
@@ -68,10 +65,11 @@ class Races:
         def on_restart(taken_back: Sequence[Training]) -> None:
             self._finished -= len(taken_back)
             for one in taken_back:
-                run.folder.journal.write(one.record)
+                run.keep(one.record)
             run.status.say(f"this round starts again, {wording.timing(first)}")
 
-        rounds = Rounds(run, Race(trainings, self._options.why_whole_runs, on_end, on_restart))
+        race = Race(trainings, self._options.why_whole_runs, on_end, on_restart)
+        rounds, started = Rounds(run, race), race.clock.now()
         if len(trainings) > 1:
             run.status.say(f"a race of {len(trainings)}, {wording.timing(first)}")
         if budget_s:
@@ -79,6 +77,7 @@ class Races:
             rounds.until_settled(fewest, (budget_s - self._spent_s) / len(self._waiting))
         else:
             rounds.up_to(count)
+        self._spent_s += race.clock.now() - started
         if any(one.record.busy for one in trainings):
             run.warn(caveats.BUSY)
 

@@ -1,6 +1,5 @@
 """Who trains in each round of a race, and when it is over."""
 
-import time
 from collections.abc import Sequence
 
 from w2vbench.gate.estimates import LOOKS
@@ -22,13 +21,15 @@ class Rounds:
             self._train(number, [one for one in self._race.trainings if _last_round(one) < number])
 
     def until_settled(self, fewest: int, budget_s: float) -> None:
-        deadline, runners = time.monotonic() + budget_s, list(self._race.trainings)
+        deadline, runners = self._race.clock.now() + budget_s, list(self._race.trainings)
         if number := max(map(_last_round, runners)):  # it was resumed, perhaps in the middle of a round
             self._train(number, [one for one in runners if _last_round(one) == number - 1])
         while runners := _sound(runners):
             if number >= fewest and number in LOOKS:
                 runners = self._without_the_settled(runners)
-            is_late = time.monotonic() + self._overhead * _seconds(runners) > deadline or number >= LOOKS[-1]
+            is_late = (
+                self._race.clock.now() + self._overhead * _seconds(runners) > deadline or number >= LOOKS[-1]
+            )
             if number >= fewest and is_late:
                 break
             number += 1
@@ -41,9 +42,9 @@ class Rounds:
             self._run.status.show(f"round {number}, {wording.training(one.record)}: {status}")
 
         if runners := _sound(wanted):
-            started = time.monotonic()
+            started = self._race.clock.now()
             self._race.run_round(number, runners, show)
-            self._overhead = (time.monotonic() - started) / (_seconds(runners) or 1)
+            self._overhead = (self._race.clock.now() - started) / (_seconds(runners) or 1)
 
     def _without_the_settled(self, runners: Sequence[Training]) -> list[Training]:
         """One that had stopped comes back if a new leader makes its verdict unknown."""

@@ -6,6 +6,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from w2vbench.files.cache import cache_root
+from w2vbench.files.scratch import clear_leftovers
+from w2vbench.files.writing import WriteError
 from w2vbench.frameworks.contract import Command, Framework
 from w2vbench.frameworks.registry import require_available
 from w2vbench.frameworks.sides import choose_side
@@ -52,6 +55,9 @@ class Run:
     def get_ready(self, tasks: Sequence[Task], prepared_elsewhere: bool = False) -> None:
         """Say what they train on and what to doubt, and build and warm up their frameworks, each only once."""
         self.folder.claim()
+        if not self.has_begun:
+            for folder in *self.output.folders(), *cache_root().glob("*/"):
+                clear_leftovers(folder)
         for task in tasks:
             of_corpus = [] if task.corpus.part_of else [wording.preparation(task.corpus)]
             for account in (*of_corpus, *task.scorer.evaluation.accounts):
@@ -95,7 +101,7 @@ class Run:
         return Result(record, vectors, None if record.status is Status.OK else training.explain_failure())
 
     def new_training(self, name: str, task: Task) -> Training:
-        training = Training(name, task, self.output, self.folder.path)
+        training = Training(name, task, self.output, self.folder.path, self.status.say)
         training.record = self.resumed.get(name) or self.blank_record(name, task)
         return training
 
@@ -120,11 +126,18 @@ class Run:
 
     def note_round(self, record: Record, title: str) -> None:
         record.busy |= caveats.was_busy(record)
-        self.folder.journal.write(record)
+        self.folder.journal.write(record)  # if that fails, the run stops: it could not keep further rounds
         self.status.say(f"{title}: {wording.latest_round(record)}", "red" if record.has_failed else None)
 
+    def keep(self, entry: Record | Skip) -> None:
+        """Put it into the journal, which remembers it for the saved run even if the disk fails."""
+        try:
+            self.folder.journal.write(entry)
+        except WriteError as error:
+            self._say_once(f"warning: {error}")
+
     def skip(self, entry: Entry, reason: str) -> None:
-        self.folder.journal.write(
+        self.keep(
             Skip(name=entry.name, framework=entry.framework.name, setting=entry.setting.label, reason=reason)
         )
 

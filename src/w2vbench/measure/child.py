@@ -13,13 +13,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from w2vbench.measure.clock import OwnClock
+from w2vbench.measure.clock import SUSPENSION_S, OwnClock
 from w2vbench.measure.gpu_memory import GpuMemory
 from w2vbench.measure.load import OtherLoad
 from w2vbench.measure.memory import TreeMemory, brief_pause_s
 from w2vbench.measure.output import LineListener, relayed_output
 
 _SUPERVISOR = [sys.executable, "-I", "-S", str(Path(__file__).with_name("supervisor.py"))]
+_OF_A_TURN = ("resumed", "suspended", "miscounted")
 
 # Takes the seconds since the start, and the MiB in use.
 SampleListener = Callable[[float, float], None]
@@ -27,6 +28,10 @@ SampleListener = Callable[[float, float], None]
 
 class SupervisorError(Exception):
     """The supervisor itself died, so nothing was measured."""
+
+
+class SuspendedError(Exception):
+    """The harness was suspended, and the child's clock is wrong because of it."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +43,7 @@ class Child:
     timeout_s: float | None = None
     on_gpu: bool = False
     turn_s: float = math.inf
+    can_be_paused: bool = True  # no GPU or cluster works on while its processes are stopped
 
 
 @dataclass(frozen=True)
@@ -74,7 +80,7 @@ class Running:
         assert supervisor.stdin
         assert supervisor.stdout
         self._orders, self._answers = supervisor.stdin, supervisor.stdout
-        self._turn_s, self._on_sample = child.turn_s, on_sample
+        self._turn_s, self._can_be_paused, self._on_sample = child.turn_s, child.can_be_paused, on_sample
         self.clock = OwnClock()
         self._memory, self._gpu_memory = TreeMemory(supervisor.pid), GpuMemory(watch=child.on_gpu)
         self._sampled_at_s = 0.0
@@ -99,10 +105,14 @@ class Running:
         patience_s = 0 if self._turn_s == math.inf else 2 * self._turn_s
         while not select.select([self._answers], [], [], max(patience_s, self._memory.pause_s))[0]:
             self._sample(is_paused=False)
+            self._load.pause(SUSPENSION_S)
+            self._load.resume()
         self._answer = self._read()
-        self._load.pause()
+        self._load.pause(SUSPENSION_S)
         if self._answer:
             self.clock.pause(self._answer["resumed"], self._answer["wall_s"])
+            if self._answer["miscounted"] or (self._answer["suspended"] and not self._can_be_paused):
+                raise SuspendedError("the run was suspended when a training could not be paused")
         pause_s = min(self._memory.pause_s, brief_pause_s(self.clock.elapsed_s))
         if not self.has_ended and self.clock.elapsed_s - self._sampled_at_s >= pause_s:
             self._sample(is_paused=True)
@@ -110,7 +120,7 @@ class Running:
     def result(self) -> Measurement:
         if not self._answer:
             raise SupervisorError("lost its supervisor, which was killed")
-        report = {name: value for name, value in self._answer.items() if name != "resumed"}
+        report = {name: value for name, value in self._answer.items() if name not in _OF_A_TURN}
         peak = self._memory.peak_mib(report["peak_rss_mib"])
         return Measurement(
             **report,
@@ -168,6 +178,9 @@ def measure(
     on_line: LineListener = lambda line, when: None,
     on_sample: SampleListener = lambda elapsed_s, memory_mib: None,
 ) -> Measurement:
+    """A child is never started twice, since this also runs builds."""
     with supervised(child, on_line, on_sample) as running:
-        take_turns([running])
+        while not running.has_ended:
+            with suppress(SuspendedError):
+                running.take_turn()
     return running.result()

@@ -1,7 +1,42 @@
-"""A child's own clock, which stands still while it is paused."""
+"""Clocks that stand still: a child's while it is paused, and our own while we are suspended."""
 
+import threading
 import time
 from bisect import bisect_right
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+# A wait that was due to end far sooner has lasted this long only if the process was stopped.
+SUSPENSION_S = 1.5
+_TICK_S = 0.5
+
+
+class AwakeClock:
+    """`time.monotonic()`, without the suspensions that it was watching for. SIGSTOP gives no other sign of itself."""
+
+    def __init__(self) -> None:
+        self._suspended_s = 0.0
+
+    def now(self) -> float:
+        return time.monotonic() - self._suspended_s
+
+    @contextmanager
+    def watching(self) -> Iterator[None]:
+        done = threading.Event()
+        ticker = threading.Thread(target=self._tick, args=(time.monotonic(), done), daemon=True)
+        ticker.start()
+        try:
+            yield
+        finally:
+            done.set()
+            ticker.join()
+
+    def _tick(self, latest: float, done: threading.Event) -> None:
+        while not done.is_set():
+            done.wait(_TICK_S)
+            before, latest = latest, time.monotonic()
+            if latest - before > SUSPENSION_S:
+                self._suspended_s += latest - before
 
 
 class OwnClock:

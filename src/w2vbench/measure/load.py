@@ -1,5 +1,6 @@
 """How busy other programs kept the machine during a training."""
 
+import math
 import os
 import time
 
@@ -19,17 +20,17 @@ class OtherLoad:
     def resume(self) -> None:
         self._since: tuple[float, float] | None = time.monotonic(), self._busy_outside_harness_s()
 
-    def pause(self) -> None:
-        """What rivals do in their turns is no load on this child."""
-        if self._since:
-            self._watched_s += time.monotonic() - self._since[0]
+    def pause(self, longest_s: float = math.inf) -> None:
+        """What rivals do in their turns is no load on this child, nor is a stretch so long that we were suspended."""
+        if self._since and (stretch_s := time.monotonic() - self._since[0]) <= longest_s:
+            self._watched_s += stretch_s
             self._busy_s += self._busy_outside_harness_s() - self._since[1]
         self._since = None
 
     def cores(self, child_cpu_s: float) -> float:
         """The mean number of our CPUs that worked for someone else while this watched."""
         self.pause()
-        return max(0.0, self._busy_s - child_cpu_s - _RESOLUTION_S) / self._watched_s
+        return max(0.0, self._busy_s - child_cpu_s - _RESOLUTION_S) / (self._watched_s or 1)
 
     @staticmethod
     def _busy_outside_harness_s() -> float:

@@ -11,6 +11,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
+from w2vbench.files.writing import writing_to
+
 # Takes a line and the `time.monotonic()` of its arrival.
 LineListener = Callable[[str, float], None]
 
@@ -23,7 +25,9 @@ _FEW_REDRAWS_BYTES, _REDRAW_PAUSE_S = 1_024, 0.1
 @contextmanager
 def relayed_output(log: Path, on_line: LineListener) -> Iterator[int]:
     """Yield the descriptor to write to. It is a terminal, because C's stdio holds lines back from a pipe."""
-    with log.open("w+b", buffering=0) as file:
+    with writing_to(log):
+        file = log.open("w+b", buffering=0)
+    with file:
         reader, writer = pty.openpty()
         tty.setraw(writer)
         relay = threading.Thread(target=_relay, args=(reader, _CappedLog(file), on_line), daemon=True)
@@ -71,6 +75,8 @@ def _relay(reader: int, log: _CappedLog, on_line: LineListener) -> None:
 
 def last_lines(log: Path, count: int = 10) -> list[str]:
     """The end of a log, without the control codes that would garble a terminal."""
+    if not log.exists():
+        return []
     with log.open("rb") as file:
         file.seek(max(0, log.stat().st_size - count * _LONGEST_LINE))
         text = re.sub(r"\x1b\[[0-9;?]*[A-Za-z]", "", file.read().decode(errors="replace"))

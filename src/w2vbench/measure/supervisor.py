@@ -4,7 +4,8 @@ Run as `python -I -S supervisor.py TIMEOUT TURN COMMAND...`. Each byte on standa
 for TURN seconds, which may be `inf`. A line of JSON on standard output says that it is stopped, as it is at
 first, or that it has ended. The command's own output goes to standard error.
 
-Standard input is also a lifeline: when it closes, however the harness ended, everything is killed.
+Standard input is also a lifeline: when it closes, however the harness ended, everything is killed. A turn ends
+early if the harness is suspended, as by Ctrl-Z, because nobody then reads the command's output.
 
 This is a process of its own, and a tiny one, because a child's `ru_maxrss` starts at its parent's size.
 """
@@ -24,6 +25,7 @@ _LIFELINE = 0
 _STOP_SIGNALS = {signal.SIGTERM, signal.SIGINT, signal.SIGHUP}
 # A sleep would go on during a pause, for free. So a sleeping tree keeps its turn, up to a limit.
 _LONGEST_SLEEP_S, _LOOK_AGAIN_S = 2, 0.005
+_WATCH_HARNESS_S = 0.1
 
 
 class AbandonedError(Exception):
@@ -41,23 +43,25 @@ class Tree:
         self._working_thread = ""  # its status file
         self.started = self.resumed = self.wall_s = self.resident_mib = 0.0
         self.slept_through_pause = False
+        self.suspended = False  # which cut its latest turn short
+        self.miscounted = False  # a suspension stopped its work but not its clock, or the reverse
         self.status: int | None = None
 
     def run(self, seconds: float, signals: int, most_seconds: float = 0) -> None:
-        self.resumed = time.monotonic()
+        self.resumed, self.suspended = time.monotonic(), False
         if self._child:
             self._signal(signal.SIGCONT)
         else:
             self.started = self.resumed
             self._start()
-        if self.status is None:
-            self.status = _wait(self._child, signals, self.resumed + seconds)
+        self._wait(signals, self.resumed + seconds)
         latest = self.resumed + min(seconds + _LONGEST_SLEEP_S, most_seconds)
         while self.status is None and not self._is_working():
-            if time.monotonic() >= latest:
+            if self.suspended or time.monotonic() >= latest:
                 self.slept_through_pause = True
+                self.miscounted |= self.suspended
                 break
-            self.status = _wait(self._child, signals, time.monotonic() + _LOOK_AGAIN_S)
+            self._wait(signals, time.monotonic() + _LOOK_AGAIN_S)
         if self.status is None:
             self._signal(signal.SIGSTOP)
         self.wall_s += time.monotonic() - self.resumed
@@ -68,6 +72,13 @@ class Tree:
             self._signal(signal.SIGSTOP)
             pages = sum(resident for _, resident in descendants.values())
             self.resident_mib = pages * resource.getpagesize() / (1 << 20)
+
+    def note_own_suspension(self, *_: object) -> None:
+        """A batch system stops every process of a job, and we learn of it only afterwards."""
+        self.suspended = self.miscounted = True
+
+    def turn(self) -> dict[str, float]:
+        return {name: getattr(self, name) for name in ("resumed", "wall_s", "suspended", "miscounted")}
 
     def kill(self) -> None:
         self._signal(signal.SIGKILL)  # all that systems without subreapers allow
@@ -84,6 +95,11 @@ class Tree:
         except OSError as error:
             print(f"cannot start {self._command[0]}: {error.strerror}", file=sys.stderr)
             self.status = 127
+
+    def _wait(self, signals: int, deadline: float) -> None:
+        while self.status is None and not self.suspended and time.monotonic() < deadline:
+            self.status = _wait(self._child, signals, min(deadline, time.monotonic() + _WATCH_HARNESS_S))
+            self.suspended |= _status(f"/proc/{os.getppid()}/stat")[:1] == [b"T"]
 
     def _is_working(self) -> bool:
         if sys.platform != "linux" or _status(self._working_thread)[:1] == [b"R"]:
@@ -112,10 +128,11 @@ def main(timeout: float, turn: float, command: list[str]) -> None:
         ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     signals = _signal_pipe()
     tree = Tree(command)
+    signal.signal(signal.SIGCONT, tree.note_own_suspension)
     try:
         with suppress(AbandonedError, BrokenPipeError):
             while tree.status is None and tree.wall_s < timeout:
-                _answer(resumed=tree.resumed, wall_s=tree.wall_s, resident_mib=tree.resident_mib)
+                _answer(**tree.turn(), resident_mib=tree.resident_mib)
                 while not _listen(signals, 3600):
                     pass
                 tree.run(min(turn, timeout - tree.wall_s), signals, timeout - tree.wall_s)
@@ -124,9 +141,8 @@ def main(timeout: float, turn: float, command: list[str]) -> None:
     usage = resource.getrusage(resource.RUSAGE_CHILDREN)
     with suppress(BrokenPipeError):
         _answer(
+            **tree.turn(),
             started=tree.started,
-            resumed=tree.resumed,
-            wall_s=tree.wall_s,
             cpu_s=usage.ru_utime + usage.ru_stime,
             peak_rss_mib=usage.ru_maxrss / (1 << 20 if sys.platform == "darwin" else 1 << 10),
             slept_through_pause=tree.slept_through_pause,
@@ -178,7 +194,7 @@ def _wait(child: int, signals: int, deadline: float) -> int | None:
                 return os.waitstatus_to_exitcode(reaped[1])
         if (left := deadline - time.monotonic()) <= 0:
             return None
-        _listen(signals, min(left, 3600))
+        _listen(signals, left)
 
 
 def _descendants() -> dict[int, tuple[int, int]]:

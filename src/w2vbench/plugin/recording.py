@@ -9,6 +9,7 @@ from typing import Any
 import pytest
 
 from w2vbench.errors import InputError
+from w2vbench.files.writing import WriteError
 from w2vbench.library.racing import Races
 from w2vbench.library.run import Run
 from w2vbench.options import OutputOptions
@@ -19,8 +20,8 @@ from w2vbench.report.console import plain_console, status_on_stderr
 from w2vbench.report.findings import print_findings
 from w2vbench.report.terminal import print_run
 from w2vbench.results.history import History
+from w2vbench.results.journal import parse_entry
 from w2vbench.results.record import Record
-from w2vbench.results.run_folder import RunFolder
 from w2vbench.results.saved_run import SavedRun
 
 _OF_THIS_RUN = "(of this run; `w2vbench report` merges runs)"
@@ -63,7 +64,7 @@ class Recorder:
         if not (gate := self._gate(run, [scores] * trainings)):
             return []
         failing = gate.judge(record)
-        run.folder.journal.write(record)
+        run.keep(record)
         return failing
 
     def _gate(self, run: Run, applicable: Sequence[Mapping[str, bool]] = ({},)) -> Gate | None:
@@ -93,14 +94,21 @@ class Recorder:
     @pytest.hookimpl(optionalhook=True)
     def pytest_testnodedown(self, node: Any) -> None:
         """Gather what an xdist worker has trained into the controller's run."""
-        for options, folder, warnings in getattr(node, "workeroutput", {}).get(self.NAME, []):
+        for options, lines, warnings in getattr(node, "workeroutput", {}).get(self.NAME, []):
             run = self.adopt(Run(OutputOptions.read(options), status_on_stderr()))
             run.get_ready([])
             for warning in warnings:
                 run.warn(warning)
-            if Path(folder) != run.folder.path:
-                for entry in RunFolder(Path(folder)).journal.read():
-                    run.folder.journal.write(entry)
+            known = run.folder.journal.read()
+            for entry in map(parse_entry, lines):
+                if entry not in known:
+                    run.keep(entry)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_makereport(self, item: pytest.Item, call: pytest.CallInfo[None]) -> None:
+        """Further trainings could not be kept either, so the run is saved as it stands."""
+        if call.excinfo and isinstance(call.excinfo.value, WriteError):
+            item.session.shouldstop = str(call.excinfo.value)
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_sessionfinish(self, session: pytest.Session, exitstatus: int) -> Generator[None, None, None]:
@@ -108,7 +116,8 @@ class Recorder:
         if self._worker:
             self._theirs.benchmarks = []  # it must not save its part
             parts = [
-                (run.options.model_dump(mode="json"), str(run.folder.path), run.warnings) for run in runs
+                (run.options.model_dump(mode="json"), list(run.folder.journal.own.values()), run.warnings)
+                for run in runs
             ]
             self.config.workeroutput[self.NAME] = parts  # type: ignore[attr-defined]
             return (yield)
@@ -151,7 +160,8 @@ class Recorder:
             where = [f"saved as {_from_here(path)}", f"report in {_from_here(report)} {_OF_THIS_RUN}"]
         except InputError as error:
             where = []
-            self._errors.append(f"{error}. The results are in {run.folder.journal.path}")
+            journal = run.folder.journal.path
+            self._errors.append(f"{error}" + f". The results so far are in {journal}" * journal.exists())
         self._saved[run] = result, [*where, f"logs in {_from_here(run.folder.path)}"]
 
     def pytest_benchmark_update_json(self, output_json: dict[str, Any]) -> None:

@@ -5,6 +5,8 @@ from pathlib import Path
 
 from w2vbench.files.writing import slug
 
+OUTPUT_REMEDY = "mend that, or choose another --output-dir"
+
 
 @dataclass(frozen=True)
 class OutputFolder:
@@ -28,3 +30,13 @@ class OutputFolder:
     @property
     def runs(self) -> Path:
         return self.root / "runs"
+
+    def folders(self) -> list[Path]:
+        """All that runs write into."""
+        return [
+            self.root,
+            self.root / "vectors",
+            self.history,
+            *self.history.glob("*/"),
+            *self.runs.glob("*/"),
+        ]

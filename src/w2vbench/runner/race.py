@@ -1,6 +1,5 @@
 """Trainings that share each seed and take turns on the CPU, so that all of them meet the same noise."""
 
-import math
 import secrets
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
@@ -8,7 +7,8 @@ from functools import partial
 from statistics import median
 
 from w2vbench.machine.resources import free_memory_bytes
-from w2vbench.measure.child import Running, next_in_turn, take_turns
+from w2vbench.measure.child import Running, SuspendedError, next_in_turn
+from w2vbench.measure.clock import AwakeClock
 from w2vbench.results.record import Status, Timing
 from w2vbench.runner.training import Heat, Training
 
@@ -33,6 +33,7 @@ class Race:
     ) -> None:
         """`on_end` hears of each child that ends, and `on_restart` of those whose round is taken back."""
         self.trainings, self._on_end, self._on_restart = trainings, on_end, on_restart
+        self.clock = AwakeClock()  # for budgets, which a suspension must not use up
         if not all(one.task.framework.can_be_paused for one in trainings):
             why_whole_runs = "a GPU or a cluster cannot be paused"
         resumed = (one.record.why_whole_runs for one in trainings)
@@ -41,22 +42,26 @@ class Race:
     def run_round(self, number: int, runners: Sequence[Training], progress: RaceProgress) -> None:
         """If turns prove unfair or too large, this round starts again, as whole runs from then on."""
         first = (number - 1) % len(runners)  # whoever starts has a slight edge
-        order = [*runners[first:], *runners[:first]]
-        if self.timing is Timing.TURNS:
+        with self.clock.watching():
+            self._run_round(number, [*runners[first:], *runners[:first]], progress)
+
+    def _run_round(self, number: int, order: Sequence[Training], progress: RaceProgress) -> None:
+        while self.timing is Timing.TURNS:
             before = {one: len(one.record.rounds) for one in order}
             try:
                 return self._in_turns(number, order, progress)
+            except SuspendedError as why:
+                order[0].say(str(why))
             except _TurnsFailedError as why:
                 self._choose_method(str(why))
-                order = [one for one in order if one.record.status is Status.OK]
-                taken_back = [one for one in order if len(one.record.rounds) > before[one]]
-                for one in taken_back:
-                    one.record.rounds.pop()
-                self._on_restart(taken_back)
+            order = [one for one in order if one.record.status is Status.OK]
+            taken_back = [one for one in order if len(one.record.rounds) > before[one]]
+            for one in taken_back:
+                one.record.rounds.pop()
+            self._on_restart(taken_back)
         heat = Heat(number, secrets.token_hex(4), paced=False)
         for one in order:
-            with one.next_round(partial(progress, one), math.inf, heat) as running:
-                take_turns([running])
+            one.run_round(partial(progress, one), heat)
             self._on_end(one)
         return None
 

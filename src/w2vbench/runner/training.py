@@ -3,6 +3,7 @@
 import hashlib
 import math
 import shlex
+import shutil
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -10,14 +11,23 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from w2vbench.corpus.prepared import PreparedCorpus
+from w2vbench.files.writing import WriteError, writing_to
 from w2vbench.frameworks.contract import CORPUS_FILE, VECTORS_FILE, Framework, Job
 from w2vbench.frameworks.timeline import Timeline
-from w2vbench.measure.child import Child, Measurement, Running, SupervisorError, supervised, take_turns
+from w2vbench.measure.child import (
+    Child,
+    Measurement,
+    Running,
+    SupervisorError,
+    SuspendedError,
+    supervised,
+    take_turns,
+)
 from w2vbench.measure.load import share_of_a_core
-from w2vbench.progress import Progress
+from w2vbench.progress import Progress, silent
 from w2vbench.quality.influence import packed
 from w2vbench.quality.scorer import RULES_VERSION, Scorer
-from w2vbench.results.output_folder import OutputFolder
+from w2vbench.results.output_folder import OUTPUT_REMEDY, OutputFolder
 from w2vbench.results.record import CorpusFacts, Record, Round, ScoringRules, Status
 from w2vbench.runner.judging import (
     TrainingError,
@@ -30,6 +40,7 @@ from w2vbench.runner.launch import child_environment, log_excerpt, work_folder
 from w2vbench.settings import NamedSetting
 
 _LEAST_CPU_SHARE, _BRIEF_WAIT_S = 0.5, 0.25
+_FULL_DISK_BYTES = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -68,15 +79,22 @@ class Heat:
 
 
 class Training:
-    def __init__(self, name: str, task: Task, output: OutputFolder, run_folder: Path) -> None:
-        self.task, self._output, self._run_folder = task, output, run_folder
+    def __init__(
+        self, name: str, task: Task, output: OutputFolder, run_folder: Path, say: Progress = silent
+    ) -> None:
+        self.task, self._output, self._run_folder, self.say = task, output, run_folder, say
         self.record = blank_record(name, task)
         self.waits_too_much_for_turns = False
 
-    def run_round(self, progress: Progress) -> Record:
-        with self.next_round(progress) as running:
-            take_turns([running])
-        return self.record
+    def run_round(self, progress: Progress, heat: Heat | None = None) -> Record:
+        while True:
+            try:
+                with self.next_round(progress, heat=heat) as running:
+                    take_turns([running])
+            except SuspendedError as why:
+                self.say(f"{why}, so its round starts again")
+            else:
+                return self.record
 
     @contextmanager
     def next_round(
@@ -98,10 +116,19 @@ class Training:
 
         with work_folder(self._run_folder, {CORPUS_FILE: task.corpus.path, **command.links}) as folder:
             child = Child(
-                command.argv, folder, log, environment, task.timeout_s, self.record.device == "gpu", turn_s
+                command.argv,
+                folder,
+                log,
+                environment,
+                task.timeout_s,
+                self.record.device == "gpu",
+                turn_s,
+                task.framework.can_be_paused,
             )
             with supervised(child, timeline.read, show) as running:
                 yield running
+            if not (folder.exists() and log.exists()):
+                raise WriteError(f"{self._run_folder} was deleted during the run; start the run again")
             if task.framework.saving_starts_with_first_file:
                 timeline.starts["saving"] = time.monotonic() - (time.time() - folder.stat().st_mtime)
             try:
@@ -118,10 +145,13 @@ class Training:
                 finished.turn_s = turn_s if turn_s < math.inf else None
                 if heat:
                     finished.heat, finished.paced = heat.id, heat.paced
-                self._judge(finished, folder / VECTORS_FILE)
+                with writing_to(self._output.root, OUTPUT_REMEDY):
+                    self._judge(finished, folder / VECTORS_FILE)
             except SupervisorError as error:
                 self._fail(Status.CRASHED, error)
             except TrainingError as error:
+                if shutil.disk_usage(folder).free < _FULL_DISK_BYTES:  # which is no fault of the framework's
+                    raise WriteError(f"the disk of {self._output.root} is full; {OUTPUT_REMEDY}") from error
                 self._fail(error.status, error)
 
     def explain_failure(self) -> str:
