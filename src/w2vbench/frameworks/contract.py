@@ -116,6 +116,9 @@ class Framework(ABC):
     def version(self) -> str | None:
         """Answer at once, without importing the framework, or raise `UnavailableError`."""
 
+    def require_gpu(self) -> None:  # noqa: B027
+        """On a machine that has a GPU, raise `UnavailableError` if this build cannot use it."""
+
     def dependencies(self) -> dict[str, str]:
         """The versions of the packages that it stands on, where they are known."""
         return {}

@@ -23,6 +23,10 @@ def installed_version(distributions: Sequence[str], install: str, interpreter: P
     )
 
 
+def is_installed(distribution: str, interpreter: Path | None) -> bool:
+    return _first_installed([distribution], interpreter) is not None
+
+
 def dependency_versions(distributions: Sequence[str], interpreter: Path | None) -> dict[str, str]:
     """The versions of the packages that the first installed one asks for, its extras aside."""
     package = _first_installed(distributions, interpreter)

@@ -68,9 +68,11 @@ def require_available(framework: Framework) -> Framework:
 
 def why_unavailable(framework: Framework) -> str | None:
     if framework.device == "gpu" and not framework.options.has_gpu:
-        return "there is no NVIDIA GPU here; check that `nvidia-smi` lists one"
+        return "there is no NVIDIA GPU here; check that `nvidia-smi` lists one, and CUDA_VISIBLE_DEVICES allows it"
     try:
         framework.version()
+        if framework.device == "gpu":
+            framework.require_gpu()
     except UnavailableError as error:
         return str(error)
     return None

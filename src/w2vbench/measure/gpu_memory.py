@@ -1,7 +1,6 @@
 """The GPU memory that a training takes."""
 
 from contextlib import suppress
-from typing import Any
 
 import pynvml
 
@@ -9,23 +8,23 @@ from w2vbench.machine.gpus import gpu_devices
 
 
 class GpuMemory:
-    """The greatest rise in any GPU's used memory, and that GPU's name.
+    """The greatest rise in used memory on the first visible GPU, which is the one that libraries train on.
 
     NVML's figures by process are no use in a container, where it knows the processes by other ids.
     """
 
     def __init__(self, watch: bool) -> None:
-        self._used_before = [(device, _used_mib(device)) for device in (gpu_devices() if watch else [])]
-        self.gpu: str | None = None
-        self.peak_mib: float | None = None
+        self._device = next(iter(gpu_devices()), None) if watch else None
+        self.gpu = str(pynvml.nvmlDeviceGetName(self._device)) if self._device else None
+        self.peak_mib: float | None = None  # while NVML has not told
+        self._before_mib = self._used_mib()
 
     def sample(self) -> None:
-        for device, before in self._used_before:
-            if (rise := _used_mib(device) - before) > (self.peak_mib or 0):
-                self.gpu, self.peak_mib = str(pynvml.nvmlDeviceGetName(device)), rise
+        if self._before_mib is not None and (used := self._used_mib()) is not None:
+            self.peak_mib = max(self.peak_mib or 0, used - self._before_mib)
 
-
-def _used_mib(device: Any) -> float:
-    with suppress(pynvml.NVMLError):
-        return float(pynvml.nvmlDeviceGetMemoryInfo(device).used) / 2**20
-    return 0.0
+    def _used_mib(self) -> float | None:
+        if self._device:
+            with suppress(pynvml.NVMLError):  # of a card that MIG divides, it tells only the privileged
+                return float(pynvml.nvmlDeviceGetMemoryInfo(self._device).used) / 2**20
+        return None

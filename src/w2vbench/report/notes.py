@@ -52,8 +52,8 @@ def _of_frameworks(records: Mapping[str, Record]) -> Iterator[str]:
         if record.ignored:
             facts.append(f"cannot honour {wording.listed(record.ignored)}")
         if gpu := record.rounds[0].gpu:
-            peak = wording.figure(record.median(lambda finished: finished.peak_gpu_memory_mib), ",.0f")
-            facts.append(f"{peak} MiB at most on the {gpu}")
+            peak = record.median(lambda finished: finished.peak_gpu_memory_mib)
+            facts.append(f"{'unknown memory' if peak is None else f'{peak:,.0f} MiB at most'} on the {gpu}")
         if facts:
             yield f"{label}: {', '.join(facts)}"
 

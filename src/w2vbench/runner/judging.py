@@ -33,8 +33,12 @@ def require_clean_exit(result: Measurement, timeout_s: float | None, record: Rec
         raise TrainingError(Status.CRASHED, f"{result.ending}; {advice}")
     if result.exit_status:
         raise TrainingError(Status.CRASHED, result.ending)
-    if record.device == "gpu" and not result.gpu:
-        raise TrainingError(Status.CRASHED, "took no GPU memory, so it really ran on the CPU")
+    if result.peak_gpu_memory_mib == 0:
+        raise TrainingError(
+            Status.CRASHED,
+            f"took no memory on the {result.gpu}, so it ran on the CPU or on another GPU; "
+            "put the one that it uses first in CUDA_VISIBLE_DEVICES",
+        )
 
 
 def collect_vectors(written: Path, kept: Path, corpus: PreparedCorpus) -> Vectors:

@@ -34,6 +34,8 @@ def child_environment(command: Command, framework: Framework, workers: int) -> d
     environment = _inherited() | dict.fromkeys(_THREAD_CAPS, str(workers))
     if framework.device == "cpu":
         environment["CUDA_VISIBLE_DEVICES"] = "-1"
+    else:  # number the cards as NVML does, or we would watch another than the one that trains
+        environment["CUDA_DEVICE_ORDER"] = "PCI_BUS_ID"
     return environment | dict(command.environment)
 
 

@@ -8,11 +8,13 @@
   when: w2vbench_packages is truthy
 
 - name: Install the suite into a virtual environment
+  vars:
+    extras: "{{ w2vbench_extras | map('regex_replace', '^tensorflow$', 'tensorflow-gpu') if w2vbench_gpu | bool else w2vbench_extras }}"
   ansible.builtin.shell:
     cmd: >-
       {{ w2vbench_python | quote }} -m venv venv &&
       venv/bin/pip install --no-cache-dir --constraint constraints.txt
-      {{ ('.[' ~ w2vbench_extras | join(',') ~ ']') | quote }} &&
+      {{ ('.[' ~ extras | join(',') ~ ']') | quote }} &&
       touch installed
     chdir: "{{ w2vbench_suite }}"
     creates: installed

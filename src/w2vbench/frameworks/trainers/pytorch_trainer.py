@@ -20,6 +20,8 @@ class Model(EagerModel[torch.Tensor]):
         self._device = "cuda" if job.device == "gpu" else "cpu"
         self._vectors = torch.as_tensor(vocabulary.initial_vectors(job.size, job.seed), device=self._device)
         self._outputs = torch.zeros_like(self._vectors)
+        # On a CPU the sparse product takes under half the time. On CUDA it copies the whole matrix.
+        self._add_rows = _add_by_index if job.device == "gpu" else _add_by_product
 
     def limit_threads(self, count: int) -> None:
         torch.set_num_threads(count)
@@ -32,8 +34,8 @@ class Model(EagerModel[torch.Tensor]):
         logits = torch.bmm(hidden[:, None], embedding(step.targets, self._outputs).mT)[:, 0]
         errors = logits.mul_(step.flipped_signs).sigmoid_().mul_(step.signed_rates)
         correction = embedding_bag(step.targets, self._outputs, mode="sum", per_sample_weights=errors)
-        _add_rows(self._outputs, step.targets, errors, hidden)
-        _add_rows(self._vectors, step.inputs, step.input_weights, correction)
+        self._add_rows(self._outputs, step.targets, errors, hidden)
+        self._add_rows(self._vectors, step.inputs, step.input_weights, correction)
 
     def predict_from_each(self, step: Step[torch.Tensor]) -> None:
         hidden, outputs = embedding(step.inputs, self._vectors), embedding(step.targets, self._outputs)
@@ -48,8 +50,15 @@ class Model(EagerModel[torch.Tensor]):
         return self._vectors.cpu().numpy(), self._vectors.is_cuda
 
 
-def _add_rows(matrix: torch.Tensor, rows: torch.Tensor, weights: torch.Tensor, updates: torch.Tensor) -> None:
-    """As a sparse product, which takes under half the time of `index_add_` on the weighted updates."""
+def _add_by_index(
+    matrix: torch.Tensor, rows: torch.Tensor, weights: torch.Tensor, updates: torch.Tensor
+) -> None:
+    matrix.index_add_(0, rows.flatten(), (weights[:, :, None] * updates[:, None]).flatten(0, 1))
+
+
+def _add_by_product(
+    matrix: torch.Tensor, rows: torch.Tensor, weights: torch.Tensor, updates: torch.Tensor
+) -> None:
     places = torch.stack([rows.flatten(), _examples_of(rows.shape, rows.device)])
     spread = torch.sparse_coo_tensor(
         places, weights.flatten(), (len(matrix), len(rows)), check_invariants=False
