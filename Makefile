@@ -13,7 +13,7 @@ setup: $(VENV)/.installed
 
 # The C tool is compiled for this very CPU, so it never comes from pip's cache. Without it the rest still runs.
 $(VENV)/.installed: pyproject.toml constraints.txt
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.11 ...")'
+	@$(PYTHON) -c 'import sys; sys.exit(None if (3, 11) <= sys.version_info < (3, 14) else "Python 3.11 to 3.13 is needed: make PYTHON=python3.13 ...")'
 	$(PYTHON) -m venv $(VENV)
 	$(INSTALL) --editable '.[dev,spark]'
 	$(INSTALL) tensorflow || echo "TensorFlow could not be installed, so it will be skipped."

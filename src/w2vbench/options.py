@@ -163,7 +163,7 @@ class OutputOptions(Options):
 _Heap = Annotated[str, _looks_like(r"[1-9]\d*[mMgG]", "512m or 4g")]
 _Master = Annotated[str, _looks_like(r"local.*|yarn|\w+://.+", "spark://HOST:7077")]
 _SparkSetting = Annotated[str, _looks_like(r"[\w.-]+=.*", "spark.executor.cores=4")]
-_Uri = Annotated[str, _looks_like(r"\w+://.+", "hdfs:///tmp or file:///shared")]
+_Uri = Annotated[str, _looks_like(r"\w+://.+", "hdfs://NAMENODE:8020/tmp or file:///shared")]
 
 
 class FrameworkOptions(Options):

@@ -70,3 +70,17 @@ def test_run_help_is_ours_not_pytests(user):
     text = user.run("--help").out
     assert "--min_count" in text
     assert "--junitxml" not in text
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["--size", "8", "--mincount=2"], "unknown flag --mincount (did you mean --min_count?)"),
+        (["--benchmark-comprae"], "unknown flag --benchmark-comprae (did you mean --benchmark-compare?)"),
+        (["--rounds"], "argument --rounds: expected one argument"),
+    ],
+)
+def test_a_wrong_flag_of_run_is_named(user, words, message):
+    outcome = user.run(*words)
+    assert outcome.status == pytest.ExitCode.USAGE_ERROR
+    assert outcome.err.strip() == f"ERROR: {message}; see `w2vbench run --help`"

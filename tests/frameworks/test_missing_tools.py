@@ -3,11 +3,15 @@
 import shutil
 import subprocess
 import sys
+import venv
 
 import pytest
 
 from tests.user import CHECKOUT, QUICK
+from w2vbench.frameworks.contract import AdapterOptions
 from w2vbench.frameworks.java import java_tool
+from w2vbench.frameworks.registry import why_unavailable
+from w2vbench.frameworks.spark import Spark
 from w2vbench.machine.gpus import gpu_names
 
 pytestmark = pytest.mark.slow
@@ -35,6 +39,27 @@ def test_without_java_its_frameworks_are_skipped_unless_named(user, only_tools):
     assert "dl4j cannot run: there is no Java on the PATH; install a JDK" in outcome.out
     named = user.run(*QUICK, "--frameworks", "gensim", "dl4j")
     assert (named.status, "no Java" in named.err) == (pytest.ExitCode.USAGE_ERROR, True)
+
+
+@pytest.mark.parametrize(
+    ("spark", "java", "starts"),
+    [
+        ("3.5.7", 11, True),
+        ("3.5.7", 23, False),
+        ("4.1.1", 11, False),
+        ("4.1.1", 25, False),
+        ("4.2.0", 25, True),
+    ],
+)
+def test_spark_is_refused_a_java_that_it_does_not_start_on(tmp_path, monkeypatch, spark, java, starts):
+    venv.create(tmp_path, symlinks=True)
+    (packages,) = tmp_path.glob("lib/*/site-packages")
+    (packages / f"pyspark-{spark}.dist-info").write_text(f"Name: pyspark\nVersion: {spark}\n")
+    (tmp_path / "bin/java").touch(mode=0o755)
+    (tmp_path / "bin/java").write_text(f"#!/bin/sh\necho 'openjdk version \"{java}.0.1\"' >&2\n")
+    monkeypatch.setenv("JAVA_HOME", str(tmp_path))
+    problem = why_unavailable(Spark(AdapterOptions(interpreter=tmp_path / "bin/python")))
+    assert problem is None if starts else f"Java {java}" in problem
 
 
 def test_without_maven_doctor_says_how_to_get_it(user, require, only_tools):

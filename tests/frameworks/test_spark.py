@@ -111,6 +111,13 @@ def test_executors_that_cannot_read_the_corpus_are_explained(user, cluster):
     assert re.search("executors cannot read file://.*Pass --spark-stage", outcome.out, re.DOTALL)
 
 
+def test_a_stage_that_pips_spark_cannot_reach_is_explained(user, require):
+    require("spark")
+    outcome = user.run(*SPARK, "--spark-stage", "hdfs:///tmp")
+    assert outcome.status == pytest.ExitCode.USAGE_ERROR
+    assert re.search("no host.*hdfs://NAMENODE:PORT/FOLDER", outcome.err, re.DOTALL)
+
+
 def test_a_local_run_listens_on_loopback_only_and_its_jvm_is_measured(user, require):
     require("spark")
     process = user.start("run", *SPARK)

@@ -91,6 +91,11 @@ def test_runs_with_nothing_in_common_do_not_pass(compare):
     ("spoil", "message"),
     [
         (lambda text: text[:200], "is damaged: it is not whole JSON"),
+        (lambda text: text.replace("15.6", "NaN"), "is damaged: machine.memory_gib should be a finite"),
+        (
+            lambda text: text.replace('_hour": null', '_hour": -1'),
+            "is damaged: price_per_hour should be greater",
+        ),
         (
             lambda text: text.replace('"wall_s": 10.0', '"wall_s": "slow"'),
             "is damaged: records.0.rounds.0.wall_s",

@@ -19,13 +19,18 @@ def java_tool(name: str) -> str | None:
     return shutil.which(name, path=f"{home}/bin" if home else None)
 
 
-def require_java(oldest: int) -> str:
+def require_java(oldest: int, newest: float = math.inf) -> str:
     java = java_tool("java")
     if not java or not (release := _release_of(java)):
         where = "in JAVA_HOME" if os.environ.get("JAVA_HOME") else "on the PATH"
         raise UnavailableError(f"there is no Java {where}", _INSTALL)
     if release < oldest:
         raise UnavailableError(f"Java {release} is older than the {oldest} that it needs", _INSTALL)
+    if release > newest:
+        raise UnavailableError(
+            f"this version of it does not start on Java {release}",
+            f"upgrade it, or set JAVA_HOME to a JDK from {oldest} to {newest}, such as 17",
+        )
     return java
 
 

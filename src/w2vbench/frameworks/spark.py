@@ -1,9 +1,12 @@
 """Spark ML's Word2Vec, through pyspark: on this machine, or on a cluster."""
 
+import math
 import os
 import re
 from dataclasses import replace
 from typing import ClassVar
+
+from packaging.version import Version
 
 from w2vbench.errors import InputError
 from w2vbench.frameworks.contract import (
@@ -32,7 +35,9 @@ class Spark(PythonTrainer):
 
     def version(self) -> str:
         version = super().version()
-        require_java(oldest=8 if version.startswith("3.") else 17)
+        release = Version(version).release
+        # Before 4.2, its Hadoop calls Subject.getSubject, which throws from Java 23 on.
+        require_java(oldest=8 if release < (4,) else 17, newest=22 if release < (4, 2) else math.inf)
         return version
 
     @property

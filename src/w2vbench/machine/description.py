@@ -7,7 +7,7 @@ import re
 from importlib import import_module
 
 import psutil
-from pydantic import BaseModel
+from pydantic import BaseModel, ConfigDict
 
 from w2vbench.machine import cgroups
 from w2vbench.machine.gpus import gpu_names
@@ -17,6 +17,8 @@ _VECTOR_INSTRUCTIONS = re.compile(r"sse4_2|avx\w*|fma|amx\w+|asimd\w*|neon|sve\d
 
 
 class Machine(BaseModel):
+    model_config = ConfigDict(allow_inf_nan=False)
+
     cpu_model: str
     architecture: str
     vector_instructions: list[str]

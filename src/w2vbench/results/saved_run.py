@@ -7,7 +7,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from pydantic import Field, ValidationError
+from pydantic import Field, PositiveFloat, ValidationError
 
 from w2vbench import __version__
 from w2vbench.errors import InputError
@@ -31,7 +31,7 @@ class ForeignRunError(InputError):
 class SavedRun(Saved):
     started: datetime
     platform: str
-    price_per_hour: float | None = None
+    price_per_hour: PositiveFloat | None = None
     machine: Machine
     commit: dict[str, Any]
     interrupted: bool

@@ -3,7 +3,7 @@
   ansible.builtin.template:
     src: job.sh.j2
     dest: "{{ w2vbench_job }}/job.sh"
-    mode: "0644"
+    mode: "0600" # its flags may hold a password
 
 - name: Start it, apart from this connection and holding the host's lock
   ansible.builtin.shell:

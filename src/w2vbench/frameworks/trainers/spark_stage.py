@@ -6,6 +6,11 @@ from typing import Any
 
 from .spark_trainer import start_session
 
+ADVICE = (
+    "Check --spark-stage. pip's Spark can write to file:///FOLDER and hdfs://NAMENODE:PORT/FOLDER. Any other store "
+    "needs its connector, through --spark-conf spark.jars.packages=…"
+)
+
 
 def main() -> None:
     parser = ArgumentParser()
@@ -22,7 +27,7 @@ def main() -> None:
             files.copyFromLocalFile(hadoop_path(f"file://{job.corpus}"), target)
     except Exception as error:
         cause = str(getattr(error, "java_exception", error)).splitlines()[0]
-        raise SystemExit(f"cannot write to {job.to} ({cause}); check --spark-stage") from None
+        raise SystemExit(f"cannot write to {job.to} ({cause}).\n{ADVICE}") from None
     finally:
         spark.stop()
 

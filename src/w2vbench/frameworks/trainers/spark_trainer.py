@@ -9,7 +9,7 @@ from .protocol import argument_parser, save_vectors, start_phase
 
 UNREADABLE = (
     "Spark's executors cannot read {}. Pass --spark-stage with the URI of a folder that this machine can write "
-    "and every executor can read, such as hdfs://…, s3a://… or file://… on a shared disk."
+    "and every executor can read, such as hdfs://NAMENODE:8020/tmp, or file:///shared on a shared disk."
 )
 
 
