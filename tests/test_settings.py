@@ -28,7 +28,7 @@ def test_flags_alone_make_one_setting_on_top_of_classic():
     assert setting.label == "classic+size300+negative0"
     assert setting.values.model_dump() == {
         "epochs": 4, "size": 300, "window": 5, "min_count": 5, "negative": 0,
-        "sample": 1e-3, "sg": 1, "alpha": 0.025, "workers": 6, "batch_size": None,
+        "sample": 1e-3, "sg": 1, "alpha": 0.025, "ns_exponent": 0.75, "workers": 6, "batch_size": None,
     }  # fmt: skip
     assert not setting.learns_as_named
 

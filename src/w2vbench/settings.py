@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
@@ -18,6 +18,7 @@ OBJECTIVES: tuple[Objective, ...] = get_args(Objective)
 # These say how the work is done, not what is learned.
 EXECUTION_SETTINGS = frozenset({"workers", "batch_size"})
 MOST_SETTINGS = 200
+USUAL_NS_EXPONENT = 0.75
 
 
 class Settings(BaseModel):
@@ -34,6 +35,9 @@ class Settings(BaseModel):
     sample: float = flag("SHARE", "subsample words commoner than this; 0 turns it off", ..., ge=0, lt=1)
     sg: int = flag("0|1", "1 is skip-gram, 0 is CBOW", ..., ge=0, le=1)
     alpha: float = flag("RATE", "starting learning rate", ..., gt=0)
+    ns_exponent: float = flag(
+        "X", "draw negatives by count to this power (default: 0.75)", USUAL_NS_EXPONENT, ge=-10, le=10
+    )
     workers: int = flag("N", "threads (default: the cores that this process may use)", 1, ge=1, le=4_096)
     batch_size: int | None = flag("N", "of a mini-batch (default: the framework's own)", ge=1, le=10_000_000)
 
@@ -48,6 +52,12 @@ class Settings(BaseModel):
     @property
     def objective(self) -> Objective:
         return OBJECTIVES[self.cbow + 2 * self.hs]
+
+    @property
+    def stated(self) -> dict[str, Any]:
+        """The values that commands and tables spell out. The usual exponent goes without saying."""
+        unsaid = {"ns_exponent"} if self.ns_exponent == USUAL_NS_EXPONENT else None
+        return self.model_dump(exclude_none=True, exclude=unsaid)
 
 
 @dataclass(frozen=True)

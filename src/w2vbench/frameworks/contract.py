@@ -62,7 +62,7 @@ class Job:
     def arguments(self) -> dict[str, object]:
         """What our own trainers are told, by the names of their flags."""
         files = {"corpus": CORPUS_FILE, "output": VECTORS_FILE}
-        return {**files, "seed": self.seed, **self.settings.model_dump(exclude_none=True)}
+        return {**files, "seed": self.seed, **self.settings.stated}
 
 
 @dataclass(frozen=True)
@@ -135,7 +135,7 @@ class Framework(ABC):
 
     def ignored(self, settings: Settings) -> list[str]:
         """What it cannot honour of the things that were asked for."""
-        asked = [*settings.model_dump(exclude_none=True), "seed"]
+        asked = [*settings.stated, "seed"]
         return [name for name in asked if name in self.ignores]
 
 

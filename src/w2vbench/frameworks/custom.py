@@ -114,6 +114,7 @@ class CustomFramework(Framework):
             "folder": self.path.parent,
             "hs": settings.hs,
             "cbow": settings.cbow,
+            "ns_exponent": settings.ns_exponent,
             "batch_size": settings.batch_size or self._file.batch_size,
         }
         return Command([self._beside_file(word.format_map(values)) for word in self._file.command])

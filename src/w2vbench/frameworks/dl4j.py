@@ -20,6 +20,7 @@ _BATCH_SIZE = 32_768  # chosen by measurement: see docs/frameworks.md
 
 class Dl4j(Framework):
     name = "dl4j"
+    ignores = frozenset({"ns_exponent"})
 
     def version(self) -> str:
         require_java(_OLDEST_JAVA)

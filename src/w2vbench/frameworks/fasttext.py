@@ -10,7 +10,7 @@ class FastText(PythonTrainer):
     name = "fasttext"
     module = "fasttext_trainer"
     distribution = "fasttext"
-    ignores = frozenset({"batch_size"})
+    ignores = frozenset({"batch_size", "ns_exponent"})
     phase_patterns: ClassVar = {**Framework.phase_patterns, "training": "^Number of words:"}
     progress_pattern = r"^Progress: +(\d+)"
     # With under ten threads it leaves part of its matrix as malloc gave it. This has glibc give zeros.

@@ -30,7 +30,7 @@ class Spark(PythonTrainer):
     module = "spark_trainer"
     distribution = "pyspark[ml]"  # its machine learning needs NumPy
     objectives = ("sg-hs",)
-    ignores = frozenset({"sample", "batch_size"})
+    ignores = frozenset({"sample", "ns_exponent", "batch_size"})
     phase_patterns: ClassVar = {**Framework.phase_patterns, "training": "vocabSize = "}
 
     def version(self) -> str:

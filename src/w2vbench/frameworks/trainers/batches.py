@@ -51,7 +51,7 @@ def blocks(job: Namespace, vocabulary: Vocabulary, in_pairs: bool) -> Iterator[B
 def _blocks(job: Namespace, vocabulary: Vocabulary, in_pairs: bool) -> Iterator[Block]:
     random = np.random.default_rng(job.seed + 1)
     steps = max(1, _BLOCK_EXAMPLES // job.batch_size)
-    negatives = _negatives(vocabulary, (steps, job.batch_size, job.negative), random)
+    negatives = _negatives(job, vocabulary, steps, random)
     windows = _windows(job, vocabulary, random)
     for examples in _regrouped(map(_pairs, windows) if in_pairs else windows, steps * job.batch_size):
         # Each place in the batch follows its own stretch of text, as a thread of the C tool does. Neighbouring
@@ -62,10 +62,13 @@ def _blocks(job: Namespace, vocabulary: Vocabulary, in_pairs: bool) -> Iterator[
         yield Block._make([*lanes, next(negatives)])
 
 
-def _negatives(vocabulary: Vocabulary, shape: tuple[int, ...], random: np.random.Generator) -> Iterator[Ids]:
+def _negatives(
+    job: Namespace, vocabulary: Vocabulary, steps: int, random: np.random.Generator
+) -> Iterator[Ids]:
     """Stretches of a shuffled table, from random places, which costs far less than a draw for each id."""
+    shape = steps, job.batch_size, job.negative
     wanted = math.prod(shape)
-    noise = random.permutation(vocabulary.noise_table()) if wanted else np.zeros(1, np.int32)
+    noise = random.permutation(vocabulary.noise_table(job.ns_exponent)) if wanted else np.zeros(1, np.int32)
     ring = np.resize(noise, len(noise) + wanted)
     while True:
         start = random.integers(len(noise))

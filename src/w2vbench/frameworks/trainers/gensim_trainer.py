@@ -29,6 +29,7 @@ def main() -> None:
         sg=job.sg,
         hs=int(job.negative == 0),
         negative=job.negative,
+        ns_exponent=job.ns_exponent,
         sample=job.sample,
         alpha=job.alpha,
         min_alpha=job.alpha * FINAL_ALPHA_SHARE,

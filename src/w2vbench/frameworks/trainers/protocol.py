@@ -17,6 +17,7 @@ def argument_parser() -> ArgumentParser:
         parser.add_argument(f"--{name}", type=int)
     for name in ("sample", "alpha"):
         parser.add_argument(f"--{name}", type=float)
+    parser.add_argument("--ns_exponent", type=float, default=0.75)
     return parser
 
 

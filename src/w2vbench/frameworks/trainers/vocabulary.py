@@ -13,7 +13,6 @@ Ids = NDArray[np.int32]
 Floats = NDArray[np.float32]
 
 _CHUNK_BYTES = 1 << 17
-_NOISE_EXPONENT = 0.75
 
 
 def read_chunks(corpus: Path) -> Iterator[bytes]:
@@ -53,10 +52,10 @@ class Vocabulary:
         ratio = sample * self.counts.sum() / self.counts
         return np.asarray(np.sqrt(ratio) + ratio, np.float32)
 
-    def noise_table(self) -> Ids:
-        """Ids in proportion to count^0.75, so that a uniform draw from it is a negative sample."""
+    def noise_table(self, exponent: float = 0.75) -> Ids:
+        """Ids in proportion to count^exponent, so that a uniform draw from it is a negative sample."""
         size = min(max(100 * len(self.words), 1_000_000), 100_000_000)
-        weights = np.cumsum(self.counts**_NOISE_EXPONENT)
+        weights = np.cumsum(self.counts ** float(exponent))
         ends = np.round(weights / weights[-1] * size).astype(np.int64)
         return np.arange(len(self.words), dtype=np.int32).repeat(np.diff(ends, prepend=0))
 
