@@ -49,8 +49,10 @@ def test_resume_neither_loses_nor_repeats_a_round(user, number):
     interrupt(user, number, "hang-once")
     (run_folder,) = user.folder.glob("persistent/runs/*")
     before = {record.framework: record.rounds for record in Journal(run_folder).read()}
+    assert any(run_folder.glob("work-*")) == (number == signal.SIGKILL)
     outcome = user.run("--resume")
     assert outcome.status == 0, outcome.text
+    assert not any(run_folder.glob("work-*"))
     assert (user.folder / "seeds").read_text().split() == ["1", "2", "2"]
     after = {name: [one["wall_s"] for one in record["rounds"]] for name, record in user.records().items()}
     assert after["random"] == [one.wall_s for one in before["random"]]

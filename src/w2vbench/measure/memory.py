@@ -13,7 +13,7 @@ from memory_profiler import memory_usage
 
 # Only Linux has the proportional set size; elsewhere pages shared by forks count once per process.
 _BACKEND = "psutil_pss" if sys.platform == "linux" else "psutil"
-_FIRST_PAUSE_S, _USUAL_PAUSE_S = 0.02, 0.25
+_FIRST_PAUSE_S, _GROWING_PAUSE_S, _USUAL_PAUSE_S = 0.02, 0.25, 0.5
 # A sample walks every page table, so the time between two is a multiple of what one costs.
 _PAUSE_PER_COST, _GROWING_PAUSE_PER_COST, _FILES_PAUSE_PER_COST = 200, 10, 200
 _NOTABLE_GROWTH = 0.02
@@ -58,14 +58,12 @@ class TreeMemory:
     def sample(self, moment: float | None = None, is_paused: bool = False) -> None:
         """Take a cheap look, and a full sample if one is due. Call it every `pause_s`."""
         moment = time.monotonic() if moment is None else moment
-        self.pause_s = min(2 * self.pause_s, _USUAL_PAUSE_S)
         processes = []
         with suppress(psutil.NoSuchProcess):
             processes = self._parent.children(recursive=True)
         resident = sum(map(_resident_mib, processes))
-        # The peak of several processes is known only from samples, so a new level must soon get its two.
-        growth_mib = resident - min(self._resident_mib)
-        is_growing = len(processes) > 1 and growth_mib > _NOTABLE_GROWTH * self.latest_mib
+        is_growing = len(processes) > 1 and self._growth_mib(resident) > _NOTABLE_GROWTH * self.latest_mib
+        self.pause_s = min(2 * self.pause_s, _GROWING_PAUSE_S if is_growing else _USUAL_PAUSE_S)
         is_due = self._sampling.is_due(moment, _GROWING_PAUSE_PER_COST if is_growing else _PAUSE_PER_COST)
         if is_due or (is_paused and moment - self._sampling.done_at >= brief_pause_s(moment)):
             self._resident_mib.append(resident)
@@ -99,6 +97,12 @@ class TreeMemory:
         moments, levels = zip((started, 0.0), *self._samples, strict=True)
         steps = np.interp(np.linspace(started, started + wall_s, _STEPS_KEPT), moments, levels)
         return [round(min(level, peak_mib), 1) for level in steps.tolist()]
+
+    def _growth_mib(self, resident_mib: float) -> float:
+        """What two samples have not yet seen. The peak of several processes is known only from those."""
+        # Forks that write to their shared pages take more memory, though no resident size changes.
+        sampled = [mib for _, mib in self._samples[-2:]]
+        return max(resident_mib - min(self._resident_mib), self.latest_mib - min(sampled, default=0))
 
     def _shared_files(self, processes: Sequence[psutil.Process], moment: float, is_paused: bool) -> float:
         """One process needs none, since its exact peak holds whole files. Beside a running tree, it is read rarely."""

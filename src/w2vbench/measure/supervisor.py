@@ -25,7 +25,7 @@ _LIFELINE = 0
 _STOP_SIGNALS = {signal.SIGTERM, signal.SIGINT, signal.SIGHUP}
 # A sleep would go on during a pause, for free. So a sleeping tree keeps its turn, up to a limit.
 _LONGEST_SLEEP_S, _LOOK_AGAIN_S = 2, 0.005
-_WATCH_HARNESS_S = 0.1
+_WATCH_HARNESS_S = 0.2
 
 
 class AbandonedError(Exception):

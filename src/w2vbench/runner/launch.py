@@ -1,17 +1,18 @@
 """Turn a framework's command into a child process with a folder and an environment of its own."""
 
 import os
-import tempfile
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from w2vbench.errors import InputError
-from w2vbench.files.writing import slug
+from w2vbench.files.scratch import scratch_path
+from w2vbench.files.writing import slug, writing_to
 from w2vbench.frameworks.contract import Command, Framework, Job, RunUntimed
 from w2vbench.measure.child import Child, measure
 from w2vbench.measure.output import last_lines
 from w2vbench.progress import Progress
+from w2vbench.results.output_folder import OUTPUT_REMEDY
 
 _THREAD_CAPS = (
     "OMP_NUM_THREADS",
@@ -41,10 +42,13 @@ def child_environment(command: Command, framework: Framework, workers: int) -> d
 
 @contextmanager
 def work_folder(parent: Path, links: Mapping[str, Path]) -> Iterator[Path]:
-    with tempfile.TemporaryDirectory(prefix="work-", dir=parent, ignore_cleanup_errors=True) as name:
-        for link, target in links.items():
-            Path(name, link).symlink_to(target)
-        yield Path(name)
+    with ExitStack() as stack:
+        with writing_to(parent, OUTPUT_REMEDY):
+            folder = stack.enter_context(scratch_path(parent, "work-"))
+            folder.mkdir(mode=0o700)
+            for link, target in links.items():
+                (folder / link).symlink_to(target)
+        yield folder
 
 
 def log_excerpt(log: Path) -> str:
