@@ -48,6 +48,16 @@ def test_lists_make_every_combination_once():
     assert labels == ["sg-hs+workers1", "sg-hs", "sg-hs+size300+workers1", "sg-hs+size300"]
 
 
+def test_an_exponent_is_swept_only_where_negatives_are_drawn():
+    chosen = choose("sg-ns", "sg-hs", ns_exponent="-0.5 0 0.75")
+    assert [(one.label, one.values.stated.get("ns_exponent"), one.learns_as_named) for one in chosen] == [
+        ("sg-ns+ns_exponent-0.5", -0.5, False),
+        ("sg-ns+ns_exponent0.0", 0, False),
+        ("sg-ns", None, True),
+        ("sg-hs", None, True),
+    ]
+
+
 def test_an_absurd_sweep_is_refused_without_being_made():
     many = " ".join(map(str, range(1, 101)))
     with pytest.raises(InputError, match="make 100,000,000 combinations"):
@@ -64,6 +74,7 @@ def test_an_absurd_sweep_is_refused_without_being_made():
         ("alpha", "nan", "a finite number"),
         ("alpha", "0", "greater than 0"),
         ("sample", "1", "less than 1"),
+        ("ns_exponent", "75", "less than or equal to 10"),
         ("negative", "-1", "greater than or equal to 0"),
     ],
 )

@@ -7,7 +7,7 @@ from itertools import product
 from pathlib import Path
 from typing import Any, Literal, get_args
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, field_validator
 
 from w2vbench.errors import InputError, unknown_name
 from w2vbench.files.validation import describe, flag, read_toml
@@ -41,6 +41,12 @@ class Settings(BaseModel):
     workers: int = flag("N", "threads (default: the cores that this process may use)", 1, ge=1, le=4_096)
     batch_size: int | None = flag("N", "of a mini-batch (default: the framework's own)", ge=1, le=10_000_000)
 
+    @field_validator("ns_exponent")
+    @classmethod
+    def _needs_negatives(cls, exponent: float, info: ValidationInfo) -> float:
+        """Hierarchical softmax draws none, so that it is the same work under every exponent."""
+        return exponent if info.data.get("negative") else USUAL_NS_EXPONENT
+
     @property
     def hs(self) -> int:
         return int(self.negative == 0)
@@ -55,9 +61,13 @@ class Settings(BaseModel):
 
     @property
     def stated(self) -> dict[str, Any]:
-        """The values that commands and tables spell out. The usual exponent goes without saying."""
-        unsaid = {"ns_exponent"} if self.ns_exponent == USUAL_NS_EXPONENT else None
-        return self.model_dump(exclude_none=True, exclude=unsaid)
+        """The values that commands and tables spell out."""
+        return self.model_dump(exclude_none=True, exclude=self.unsaid)
+
+    @property
+    def unsaid(self) -> set[str]:
+        """The usual exponent goes without saying, as it does in the runs that were saved without one."""
+        return {"ns_exponent"} if self.ns_exponent == USUAL_NS_EXPONENT else set()
 
 
 @dataclass(frozen=True)

@@ -64,6 +64,12 @@ def test_negatives_are_drawn_for_each_pair_by_count_to_the_three_quarters(exampl
     assert np.mean((negatives == "b").all(axis=1)) == pytest.approx(1 / 81, rel=0.15)
 
 
+@pytest.mark.parametrize(("exponent", "share"), [(1, 1 / 17), (0, 1 / 2), (-0.5, 4 / 5), (-1, 16 / 17)])
+def test_another_exponent_shifts_the_negatives(examples, exponent, share):
+    negatives = examples("a a\n" * 16_000 + "b b\n" * 1_000, ns_exponent=exponent).negatives
+    assert np.mean(negatives == "b") == pytest.approx(share, rel=0.04)
+
+
 def test_the_rate_falls_linearly_over_all_epochs(examples):
     rates = np.sort(examples("a b\n" * 5_000, epochs=3).rates)
     np.testing.assert_allclose(rates, np.linspace(0, 0.1, 30_000), atol=2e-5)

@@ -74,6 +74,7 @@ def as_json(overview: Overview) -> str:
 def as_csv(overview: Overview) -> str:
     rows = fields_with_verdicts(overview)
     names = list(dict.fromkeys(name for row in rows for name in row))
+    names.sort(key=lambda name: name == "ns_exponent")  # last, so that the released columns keep their places
     text = io.StringIO()
     lines: list[Iterable[object]] = [names, *(map(row.get, names) for row in rows)]
     csv.writer(text).writerows(
@@ -117,6 +118,7 @@ def plain_fields(row: Row) -> dict[str, object]:
         "tokens": record and record.corpus.tokens,
         "setting": row.setting,
         **row.settings,
+        "ns_exponent": row.ns_exponent,
         "ignored": record and " ".join(record.ignored),
         "status": str(record.status) if record else "ok",
         "contended": bool(record and record.contended),

@@ -83,9 +83,8 @@ class Board:
         """With whatever else tells this row from the others."""
         tests, varied = self._what_varies[row.origin.place]
         test = f" in {_own_test(row) or 'the suite'}" if len(tests[row.framework]) > 1 else ""
-        settings = (
-            f", {name} {row.settings[name]}" for name in varied if name in row.settings and name != without
-        )
+        values = {**row.settings, "ns_exponent": row.ns_exponent, without: None}
+        settings = (f", {name} {values[name]}" for name in varied if values.get(name) is not None)
         return self.contestant(row) + test + "".join(settings)
 
     @cached_property

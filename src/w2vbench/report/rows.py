@@ -16,7 +16,7 @@ from w2vbench.report import wording
 from w2vbench.results.format_2017 import Report2017
 from w2vbench.results.record import COSTS, MEMORY, TIME, Record, Skip, Status
 from w2vbench.results.saved_run import SavedRun
-from w2vbench.settings import EXECUTION_SETTINGS, Settings
+from w2vbench.settings import EXECUTION_SETTINGS, USUAL_NS_EXPONENT, Settings
 
 _SCORER_2017 = "scored by the 2017 tool, so not comparable with w2vbench's scores"
 
@@ -64,6 +64,11 @@ class Row:
         return tuple(
             (name, str(value)) for name, value in self.settings.items() if name not in EXECUTION_SETTINGS
         )
+
+    @property
+    def ns_exponent(self) -> object:
+        """Even if it is the usual one, but only where negatives are drawn."""
+        return self.settings.get("ns_exponent", USUAL_NS_EXPONENT) if self.settings.get("negative") else None
 
     @property
     def named_setting(self) -> str:

@@ -80,10 +80,11 @@ def as_2017_report(run: SavedRun) -> bytes | None:
         f"CPU INFO\nModel name:{machine.cpu_model}, Architecture:{machine.architecture}, "
         f"CPU(s):{machine.usable_cores}, MemTotal:{machine.memory_gib * 2**20:.0f} kB, "
     )
+    settings = first.settings.model_dump(exclude=first.settings.unsaid)
     common = {"platform": run.platform, "frameworks": list(valid)}
     report = common | {
         "systeminfo": system + "".join(f"\nGPU INFO\nModel Name : {gpu}" for gpu in machine.gpus),
-        "trainingparams": first.settings.model_dump() | common | {"fname": first.corpus.name},
+        "trainingparams": settings | common | {"fname": first.corpus.name},
         "command": {name: shlex.join(record.command) for name, record in valid.items()},
         "time": {name: record.median(lambda one: round(one.wall_s, 2)) for name, record in valid.items()},
         "memory": {
