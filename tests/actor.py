@@ -81,6 +81,9 @@ match role:
         os.kill(os.getppid(), signal.SIGKILL)
     case "hang":
         hang_with_descendants()
+    case "tell-all":
+        print(*rest, os.environ["SERVICE_TOKEN"], end="")
+        write(words)
     case "environment":
         print(os.environ["OMP_NUM_THREADS"], os.environ["OPENBLAS_NUM_THREADS"], *sorted(os.listdir()))  # noqa: PTH208
         write(words)

@@ -4,7 +4,7 @@ import os
 import re
 from pathlib import Path, PurePath
 
-from w2vbench.errors import InputError
+from w2vbench.errors import InputError, without_control_codes
 
 _LITTER = re.compile(r"\.[^.].*|__MACOSX|Thumbs\.db|desktop\.ini|~\$.*")
 _PACKING = re.compile(r"(\.(gz|bz2|xz|zst|zip|tar|tgz))+$", re.IGNORECASE)
@@ -57,7 +57,7 @@ def unpacked_name(name: str) -> PurePath:
 
 
 def printable(name: str) -> str:
-    return os.fsencode(name).decode(errors="replace")
+    return without_control_codes(os.fsencode(name).decode(errors="replace"))
 
 
 def require_apart(output: Path, source: Path, flag: str) -> None:

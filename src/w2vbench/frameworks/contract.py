@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import ClassVar, Literal
 
+from w2vbench.files.masking import masked_words
 from w2vbench.frameworks.trainers.protocol import PREFIX
 from w2vbench.progress import Progress
 from w2vbench.settings import OBJECTIVES, Objective, Settings
@@ -15,7 +16,6 @@ from w2vbench.settings import OBJECTIVES, Objective, Settings
 CORPUS_FILE, VECTORS_FILE = "corpus.txt", "vectors.txt"
 # The folders of an absolute path, alone or inside a word. Two slashes start a host's name, and three a path.
 _FOLDERS = re.compile(r"""(?:^|(?<=^-\w)|(?<=[=:,'" ]))(?://)?/(?:[^/=:,'"&|;<>]*[^/=:,'"&|;<> ]/)+""")
-_SECRET = re.compile(r"(?i)^([\w.-]*(?:secret|password|credential|\.token|\.key)[\w.-]*=).*")
 
 Device = Literal["cpu", "gpu"]
 PHASES = ("startup", "vocabulary", "training", "saving")
@@ -78,7 +78,7 @@ class Command:
     @property
     def portable_argv(self) -> list[str]:
         """Fit to be shared: each absolute path is cut to its last part, and passwords are masked."""
-        return [_SECRET.sub(r"\1***", _FOLDERS.sub("", word)) for word in self.argv]
+        return masked_words(_FOLDERS.sub("", word) for word in self.argv)
 
 
 # Runs an untimed command under supervision: what it is doing, the command, and the folder to run it in.

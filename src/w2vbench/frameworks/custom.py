@@ -8,7 +8,7 @@ from string import Formatter
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
-from w2vbench.errors import quoted
+from w2vbench.errors import quoted, without_control_codes
 from w2vbench.files.validation import read_toml
 from w2vbench.files.writing import slug
 from w2vbench.frameworks.contract import (
@@ -106,7 +106,7 @@ class CustomFramework(Framework):
                 f"{self._file.command[0]} is not an executable program",
                 f"build it, or mend `command` in {self.path.name} (./ starts a path beside that file)",
             )
-        return self._file.version
+        return self._file.version and without_control_codes(self._file.version)
 
     def command(self, job: Job) -> Command:
         settings = job.settings

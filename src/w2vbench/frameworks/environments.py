@@ -13,6 +13,7 @@ from tempfile import TemporaryDirectory
 from urllib.parse import unquote, urlsplit
 
 from w2vbench.files.cache import cached_folder
+from w2vbench.files.masking import masked
 from w2vbench.frameworks.contract import Command, RunUntimed
 from w2vbench.progress import Progress
 
@@ -30,7 +31,7 @@ class Environment:
     constraints: Path | None = None
 
     def interpreter(self, run: RunUntimed, progress: Progress) -> Path:
-        progress(f"looking for an environment with {self.wanted}")
+        progress(f"looking for an environment with {masked(str(self.wanted))}")
         digest = hashlib.sha256(_PYTHON)
         for source in filter(None, [self.wanted, self.constraints]):
             for part in _contents(source) if isinstance(source, Path) else [source.encode()]:

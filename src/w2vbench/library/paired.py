@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from w2vbench.errors import InputError
+from w2vbench.files.masking import masked
 from w2vbench.frameworks.contract import Framework
 from w2vbench.gate.metrics import Limits
 from w2vbench.gate.pairs import FEWEST_PAIRS, Pairing, Rules, run_pairs
@@ -47,7 +48,8 @@ class PairedRuns:
 
     def _side(self, label: str, side: Side) -> Framework:
         framework = self._run.framework(side, self._plan)
-        self._say(f"{label}: {side}" + (f", version {framework.version()}" if framework.version() else ""))
+        version = framework.version()
+        self._say(f"{label}: {masked(str(side))}" + (f", version {version}" if version else ""))
         return framework
 
     def _tasks(self, sides: dict[str, Framework]) -> list[list[Task]]:

@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from w2vbench.files.masking import secrets_of
 from w2vbench.measure.clock import SUSPENSION_S, OwnClock
 from w2vbench.measure.gpu_memory import GpuMemory
 from w2vbench.measure.load import OtherLoad
@@ -146,7 +147,8 @@ class Running:
 @contextmanager
 def supervised(child: Child, on_line: LineListener, on_sample: SampleListener) -> Iterator[Running]:
     """However this is left, the child and all its descendants are gone."""
-    with relayed_output(child.log, on_line) as output:
+    secrets = secrets_of(child.argv, child.environment or os.environ)
+    with relayed_output(child.log, on_line, secrets) as output:
         supervisor = subprocess.Popen(
             [*_SUPERVISOR, str(child.timeout_s or math.inf), str(child.turn_s), *child.argv],
             cwd=child.folder,

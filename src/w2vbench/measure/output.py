@@ -6,11 +6,13 @@ import re
 import threading
 import time
 import tty
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
+from w2vbench.errors import CONTROL_CODES
+from w2vbench.files.masking import MaskingWriter
 from w2vbench.files.writing import writing_to
 
 # Takes a line and the `time.monotonic()` of its arrival.
@@ -23,14 +25,15 @@ _FEW_REDRAWS_BYTES, _REDRAW_PAUSE_S = 1_024, 0.1
 
 
 @contextmanager
-def relayed_output(log: Path, on_line: LineListener) -> Iterator[int]:
+def relayed_output(log: Path, on_line: LineListener, secrets: Iterable[str] = ()) -> Iterator[int]:
     """Yield the descriptor to write to. It is a terminal, because C's stdio holds lines back from a pipe."""
     with writing_to(log):
         file = log.open("w+b", buffering=0)
     with file:
         reader, writer = pty.openpty()
         tty.setraw(writer)
-        relay = threading.Thread(target=_relay, args=(reader, _CappedLog(file), on_line), daemon=True)
+        masking = MaskingWriter(_CappedLog(file).write, secrets)
+        relay = threading.Thread(target=_relay, args=(reader, masking, on_line), daemon=True)
         relay.start()
         try:
             yield writer
@@ -58,7 +61,7 @@ class _CappedLog:
             file.truncate()
 
 
-def _relay(reader: int, log: _CappedLog, on_line: LineListener) -> None:
+def _relay(reader: int, log: MaskingWriter, on_line: LineListener) -> None:
     unfinished = b""
     with suppress(OSError):  # how Linux ends a terminal's stream
         while chunk := os.read(reader, 1 << 16):
@@ -71,6 +74,8 @@ def _relay(reader: int, log: _CappedLog, on_line: LineListener) -> None:
             # Waking for each redraw of a progress line would cost 1% of a core. A flood is read at once.
             if chunk.startswith(b"\r") and len(chunk) < _FEW_REDRAWS_BYTES:
                 time.sleep(_REDRAW_PAUSE_S)
+    with suppress(OSError, ValueError):  # the disk is full, or the wait for this thread has ended
+        log.flush()
 
 
 def last_lines(log: Path, count: int = 10) -> list[str]:
@@ -80,5 +85,5 @@ def last_lines(log: Path, count: int = 10) -> list[str]:
     with log.open("rb") as file:
         file.seek(max(0, log.stat().st_size - count * _LONGEST_LINE))
         text = re.sub(r"\x1b\[[0-9;?]*[A-Za-z]", "", file.read().decode(errors="replace"))
-    lines = [re.sub(r"[\x00-\x1f\x7f]", " ", line)[:300] for line in text.splitlines() if line.strip()]
+    lines = [CONTROL_CODES.sub(" ", line)[:300] for line in text.splitlines() if line.strip()]
     return lines[-count:]

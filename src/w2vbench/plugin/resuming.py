@@ -8,6 +8,7 @@ from typing import Any
 from pytest_benchmark.utils import PercentageRegressionCheck, parse_compare_fail
 
 from w2vbench.errors import InputError
+from w2vbench.files.masking import MASK
 from w2vbench.library.run import Run
 from w2vbench.materials import Materials
 from w2vbench.options import GateOptions, RunOptions
@@ -63,6 +64,16 @@ def gate_flags(flags: Namespace) -> dict[str, Any]:
     return given
 
 
+def _restore(flags: Namespace, noted: dict[str, Any]) -> None:
+    """One that is typed now agrees with the noted one, and has its secrets too."""
+    for name in noted.keys() - deciding_flags(flags).keys():
+        if MASK in str(noted[name]):
+            raise InputError(
+                f"secrets are not saved, so give --{name.replace('_', '-')} again with --resume; it was {noted[name]}"
+            )
+        setattr(flags, name, noted[name])
+
+
 def _restore_gate(flags: Namespace, noted: dict[str, Any]) -> None:
     """A flag that is typed now replaces the noted one."""
     typed = gate_flags(flags)
@@ -79,7 +90,7 @@ def choose_folder(flags: Namespace, output: OutputFolder, xdist_input: dict[str,
         resumed = RunFolder.resumable(output, deciding_flags(flags)) if flags.resume else None
         folder = resumed or RunFolder.new(output)
     if flags.resume and (note := folder.note()):
-        vars(flags).update(note.flags)
+        _restore(flags, note.flags)
         _restore_gate(flags, note.gate_flags or {})
     return folder
 

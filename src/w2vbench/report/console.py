@@ -11,30 +11,36 @@ from rich.live import Live
 from rich.table import Table
 from rich.text import Text
 
+from w2vbench.errors import without_control_codes
+
 TABLE_WIDTH = 80
 _REDRAW_S = 0.5  # drawing takes CPU time from the training
 _LOG_LINE_S = 15
 _ANY_WIDTH = 10_000
-_PLAIN: dict[str, Any] = {
-    "markup": False,
-    "emoji": False,
-    "highlight": False,
-    "soft_wrap": True,
-    "force_jupyter": False,
-}
+
+
+class _PlainConsole(Console):
+    def __init__(self, **where: Any) -> None:
+        super().__init__(
+            markup=False, emoji=False, highlight=False, soft_wrap=True, force_jupyter=False, **where
+        )
+
+    def render_str(self, text: str, **how: Any) -> Text:
+        """Every string passes here, those in a table's cells too."""
+        return super().render_str(without_control_codes(text), **how)
 
 
 def plain_console(file: IO[str] | None = None) -> Console:
-    return Console(file=file, **_PLAIN)
+    return _PlainConsole(file=file)
 
 
 def as_text(print_to: Callable[[Console], None]) -> str:
-    print_to(Console(file=(text := io.StringIO()), color_system=None, **_PLAIN))
+    print_to(_PlainConsole(file=(text := io.StringIO()), color_system=None))
     return text.getvalue().strip("\n")
 
 
 def warn(warning: str) -> None:
-    print(f"warning: {warning}", file=sys.stderr)
+    print(f"warning: {without_control_codes(warning)}", file=sys.stderr)
 
 
 def print_table(console: Console, table: Table) -> None:
@@ -73,7 +79,8 @@ class StatusLine:
             self._live.start()
         elif waited < _REDRAW_S:
             return
-        self._live.update(Text(status, "dim", no_wrap=True, overflow="ellipsis"), refresh=True)
+        line = Text(without_control_codes(status), "dim", no_wrap=True, overflow="ellipsis")
+        self._live.update(line, refresh=True)
         self._last_shown = time.monotonic()
 
     def say(self, text: str, style: str | None = None) -> None:
@@ -95,4 +102,4 @@ class StatusLine:
 
 def status_on_stderr(shown: bool = True) -> StatusLine:
     """For work whose standard output is its result."""
-    return StatusLine(Console(stderr=True, quiet=not shown, **_PLAIN))
+    return StatusLine(_PlainConsole(stderr=True, quiet=not shown))

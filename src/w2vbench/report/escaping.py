@@ -2,6 +2,8 @@
 
 import re
 
+from w2vbench.errors import CONTROL_CODES, without_control_codes
+
 _LATEX = {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -33,8 +35,8 @@ def as_latex_text(words: str) -> str:
 
 def as_csv_text(words: str) -> str:
     """A spreadsheet would take these for formulas."""
-    return f"'{words}" if re.match(r"\s*[=+@-]|[\t\r]", words) else words
+    return without_control_codes(f"'{words}" if re.match(r"\s*[=+@-]|[\t\r]", words) else words)
 
 
 def _one_line(words: str) -> str:
-    return " ".join(re.sub(r"[\x00-\x1f\x7f]", " ", words).split())
+    return " ".join(CONTROL_CODES.sub(" ", words).split())

@@ -3,9 +3,11 @@
 from collections.abc import Callable
 from enum import StrEnum
 from statistics import median
+from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict, PositiveFloat
+from pydantic import AfterValidator, BaseModel, ConfigDict, PositiveFloat
 
+from w2vbench.files.masking import masked_words
 from w2vbench.settings import Settings
 
 # The metrics that are not scores.
@@ -108,7 +110,7 @@ class Record(Saved):
     framework: str
     framework_version: str | None
     device: str
-    command: list[str]
+    command: Annotated[list[str], AfterValidator(masked_words)]  # older files hold more of their secrets
     details: dict[str, str] = {}
     setting: str
     settings: Settings

@@ -4,21 +4,31 @@ import secrets
 from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 from filelock import FileLock, Timeout
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, PlainSerializer, ValidationError
 
+from w2vbench.files.masking import masked, masked_words
 from w2vbench.files.writing import atomic_write, writing_to
 from w2vbench.machine.description import Machine
 from w2vbench.results.journal import Journal
 from w2vbench.results.output_folder import OutputFolder
 
 
+def _without_secrets(flags: Mapping[str, Any]) -> dict[str, Any]:
+    """Only Spark's flags take settings and URLs."""
+    return dict(flags) | {
+        name: masked(value) if isinstance(value, str) else masked_words(value)
+        for name, value in flags.items()
+        if name in ("spark_conf", "spark_master", "spark_stage")
+    }
+
+
 class Unfinished(BaseModel):
     """A run keeps this note from its first training until it is complete."""
 
-    flags: dict[str, Any]
+    flags: Annotated[dict[str, Any], PlainSerializer(_without_secrets)]
     gate_flags: dict[str, Any] | None = None  # the first release did not note them
     machine: Machine
     saved_part: Path | None = None  # what an interrupted run saved, which the whole will replace
@@ -40,7 +50,7 @@ class RunFolder:
     def resumable(cls, output: OutputFolder, flags: Mapping[str, Any]) -> "RunFolder | None":
         """Claim the latest unfinished run that had these flags, if no process is still at it."""
         for folder, note in cls._unfinished(output):
-            if all(note.flags.get(name) == value for name, value in flags.items()) and folder.claim():
+            if _without_secrets(flags).items() <= _without_secrets(note.flags).items() and folder.claim():
                 return folder
         return None
 

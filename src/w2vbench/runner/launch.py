@@ -6,6 +6,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from w2vbench.errors import InputError
+from w2vbench.files.masking import masked
 from w2vbench.files.scratch import scratch_path
 from w2vbench.files.writing import slug, writing_to
 from w2vbench.frameworks.contract import Command, Framework, Job, RunUntimed
@@ -62,6 +63,7 @@ def untimed_runner(run_folder: Path, progress: Progress) -> RunUntimed:
     """For builds and warm-ups, which get the same supervision as a training."""
 
     def run_untimed(doing: str, command: Command, folder: Path | None) -> None:
+        doing = masked(doing)  # it may name a URL, and it names the log
         progress(doing)
         log = run_folder / f"{slug(doing)}.log"
         with work_folder(run_folder, command.links) as scratch:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from w2vbench import __version__
+from w2vbench.errors import without_control_codes
 from w2vbench.report.answer import answers
 from w2vbench.report.html import charts, ratios, trends
 from w2vbench.report.html.drawing import Chart
@@ -55,6 +56,7 @@ def as_html(overview: Overview) -> str:
     templates = Environment(
         loader=PackageLoader("w2vbench.report.html"),
         autoescape=True,
+        finalize=lambda value: without_control_codes(value) if type(value) is str else value,  # not Markup
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,

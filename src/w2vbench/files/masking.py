@@ -1,0 +1,78 @@
+"""Passwords, keys and tokens, known by the names that they are given under. No file of ours may hold one."""
+
+import os
+import re
+from collections.abc import Callable, Iterable, Mapping
+
+MASK = "***"
+
+_NAME = (
+    r"(?:(?:secret|passw(?:or)?d|passphrase|credential|\.token|\.key)[\w.-]*|token|key|auth|sig|signature)"
+)
+_VALUE = r"""("[^"\0]*"|'[^'\0]*'|[^\s\0&;'"]+)"""
+# Each has two groups: what comes before a secret, and the secret. They read a command's words joined by NUL.
+_PLACES = [
+    re.compile(pattern, re.IGNORECASE)
+    for pattern in (
+        # A whole word, spaces and all: NAME=x, --flag=NAME=x, or the one after --NAME.
+        rf"((?:^|\0)(?:-[\w-]+=)?[\w.-]*{_NAME}=)([^\0]+)",
+        rf"((?:^|\0)-[\w.-]*{_NAME}\0)(?!--)([^\0]+)",
+        # Inside a word: a shell's script, a JVM's options, a URL's query, or an HTTP header.
+        rf"({_NAME}=| -[\w.-]*{_NAME} +(?!--)|authorization: *(?:\w+ +)?){_VALUE}",
+        # A URL's user, who may be a token, and password, which may hold a slash but is no port.
+        r"((?<!ssh)://)([^/\s\0]+|[^/:\s\0]+:(?!\d+/)[^@\s\0]+)(?=@)",
+    )
+]
+_SHORT = 8  # anything shorter may be part of an innocent word
+_LONGEST_LINE = 1 << 16
+
+
+def masked_words(words: Iterable[str]) -> list[str]:
+    command = "\0".join(words)
+    for place in _PLACES:
+        command = place.sub(rf"\1{MASK}", command)
+    return command.split("\0") if command else []
+
+
+def masked(text: str) -> str:
+    return "".join(masked_words([text]))
+
+
+def secrets_of(argv: Iterable[str], environment: Mapping[str, str]) -> set[str]:
+    """What a child is told, and so may print. A short variable is more likely a switch, such as USE_AUTH=1."""
+    inherited = _secrets_in(f"{name}={value}" for name, value in environment.items())
+    return _secrets_in(argv) | {secret for secret in inherited if len(secret) >= _SHORT}
+
+
+def _secrets_in(words: Iterable[str]) -> set[str]:
+    command = "\0".join(words)
+    found = {match[2].strip("'\"") for place in _PLACES for match in place.finditer(command)}
+    passwords = {secret.partition(":")[2] for secret in found}
+    return {line for secret in found | passwords for line in secret.splitlines() if line.strip()}
+
+
+class MaskingWriter:
+    """It passes on whole lines, since a secret may arrive in two parts."""
+
+    def __init__(self, write: Callable[[bytes], None], secrets: Iterable[str]) -> None:
+        self._write, self._held = write, b""
+        self._secrets = sorted(map(os.fsencode, secrets), key=len, reverse=True)
+
+    def write(self, chunk: bytes) -> None:
+        text = self._held + chunk
+        end = max(text.rfind(b"\n"), text.rfind(b"\r")) + 1
+        if not self._secrets or len(text) - end > _LONGEST_LINE:
+            end = len(text)
+        self._held = text[end:]
+        self._write(self._masked(text[:end]))
+
+    def flush(self) -> None:
+        self._write(self._masked(self._held))
+
+    def _masked(self, text: bytes) -> bytes:
+        for secret in self._secrets:
+            if len(secret) >= _SHORT:
+                text = text.replace(secret, MASK.encode())
+            elif secret in text:
+                text = re.sub(rb"(?<!\w)%b(?!\w)" % re.escape(secret), MASK.encode(), text)
+        return text
