@@ -35,6 +35,7 @@ def test_a_built_in_adapter_conforms(name, require, trials):
             check
         )
     assert set(checks) >= {"output", "phases", *framework.objectives, "epochs", "window", "alpha", "workers"}
+    assert ("ns_exponent" in checks) == ("negative" in checks)
 
 
 @pytest.fixture
@@ -64,10 +65,10 @@ def failures(path, trials):
     return {check.subject: check.detail for check in checks if check.outcome is Outcome.FAILED}
 
 
-def test_it_catches_a_window_that_is_taken_and_ignored(user, c_tool):
-    outcome = user.call("check", c_tool("deaf", ["sg-hs"], "-window", "5"))
+def test_it_catches_settings_that_are_taken_and_ignored(user, c_tool):
+    outcome = user.call("check", c_tool("deaf", ["sg-ns"], "-window", "5", "-unknown", "{ns_exponent}"))
     failed = [line.split()[1] for line in outcome.out.splitlines() if line.startswith("FAILED")]
-    assert (outcome.status, failed) == (1, ["window"])
+    assert (outcome.status, failed) == (1, ["window", "ns_exponent"])
     assert "it is given window, but 1 leaves its vectors as they were" in outcome.out
 
 

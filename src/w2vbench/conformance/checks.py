@@ -24,6 +24,7 @@ _CHANGES = {
     "epochs": 2,
     "window": 1,
     "negative": 12,
+    "ns_exponent": -0.5,
     "sample": 0.001,
     "alpha": 0.015,
     "seed": 2,
@@ -118,9 +119,10 @@ def _check_settings(framework: Framework, trials: Trials) -> Iterator[Check]:
     def trial(**changes: float) -> Trial:
         return Trial(framework, objective, PROBING_CORPUS, changes)
 
-    changes = {
-        name: value for name, value in _CHANGES.items() if name != "negative" or objective.endswith("ns")
-    }
+    moot = {"negative", "ns_exponent"} if objective.endswith("hs") else set()
+    if "ns_exponent" in framework.ignores and framework.fixed_ns_exponent is None:
+        moot.add("ns_exponent")  # it says nothing of one, and so is taken to use the usual one
+    changes = {name: value for name, value in _CHANGES.items() if name not in moot}
     ignored = {name: value for name, value in changes.items() if name in framework.ignores}
     base, few_threads = trials.counting_threads(trial())
     trained = trials.at_once(
@@ -129,7 +131,10 @@ def _check_settings(framework: Framework, trials: Trials) -> Iterator[Check]:
         | {name: trial(**{name: changes[name]}) for name in changes if name not in ignored},
     )
     for name in ("size", "min_count", *changes, "workers"):
-        if name in framework.ignores:
+        if name == "ns_exponent" and name in framework.ignores:
+            detail = f"it always uses {framework.fixed_ns_exponent:g}; a run that asks for another says so"
+            yield Check(name, Outcome.IGNORED, detail)
+        elif name in framework.ignores:
             yield Check(name, Outcome.IGNORED, "it is not given this; a run that asks for it says so")
         elif name in changes:
             yield _check_setting(name, trained[name], base, trained["again"])

@@ -4,13 +4,14 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from decimal import Decimal
 from pathlib import Path
 from typing import ClassVar, Literal
 
 from w2vbench.files.masking import masked_words
 from w2vbench.frameworks.trainers.protocol import PREFIX
 from w2vbench.progress import Progress
-from w2vbench.settings import OBJECTIVES, Objective, Settings
+from w2vbench.settings import OBJECTIVES, USUAL_NS_EXPONENT, Objective, Settings
 
 # Names in the child's work folder. They are short and relative because the C tool overflows on long paths.
 CORPUS_FILE, VECTORS_FILE = "corpus.txt", "vectors.txt"
@@ -92,6 +93,8 @@ class Framework(ABC):
     runs_by_default: ClassVar[bool] = True
     # Settings, or `seed`, that it cannot honour.
     ignores: frozenset[str] = frozenset()
+    # What it uses if it ignores `ns_exponent`. Where that is not known, it is taken to be the usual one.
+    fixed_ns_exponent: float | None = None
 
     # The line of output with which each phase starts, and the line that gives the percentage done.
     phase_patterns: ClassVar[Mapping[str, str]] = {phase: f"^{PREFIX}phase {phase}$" for phase in PHASES[1:]}
@@ -135,9 +138,17 @@ class Framework(ABC):
 
     def ignored(self, settings: Settings) -> list[str]:
         """What it cannot honour of the things that were asked for."""
-        asked = [*settings.stated, "seed"]
+        asked = [*settings.model_dump(exclude_none=True), "seed"]
+        own_exponent = USUAL_NS_EXPONENT if self.fixed_ns_exponent is None else self.fixed_ns_exponent
+        if settings.hs or settings.ns_exponent == own_exponent:
+            asked.remove("ns_exponent")
         return [name for name in asked if name in self.ignores]
 
 
 def as_flags(arguments: Mapping[str, object], dashes: str = "--") -> list[str]:
-    return [word for name, value in arguments.items() for word in (dashes + name, str(value))]
+    return [word for name, value in arguments.items() for word in (dashes + name, as_word(value))]
+
+
+def as_word(value: object) -> str:
+    """argparse takes -0.00001 for a number, but -1e-05 for a flag."""
+    return f"{Decimal(str(value)):f}" if isinstance(value, float) and value < 0 else str(value)

@@ -18,6 +18,7 @@ from w2vbench.frameworks.contract import (
     Framework,
     Job,
     UnavailableError,
+    as_word,
 )
 from w2vbench.settings import Objective, Settings
 
@@ -45,6 +46,7 @@ class FrameworkFile(BaseModel):
     version: str | None = None
     device: Device = "cpu"
     batch_size: int = Field(default=256, ge=1)
+    fixed_ns_exponent: float | None = Field(default=None, allow_inf_nan=False)
 
     @field_validator("name")
     @classmethod
@@ -88,6 +90,7 @@ class CustomFramework(Framework):
         self._file = read_toml(path, FrameworkFile)
         self.name, self.device, self.objectives = self._file.name, self._file.device, self._file.objectives
         self.ignores = frozenset({"seed", *Settings.model_fields} - self._honoured())
+        self.fixed_ns_exponent = self._file.fixed_ns_exponent
 
     def _honoured(self) -> set[str]:
         used = _placeholders_in(self._file.command)
@@ -114,7 +117,7 @@ class CustomFramework(Framework):
             "folder": self.path.parent,
             "hs": settings.hs,
             "cbow": settings.cbow,
-            "ns_exponent": settings.ns_exponent,
+            "ns_exponent": as_word(settings.ns_exponent),
             "batch_size": settings.batch_size or self._file.batch_size,
         }
         return Command([self._beside_file(word.format_map(values)) for word in self._file.command])

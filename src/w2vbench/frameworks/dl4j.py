@@ -21,6 +21,7 @@ _BATCH_SIZE = 32_768  # chosen by measurement: see docs/frameworks.md
 class Dl4j(Framework):
     name = "dl4j"
     ignores = frozenset({"ns_exponent"})
+    fixed_ns_exponent = 0.75
 
     def version(self) -> str:
         require_java(_OLDEST_JAVA)
@@ -46,6 +47,7 @@ class Dl4j(Framework):
         if window % 2 == 0:
             details["window"] = f"{window + 1} (it has only odd ones)"
         arguments = job.arguments | {"window": window // 2 + 1, "batch_size": batch_size}
+        arguments.pop("ns_exponent", None)
         command = self._java(job, heap, as_flags(arguments))
         return Command(command.argv, links=command.links, details=details)
 

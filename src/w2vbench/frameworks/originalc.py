@@ -24,6 +24,7 @@ _INSTALL = "--no-cache-dir word2vec==0.11.1"
 class OriginalC(Framework):
     name = "originalc"
     ignores = frozenset({"batch_size", "ns_exponent", "seed"})
+    fixed_ns_exponent = 0.75
     phase_patterns: ClassVar = {"vocabulary": "^Starting training using file", "training": "Vocab size:"}
     progress_pattern = r"Progress: (\d+)"
     saving_starts_with_first_file = True
