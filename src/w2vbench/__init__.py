@@ -8,11 +8,17 @@ if TYPE_CHECKING:
     from w2vbench.library.bench import Bench
     from w2vbench.library.evaluating import evaluate
     from w2vbench.library.outcomes import Findings, Leaderboard, Result, Scores
+    from w2vbench.report.tuned import Tuned
 
 __version__ = "0.1.0"
-__all__ = ["Bench", "Findings", "InputError", "Leaderboard", "Result", "Scores", "evaluate"]
+__all__ = ["Bench", "Findings", "InputError", "Leaderboard", "Result", "Scores", "Tuned", "evaluate"]
 
-_MODULES = {"Bench": "library.bench", "evaluate": "library.evaluating", "InputError": "errors"}
+_MODULES = {
+    "Bench": "library.bench",
+    "evaluate": "library.evaluating",
+    "InputError": "errors",
+    "Tuned": "report.tuned",
+}
 
 
 def __getattr__(name: str) -> object:

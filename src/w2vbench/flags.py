@@ -46,6 +46,7 @@ SET_FLAGS = [flag for flag in flags_of(options.ScoringOptions) if flag not in RE
 RUN_FLAGS = {
     "what to run": flags_of(options.ChoiceOptions),
     "reading your corpus": READING_FLAGS,
+    "a graph": flags_of(options.GraphOptions),
     "training (laid over --settings, or else over classic; several values make a sweep)": flags_of(Settings),
     "measuring and checking": flags_of(options.MeasuringOptions),
     "more scores": SET_FLAGS,

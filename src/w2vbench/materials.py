@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from copy import copy
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -13,6 +14,8 @@ from w2vbench.machine.resources import usable_memory_bytes
 from w2vbench.plan import Entry, Plan
 from w2vbench.progress import Progress
 from w2vbench.quality.evaluation import Evaluation, SetFiles
+from w2vbench.quality.links import Links
+from w2vbench.quality.next_item import NDCG, NextItems
 from w2vbench.quality.scorer import Scorer
 from w2vbench.quality.thresholds import HELDOUT_FLOOR
 from w2vbench.runner.training import Task
@@ -34,14 +37,16 @@ class Materials:
     @cached_property
     def whole_corpus(self) -> PreparedCorpus:
         source, holdout = self.plan.corpus, self.plan.options.holdout
-        return prepare(self._files.text, source.name, holdout, self._progress, source.reading)
+        prepared = prepare(self._files.text, source.name, holdout, self._progress, source.reading)
+        return replace(prepared, made_with=source.made_with)
 
     @cached_property
     def evaluation(self) -> Evaluation:
         options = self.plan.options
         of_corpus = SetFiles(word_pairs=self._files.word_pairs, analogies=self._files.analogies)
         standard = Evaluation.standard(options.analogy_limit).with_files(of_corpus)
-        return standard.with_files(options.set_files, self._progress)
+        evaluation = standard.with_files(options.set_files, self._progress)
+        return evaluation.with_held_out(Links(**dict(held))) if (held := self._files.links) else evaluation
 
     @cached_property
     def _files(self) -> SourceFiles:
@@ -60,6 +65,10 @@ class Materials:
         evaluation = self.evaluation  # a bad set is found before the slow reading of a corpus
         corpus, min_count = self.corpus(entry), entry.setting.values.min_count
         if (key := (corpus.folder, min_count)) not in self._scorers:
+            if questions := corpus.summary.last_items:
+                self._progress("counting which items follow which")
+                next_items = NextItems.beside_counting(questions, corpus.lines(), list(corpus.summary.counts))
+                evaluation = evaluation.with_held_out(next_items, NDCG)
             self._scorers[key] = Scorer(evaluation, corpus.vocabulary(min_count), corpus.held_out())
         return self._scorers[key]
 

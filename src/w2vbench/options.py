@@ -18,6 +18,8 @@ from pydantic import (
 )
 
 from w2vbench.errors import InputError, unknown_name
+from w2vbench.files.columns import chosen_columns
+from w2vbench.files.finding import unpacked_name
 from w2vbench.files.validation import describe, flag
 from w2vbench.results.output_folder import OutputFolder
 
@@ -96,6 +98,14 @@ class ChoiceOptions(Options):
     fname: Path | None = flag("PATH", "your own corpus: a file or a folder, plain or compressed")
 
 
+class GraphOptions(Options):
+    edges: Path | None = flag(
+        "FILE", "a graph, as two nodes a line: train on random walks, and score link_auc"
+    )
+    walks: int = flag("N", "random walks from each node", 10, ge=1, le=10_000)
+    walk_length: int = flag("N", "nodes in a walk", 40, ge=2, le=1_000)
+
+
 class EncodingOptions(Options):
     encoding: str | None = flag("NAME", "of text that is not UTF-8, such as cp1252")
 
@@ -107,6 +117,11 @@ class CaseOptions(Options):
 class ReadingOptions(EncodingOptions, CaseOptions):
     text_column: str | None = flag("NAME", "of CSV, TSV or JSON Lines, or its number (default: text)")
     group_by: str | None = flag("NAME", "with one event a row: the column of its session")
+    order_by: str | None = flag("NAME", "sort each session by this column of times or numbers")
+    date_format: str | None = flag(
+        "FORMAT", "of that column, if a date can be read two ways, such as %d/%m/%Y"
+    )
+    next_item: bool = flag(None, "hold out the sessions' last items, and score hit_rate and ndcg", False)
     separator: str | None = flag("CHARS", "what separates tokens besides spaces, such as , or '|'")
     tokenize: bool = flag(None, "lower-case raw prose and strip its punctuation", False)
     plain_text: bool = flag(None, "read it as words, even if it looks like a table or a dump", False)
@@ -227,6 +242,7 @@ class PairOptions(LimitOptions):
 
 class RunOptions(
     ChoiceOptions,
+    GraphOptions,
     ReadingOptions,
     MeasuringOptions,
     ScoringOptions,
@@ -237,6 +253,21 @@ class RunOptions(
     PairOptions,
 ):
     """All that a `Bench` takes, beside the training settings."""
+
+    @property
+    def edge_columns(self) -> list[str]:
+        return chosen_columns(self.columns).get(unpacked_name(self.edges.name).stem, []) if self.edges else []
+
+    @property
+    def set_files(self) -> "SetFiles":
+        of_edges = self.edges and f"{unpacked_name(self.edges.name).stem}="
+        columns = [word for word in self.columns if not (of_edges and word.startswith(of_edges))]
+        return replace(super().set_files, columns=columns)
+
+
+class TuneOptions(Options):
+    max_train_time: float | None = flag("SECONDS", "that the winner may take to train", gt=0)
+    max_memory: float | None = flag("MIB", "that the winner may need at its peak", gt=0)
 
 
 def read_options(flags: object) -> RunOptions:

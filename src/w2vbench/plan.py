@@ -3,8 +3,9 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from w2vbench.corpus.formats import Reading
 from w2vbench.corpus.prepared import PreparedCorpus
-from w2vbench.corpus.sources import CorpusSource, built_in_corpus, users_corpus
+from w2vbench.corpus.sources import CorpusSource, built_in_corpus, users_corpus, users_graph
 from w2vbench.errors import InputError
 from w2vbench.files.finding import require_apart
 from w2vbench.files.writing import slug
@@ -104,7 +105,11 @@ def make_plan(flags: object, benchmarks_folder: Path, scaling: bool = False) -> 
     )
     frameworks = choose_frameworks(options.frameworks, options.add_framework, options.for_frameworks())
     entries = [Entry(framework, setting, corpus.name) for setting in settings for framework in frameworks]
-    thresholds = read_thresholds(benchmarks_folder / "thresholds.toml") if corpus.built_in else {}
+    thresholds = (
+        read_thresholds(benchmarks_folder / "thresholds.toml")
+        if corpus.built_in and not options.next_item
+        else {}
+    )
     plan = Plan(
         options,
         corpus,
@@ -131,12 +136,22 @@ def scaled(plan: Plan) -> list[Entry]:
 
 
 def _choose_corpus(options: RunOptions) -> CorpusSource:
-    if options.fname and options.corpus:
-        raise InputError("--fname and --corpus each choose the corpus; give only one of them")
+    if len(given := [f"--{name}" for name in ("fname", "edges", "corpus") if getattr(options, name)]) > 1:
+        raise InputError(f"{given[0]} and {given[1]} each choose the corpus; give only one of them")
+    if not options.edges and (of_walks := {"walks", "walk_length"} & options.model_fields_set):
+        raise InputError(f"--{min(of_walks).replace('_', '-')} is for a graph; name its file with --edges")
     if options.fname:
         corpus = users_corpus(path := options.fname.expanduser().absolute(), options.reading)
         require_apart(options.output.root, path, "--output-dir")
         return corpus
-    if flags := replace(options.reading, encoding=None).flags:  # an encoding may be that of a set
+    # An encoding may be that of a set.
+    if flags := replace(
+        options.reading, encoding=None, next_item=bool(options.next_item and options.edges)
+    ).flags:
         raise InputError(f"{flags[0].partition('=')[0]} says how to read your corpus; name it with --fname")
-    return built_in_corpus(options.corpus or "wiki-sample")
+    if options.edges:
+        path = options.edges.expanduser().absolute()
+        return users_graph(path, options.walks, options.walk_length, options.encoding, options.edge_columns)
+    return replace(
+        built_in_corpus(options.corpus or "wiki-sample"), reading=Reading(next_item=options.next_item)
+    )

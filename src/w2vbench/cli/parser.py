@@ -23,7 +23,7 @@ from w2vbench.flags import (
     add_flags,
     flags_of,
 )
-from w2vbench.options import FrameworkOptions, PairOptions
+from w2vbench.options import TIME_BUDGET_S, FrameworkOptions, PairOptions, TuneOptions
 
 _HISTORY = Flag(
     "history",
@@ -103,6 +103,7 @@ def _parser() -> ArgumentParser:
     )
     add_flags([PRICE._replace(help="for the runs that were saved without one"), LIMIT], report.add_argument)
 
+    _add_tune(command("tune", "search the settings for the best score within a budget of time"))
     _add_ab(command("ab", "judge a change by paired runs, made now"))
     _add_compare(command("compare", "judge one saved run against another"))
     _add_baseline(command("baseline", "list the saved runs, and choose the one to compare with"))
@@ -132,6 +133,31 @@ def _parser() -> ArgumentParser:
     add_flags([*SET_FLAGS, ENCODING, KEEP_CASE], evaluate.add_argument_group("more scores").add_argument)
     evaluate.add_argument("--json", action="store_true", help="print JSON")
     return parser
+
+
+def _add_tune(tune: ArgumentParser) -> None:
+    tune.usage = "w2vbench tune [flags]"
+    own = [
+        Flag(
+            "time-budget", "SECONDS", f"for the search and the test of its winner (default: {TIME_BUDGET_S})"
+        ),
+        *flags_of(TuneOptions),
+        Flag("frameworks", "NAME", "to choose among (default: gensim)", {"nargs": "+", "action": "extend"}),
+        Flag("settings", "NAME", "to start from (default: sg-ns)", {"nargs": "+", "action": "extend"}),
+        Flag("rounds", "N", "new seeds for the test (default: 3)"),
+        Flag("json", None, "print JSON"),
+    ]
+    add_flags(own, tune.add_argument)
+    shown = {flag.name for flag in own}
+    for flags in RUN_FLAGS.values():
+        add_flags(
+            (flag._replace(help=SUPPRESS) for flag in flags if flag.name not in shown), tune.add_argument
+        )
+    tune.epilog = (
+        "It varies epochs, window, negative, alpha, sample and ns_exponent, but for those that you give. The flags of "
+        "`w2vbench run` for the corpus, the training and the scores work too, as in: w2vbench tune --fname clicks.csv "
+        "--text-column item --group-by session --order-by time --next-item"
+    )
 
 
 def _add_ab(ab: ArgumentParser) -> None:

@@ -4,18 +4,19 @@ import io
 import json
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import chain, groupby
 
 from w2vbench.corpus import mediawiki
-from w2vbench.corpus.events import Document, grouped_events
+from w2vbench.corpus.events import TIME_TITLE, Document, Items, Order, grouped_events
 from w2vbench.errors import InputError
 from w2vbench.files.columns import Columns, place_of, some_of
 from w2vbench.files.finding import unpacked_name
 from w2vbench.files.reading import Line, decode_lines
 from w2vbench.files.tables import read_table
 from w2vbench.files.unpacking import Unpacked
+from w2vbench.progress import Progress, silent
 
 PIECE_CHARACTERS = 1 << 20
 TABLE_SUFFIXES = (".csv", ".tsv")
@@ -42,12 +43,35 @@ class Reading:
     plain_text: bool = False
     tokenize: bool = False
     keep_case: bool = False
+    order_by: str | None = None
+    date_format: str | None = None
+    next_item: bool = False
 
     def __post_init__(self) -> None:
         if any(map(str.isalnum, self.separator or "")):
             raise InputError(
                 "--separator takes punctuation, such as , or '|'; tabs and spaces always separate"
             )
+        if self.order_by and not self.group_by:
+            raise InputError(
+                "--order-by sorts the rows of each session; name the sessions' column with --group-by"
+            )
+        if self.date_format and not self.order_by:
+            raise InputError("--date-format describes the column of --order-by; name that too")
+
+    @property
+    def columns(self) -> dict[str, str]:
+        """By their flags."""
+        given = {"--group-by": self.group_by, "--order-by": self.order_by}
+        return {"--text-column": self.text_column or _USUAL_COLUMN} | {
+            flag: name for flag, name in given.items() if name
+        }
+
+    def items(self, changes: Counter[str]) -> Callable[[str, str], str]:
+        """What makes a field's tokens, given where it is. An event is one item, unless it is prose."""
+        return (
+            Items(self.separator, changes).of if self.group_by and not self.tokenize else lambda text, _: text
+        )
 
     @property
     def flags(self) -> list[str]:
@@ -55,16 +79,18 @@ class Reading:
         return [flag if value is True else f"{flag}={value}" for flag, value in given.items()]
 
 
-def text_of(file: Unpacked, reading: Reading, changes: Counter[str]) -> Iterator[Line]:
+def text_of(
+    file: Unpacked, reading: Reading, changes: Counter[str], progress: Progress = silent
+) -> Iterator[Line]:
     """Lines with their endings. A very long one comes in pieces."""
-    lines = _lines(file, reading, changes)
+    lines = _lines(file, reading, changes, progress)
     if not reading.separator:
         return lines
     spacing = dict.fromkeys(map(ord, reading.separator), " ")
     return ((number, line.translate(spacing)) for number, line in lines)
 
 
-def _lines(file: Unpacked, reading: Reading, changes: Counter[str]) -> Iterator[Line]:
+def _lines(file: Unpacked, reading: Reading, changes: Counter[str], progress: Progress) -> Iterator[Line]:
     if reading.plain_text and reading.group_by:
         raise InputError("--group-by needs a table's columns, which --plain-text turns off; give only one")
     match "text" if reading.plain_text else format_by_name(file.name) or _format_by_content(file, reading):
@@ -79,7 +105,8 @@ def _lines(file: Unpacked, reading: Reading, changes: Counter[str]) -> Iterator[
         case _:
             return decode_lines(file, reading.encoding, PIECE_CHARACTERS)
     if reading.group_by:
-        return _in_pieces(file.name, grouped_events(documents, reading.group_by, changes))
+        order = Order(file.name, reading.date_format) if reading.order_by else None
+        return _in_pieces(file.name, grouped_events(documents, reading.group_by, changes, order, progress))
     return _in_pieces(file.name, ((document.number, document.text) for document in documents))
 
 
@@ -114,6 +141,7 @@ def _json_texts(
     """A line is an object whose field holds text or tokens, or else just the tokens."""
     field = reading.text_column or _USUAL_COLUMN
     keys: dict[str, object] = {}
+    time_field, as_tokens = reading.order_by or "", reading.items(changes)
     for count, (number, line) in enumerate(line for line in lines if line[1].strip()):
         try:
             value = json.loads(line, parse_int=str, parse_float=str)
@@ -124,9 +152,10 @@ def _json_texts(
         record = value if isinstance(value, dict) else {field: value}
         if count < _RECORDS_TO_FIELD:
             keys |= record
+            time_field = time_field or next(filter(TIME_TITLE.fullmatch, record), "")
         elif count == _RECORDS_TO_FIELD:
             _require_fields(name, list(keys), reading)
-        text, group = record.get(field) or "", record.get(reading.group_by)
+        text, group, time = record.get(field) or "", record.get(reading.group_by), record.get(time_field)
         tokens = text if isinstance(text, list) else [text]
         if not all(isinstance(token, str) for token in tokens):
             raise InputError(
@@ -134,17 +163,15 @@ def _json_texts(
                 "and name its text with --text-column"
             )
         changes[f"records read from {field!r}" if record is value else "JSON lists read"] += 1
-        yield Document(number, " ".join(tokens), "" if group is None else str(group))
+        text = " ".join(as_tokens(token, f"{name}, line {number}") for token in tokens)
+        yield Document(number, text, str(group), str(time), time_field)
     if keys:
         _require_fields(name, list(keys), reading)
 
 
 def _require_fields(name: str, keys: list[str], reading: Reading) -> None:
-    for flag, field in (
-        ("--text-column", reading.text_column or _USUAL_COLUMN),
-        ("--group-by", reading.group_by),
-    ):
-        if field and field not in keys:
+    for flag, field in reading.columns.items():
+        if field not in keys:
             raise InputError(
                 f"{name}: no record has the field {field!r} (they have {some_of(keys)}); "
                 f"give {flag} the right name, {_OR_PLAIN}"
@@ -155,26 +182,33 @@ def _column_texts(
     name: str, lines: Iterator[Line], reading: Reading, changes: Counter[str]
 ) -> Iterator[Document]:
     """A column is named by its header; or by its number, in a table that has no header."""
-    text = reading.text_column or _USUAL_COLUMN
-    wanted = {"--text-column": text} | ({"--group-by": reading.group_by} if reading.group_by else {})
+    wanted, as_tokens = reading.columns, reading.items(changes)
     table = read_table(name, lines, Columns(dict.fromkeys(wanted, ()), list(wanted.values())))
-    places: list[int] = []
-    for number, fields in table.rows():
-        places = places or _places(f"{name}, line {number}", wanted, table.header, fields, reading)
-        changes[f"rows read from column {text!r}"] += 1
-        yield Document(number, fields[places[0]], fields[places[1]] if reading.group_by else "")
+    if not (first := next(rows := table.rows(), None)):
+        return
+    text, *others = _places(f"{name}, line {first[0]}", table.header, first[1], reading)
+    if reading.group_by and not reading.order_by:
+        others += (
+            at
+            for at, title in enumerate(table.header)
+            if TIME_TITLE.fullmatch(title) and at not in others[:1]
+        )
+    time_column = reading.order_by or (table.header[others[1]] if others[1:] else "")
+    account = f"rows read from column {wanted['--text-column']!r}"
+    for number, fields in chain([first], rows):
+        changes[account] += 1
+        group, time, *_ = *(fields[at] for at in others), "", ""
+        yield Document(number, as_tokens(fields[text], f"{name}, line {number}"), group, time, time_column)
 
 
-def _places(
-    where: str, wanted: dict[str, str], header: list[str], first: list[str], reading: Reading
-) -> list[int]:
+def _places(where: str, header: list[str], first: list[str], reading: Reading) -> list[int]:
     if not (reading.text_column or _USUAL_COLUMN in map(str.casefold, header or first)):
         raise InputError(
             f"{where}: this is a table, and no column is named text (it has {some_of(header or first)}); "
             f"give --text-column its name, or its number if there is no header, {_OR_PLAIN}"
         )
     # Without a header that has them all, the first row shows which name is the wrong one.
-    return [place_of(where, column, header or first, flag) for flag, column in wanted.items()]
+    return [place_of(where, column, header or first, flag) for flag, column in reading.columns.items()]
 
 
 def _conllu_sentences(

@@ -1,7 +1,9 @@
 """Signs that the tokens are not the ones that the user means. Such a corpus still trains, and scores well."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import shlex
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
+from w2vbench.corpus.events import OUT_OF_ORDER
 from w2vbench.errors import quoted
 
 # In English prose, about 7% of tokens are "the", and about as many end in a comma.
@@ -30,3 +32,10 @@ def signs_of_misreading(counts: Mapping[str, int], first_lines: Sequence[str] = 
             f"{quoted(commonest)} is {count / total:.0%} of all tokens; if this is a table, add --text-column, "
             "and if --tokenize has cut ids apart, use --separator in its place"
         )
+
+
+def signs_of_disorder(changes: Iterable[str]) -> Iterator[str]:
+    for column in (
+        change.removeprefix(OUT_OF_ORDER) for change in changes if change.startswith(OUT_OF_ORDER)
+    ):
+        yield f"the rows of some sessions are not in order of time; to sort them, add --order-by {shlex.quote(column)}"

@@ -39,7 +39,7 @@ def normalise(source: Path, reading: Reading, output: IO[bytes], progress: Progr
     for path in files:
         for file in unpack(path):
             members += 1
-            lines = text_of(file, reading, tally.changes)
+            lines = text_of(file, reading, tally.changes, progress)
             for tokens, line in _sentences(file.name, lines, reading, tally.changes):
                 tally.counts.update(tokens)
                 written += output.write(f"{line}\n".encode())

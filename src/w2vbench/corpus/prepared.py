@@ -2,6 +2,7 @@
 
 import hashlib
 import tempfile
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import islice
@@ -12,8 +13,8 @@ from pydantic import BaseModel
 from w2vbench.corpus import holdout
 from w2vbench.corpus.aliases import choose_aliases, line_rewriter
 from w2vbench.corpus.formats import Reading, format_by_name
-from w2vbench.corpus.misreading import signs_of_misreading
-from w2vbench.corpus.normalising import normalise
+from w2vbench.corpus.misreading import signs_of_disorder, signs_of_misreading
+from w2vbench.corpus.normalising import MAX_LINE_TOKENS, normalise
 from w2vbench.errors import InputError
 from w2vbench.files.cache import cached_folder
 from w2vbench.files.finding import files_in, printable
@@ -33,6 +34,9 @@ class Summary(BaseModel):
     changes: dict[str, int]
     aliases: dict[str, str]
     counts: dict[str, int]
+    last_items: list[
+        tuple[str, str]
+    ] = []  # under --next-item: each that is held out, after the one before it
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,11 @@ class PreparedCorpus:
     reading: Reading
     part_of: str | None = None  # the hash of the whole
     share: float = 1  # of the whole
+    made_with: Sequence[str] = ()
+
+    @property
+    def flags(self) -> list[str]:
+        return list(self.made_with or self.reading.flags)
 
     @property
     def path(self) -> Path:
@@ -53,11 +62,18 @@ class PreparedCorpus:
     def doubts(self) -> list[str]:
         with self.path.open(encoding="utf-8", newline="\n") as text:
             first_lines = list(islice(text, 20))
-        return list(signs_of_misreading(self.summary.counts, first_lines)) if self.summary.counts else []
+        is_as_given = self.summary.counts and not self.made_with
+        misread = signs_of_misreading(self.summary.counts, first_lines) if is_as_given else ()
+        return [*misread, *signs_of_disorder(self.summary.changes)]
 
     def first_tokens(self, count: int) -> list[str]:
+        return next(self.lines(), [])[:count]
+
+    def lines(self) -> Iterator[list[str]]:
+        originals = {alias: word for word, alias in self.summary.aliases.items()}
         with self.path.open(encoding="utf-8", newline="\n") as text:
-            return self.original_words(text.readline().split()[:count])
+            for words in map(str.split, text):
+                yield [originals.get(word, word) for word in words] if originals else words
 
     def held_out(self) -> list[list[str]]:
         return [line.split() for line in (self.folder / _HELD_OUT).read_text("utf-8").splitlines()]
@@ -96,11 +112,11 @@ def _fingerprint(source: Path, reading: Reading, progress: Progress) -> str:
     digest = hashlib.sha256(ascii(reading).encode())
     for path in files_in(source):
         progress(f"reading {printable(path.name)}")
-        digest.update(f"{_sha256_of(path)} {format_by_name(path.name)}".encode())
+        digest.update(f"{sha256_of(path)} {format_by_name(path.name)}".encode())
     return digest.hexdigest()[:32]
 
 
-def _sha256_of(path: Path) -> str:
+def sha256_of(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
@@ -119,7 +135,8 @@ def first_part(whole: PreparedCorpus, share: float, progress: Progress) -> Prepa
     part = prepare(
         source, f"the first {share:.0%} of {whole.name}", whole.holdout, progress, Reading(plain_text=True)
     )
-    return replace(part, part_of=whole.summary.sha256, share=share)
+    summary = part.summary.model_copy(update={"last_items": whole.summary.last_items})
+    return replace(part, summary=summary, part_of=whole.summary.sha256, share=share)
 
 
 def _build(source: Path, reading: Reading, share_held: float, progress: Progress, folder: Path) -> None:
@@ -133,20 +150,31 @@ def _build(source: Path, reading: Reading, share_held: float, progress: Progress
         with_aliases = line_rewriter(aliases)
         progress(f"writing the training text of {source.name}")
         text.seek(0)
-        for line, is_held in holdout.split(text, tally.line_tokens, share_held):
+        last_items: list[tuple[str, str]] = []
+        lines: Iterable[bytes] = text
+        if reading.next_item:
+            lines = holdout.without_last_items(text, tally.line_tokens, last_items.append)
+        for line, is_held in holdout.split(lines, tally.line_tokens, share_held):
             if is_held:
                 held_out.write(line)
                 tally.counts.subtract(line.decode().split())
             else:
                 training.write(with_aliases(line))
+    tally.counts.subtract(item for _, item in last_items)
+    if reading.next_item and not last_items:
+        raise InputError(
+            f"--next-item finds no session in {source} that ends in two different items and has under "
+            f"{MAX_LINE_TOKENS:,}; put each session on a line, or name their column with --group-by"
+        )
     (folder / _TRAINING).chmod(0o444)  # every child reads this very file
     if aliases:
         tally.changes["words given an alias"] = len(aliases)
     summary = Summary(
-        sha256=_sha256_of(folder / _TRAINING),
+        sha256=sha256_of(folder / _TRAINING),
         tokens=tally.counts.total(),
         changes=tally.changes,
         aliases=aliases,
         counts={word: count for word, count in tally.counts.most_common() if count},
+        last_items=last_items,
     )
     (folder / _SUMMARY).write_text(summary.model_dump_json(), "utf-8")

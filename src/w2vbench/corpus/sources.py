@@ -1,20 +1,26 @@
 """Where a corpus comes from: the user's file, or one of the built-in ones."""
 
+import hashlib
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from w2vbench.corpus import planted
 from w2vbench.corpus.formats import Reading
+from w2vbench.corpus.prepared import sha256_of
 from w2vbench.errors import InputError, unknown_name
 from w2vbench.files.cache import cached_folder
 from w2vbench.files.download import download
-from w2vbench.files.finding import files_in, printable
+from w2vbench.files.finding import files_in, printable, require_file, unpacked_name
 from w2vbench.files.gensim_data import gensim_data
 from w2vbench.progress import Progress
+
+if TYPE_CHECKING:
+    from w2vbench.corpus.graphs import HeldLinks
 
 BUILT_IN = ("wiki-sample", "planted", "text8")
 TEXT8_MIRRORS = {
@@ -34,6 +40,7 @@ class SourceFiles:
     text: Path
     analogies: tuple[Path, ...] = ()
     word_pairs: tuple[Path, ...] = ()
+    links: "HeldLinks | None" = None
 
 
 @dataclass(frozen=True)
@@ -44,11 +51,35 @@ class CorpusSource:
     fetch: Callable[[Progress], SourceFiles]
     built_in: bool = True
     reading: Reading = field(default_factory=Reading)
+    made_with: tuple[str, ...] = ()  # the flags of a text that we make from the user's file
 
 
 def users_corpus(path: Path, reading: Reading) -> CorpusSource:
     files_in(path)
     return CorpusSource(printable(path.name), lambda _: SourceFiles(path), built_in=False, reading=reading)
+
+
+def users_graph(
+    path: Path, walks: int, length: int, encoding: str | None, columns: Sequence[str]
+) -> CorpusSource:
+    require_file(path)
+    flags = [f"--walks={walks}", f"--walk-length={length}"]
+    flags += [f"--encoding={encoding}"] * bool(encoding)
+    flags += [f"--columns={unpacked_name(path.name).stem}={','.join(columns)}"] * bool(columns)
+
+    def fetch(progress: Progress) -> SourceFiles:
+        from w2vbench.corpus import edge_files, graphs
+
+        def build(folder: Path) -> None:
+            graph = edge_files.read_edges(path, encoding, columns, progress)
+            graphs.write_walks(graph, walks, length, progress, folder)
+
+        key = hashlib.sha256(ascii([sha256_of(path), flags]).encode()).hexdigest()[:32]
+        folder = cached_folder(f"sources/walks-{key}-v{graphs.RULES_VERSION}", build, progress)
+        links = graphs.HeldLinks.model_validate_json((folder / graphs.LINKS).read_bytes())
+        return SourceFiles(folder / graphs.WALKS, links=links)
+
+    return CorpusSource(printable(path.name), fetch, False, Reading(plain_text=True), tuple(flags))
 
 
 def built_in_corpus(name: str) -> CorpusSource:

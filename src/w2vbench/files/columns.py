@@ -1,7 +1,7 @@
 """Which of a table's columns are meant: those that the user names, or else those with the usual titles."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -15,7 +15,7 @@ _UNNAMED = re.compile(r"|Unnamed: \d+")  # how pandas heads its index
 class Columns:
     """Those that a reader needs."""
 
-    titles: dict[str, Sequence[str]]  # for each, the patterns of its usual titles, best first
+    titles: Mapping[str, Sequence[str]]  # for each, the patterns of its usual titles, best first
     chosen: Sequence[str] = ()  # by the user: titles, or numbers from 1
     flag: str = ""  # that they are chosen with
 

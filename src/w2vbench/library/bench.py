@@ -21,6 +21,7 @@ from w2vbench.library.run import Run, Side
 from w2vbench.materials import Materials
 from w2vbench.plan import Entry, make_plan
 from w2vbench.report.console import StatusLine, status_on_stderr
+from w2vbench.report.tuned import Tuned
 from w2vbench.results.history import History
 from w2vbench.runner.search import fewest_epochs
 from w2vbench.runner.training import Task
@@ -28,7 +29,8 @@ from w2vbench.settings import NamedSetting, Settings
 
 Setting = str | NamedSetting
 
-_OF_THE_DATA = {"corpus", "fname", "holdout"}
+_SOURCES = {"corpus", "fname", "edges"}
+_OF_THE_DATA = {*_SOURCES, "holdout", *options.GraphOptions.model_fields}
 _OF_THE_DATA |= {*options.ReadingOptions.model_fields, *options.ScoringOptions.model_fields}
 _OF_A_TRAINING = (_OF_THE_DATA, Settings, options.MeasuringOptions, options.FrameworkOptions)
 # How often this process has written each vector file, so that no result's vectors are replaced under it.
@@ -53,8 +55,9 @@ class Bench:
         self._settings_dir = Path(settings_dir or suite_folder() / "benchmarks")
         self._keywords = options.known_keywords({"corpus": corpus} | keywords, options.RunOptions, Settings)
         self.plan = make_plan(self._keywords, self._settings_dir)
-        if fname := self.plan.options.fname:  # the working folder may change between calls
-            self._keywords["fname"] = fname.expanduser().absolute()
+        for name in "fname", "edges":  # the working folder may change between calls
+            if path := getattr(self.plan.options, name):
+                self._keywords[name] = path.expanduser().absolute()
         status = progress if isinstance(progress, StatusLine) else status_on_stderr(progress)
         self.run = Run(self.plan.options, status)
         self.materials = Materials(self.plan, status.show)
@@ -73,7 +76,7 @@ class Bench:
     def race(self, frameworks: Sequence[Side], setting: Setting, **keywords: Any) -> Leaderboard:
         """Let them share each seed and take turns on the CPU. A setting with several values makes a sweep."""
         options.known_keywords(keywords, *_OF_A_TRAINING, options.PairOptions)
-        if not (sides := [frameworks] if isinstance(frameworks, Side) else list(frameworks)):
+        if not (sides := _listed(frameworks)):
             raise InputError('a race needs frameworks, such as ["gensim", "originalc"]')
         with self.run.status:
             materials, entries = self._plan(sides, setting, keywords | {"target": None})
@@ -112,6 +115,27 @@ class Bench:
         with run.status:
             return PairedRuns(run, self._materials(keywords)).judge(base, head)
 
+    def tune(
+        self, frameworks: Side | Sequence[Side] = (), settings: str | Sequence[str] = (), **keywords: Any
+    ) -> Tuned:
+        """Search for the best main score within `time_budget`. Settings that are given stay as they are.
+
+        The search starts from each framework (gensim) under each setting (sg-ns), and the first is the one to beat.
+        """
+        from w2vbench.library.tuning import Tuning
+
+        options.known_keywords(keywords, *_OF_A_TRAINING, options.TuneOptions, {"time_budget"})
+        chosen = self.plan.options
+        sides = _listed(frameworks) or [*chosen.frameworks, *chosen.add_framework] or ["gensim"]
+        with self.run.status:
+            planned = [
+                self._plan(sides, name, keywords | {"target": None})
+                for name in _listed(settings) or chosen.settings or ["sg-ns"]
+            ]
+            starts = [entry for _, entries in planned for entry in entries]
+            fixed = options.given_flags(self._keywords | keywords, Settings).keys()
+            return Tuning(self.run, planned[0][0], starts, fixed, options.TuneOptions.read(keywords)).tune()
+
     def save(self) -> Path:
         """Add the trainings since the last save to the history, where `w2vbench report` and the gate find them."""
         from pytest_benchmark.utils import get_commit_info
@@ -139,8 +163,8 @@ class Bench:
     def _materials(self, keywords: dict[str, Any]) -> Materials:
         """Under the plan of one call, whose `corpus` may be a prepared one."""
         prepared = keywords.pop("corpus") if isinstance(keywords.get("corpus"), PreparedCorpus) else None
-        if keywords.keys() & {"corpus", "fname"}:  # either replaces the other
-            keywords = {"corpus": None, "fname": None} | keywords
+        if keywords.keys() & _SOURCES:  # each replaces the others
+            keywords = dict.fromkeys(_SOURCES) | keywords
         plan = make_plan(self._keywords | keywords, self._settings_dir)
         has_own_data = _OF_THE_DATA.intersection(keywords)
         materials = Materials(plan, self.run.status.show) if has_own_data else self.materials
@@ -183,6 +207,10 @@ class Bench:
         if self._races and self._races.has(name, task):
             return self._races.result(name, rounds)
         return self.run.train(name or task.id, task, rounds)
+
+
+def _listed(some: Any) -> list[Any]:
+    return [some] if isinstance(some, Side) else list(some)
 
 
 def _told_apart(frameworks: Sequence[Framework]) -> list[Framework]:

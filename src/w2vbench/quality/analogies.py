@@ -1,7 +1,8 @@
 """Analogies: a is to b as c is to what? The answer is the nearest other word to b − a + c."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,6 +29,12 @@ class Analogies:
     def content(self) -> object:
         return {name: [list(map(fold_case, one)) for one in section] for name, section in self.items.items()}
 
+    def half(self, which: int) -> Self:
+        """Questions with one answer stay together."""
+        answers = set(sorted({one[3] for section in self.items.values() for one in section})[which::2])
+        halved = {name: [one for one in section if one[3] in answers] for name, section in self.items.items()}
+        return replace(self, items=halved)
+
     def score(self, vectors: Vectors) -> dict[str, Score]:
         """The total, and for a set that has `gram…` sections as Mikolov's does, its two halves."""
         vectors, sections = vectors.commonest(self.limit), list(self.items)
@@ -37,7 +44,7 @@ class Analogies:
             for section, questions in enumerate(self.items.values())
             for question in questions
         ]
-        covered = (table := np.array(asked, np.intp))[table.min(axis=1) >= 0]
+        covered = (table := np.array(asked, np.intp).reshape(-1, 5))[table.min(axis=1) >= 0]
         correct = _answer(vectors, covered[:, 1:], self.case)
 
         def score(names: Sequence[str], parts: Mapping[str, Score]) -> Score:

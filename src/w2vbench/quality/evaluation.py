@@ -13,6 +13,7 @@ from w2vbench.files.finding import files_in, unpacked_name
 from w2vbench.files.gensim_data import gensim_data
 from w2vbench.progress import Progress, silent
 from w2vbench.quality.probes.classifying import read_classification
+from w2vbench.quality.probes.linear import Probe
 from w2vbench.quality.probes.tagging import read_tagging
 from w2vbench.quality.score import Score, score_names
 from w2vbench.quality.sets.analogy_files import read_analogies
@@ -41,6 +42,9 @@ class LabelledSet(Protocol):
     @property
     def account(self) -> str:
         """What was read of its file, and what was skipped."""
+
+    def half(self, which: int) -> "LabelledSet":
+        """The first (0) or the second (1) of two parts that share no question."""
 
     def score(self, vectors: Vectors) -> dict[str, Score]:
         """Under any of its `score_names`."""
@@ -89,9 +93,23 @@ class Evaluation:
             added[new.name] = new
         return replace(self, added_sets=added)
 
+    def with_held_out(self, questions: LabelledSet, *more_names: str) -> "Evaluation":
+        """The questions that were kept out of a log or a graph come first."""
+        if taken := self.added_sets.keys() & {questions.name, *more_names}:
+            raise InputError(f"one of your sets would be a second score named {taken.pop()}; rename its file")
+        return replace(self, added_sets={questions.name: questions, **self.added_sets})
+
+    def half(self, which: int) -> "Evaluation":
+        added = {name: one.half(which) for name, one in self.added_sets.items()}
+        return Evaluation(self.analogy_limit, [one.half(which) for one in self.standard_sets], added)
+
     def score(self, vectors: Vectors) -> dict[str, Score]:
         sets = (*self.standard_sets, *self.added_sets.values())
         return {name: score for one in sets for name, score in one.score(vectors).items()}
+
+    @property
+    def probes(self) -> list[str]:
+        return [name for name, one in self.added_sets.items() if isinstance(one, Probe)]
 
     @property
     def accounts(self) -> list[str]:

@@ -10,6 +10,8 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from w2vbench.quality.score import Z_95
+
 _MOST_GROUPS = 64
 _SAVED_AS = "<f2"
 
@@ -34,6 +36,11 @@ def influences_on_share(
 ) -> Influences:
     won, tried = np.bincount(groups, wins), np.bincount(groups, tries)
     return influences((won.sum() - won) / np.maximum(1, tried.sum() - tried))
+
+
+def interval_around(share: float, moves: Influences) -> tuple[float, float]:
+    margin = Z_95 * math.hypot(*moves)
+    return max(0, share - margin), min(1, share + margin)
 
 
 def packed(values: Influences) -> str:

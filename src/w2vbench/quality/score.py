@@ -22,6 +22,7 @@ class Score:
     floor: float | None = None  # what random vectors score
     influences: tuple[float, ...] = field(default=(), repr=False)
     share_of_words: float | None = None  # that are known, where an item has several
+    counting_floors: Mapping[str, float] = field(default_factory=dict)  # what each way of counting scores
 
     @property
     def score(self) -> float | None:

@@ -20,7 +20,12 @@ class Scorer:
     ) -> None:
         self.evaluation = evaluation
         self.vocabulary = list(counts)
+        self._counts, self._passages = counts, held_out
         self._heldout = build_heldout(held_out, counts)
+
+    def half(self, which: int) -> "Scorer":
+        """With the first (0) or the second (1) half of every set's questions."""
+        return Scorer(self.evaluation.half(which), self._counts, self._passages[which::2])
 
     def score(self, vectors: Vectors) -> dict[str, Score]:
         # Frameworks order their rows differently, and order decides the case rule and the analogy limit.

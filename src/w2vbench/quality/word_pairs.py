@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -24,6 +25,9 @@ class WordPairs:
     @property
     def content(self) -> object:
         return [(fold_case(a), fold_case(b), rating) for a, b, rating in self.items]
+
+    def half(self, which: int) -> Self:
+        return replace(self, items=self.items[which::2])
 
     def score(self, vectors: Vectors) -> dict[str, Score]:
         rows = vectors.row_of(self.case)

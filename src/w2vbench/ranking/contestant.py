@@ -1,8 +1,9 @@
 """What a ranking needs to know of a training, and which of its scores decides."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
 
+from w2vbench.quality.next_item import HIT_RATE
 from w2vbench.quality.sets.similarity_sets import SETS
 from w2vbench.results.record import COSTS, Record, Round
 
@@ -24,16 +25,21 @@ class Contestant:
 
 
 def main_sets(contestants: Sequence[Contestant]) -> list[str]:
-    """The user's own task, or else the standard sets. `heldout` ranks poorly, so it comes last."""
     if not contestants:
         return []
     shared = [name for name in contestants[0].figures if all(one.figures.get(name) for one in contestants)]
     record = contestants[0].record
-    added = [name for name in shared if record and name in record.scoring.sets]
+    return main_among(shared, record.scoring.sets if record else (), record.floors if record else ())
+
+
+def main_among(scores: Sequence[str], added_sets: Container[str], probes: Container[str]) -> list[str]:
+    """The next item, the user's own task, or else the standard sets. `heldout` ranks poorly, so it comes last."""
+    added = [name for name in scores if name in added_sets]
     return (
-        [name for name in added if record and name in record.floors]
+        [name for name in added if name == HIT_RATE]
+        or [name for name in added if name in probes]
         or [name for name in added if name not in _SETS_THAT_WE_BRING]
-        or [name for name in shared if name in _STANDARD_SETS]
+        or [name for name in scores if name in _STANDARD_SETS]
         or added
-        or [name for name in shared if name == "heldout"]
+        or [name for name in scores if name == "heldout"]
     )

@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from w2vbench.quality.links import LINK_AUC
+from w2vbench.quality.next_item import HIT_RATE
 from w2vbench.ranking.contestant import COST, MEAN_SCORE, Contestant
 from w2vbench.ranking.leads import Standing
 from w2vbench.ranking.standings import Ranking
@@ -32,7 +34,9 @@ def answers(overview: Overview) -> list[Answer]:
 
 def main_score(names: Sequence[str]) -> str | None:
     """The one set to draw in a chart. `heldout` ranks poorly, so it is drawn only where nothing else applies."""
-    by_merit = sorted(names, key=lambda name: (name != "wordsim353", name == "heldout"))
+    by_merit = sorted(
+        names, key=lambda name: (name not in (HIT_RATE, LINK_AUC), name != "wordsim353", name == "heldout")
+    )
     return next(iter(by_merit), None)
 
 
@@ -47,7 +51,7 @@ def _of_board(board: Board) -> Iterator[str]:
     if board.rows[0].scorer:
         yield f"Note: {board.rows[0].scorer}."
     if len(board.ranked) > 1 and board.scores == ["heldout"]:
-        yield "Note: heldout ranks good trainings poorly; add a task of your own with --classify or --word-pairs."
+        yield f"Note: {wording.HELDOUT_RANKS_POORLY}."
     yield from (f"Note: {caution}." for caution in cautions(board))
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 from w2vbench.report.overview import Board, grouped
 from w2vbench.report.rows import Row
-from w2vbench.report.wording import listed
+from w2vbench.report.wording import beaten_by_counting, listed
 from w2vbench.results.record import Record
 
 _MOST_OUTSIDE_TRAINING = 1 / 3
@@ -21,6 +21,7 @@ def cautions(board: Board) -> Iterator[str]:
         yield f"{idle} may have done no work: the same vectors in every round, in no time; look for a cached file"
     if deaf := those(lambda row: _ignores_its_seed(row) and not did_no_work(row)):
         yield f"{deaf} wrote the same vectors for every seed; check that it uses the seed, and no cached file"
+    yield from _beaten_by_counting(board)
     if slowed := those(lambda row: row.record and row.record.busy):
         yield f"other programs slowed {slowed}"
     if unchecked := those(lambda row: row.record and not (row.record.thresholds or row.record.target)):
@@ -32,6 +33,13 @@ def cautions(board: Board) -> Iterator[str]:
         yield "these rows keep different words, so their scores come from different questions"
     if len(timed) > 1 and (short := those(_is_mostly_overhead)):
         yield f"over a third of the time of {short} is outside training; for a longer job, go by the training phase"
+
+
+def _beaten_by_counting(board: Board) -> Iterator[str]:
+    records = [row.record for row in board.ranked if row.record]
+    for name, floors in list(records[0].counting_floors.items())[:1] if records else []:
+        if beaten := beaten_by_counting(name, max(record.score(name) or 0 for record in records), floors):
+            yield beaten
 
 
 def did_no_work(row: Row) -> bool:

@@ -31,6 +31,7 @@ def under_a_leaderboard(board: Board, scores: Sequence[str]) -> Iterator[str]:
 def _of_scores(board: Board, first: Record, scores: Sequence[str]) -> Iterator[str]:
     if covered := [f"{name} {first.coverage[name]:.0%}" for name in scores if name in first.coverage]:
         yield f"coverage: {', '.join(covered)}"
+    yield from (wording.floors(name, by_way) for name, by_way in first.counting_floors.items())
     if margins := [f"{name} ±{margin:.3f}" for name in scores if (margin := board.widest_margin(name))]:
         yield f"95% intervals, from the size of each set: {', '.join(margins)}"
     spreads = {

@@ -12,6 +12,7 @@ from w2vbench.corpus.sources import BUILT_IN
 from w2vbench.frameworks import registry
 from w2vbench.frameworks.contract import PHASES, as_flags
 from w2vbench.options import ANALOGY_LIMIT
+from w2vbench.quality.links import LINK_AUC
 from w2vbench.report import wording
 from w2vbench.results.format_2017 import Report2017
 from w2vbench.results.record import COSTS, MEMORY, TIME, Record, Skip, Status
@@ -118,10 +119,11 @@ class Row:
         """The w2vbench command that trains this row again. Paths are not saved, so files go by their names."""
         if not (record := self.record) or record.corpus.part_of:
             return None
+        own_file = "edges" if LINK_AUC in record.scoring.sets else "fname"
         flags = {
             **({} if self.is_built_in else {"add-framework": f"{record.framework}.toml"}),
             "frameworks": record.framework,
-            "corpus" if record.corpus.name.partition(":")[0] in BUILT_IN else "fname": record.corpus.name,
+            "corpus" if record.corpus.name.partition(":")[0] in BUILT_IN else own_file: record.corpus.name,
             **record.settings.stated,
             "holdout": record.corpus.holdout,
             **({"analogy-limit": limit} if (limit := record.scoring.analogy_limit) != ANALOGY_LIMIT else {}),

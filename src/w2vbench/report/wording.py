@@ -1,7 +1,7 @@
 """Figures and one-line summaries, worded once for every place that shows them."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from w2vbench.corpus.prepared import PreparedCorpus
 from w2vbench.errors import quoted
@@ -11,6 +11,9 @@ from w2vbench.ranking.leads import Lead
 from w2vbench.results.record import Record, Round, Timing
 from w2vbench.runner.race import TURN_S
 
+HELDOUT_RANKS_POORLY = (
+    "heldout ranks good trainings poorly; add a task of your own with --classify, --word-pairs or --next-item"
+)
 _TOKENS_SHOWN = 6
 _SMALLEST_SUM = 0.01
 
@@ -63,6 +66,16 @@ def listed(names: Sequence[str]) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def floors(score: str, by_way: Mapping[str, float]) -> str:
+    return f"floors of {score}, without vectors: {', '.join(f'{value:.3f} by {way}' for way, value in by_way.items())}"
+
+
+def beaten_by_counting(score: str, best: float, floors: Mapping[str, float]) -> str | None:
+    if not floors or floors[way := max(floors, key=floors.__getitem__)] < best:
+        return None
+    return f"counting beats these vectors: {way} get {score} {floors[way]:.3f}, against {best:.3f}"
 
 
 def workload(benchmarks: int, rounds: int, searching: bool, budget_s: float | None = None) -> str:

@@ -119,6 +119,9 @@ class Record(Saved):
     scoring: ScoringRules
     coverage: dict[str, float] = {}
     floors: dict[str, float] = {}  # what a probe scores on random vectors
+    counting_floors: dict[
+        str, dict[str, float]
+    ] = {}  # by score: what each way of counting gets, with no vectors
     thresholds: dict[str, float]
     target: dict[str, float] = {}  # the scores that a search was after, if this is one of its tries
     status: Status = Status.OK

@@ -179,6 +179,8 @@ class Training:
                 finished.influences[name] = packed(score.influences)
             if score.floor is not None:
                 self.record.floors[name] = score.floor
+            if score.counting_floors:
+                self.record.counting_floors[name] = dict(score.counting_floors)
             if score.sections:
                 finished.analogy_sections[name] = {key: part.value for key, part in score.sections.items()}
         require_quality(finished, task.thresholds)
@@ -229,7 +231,7 @@ def blank_record(name: str, task: Task) -> Record:
             tokens=corpus.summary.tokens,
             vocabulary=len(task.scorer.vocabulary),
             holdout=corpus.holdout,
-            reading=corpus.reading.flags,
+            reading=corpus.flags,
             part_of=corpus.part_of,
         ),
         scoring=ScoringRules(

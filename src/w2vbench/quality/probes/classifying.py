@@ -38,6 +38,8 @@ class Classification(Probe[Example]):
 
     def rows(self, example: Example, row_of: RowOf) -> list[int]:
         """A token is looked up as it stands, and failing that, without its punctuation."""
+        if (item := row_of["_".join(example.tokens)]) >= 0:  # as a log's `RED MUG` is trained
+            return [item]
         rows = []
         for token in example.tokens:
             found = [

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -42,6 +42,9 @@ class Probe(ABC, Generic[Example]):
         return self.training, self.test
 
     content = items
+
+    def half(self, which: int) -> Self:
+        return replace(self, test=self.test[which::2], _floors={})
 
     @abstractmethod
     def rows(self, example: Example, row_of: RowOf) -> list[int]:

@@ -1,0 +1,62 @@
+"""The values that events are sorted by: numbers, dates and times of day."""
+
+import math
+import re
+import warnings
+from datetime import UTC, datetime
+from functools import lru_cache
+from typing import NamedTuple
+
+from dateutil import parser
+
+_ANY_DAY = datetime(2000, 1, 1)  # for a time without a date
+_YEAR_FIRST = re.compile(r"\d{4}")
+
+
+class Time(NamedTuple):
+    """Under both readings of a date such as 01/02/2024."""
+
+    month_first: float
+    day_first: float
+    is_date: bool
+
+
+@lru_cache(maxsize=1 << 16)
+def read_time(text: str, date_format: str | None = None) -> Time | None:
+    """None if it is neither a number nor a date."""
+    try:
+        if date_format:
+            return _time(datetime.strptime(text, date_format))
+        if re.fullmatch(r"-?\d{1,18}", text):  # a float would round nanoseconds
+            return Time(int(text), int(text), False)
+        if re.fullmatch(r"(?i)-?\d*[.,]?\d+(e[-+]?\d+)?", text):
+            number = float(text.replace(",", "."))
+            return Time(number, number, False) if math.isfinite(number) else None
+        return _date(text)
+    except (ValueError, OverflowError, re.error):
+        return None
+
+
+def _date(text: str) -> Time:
+    try:
+        return _time(datetime.fromisoformat(text))  # a hundred times as fast
+    except ValueError:
+        with warnings.catch_warnings(action="ignore", category=parser.UnknownTimezoneWarning):
+            may_swap = not _YEAR_FIRST.match(text)
+            return _time(*(parser.parse(text, default=_ANY_DAY, dayfirst=swap) for swap in (False, may_swap)))
+
+
+def _time(month_first: datetime, day_first: datetime | None = None) -> Time:
+    one, other = (date.replace(tzinfo=date.tzinfo or UTC) for date in (month_first, day_first or month_first))
+    return Time(one.timestamp(), other.timestamp(), True)
+
+
+def formats_of(ambiguous: str) -> list[str]:
+    """What --date-format may be for it, with the day first and with the month first."""
+    if not (parts := re.fullmatch(r"\d+(\W)\d+\W(\d+)(.*)", ambiguous)):
+        return ["%d/%m/%Y %H:%M", "%m/%d/%Y %H:%M"]
+    mark, year, clock = parts.groups()
+    clock, has_noon = re.subn("(?i)[ap]m", "%p", re.sub(r"[-+]\d\d:?\d\d$", "%z", clock))
+    for field in "%I" if has_noon else "%H", "%M", "%S", "%f":
+        clock = re.sub(r"\d+", field, clock, count=1)
+    return [f"%{a}{mark}%{b}{mark}{'%Y' if len(year) == 4 else '%y'}{clock}" for a, b in ("dm", "md")]

@@ -1,0 +1,122 @@
+"""Is a session's held-out last item among the ten that are nearest to the item before it?"""
+
+from array import array
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import ClassVar, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from w2vbench.quality.influence import groups_of, influences_on_share, interval_around
+from w2vbench.quality.score import Score, is_applicable, share_interval
+from w2vbench.quality.vectors import Case, Matrix, Vectors, unit_rows
+
+HIT_RATE, NDCG = "hit_rate", "ndcg"
+TOP = 10
+_CANDIDATES_AT_ONCE, _LINES_AT_ONCE = 1_024, 5_000
+_ROUNDING = 1e-6
+
+Rows = NDArray[np.intp]
+Ranks = NDArray[
+    np.intp
+]  # for each question, how many items come before the right one; from TOP on it is a miss
+
+
+@dataclass(frozen=True)
+class NextItems:
+    name: ClassVar[str] = HIT_RATE
+    case: ClassVar[Case] = Case.EXACT
+
+    items: Sequence[tuple[str, str]]  # a query, and the item that followed it
+    ranks_by_counting: Mapping[str, Ranks]
+
+    @classmethod
+    def beside_counting(
+        cls, questions: Sequence[tuple[str, str]], sessions: Iterable[Sequence[str]], commonest: Sequence[str]
+    ) -> Self:
+        """`sessions` are the training text, and `commonest` all its items."""
+        row_of = {item: row for row, item in enumerate(commonest)}
+        queries, targets = np.array([[row_of.get(item, -1) for item in pair] for pair in questions]).T
+        by_popularity = np.where(targets < 0, TOP, targets - ((queries >= 0) & (queries < targets)))
+        by_successors = _ranks_among_successors(queries, targets, sessions, row_of)
+        return cls(
+            questions, {"the most popular items": by_popularity, "the commonest successors": by_successors}
+        )
+
+    @property
+    def content(self) -> object:
+        return self.items
+
+    @property
+    def account(self) -> str:
+        return f"the last items of {len(self.items):,} sessions are held out, and sought in the top {TOP}"
+
+    def half(self, which: int) -> Self:
+        counted = {way: ranks[which::2] for way, ranks in self.ranks_by_counting.items()}
+        return replace(self, items=self.items[which::2], ranks_by_counting=counted)
+
+    def score(self, vectors: Vectors) -> dict[str, Score]:
+        """A question with an item that has no vector is a miss, so that a small vocabulary earns nothing."""
+        row_of, count = vectors.row_of(self.case), len(self.items)
+        rows = np.array([[row_of[item] for item in pair] for pair in self.items], np.intp).reshape(-1, 2)
+        known = rows.min(axis=1) >= 0
+        if not is_applicable(covered := int(known.sum()), count):
+            return dict.fromkeys((HIT_RATE, NDCG), Score(None, covered, count))
+        ranks = np.full(count, TOP)
+        ranks[known] = _ranks_by_cosine(unit_rows(vectors.matrix), *rows[known].T)
+        scores = {}
+        for name in HIT_RATE, NDCG:
+            value = float((gains := _gains(name, ranks)).mean())
+            moves = influences_on_share(groups_of(range(count)), gains)
+            interval = share_interval(value, count) if name == HIT_RATE else interval_around(value, moves)
+            floors = {way: float(_gains(name, one).mean()) for way, one in self.ranks_by_counting.items()}
+            scores[name] = Score(value, covered, count, interval, influences=moves, counting_floors=floors)
+        return scores
+
+
+def _gains(score: str, ranks: Ranks) -> NDArray[np.float64]:
+    return np.where(ranks < TOP, 1.0 if score == HIT_RATE else 1 / np.log2(ranks + 2), 0)
+
+
+def _ranks_by_cosine(units: Matrix, queries: Rows, targets: Rows) -> Ranks:
+    """A question is dropped as soon as it is a miss. Ties count against it, or equal vectors would be perfect."""
+    asked = units[queries]
+    to_beat = np.einsum("qd,qd->q", asked, units[targets]) - _ROUNDING
+    ranks = np.zeros(len(queries), np.intp)
+    for start in range(0, len(units), _CANDIDATES_AT_ONCE):
+        left = np.flatnonzero(ranks < TOP)
+        is_nearer = asked[left] @ units[start : start + _CANDIDATES_AT_ONCE].T >= to_beat[left, None]
+        for own in queries[left] - start, targets[left] - start:
+            here = np.flatnonzero((own >= 0) & (own < _CANDIDATES_AT_ONCE))
+            is_nearer[here, own[here]] = False
+        ranks[left] += np.count_nonzero(is_nearer, axis=1)
+    return ranks
+
+
+def _ranks_among_successors(
+    queries: Rows, targets: Rows, sessions: Iterable[Sequence[str]], row_of: Mapping[str, int]
+) -> Ranks:
+    """Of successors that are equally common, the more popular comes first."""
+    from scipy.sparse import coo_array, csr_array
+
+    counts = csr_array(shape := (len(row_of),) * 2, dtype=np.int64)
+    sessions = iter(sessions)
+    while some := list(islice(sessions, _LINES_AT_ONCE)):
+        rows = array("q")
+        for session in some:
+            rows.extend([*map(row_of.__getitem__, session), -1])
+        before, after = np.frombuffer(rows, np.int64)[:-1], np.frombuffer(rows, np.int64)[1:]
+        counted = np.isin(before, queries[queries >= 0]) & (after >= 0) & (before != after)
+        counts += coo_array(
+            (np.ones(counted.sum(), np.int64), (before[counted], after[counted])), shape
+        ).tocsr()
+    best = {}
+    for query in set(queries[queries >= 0].tolist()):
+        row = slice(counts.indptr[query], counts.indptr[query + 1])
+        best[query] = counts.indices[row][np.lexsort((counts.indices[row], -counts.data[row]))[:TOP]].tolist()
+    tops = (best.get(query, []) for query in queries.tolist())
+    return np.array(
+        [top.index(one) if one in top else TOP for top, one in zip(tops, targets.tolist(), strict=True)]
+    )
