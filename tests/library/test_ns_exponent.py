@@ -95,3 +95,8 @@ def test_a_sweep_names_each_value_and_the_csv_ends_with_it():
         "0.75",
         "",
     ]
+
+
+def test_a_framework_with_another_exponent_says_which():
+    own = record(framework="fasttext", ignored=["ns_exponent"], fixed_ns_exponent=0.5)
+    assert "fasttext: ns_exponent is always 0.5" in markdown(own)

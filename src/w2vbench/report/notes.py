@@ -50,6 +50,8 @@ def _of_scores(board: Board, first: Record, scores: Sequence[str]) -> Iterator[s
 def _of_frameworks(records: Mapping[str, Record]) -> Iterator[str]:
     for label, record in records.items():
         facts = [f"{key} = {value}" for key, value in record.details.items()]
+        if "ns_exponent" in record.ignored and record.fixed_ns_exponent is not None:
+            facts.append(f"ns_exponent is always {record.fixed_ns_exponent:g}")
         if record.ignored:
             facts.append(f"cannot honour {wording.listed(record.ignored)}")
         if gpu := record.rounds[0].gpu:

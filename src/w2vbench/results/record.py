@@ -115,6 +115,7 @@ class Record(Saved):
     setting: str
     settings: Settings
     ignored: list[str]
+    fixed_ns_exponent: float | None = None  # the framework's own, if it takes none
     corpus: CorpusFacts
     scoring: ScoringRules
     coverage: dict[str, float] = {}

@@ -225,6 +225,7 @@ def blank_record(name: str, task: Task) -> Record:
         setting=task.setting.label,
         settings=task.setting.values,
         ignored=framework.ignored(task.setting.values),
+        fixed_ns_exponent=framework.fixed_ns_exponent,
         corpus=CorpusFacts(
             name=corpus.name,
             sha256=corpus.summary.sha256,
