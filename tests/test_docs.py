@@ -37,6 +37,24 @@ def test_the_published_runs_make_a_report_in_every_other_format(user, ending):
     assert "wiki-17m.txt" in (user.folder / f"all.{ending}").read_text(encoding="utf-8")
 
 
+def shell(commands, folder):
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("PYTEST_")}
+    environment["PATH"] = f"{Path(sys.executable).parent}:{environment['PATH']}"
+    done = subprocess.run(
+        ["sh", "-ec", commands], cwd=folder, env=environment, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done
+
+
+@pytest.mark.slow
+def test_the_recipes_for_a_log_and_a_graph_run(tmp_path, require):
+    require("originalc")
+    commands = "".join(text for _, text in code_blocks("logs-and-graphs.md"))
+    done = shell(commands.replace("--time-budget 30", "--time-budget 1 --rounds 1"), tmp_path)
+    assert re.search("Best hit_rate.*The chart of the trials.*floors of link_auc", done.stdout, re.DOTALL)
+
+
 @pytest.mark.slow
 def test_the_page_for_researchers_leads_from_a_trainer_to_a_table(tmp_path, require):
     require("originalc")
@@ -45,14 +63,9 @@ def test_the_page_for_researchers_leads_from_a_trainer_to_a_table(tmp_path, requ
     (tmp_path / "train.py").write_text(code["python"])
     (tmp_path / "mine.toml").write_text(code["toml"])
     commands = "".join(text for language, text in blocks if language == "sh")
-    environment = {name: value for name, value in os.environ.items() if not name.startswith("PYTEST_")}
-    environment["PATH"] = f"{Path(sys.executable).parent}:{environment['PATH']}"
 
-    done = subprocess.run(
-        ["sh", "-ec", commands], cwd=tmp_path, env=environment, capture_output=True, text=True
-    )
+    done = shell(commands, tmp_path)
 
-    assert done.returncode == 0, done.stdout + done.stderr
     assert "mine passes" in done.stdout
     rows = re.findall(r"^(\w+) & \d", (tmp_path / "table.tex").read_text(), re.MULTILINE)
     assert sorted(rows) == ["gensim", "mine", "originalc"]

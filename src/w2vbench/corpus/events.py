@@ -16,6 +16,7 @@ from w2vbench.progress import Progress, silent
 
 TIME_TITLE = re.compile(r"(?i).*(time|date|stamp|_at|_ts)|(time|date)[_ ].*|ts|when")
 OUT_OF_ORDER = "rows that go back in time within their session, by "
+JOINED = "items whose words were joined by _"
 _MISSING = frozenset(
     {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "nil", "\\n", "-", "?", "(not set)"}
 )
@@ -169,5 +170,5 @@ class Items:
                     f"{where}: {quoted(item)} and {quoted(other)} would be one item; rename one of them"
                 )
             if len(words) > 1:
-                self._changes["items whose words were joined by _ (--separator ' ' keeps them apart)"] += 1
+                self._changes[JOINED] += 1
         return token

@@ -68,10 +68,15 @@ class Reading:
         }
 
     def items(self, changes: Counter[str]) -> Callable[[str, str], str]:
-        """What makes a field's tokens, given where it is. An event is one item, unless it is prose."""
-        return (
-            Items(self.separator, changes).of if self.group_by and not self.tokenize else lambda text, _: text
-        )
+        """What makes a field's tokens, given where it is. An event is one item, unless it is said to be text."""
+
+        def as_words(text: str, where: str) -> str:
+            if self.group_by and not (self.tokenize or self.separator) and " " in text:
+                changes["rows of several words (--text-column text makes each one item)"] += 1
+            return text
+
+        is_item = self.group_by and self.text_column and not self.tokenize
+        return Items(self.separator, changes).of if is_item else as_words
 
     @property
     def flags(self) -> list[str]:

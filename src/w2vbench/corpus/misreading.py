@@ -1,9 +1,9 @@
 """Signs that the tokens are not the ones that the user means. Such a corpus still trains, and scores well."""
 
 import shlex
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
-from w2vbench.corpus.events import OUT_OF_ORDER
+from w2vbench.corpus.events import JOINED, OUT_OF_ORDER
 from w2vbench.errors import quoted
 
 # In English prose, about 7% of tokens are "the", and about as many end in a comma.
@@ -34,7 +34,12 @@ def signs_of_misreading(counts: Mapping[str, int], first_lines: Sequence[str] = 
         )
 
 
-def signs_of_disorder(changes: Iterable[str]) -> Iterator[str]:
+def signs_in_a_log(changes: Mapping[str, int], counts: Mapping[str, int]) -> Iterator[str]:
+    if (
+        JOINED in changes
+        and 2 * sum(count == 1 and "_" in token for token, count in counts.items()) > changes[JOINED]
+    ):
+        yield "each row became one item, but few come twice; if the rows are sentences, add --separator ' '"
     for column in (
         change.removeprefix(OUT_OF_ORDER) for change in changes if change.startswith(OUT_OF_ORDER)
     ):

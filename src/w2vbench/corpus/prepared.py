@@ -13,7 +13,7 @@ from pydantic import BaseModel
 from w2vbench.corpus import holdout
 from w2vbench.corpus.aliases import choose_aliases, line_rewriter
 from w2vbench.corpus.formats import Reading, format_by_name
-from w2vbench.corpus.misreading import signs_of_disorder, signs_of_misreading
+from w2vbench.corpus.misreading import signs_in_a_log, signs_of_misreading
 from w2vbench.corpus.normalising import MAX_LINE_TOKENS, normalise
 from w2vbench.errors import InputError
 from w2vbench.files.cache import cached_folder
@@ -21,7 +21,7 @@ from w2vbench.files.finding import files_in, printable
 from w2vbench.progress import Progress, silent
 
 # Raise this when the same source would be prepared differently.
-_RULES_VERSION = 2
+_RULES_VERSION = 3
 _BUFFER_BYTES = 1 << 20
 _TRAINING, _HELD_OUT, _SUMMARY = "training.txt", "held-out.txt", "summary.json"
 
@@ -64,7 +64,7 @@ class PreparedCorpus:
             first_lines = list(islice(text, 20))
         is_as_given = self.summary.counts and not self.made_with
         misread = signs_of_misreading(self.summary.counts, first_lines) if is_as_given else ()
-        return [*misread, *signs_of_disorder(self.summary.changes)]
+        return [*misread, *signs_in_a_log(self.summary.changes, self.summary.counts)]
 
     def first_tokens(self, count: int) -> list[str]:
         return next(self.lines(), [])[:count]

@@ -27,7 +27,7 @@ def read_time(text: str, date_format: str | None = None) -> Time | None:
     try:
         if date_format:
             return _time(datetime.strptime(text, date_format))
-        if re.fullmatch(r"-?\d{1,18}", text):  # a float would round nanoseconds
+        if re.fullmatch(r"-?\d+", text) and abs(int(text)) < 2**63:  # a float would round nanoseconds
             return Time(int(text), int(text), False)
         if re.fullmatch(r"(?i)-?\d*[.,]?\d+(e[-+]?\d+)?", text):
             number = float(text.replace(",", "."))

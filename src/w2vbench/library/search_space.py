@@ -22,7 +22,7 @@ _RANGES: dict[str, BaseDistribution] = {
     "epochs": FloatDistribution(0.1, 1, log=True),
 }
 _MOST_EPOCHS = 500
-_RANDOM_TRIALS = 8
+RANDOM_TRIALS = 8
 _BELOW_ANY_SCORE = -2
 _RECENT_TRIALS = 5
 _STEPS_TO_READ_A_TOKEN, _STEPS_OF_A_SOFTMAX = 4, 10
@@ -59,7 +59,7 @@ class SearchSpace:
     def _draw(self, trials: Sequence[Trial]) -> dict[str, Any]:
         optuna.logging.set_verbosity(optuna.logging.ERROR)
         seed = (self._seed * 1_000 + len(trials)) % 2**32
-        sampler = optuna.samplers.TPESampler(n_startup_trials=_RANDOM_TRIALS, seed=seed)
+        sampler = optuna.samplers.TPESampler(n_startup_trials=RANDOM_TRIALS, seed=seed)
         study = optuna.create_study(direction="maximize", sampler=sampler)
         for one in (one for one in trials if one.drawn):
             value = _BELOW_ANY_SCORE if one.fault else one.score

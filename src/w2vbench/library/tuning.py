@@ -1,6 +1,7 @@
 """Search the settings on one half of the questions, and judge the winner on the other."""
 
 import hashlib
+import os
 import time
 from collections.abc import Collection, Sequence
 from dataclasses import replace
@@ -9,8 +10,9 @@ from statistics import fmean
 
 from w2vbench.errors import InputError
 from w2vbench.files.writing import atomic_write
+from w2vbench.frameworks.custom import CustomFramework
 from w2vbench.library.run import Run
-from w2vbench.library.search_space import SearchSpace
+from w2vbench.library.search_space import RANDOM_TRIALS, SearchSpace
 from w2vbench.materials import Materials
 from w2vbench.options import TuneOptions
 from w2vbench.plan import Entry
@@ -18,7 +20,7 @@ from w2vbench.quality.scorer import Scorer
 from w2vbench.ranking.contestant import MEAN_SCORE, Contestant, main_among
 from w2vbench.ranking.gaps import score_gap
 from w2vbench.report.tuned import Tuned, chart_page, trial_line
-from w2vbench.report.wording import HELDOUT_RANKS_POORLY
+from w2vbench.report.wording import HELDOUT_RANKS_POORLY, counted
 from w2vbench.results.record import Record, Status
 from w2vbench.results.run_folder import RunFolder
 from w2vbench.results.trials import Trial, read_trials, write_trials
@@ -26,6 +28,7 @@ from w2vbench.runner.training import Task, Training, blank_record
 
 VALIDATION, TEST = 0, 1
 _TRIALS_AIMED_AT = 30  # at the least; it sets how long one may take
+_SHORTEST_SHARE = 0.3  # of the default's time; with less left, no trial could compete
 _OVERRUN = 2  # a trial's time is only predicted
 _RISK = 0.025  # at each end of the gain's interval
 
@@ -70,6 +73,12 @@ class Tuning:
             self._try(len(self._trials), {}, self._starts[len(self._trials)])
         while self._space.varies and (longest_s := self._longest_next_trial()):
             self._try(*self._space.next_trial(self._trials, longest_s), _OVERRUN * longest_s)
+        if self._space.varies and len(self._trials) <= RANDOM_TRIALS:
+            enough_s = (_TRIALS_AIMED_AT + 2 * self._options.rounds) * self._trials[0].spent_s
+            self._run.warn(
+                f"the budget allowed only {counted(len(self._trials), 'trial')}, too few to learn from; "
+                f"to go on, give the same command with --time-budget {enough_s:.0f}"
+            )
         if not (best := self._best):
             raise InputError(
                 f"none of the {len(self._trials)} trials can be used (the last: {self._trials[-1].fault}); "
@@ -108,7 +117,7 @@ class Tuning:
         beside_the_best = left_s - rounds * (self._best or default).spent_s
         as_the_winner = (left_s - rounds * scoring_s) / (1 + rounds)
         longest_s = min(usual_s, beside_the_best, as_the_winner)
-        return longest_s if longest_s >= min(usual_s, default.time_s or 0) / 2 else None
+        return longest_s if longest_s >= _SHORTEST_SHARE * min(usual_s, default.time_s or 0) else None
 
     def _try(self, start: int, drawn: dict[str, float], entry: Entry, timeout_s: float | None = None) -> None:
         began, number = time.monotonic(), len(self._trials) + 1
@@ -204,6 +213,9 @@ class Tuning:
             trials=self._trials,
             records=(default.record, best.record),
             limits=self._limits,
+            framework_file=os.path.relpath(own.path)
+            if isinstance(own := winner.framework, CustomFramework)
+            else None,
         )
 
     @property

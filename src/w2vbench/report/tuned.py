@@ -15,7 +15,7 @@ from w2vbench.report import wording
 from w2vbench.report.html.drawing import coloured, line, line_chart, text
 from w2vbench.results.record import Record
 from w2vbench.results.trials import Trial
-from w2vbench.settings import EXECUTION_SETTINGS, Settings
+from w2vbench.settings import Settings
 
 _TUNED = ("epochs", "window", "negative", "alpha", "sample", "ns_exponent")
 
@@ -37,6 +37,7 @@ class Tuned:
     trials: Sequence[Trial]
     records: tuple[Record, Record]  # of the default and of the winner
     limits: TuneOptions
+    framework_file: str | None  # of a trainer of the user's
 
     @property
     def is_gain(self) -> bool:
@@ -45,8 +46,9 @@ class Tuned:
     @property
     def flags(self) -> str:
         """For `w2vbench run`."""
-        values = {name: value for name, value in self.settings.items() if name not in EXECUTION_SETTINGS}
-        return shlex.join(as_flags({"frameworks": self.framework, **values}))
+        values = {name: value for name, value in self.records[1].settings.stated.items() if name != "workers"}
+        own = {"add-framework": self.framework_file} if self.framework_file else {}
+        return shlex.join(as_flags({**own, "frameworks": self.framework, **values}))
 
     def as_json(self) -> dict[str, Any]:
         names = (
