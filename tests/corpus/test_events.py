@@ -53,7 +53,8 @@ def test_shuffled_rows_are_sorted_by_any_kind_of_time(read, spell):
 
 
 @pytest.mark.parametrize(
-    ("form", "choice"), [("%d/%m/%Y %H:%M", 0), ("%m-%d-%y %I:%M:%S %p", 1), ("%d.%m.%Y %H:%M", 0)]
+    ("form", "choice"),
+    [("%d/%m/%Y %H:%M", 0), ("%m-%d-%y %I:%M:%S %p", 1), ("%d.%m.%Y %H:%M", 0), ("%y/%m/%d %H:%M", 2)],
 )
 def test_a_date_that_reads_two_ways_is_refused_with_the_flag_that_settles_it(read, form, choice):
     log = rows(lambda time: time.strftime(form))
@@ -113,13 +114,15 @@ def test_a_huge_session_comes_in_parts_and_loses_nothing(read, monkeypatch):
 @pytest.mark.parametrize(
     ("log", "reading", "message"),
     [
-        (["v,a,1", "v,b,soon"], {"order_by": "time"}, "line 3: 'soon' is not a number or a date"),
+        (["v,a,1", "v,b,soon"], {"order_by": "time"}, "line 3: 'soon' is not a plain number"),
         (
             ["v,a,1", "v,b,2024-01-01"],
             {"order_by": "time"},
             "line 3 has a date in 'time', and line 2 a number",
         ),
         (["v,a,1"], {"order_by": "time", "date_format": "%d/%m"}, "line 2: '1' does not fit --date-format"),
+        (['v,a,"1,200"'], {"order_by": "time"}, "'1,200' is not a plain number"),
+        (["v,a,2024-11-03 01:30 XDT"], {"order_by": "time"}, "a date with a zone such as"),
         (["v,a,1"], {"order_by": "when"}, "no column 'when'.*--order-by"),
         (["v,a,1"], {"date_format": "%d"}, "--date-format describes the column of --order-by"),
         (["v,A B,1", "v,A_B,2"], {}, "line 3: 'A_B' and 'A B' would be one item"),

@@ -34,6 +34,7 @@ def listed(form, header=""):
         (listed("{b},{a}", "id_1,id_2\n"), ()),
         (listed("{a};{b}\r", "Our network\nfan;star\n"), ()),
         (listed("{a}|{b}\n{b}|{a}\n{a}|{a}"), ()),
+        (listed("{a},{b}\n{a},NULL\n# next", "#from,to\n"), ()),
         (listed("{a} {b} 1", "% sym unweighted\n"), ()),
         (listed("{a} {b}", "%%MatrixMarket matrix coordinate pattern symmetric\n400 400 2000\n"), ()),
         (listed("7,{b},Undirected,{a},2.5", ",Source,Type,Target,Weight\n"), ()),
@@ -63,6 +64,12 @@ def test_no_held_out_edge_is_walked_in_either_direction_and_no_node_is_cut_off(w
     assert connected_components(coo_array((np.ones(len(steps)), ends), (400, 400)))[0] == 1
 
 
+@pytest.mark.parametrize(("header", "mark"), [("source,target\n", "#"), ("", "node"), ("", "n")])
+def test_nodes_that_look_like_comments_or_titles_are_nodes(walk, header, mark):
+    text = header + "".join(f"{mark}{n},{mark}{n + 1}\n" for n in range(30))
+    assert walk(text).links.account.startswith("31 nodes and 30 edges")
+
+
 def test_a_step_goes_by_the_weights(walk):
     text = walk("hub light 1\nhub heavy 3\n", walks=300).text.read_text()
     steps = Counter(b for line in text.splitlines() for a, b in pairwise(line.split()) if a == "hub")
@@ -75,6 +82,7 @@ def test_a_step_goes_by_the_weights(walk):
         ("# nothing\n", "holds no edges"),
         ("1 2\n3\n4 5\n", "line 2: expected two nodes"),
         ("1 2 1\n2 3 -1\n", "line 2: the weight '-1' is not a number above zero.*--columns edges=1,2"),
+        ("1 2 1700000000\n", "not clear which of these 3 columns"),
         ("1 2 1 1700000000\n", "not clear which of these 4 columns.*--columns edges=SOURCE,TARGET"),
     ],
 )

@@ -63,9 +63,7 @@ def flags(user):
 
 def trials(user):
     return [
-        one
-        for path in user.folder.glob("persistent/runs/*/trials.json")
-        for one in json.loads(path.read_text())
+        one for path in user.folder.glob("persistent/runs/*/trials") for one in json.loads(path.read_text())
     ]
 
 
@@ -93,11 +91,12 @@ def test_a_killed_search_goes_on_and_its_winner_is_judged_on_new_seeds(user, fla
     ]
     assert {seed for seed, _ in runs[:-6]} == {1}
     assert "the winner" in (user.folder / tuned["chart"]).read_text()
-    assert len(list((user.folder / "persistent/vectors").iterdir())) == 2
+    assert list(map(str, (user.folder / "persistent/vectors").iterdir())) == [tuned["vectors"]]
 
     again = user.run("--fname", "log.txt", "--rounds", 1, "--holdout", 0, *tuned["flags"].split())
     assert again.status == 0, again.text
     assert user.records()["mine"]["settings"].items() >= tuned["settings"].items()
+    assert user.call("report", "--output", "all.md").text == "wrote all.md\n"
 
 
 @pytest.mark.slow
@@ -118,6 +117,25 @@ def test_text_is_tuned_for_the_users_own_set(tmp_path):
     test_half = bench.materials.evaluation.half(1).added_sets["ratings"]
     assert tuned.best == tuned.default == test_half.score(read_vectors(tuned.vectors))["ratings"].value
     assert tuned.best != tuned.trials[0].score
+    assert (
+        bench.tune(time_budget=0.1, size=8, epochs=1, rounds=1).vectors != tuned.vectors
+    )  # it starts afresh
+
+
+def test_a_trainer_that_takes_no_setting_leaves_nothing_to_search(user):
+    outcome = user.call(
+        "tune",
+        "--corpus",
+        "planted:50k",
+        "--time-budget",
+        1,
+        "--settings",
+        "sg-hs",
+        *user.actor("random"),
+        "--frameworks",
+        "random",
+    )
+    assert (outcome.status, "there is nothing to search" in outcome.err) == (2, True)
 
 
 def test_the_halves_of_a_set_share_no_question_and_leave_none_out():

@@ -1,5 +1,7 @@
 """Files with more columns than are needed: they give the right score, or name the flag that does."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from sklearn.linear_model import LogisticRegression
@@ -9,6 +11,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from w2vbench.errors import InputError
+from w2vbench.library.outcomes import Scores
 from w2vbench.options import ScoringOptions
 from w2vbench.quality.evaluation import Evaluation
 from w2vbench.quality.vectors import Vectors, unit_rows
@@ -40,6 +43,11 @@ PAIRS = [(f"w{n}", f"x{n}", n / 4 + 0.1) for n in range(40)]
     [
         ("{pos} w{n} x{n} {mean}", "POS word1 word2 score\n", "2 (word1), 3 (word2), 4 (score)"),
         ("w{n},x{n},{sd},{mean}", "word1,word2,average_sd,value\n", "1 (word1), 2 (word2), 4 (value)"),
+        (
+            "w{n},x{n},{mean},{sd}",
+            "word1,word2,similarity,mean_freq\n",
+            "1 (word1), 2 (word2), 3 (similarity)",
+        ),
         ("w{n}|x{n}|{rater}|{mean}", "a|b|rating1|mean\n", "1 (a), 2 (b), 4 (mean)"),
         (
             "w{n}\tx{n}\t{mean}\t{rater}",
@@ -92,6 +100,8 @@ def test_analogies_are_found_among_other_columns(read):
     [
         ("w{n} {pos}", "", None),
         ("w{n} {pos}", "node label\n", None),
+        ("w{n} {pos}", "# node label\n", None),
+        ("w{n},{pos}", "sku,aisle\n", "sku,aisle"),
         ("{n},{pos},w{n}", ",category,word\n", None),
         ("{n}\tw{n}\t{pos}", "", "2,3"),
         ("{n}|{pos}|w{n}|x", "no|aisle|sku|shop\n", "sku,aisle"),
@@ -163,6 +173,24 @@ def test_a_label_in_two_spellings_is_one_label(read):
     probe = read("classify", rows("a{n},0\nb{n},1\nc{n},1.0\nd{n},No\ne{n},no"))
     assert {one.label for one in probe.training} == {"0", "1", "no"}
     assert "another spelling of a label: 2" in probe.account
+
+
+def test_ids_that_are_numbers_are_found_by_the_title_of_their_rating(read):
+    assert read("word_pairs", "left,right,raters,score\n17,4,9,0.5\n").items == [("17", "4", 0.5)]
+
+
+def test_a_list_of_labels_in_one_cell_is_pointed_out(read):
+    assert "'n|x' is read as one label" in read("classify", rows("a{n},n\nb{n},{pos}|x")).account
+
+
+def test_the_table_of_a_probes_scores_keeps_its_names_whole(read):
+    probe = read("classify", rows("w{n} {pos}", count=8_000))
+    evaluation = replace(Evaluation.standard(9), added_sets={"mine": probe})
+    table = repr(
+        Scores(evaluation.score(Vectors([f"w{n}" for n in range(8_000)], np.eye(8_000, 2, dtype=np.float32))))
+    )
+    assert "analogy_syntactic" in table
+    assert max(map(len, table.splitlines())) <= 80
 
 
 def test_a_row_of_two_ids_is_one_item(read):

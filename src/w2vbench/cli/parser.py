@@ -119,7 +119,7 @@ def _parser() -> ArgumentParser:
     )
 
     corpus = command("corpus", "prepare a corpus by hand").add_subparsers(required=True, metavar="ACTION")
-    summary = "write the text as frameworks get it, with nothing held out"
+    summary = "write the text as frameworks get it, with no passage held out"
     prepare = corpus.add_parser("prepare", help=summary, description=summary, formatter_class=_OneLineAFlag)
     prepare.add_argument("file", type=Path, metavar="PATH", help="a file or a folder")
     prepare.add_argument("--output", type=Path, required=True, metavar="OUT", help="the file to write")

@@ -4,7 +4,7 @@ import math
 import re
 from array import array
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -13,11 +13,11 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from w2vbench.corpus.events import Items
+from w2vbench.corpus.events import Items, is_missing
 from w2vbench.errors import InputError, quoted
 from w2vbench.files.columns import Columns, some_of
 from w2vbench.files.finding import unpacked_name
-from w2vbench.files.reading import decode_lines
+from w2vbench.files.reading import Line, decode_lines
 from w2vbench.files.tables import Row, read_rows, read_table, without_padding
 from w2vbench.files.unpacking import unpack_one
 from w2vbench.progress import Progress
@@ -30,7 +30,11 @@ _ENDS = {
     "TARGET": [r"(target|dst|dest|destination|to|tail|end)[ _]?(node)?[ _]?(id)?", _END + "(2|b)", "v"],
 }
 _WEIGHT_TITLES = ("weight", "weights", "w", "count", "value", "strength")
-_COMMENT = re.compile(r'\s*"?[#%]')
+_COMMENT_ON_TOP, _COMMENT = (
+    re.compile(r'\s*("?[#%]|$)'),
+    re.compile(r"\s*[#%]+(\s|$)"),
+)  # a node may be a #hashtag
+_LIKE_A_TIMESTAMP = re.compile(r"[12]\d{9,}(\.\d*)?")
 _ROWS_TO_JUDGE_BY = 50
 
 
@@ -49,15 +53,17 @@ def read_edges(path: Path, encoding: str | None, chosen: Sequence[str], progress
     numbers: dict[str, int] = {}
     ends, weights, items = array("q"), array("d"), Items(None, changes)
     for where, source, target, weight in _rows(path, encoding, chosen, changes):
-        if source == target:
-            changes["self-loops left out"] += 1
+        if source == target or is_missing(source) or is_missing(target):
+            changes["self-loops left out" if source == target else "rows without a node, left out"] += 1
             continue
         ends.extend(numbers.setdefault(items.of(node, where), len(numbers)) for node in (source, target))
         weights.append(weight)
         if not len(weights) % 100_000:
             progress(f"reading {path.name}: {len(weights):,} edges")
     if not weights:
-        raise InputError(f"{path} holds no edges; write two nodes a line")
+        raise InputError(
+            f"{path} holds no edges; write two nodes a line, under a header if they start with #"
+        )
     # In order of their names, so that the order of the file's rows changes nothing.
     nodes = sorted(numbers)
     renumbered = np.argsort([numbers[node] for node in nodes])[np.frombuffer(ends, np.int64)]
@@ -74,8 +80,7 @@ def _rows(
     columns = Columns(_ENDS | {"WEIGHT": []} if len(chosen) == 3 else _ENDS)
     columns = columns.of(unpacked_name(path.name).stem, chosen)
     with unpack_one(path) as file:
-        lines = (line for line in decode_lines(file, encoding) if not _COMMENT.match(line[1]))
-        table = read_table(str(path), lines, columns)
+        table = read_table(str(path), _without_comments(decode_lines(file, encoding), changes), columns)
         rows = read_rows(table.name, table.lines, table.delimiter)
         if not (start := list(islice(rows, _ROWS_TO_JUDGE_BY))):
             return
@@ -96,6 +101,16 @@ def _rows(
             yield where, source, target, _weight(weight[0], where, columns) if weight else 1
 
 
+def _without_comments(lines: Iterable[Line], changes: Counter[str]) -> Iterator[Line]:
+    comment = _COMMENT_ON_TOP
+    for number, line in lines:
+        if comment.match(line):
+            changes["comments"] += bool(line.strip())
+        else:
+            comment = _COMMENT
+            yield number, line
+
+
 def _take_header(start: list[Row]) -> list[str]:
     """Above nodes that are numbers, the rows that are not are titles, whatever they say."""
     are_numbers = [all(map(str.isdecimal, fields[:2])) for _, fields in start]
@@ -113,7 +128,7 @@ def _places(where: str, columns: Columns, header: Sequence[str], sample: Sequenc
     weights = [at for at, title in enumerate(header) if title.lower() in _WEIGHT_TITLES]
     if ends or len(sample) <= 2:
         return [*(ends or [0, 1]), *weights[:1]]
-    if len(sample) == 3 and (weights == [2] or not header):
+    if len(sample) == 3 and (weights == [2] or not (header or _LIKE_A_TIMESTAMP.fullmatch(sample[2]))):
         return [0, 1, 2]
     raise columns.unclear(where, header or sample)
 

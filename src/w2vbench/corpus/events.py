@@ -16,6 +16,7 @@ from w2vbench.progress import Progress, silent
 
 TIME_TITLE = re.compile(r"(?i).*(time|date|stamp|_at|_ts)|(time|date)[_ ].*|ts|when")
 OUT_OF_ORDER = "rows that go back in time within their session, by "
+GROUPED = "lines made of the rows of one "
 JOINED = "items whose words were joined by _"
 _MISSING = frozenset(
     {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "nil", "\\n", "-", "?", "(not set)"}
@@ -51,14 +52,15 @@ class Order:
             raise InputError(
                 f"{where} does not fit --date-format {self.date_format!r}; fix the one or the other"
                 if self.date_format
-                else f"{where} is not a number or a date; give --order-by another column, or give --date-format"
+                else f"{where} is not a plain number, or a date with a zone such as +01:00 or none; "
+                "write it so, or give --date-format, or another --order-by"
             )
         if time.month_first != time.day_first:
-            day_first, month_first = formats_of(event.time)
-            raise InputError(
-                f"{where} can be read two ways; give --date-format '{day_first}' if the day comes first, "
-                f"or --date-format '{month_first}' if the month does"
+            firsts = zip(formats_of(event.time), ("day", "month", "year"), strict=False)
+            choices = ", or ".join(
+                f"--date-format '{one}' if the {first} comes first" for one, first in firsts
             )
+            raise InputError(f"{where} can be read two ways; give {choices}")
         return time
 
 
@@ -97,7 +99,7 @@ def grouped_events(
             database.execute("CREATE TABLE events (line INTEGER PRIMARY KEY, text, session, time)")
             database.executemany("INSERT INTO events VALUES (?, ?, ?, ?)", rows())
             for start, session in groupby(database.execute(_IN_ORDER), key=lambda row: row[0]):
-                changes[f"lines made of the rows of one {column!r}"] += 1
+                changes[f"{GROUPED}{column!r}"] += 1
                 while some := [text for _, text in islice(session, _ROWS_AT_ONCE)]:
                     yield start, b" ".join(some).decode(errors=_AS_IT_IS)
     except sqlite3.Error as error:

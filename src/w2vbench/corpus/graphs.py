@@ -12,7 +12,7 @@ from scipy.sparse.csgraph import minimum_spanning_tree
 from w2vbench.corpus.edge_files import Edges, Graph
 from w2vbench.progress import Progress
 
-RULES_VERSION = 1  # raise it when the same graph would give other walks
+RULES_VERSION = 2  # raise it when the same graph would give other walks
 WALKS, LINKS = "walks", "links.json"
 _SHARE_HELD, _MOST_PAIRS = 0.2, 10_000
 _STEPS_AT_ONCE = 1_000_000

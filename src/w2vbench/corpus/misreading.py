@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
 
-from w2vbench.corpus.events import JOINED, OUT_OF_ORDER
+from w2vbench.corpus.events import GROUPED, JOINED, OUT_OF_ORDER
 from w2vbench.errors import quoted
 
 # In English prose, about 7% of tokens are "the", and about as many end in a comma.
@@ -40,6 +40,8 @@ def signs_in_a_log(changes: Mapping[str, int], counts: Mapping[str, int]) -> Ite
         and 2 * sum(count == 1 and "_" in token for token, count in counts.items()) > changes[JOINED]
     ):
         yield "each row became one item, but few come twice; if the rows are sentences, add --separator ' '"
+    if "files joined" in changes and any(change.startswith(GROUPED) for change in changes):
+        yield "each file's rows are grouped by themselves; if a session goes on in another file, join the files first"
     for column in (
         change.removeprefix(OUT_OF_ORDER) for change in changes if change.startswith(OUT_OF_ORDER)
     ):

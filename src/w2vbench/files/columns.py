@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from string import digits
 from typing import Self
 
 from w2vbench.errors import InputError, quoted
@@ -39,12 +40,18 @@ class Columns:
         if self.names:
             return set(self.names) <= {field.casefold() for field in fields}
         missing = sum(not found for found in self.matches(fields))
-        if missing != 1 or not 1 < len(self.titles) <= len(fields):
-            return not missing
+        if missing > 1 or len(fields) < len(self.titles) or (missing and len(self.titles) == 1):
+            return False
+        others = [row for row in rows if row != fields]
+        stems = {field.rstrip(digits) for row in others for field in row}
+        if all(
+            field.rstrip(digits) in stems for field in fields
+        ):  # such as `node1,node2` above `node2,node7`
+            return False
         # One title may be unusual. But `w1,w2,3` is data, and so is `shirt,y` if other rows have `y` there.
         is_on_top = sum(len(row) >= len(fields) for row in rows[:at]) <= 1
-        recurs = (a == b for row in rows if row != fields for a, b in zip(fields, row, strict=False))
-        return is_on_top and not any(map(_NUMBER.fullmatch, fields)) and not any(recurs)
+        recurs = (a == b for row in others for a, b in zip(fields, row, strict=False))
+        return not missing or (is_on_top and not any(map(_NUMBER.fullmatch, fields)) and not any(recurs))
 
     def matches(self, header: Sequence[str]) -> list[list[int]]:
         """For each needed column, those that have the best of its usual titles."""

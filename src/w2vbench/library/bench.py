@@ -14,12 +14,13 @@ from w2vbench.corpus.prepared import PreparedCorpus
 from w2vbench.errors import InputError
 from w2vbench.files.suite_folder import suite_folder
 from w2vbench.frameworks.contract import Framework
+from w2vbench.frameworks.custom import CustomFramework
 from w2vbench.library.outcomes import Findings, Leaderboard, Result
 from w2vbench.library.paired import PairedRuns
 from w2vbench.library.racing import Races
 from w2vbench.library.run import Run, Side
 from w2vbench.materials import Materials
-from w2vbench.plan import Entry, make_plan
+from w2vbench.plan import Entry, Plan, make_plan
 from w2vbench.report.console import StatusLine, status_on_stderr
 from w2vbench.report.tuned import Tuned
 from w2vbench.results.history import History
@@ -126,7 +127,7 @@ class Bench:
 
         options.known_keywords(keywords, *_OF_A_TRAINING, options.TuneOptions, {"time_budget"})
         chosen = self.plan.options
-        sides = _listed(frameworks) or [*chosen.frameworks, *chosen.add_framework] or ["gensim"]
+        sides = _listed(frameworks) or _named_frameworks(self.plan) or ["gensim"]
         with self.run.status:
             planned = [
                 self._plan(sides, name, keywords | {"target": None})
@@ -207,6 +208,14 @@ class Bench:
         if self._races and self._races.has(name, task):
             return self._races.result(name, rounds)
         return self.run.train(name or task.id, task, rounds)
+
+
+def _named_frameworks(plan: Plan) -> list[Framework]:
+    return [
+        one
+        for one in plan.frameworks
+        if one.name in plan.options.frameworks or isinstance(one, CustomFramework)
+    ]
 
 
 def _listed(some: Any) -> list[Any]:

@@ -35,7 +35,8 @@ class SearchSpace:
         """`fixed` are the settings that the user gave."""
         self._starts, self._seed = starts, seed
         self._counts = np.fromiter(counts.values(), float)
-        self._ranges = {name: span for name, span in _RANGES.items() if name not in fixed}
+        ignored = set.intersection(*map(_without_effect, starts))
+        self._ranges = {name: span for name, span in _RANGES.items() if name not in {*fixed, *ignored}}
         self.varies = bool(self._ranges)
         if starts[1:]:
             self._ranges["start"] = CategoricalDistribution(range(len(starts)))
@@ -46,9 +47,7 @@ class SearchSpace:
         start = self._starts[number := drawn.get("start", 0)]
         values = {name: _rounded(name, drawn[name]) for name in _RANGES if name in drawn}
         values.pop("epochs", None)
-        if start.setting.values.hs:
-            values.pop("negative", None)
-        ignored = start.framework.ignored(start.changed(**values).setting.values)
+        ignored = _without_effect(start)
         entry = start.changed(**{name: value for name, value in values.items() if name not in ignored})
         alike = [one for one in trials if one.start == number and one.time_s]
         if "epochs" in drawn and "epochs" not in ignored and alike:
@@ -83,6 +82,10 @@ class SearchSpace:
         outputs = settings.negative + 1 if settings.negative else _STEPS_OF_A_SOFTMAX
         per_token = settings.window * outputs if settings.sg else settings.window + outputs
         return float(_STEPS_TO_READ_A_TOKEN * tokens + kept * per_token)
+
+
+def _without_effect(start: Entry) -> set[str]:
+    return {*start.framework.ignores, *["negative", "ns_exponent"] * start.setting.values.hs}
 
 
 def _rounded(name: str, value: float) -> float:

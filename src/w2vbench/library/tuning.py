@@ -6,6 +6,7 @@ import time
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import count
 from statistics import fmean
 
 from w2vbench.errors import InputError
@@ -27,6 +28,7 @@ from w2vbench.results.trials import Trial, read_trials, write_trials
 from w2vbench.runner.training import Task, Training, blank_record
 
 VALIDATION, TEST = 0, 1
+_TRIALS, _CHART = "trials", "chart.html"  # not .json, or a report would take it for a run
 _TRIALS_AIMED_AT = 30  # at the least; it sets how long one may take
 _SHORTEST_SHARE = 0.3  # of the default's time; with less left, no trial could compete
 _OVERRUN = 2  # a trial's time is only predicted
@@ -49,18 +51,23 @@ class Tuning:
         tasks = [self._task(start, VALIDATION) for start in starts]
         self._space = SearchSpace(starts, fixed, tasks[0].corpus.summary.counts, self._options.seed)
         if not (self._space.varies or starts[1:]):
-            raise InputError("every setting that tune varies is given; leave out those that it should search")
-        # The same search finds its own folder again.
+            raise InputError(
+                "there is nothing to search: each setting that tune varies is given, or is ignored by the framework"
+            )
+        # A search that was killed finds its folder again. One that ended has its chart, and is not reused.
         work = [[blank_record("", task).model_dump_json() for task in tasks], sorted(fixed), limits]
         key = hashlib.sha256(ascii([*work, self._options.seed, run.machine.hardware()]).encode()).hexdigest()[
             :12
         ]
-        folder = RunFolder(run.output.runs / f"tune-{key}")
+        places = (run.output.runs / f"tune-{key}-{number}" for number in count(1))
+        folder = RunFolder(next(place for place in places if not (place / _CHART).exists()))
         if not folder.claim():
             raise InputError(f"this search is already running, in {folder.path}; wait for it to end")
         self._run = Run(run.options, run.status, folder)
-        self._trials = read_trials(folder.path / "trials.json")
-        self._run.get_ready(tasks)
+        self._trials = read_trials(folder.path / _TRIALS)
+        self._run.resumed.clear()  # the test is always made afresh
+        self._run.get_ready([materials.task(start) for start in starts])
+        self._began = time.monotonic() - self._spent_s
 
     def tune(self) -> Tuned:
         if self._main_sets == ["heldout"]:
@@ -77,12 +84,12 @@ class Tuning:
             enough_s = (_TRIALS_AIMED_AT + 2 * self._options.rounds) * self._trials[0].spent_s
             self._run.warn(
                 f"the budget allowed only {counted(len(self._trials), 'trial')}, too few to learn from; "
-                f"to go on, give the same command with --time-budget {enough_s:.0f}"
+                f"--time-budget {enough_s:.0f} would allow a search"
             )
         if not (best := self._best):
             raise InputError(
                 f"none of the {len(self._trials)} trials can be used (the last: {self._trials[-1].fault}); "
-                "raise --time-budget, --max-train-time or --max-memory"
+                "loosen the limit that they miss, or raise --time-budget to go on"
             )
         return self._judge(self._starts[best.start].changed(**best.settings.model_dump()))
 
@@ -120,7 +127,7 @@ class Tuning:
         return longest_s if longest_s >= _SHORTEST_SHARE * min(usual_s, default.time_s or 0) else None
 
     def _try(self, start: int, drawn: dict[str, float], entry: Entry, timeout_s: float | None = None) -> None:
-        began, number = time.monotonic(), len(self._trials) + 1
+        number = len(self._trials) + 1
         task = replace(self._task(entry, VALIDATION), id=f"{self._run.folder.path.name}-trial{number}")
         if timeout_s:
             timeouts = timeout_s, task.timeout_s, self._limits.max_train_time
@@ -142,11 +149,11 @@ class Tuning:
             or (task.timeout_s if record.status is Status.TIMED_OUT else None),
             training_s=record.median(lambda one: one.phases_s.get("training")),
             peak_mib=record.median(lambda one: one.peak_memory_mib),
-            spent_s=time.monotonic() - began,
+            spent_s=time.monotonic() - self._began - self._spent_s,
             fault=self._fault_of(record),
         )
         self._trials.append(trial)
-        write_trials(self._trials, self._run.folder.path / "trials.json")
+        write_trials(self._trials, self._run.folder.path / _TRIALS)
         self._run.status.say(f"[{title}] {trial_line(trial, entry, self._score_name, trial is self._best)}")
 
     def _fault_of(self, record: Record) -> str | None:
@@ -162,15 +169,24 @@ class Tuning:
     def _judge(self, winner: Entry) -> Tuned:
         """On the half and the seeds that the search never saw, since the best of many trials is partly luck."""
         run, rounds = self._run, self._options.rounds
-        entries = {entry.id: entry for entry in (self._starts[0], winner)}
-        tasks = (
-            replace(self._task(entry, TEST), first_seed=self._options.seed + 1) for entry in entries.values()
+        entries = (
+            {"winner": winner}
+            if winner.id == self._starts[0].id
+            else {"default": self._starts[0], "winner": winner}
         )
-        trainings = [run.new_training(task.id, replace(task, thresholds={})) for task in tasks]
+        trainings = [
+            run.new_training(
+                role,
+                replace(
+                    self._task(entry, TEST),
+                    id=f"{run.folder.path.name}-{role}",
+                    first_seed=self._options.seed + 1,
+                    thresholds={},
+                ),
+            )
+            for role, entry in entries.items()
+        ]
         run.expected = list(entries)
-        for training in trainings:
-            if not run.output.vectors(training.task.id).exists():
-                training.record.rounds.clear()
         run.status.say(
             f"testing the default and the winner on the other half of the questions, with {rounds} new seeds"
         )
@@ -178,8 +194,9 @@ class Tuning:
             for number in range(1, rounds + 1):
                 if not run.train_round(training, number, rounds):
                     raise InputError(
-                        f"{training.task.id} fails with a new seed: {training.explain_failure()}"
+                        f"the {training.record.name} fails with a new seed: {training.explain_failure()}"
                     )
+        run.output.vectors(f"{run.folder.path.name}-default").unlink(missing_ok=True)
         tuned = self._outcome(trainings[0], trainings[-1], winner)
         with atomic_write(tuned.chart) as page:
             page.write(chart_page(tuned, [start.framework.name for start in self._starts]).encode())
@@ -209,7 +226,7 @@ class Tuning:
             high=gain + margin,
             floors=floors,
             vectors=self._run.output.vectors(best.task.id),
-            chart=self._run.folder.path / "chart.html",
+            chart=self._run.folder.path / _CHART,
             trials=self._trials,
             records=(default.record, best.record),
             limits=self._limits,

@@ -16,6 +16,7 @@ from w2vbench.errors import without_control_codes
 TABLE_WIDTH = 80
 _REDRAW_S = 0.5  # drawing takes CPU time from the training
 _LOG_LINE_S = 15
+_NARROWEST_NAMES = 17
 _ANY_WIDTH = 10_000
 
 
@@ -44,13 +45,17 @@ def warn(warning: str) -> None:
 
 
 def print_table(console: Console, table: Table) -> None:
-    """Where it is too wide, the names in its first column fold, so that no figure is cut short."""
+    """Where it is too wide, the names in its first column fold, so that no figure is cut short.
+
+    It stays too wide rather than fold them into a column that nobody could read.
+    """
     natural = console.measure(table, options=console.options.update_width(_ANY_WIDTH)).maximum
     if natural > TABLE_WIDTH:
         table.columns[0].overflow = "fold"
         for column in table.columns[1:]:
             column.no_wrap = True
-    table.width = min(natural, TABLE_WIDTH)
+    names = max((len(str(cell)) for cell in table.columns[0].cells), default=0)
+    table.width = min(natural, max(TABLE_WIDTH, natural - names + _NARROWEST_NAMES))
     console.print(table, crop=False, soft_wrap=False, width=table.width)
 
 

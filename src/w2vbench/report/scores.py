@@ -12,8 +12,8 @@ from w2vbench.report.console import print_table
 
 def print_scores(console: Console, scores: Mapping[str, Score]) -> None:
     has_floors = any(score.floor is not None for score in scores.values())
-    table = Table("set", box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for title in ("score", "95% interval", "coverage", "items", *["random vectors"] * has_floors):
+    table = Table("set", box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=0)
+    for title in ("score", "95% interval", "coverage", "items", *["random"] * has_floors):
         table.add_column(title, justify="right")
     for name, whole in scores.items():
         sections = {} if whole.value is None else whole.sections
@@ -27,8 +27,10 @@ def print_scores(console: Console, scores: Mapping[str, Score]) -> None:
                 *([] if score.floor is None else [f"{score.floor:.3f}"]),
             )
     print_table(console, table)
-    console.print("The standard sets ignore case. In your own, an exact match comes first.", style="dim")
+    console.print("The standard sets ignore case. In your own, a word as written comes first.", style="dim")
     if has_floors:
         console.print(
-            "A probe's first score is accuracy for --classify, and chunk F1 for --tag.", style="dim"
+            "A probe's first score is accuracy for --classify, and chunk F1 for --tag.\n"
+            "Under `random` is what random vectors score.",
+            style="dim",
         )

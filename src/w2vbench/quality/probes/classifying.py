@@ -1,5 +1,6 @@
 """Sentences or ids with labels, classified by the mean of their words' vectors."""
 
+import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
@@ -95,11 +96,15 @@ def read_classification(
     label_of = _one_spelling({label for rows in files for _, (_, label) in rows}, case)
     if merged := len(label_of) - len(set(label_of.values())):
         remarks.append(f"labels taken as another spelling of a label: {merged:,} (see --keep-case)")
+    if lists := sorted(
+        label for label in label_of if set(re.split(" *[|;,] *", label)) & (label_of.keys() - {label})
+    ):
+        remarks.append(f"{quoted(lists[0], 40)} is read as one label; if it is several, write a row for each")
     numbered = [
         {number: Labelled(tuple(text.split()), label_of[label]) for number, (text, label) in rows}
         for rows in files
     ]
-    labels = _require_labels_to_learn(paths, numbered)
+    labels = _require_labels_to_learn(name, paths, numbered)
     parts: Sequence[Sequence[Example]] = [list(examples.values()) for examples in numbered]
     are_ids = all(len(example.tokens) == 1 for part in parts for example in part)
     by_text = [_with_all_labels(part) for part in parts]
@@ -125,7 +130,9 @@ def _one_spelling(labels: set[str], case: Case) -> dict[str, str]:
     return {label: case.fold(unicodedata.normalize("NFC", one)) for label, one in whole.items()}
 
 
-def _require_labels_to_learn(paths: Sequence[Path], numbered: Sequence[dict[int, Labelled]]) -> int:
+def _require_labels_to_learn(
+    name: str, paths: Sequence[Path], numbered: Sequence[dict[int, Labelled]]
+) -> int:
     sizes = Counter(example.label for example in numbered[0].values())
     if len(sizes) < 2:
         raise InputError(f"{paths[0]} needs at least two different labels; {FORM}")
@@ -133,9 +140,13 @@ def _require_labels_to_learn(paths: Sequence[Path], numbered: Sequence[dict[int,
         for number, example in examples.items():
             if sizes[example.label] < 2:  # a slip of the hand, or nothing to learn from
                 common = ", ".join(quoted(label, 20) for label, _ in sizes.most_common(5))
+                is_first = number == next(iter(examples))
+                or_header = (
+                    f", or if it is a header, give its titles with --columns {name}=TEXT,LABEL" * is_first
+                )
                 raise InputError(
                     f"{path}, line {number}: the label {quoted(example.label, 40)} has under two sentences "
-                    f"to learn from (the commonest are {common}); mend it, or remove the line"
+                    f"to learn from (the commonest are {common}); mend or remove the line{or_header}"
                 )
     return len(sizes)
 

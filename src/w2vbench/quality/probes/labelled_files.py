@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import dropwhile
 from pathlib import Path
 
 from w2vbench.errors import InputError
@@ -11,10 +12,22 @@ from w2vbench.files.tables import Row, read_rows, read_table, require_width, wit
 
 FORM = "write a sentence and its label on each line, separated by a tab"
 _FASTTEXT_LINE = re.compile(r"__label__(\S+)\s+(?!\s*__label__)(.*)", re.DOTALL)
+_COMMENT = re.compile(r"# [^\t;,|]*")  # as above a list of nodes
 _COLUMNS = Columns(
     {
         "TEXT": ["text", "sentence", "review", "document", "content", "message", "tweet", "comment"],
-        "LABEL": ["label", "class", "category", "sentiment", "target", "intent", "topic", "tag", "y"],
+        "LABEL": [
+            "label",
+            "class",
+            "category",
+            "sentiment",
+            "target",
+            "intent",
+            "topic",
+            "tag",
+            "y",
+            "group|community",
+        ],
     }
 )
 
@@ -45,7 +58,7 @@ def _fasttext_row(path: Path, line: Line) -> Row:
 
 
 def _table_rows(path: Path, lines: list[Line], columns: Columns, remarks: list[str]) -> list[Row]:
-    table = read_table(str(path), lines, columns)
+    table = read_table(str(path), dropwhile(lambda line: _COMMENT.fullmatch(line[1]), lines), columns)
     if not (rows := list(read_rows(str(path), table.lines, table.delimiter))):
         raise InputError(f"{path} holds only a header; {FORM}")
     where, first = f"{path}, line {rows[0][0]}", without_padding(rows[0][1])

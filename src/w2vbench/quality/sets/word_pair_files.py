@@ -14,16 +14,15 @@ from w2vbench.quality.word_pairs import WordPairs
 _EXPECTED = "two words and a number"
 _INDEX = re.compile(r"(?i)|unnamed: 0|id|index|no\.?|nr\.?|row|pair.?id")
 _SPREAD = r".*(?<![a-z])(sd|std|stdev|stddev|dev|deviation|var|variance|err|error|count)(?![a-z]).*"
+_MEAN = "mean|avg?|average|gold"
+_RATING = "[a-z]*(score|rating)|sim|similarity|simlex|simverb|human|related(ness)?|value"
 _COLUMNS = Columns(
     {
-        "WORD1": [r"(word|w|term)[ _]?(1|a|one)"],
-        "WORD2": [r"(word|w|term)[ _]?(2|b|two)"],
+        "WORD1": [r"(word|w|term|item)[ _]?(1|a|one)"],
+        "WORD2": [r"(word|w|term|item)[ _]?(2|b|two)"],
         "RATING": [
-            rf"(?!{_SPREAD}).*(?<![a-z])({title})(?![a-z]).*"
-            for title in (
-                "mean|avg?|average|gold",
-                "[a-z]*(score|rating)|sim|similarity|simlex|simverb|human|related(ness)?|value",
-            )
+            rf"(({_RATING})[\W_]*)?({_MEAN})([\W_]*({_RATING}))?\W*",  # `Human (mean)`, but not `mean_frequency`
+            *(rf"(?!{_SPREAD}).*(?<![a-z])({title})(?![a-z]).*" for title in (_RATING, _MEAN)),
         ],
     }
 )
@@ -85,7 +84,7 @@ def _by_content(rows: Sequence[Sequence[str]], header: Sequence[str]) -> list[in
     first, second, titled = _COLUMNS.matches(header)
     words = [first[0], second[0]] if first and second else textual
     if len(words) < 2:
-        return None
+        return [*columns[:2], *titled] if len(titled) == 1 and titled[0] in columns[2:] else None
     ratings = [at for at in numeric if at > words[1]] or [at for at in numeric if at < words[0]]
     ratings = [at for at in titled if at in numeric] or [
         at for at in ratings if not re.fullmatch(_SPREAD, "".join(header[at : at + 1]), re.IGNORECASE)
