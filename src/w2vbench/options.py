@@ -24,7 +24,7 @@ from w2vbench.files.validation import describe, flag
 from w2vbench.results.output_folder import OutputFolder
 
 if TYPE_CHECKING:
-    from w2vbench.corpus.formats import Reading
+    from w2vbench.corpus.reading import Reading
     from w2vbench.frameworks.contract import AdapterOptions
     from w2vbench.quality.evaluation import SetFiles
 
@@ -128,7 +128,7 @@ class ReadingOptions(EncodingOptions, CaseOptions):
 
     @property
     def reading(self) -> "Reading":
-        from w2vbench.corpus.formats import Reading
+        from w2vbench.corpus.reading import Reading
 
         return replace(self._fill(Reading), keep_case=self.keep_case and self.tokenize)
 

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from w2vbench.corpus.formats import Reading
 from w2vbench.corpus.prepared import PreparedCorpus
+from w2vbench.corpus.reading import Reading
 from w2vbench.corpus.sources import CorpusSource, built_in_corpus, users_corpus, users_graph
 from w2vbench.errors import InputError
 from w2vbench.files.finding import require_apart

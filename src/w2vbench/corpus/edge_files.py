@@ -13,7 +13,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from w2vbench.corpus.events import Items, is_missing
+from w2vbench.corpus.items import Items, is_missing
+from w2vbench.corpus.reading import Reading
 from w2vbench.errors import InputError, quoted
 from w2vbench.files.columns import Columns, some_of
 from w2vbench.files.finding import unpacked_name
@@ -51,12 +52,12 @@ class Graph:
 def read_edges(path: Path, encoding: str | None, chosen: Sequence[str], progress: Progress) -> Graph:
     changes: Counter[str] = Counter()
     numbers: dict[str, int] = {}
-    ends, weights, items = array("q"), array("d"), Items(None, changes)
+    ends, weights, items = array("q"), array("d"), Items(Reading(), changes)
     for where, source, target, weight in _rows(path, encoding, chosen, changes):
         if source == target or is_missing(source) or is_missing(target):
             changes["self-loops left out" if source == target else "rows without a node, left out"] += 1
             continue
-        ends.extend(numbers.setdefault(items.of(node, where), len(numbers)) for node in (source, target))
+        ends.extend(numbers.setdefault(items.token(node, where), len(numbers)) for node in (source, target))
         weights.append(weight)
         if not len(weights) % 100_000:
             progress(f"reading {path.name}: {len(weights):,} edges")

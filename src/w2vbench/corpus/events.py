@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from itertools import groupby, islice
 from typing import NamedTuple
 
+from w2vbench.corpus.items import is_missing
 from w2vbench.corpus.times import Time, formats_of, read_time
 from w2vbench.errors import InputError, quoted
 from w2vbench.files.reading import Line
@@ -17,10 +18,6 @@ from w2vbench.progress import Progress, silent
 TIME_TITLE = re.compile(r"(?i).*(time|date|stamp|_at|_ts)|(time|date)[_ ].*|ts|when")
 OUT_OF_ORDER = "rows that go back in time within their session, by "
 GROUPED = "lines made of the rows of one "
-JOINED = "items whose words were joined by _"
-_MISSING = frozenset(
-    {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "nil", "\\n", "-", "?", "(not set)"}
-)
 # With a time, the text does not depend on the order of the rows.
 _IN_ORDER = """
     SELECT min(line) OVER whole, text FROM events WINDOW whole AS (PARTITION BY session)
@@ -62,10 +59,6 @@ class Order:
             )
             raise InputError(f"{where} can be read two ways; give {choices}")
         return time
-
-
-def is_missing(value: str) -> bool:
-    return value.strip().lower() in _MISSING
 
 
 def grouped_events(
@@ -148,29 +141,3 @@ def _by_row(events: Iterable[Document], changes: Counter[str]) -> Iterator[tuple
         yield event, event.number
     if month_first and day_first:
         changes[OUT_OF_ORDER + column] += min(month_first, day_first)
-
-
-class Items:
-    """Makes one token of each item, such as RED_MUG of `RED MUG`."""
-
-    def __init__(self, separator: str | None, changes: Counter[str]) -> None:
-        self._between = re.compile(f"[{re.escape(separator)}]") if separator else None
-        self._changes = changes
-        self._spellings: dict[str, str] = {}
-
-    def of(self, field: str, where: str) -> str:
-        if is_missing(field):
-            return field
-        items = self._between.split(field) if self._between else [field]
-        return " ".join(self._token(item.split(), where) for item in items if item.strip())
-
-    def _token(self, words: list[str], where: str) -> str:
-        if "_" in (token := "_".join(words)):
-            item = " ".join(words)
-            if (other := self._spellings.setdefault(token, item)) != item:
-                raise InputError(
-                    f"{where}: {quoted(item)} and {quoted(other)} would be one item; rename one of them"
-                )
-            if len(words) > 1:
-                self._changes[JOINED] += 1
-        return token

@@ -3,7 +3,8 @@
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
 
-from w2vbench.corpus.events import GROUPED, JOINED, OUT_OF_ORDER
+from w2vbench.corpus.events import GROUPED, OUT_OF_ORDER
+from w2vbench.corpus.items import JOINED
 from w2vbench.errors import quoted
 
 # In English prose, about 7% of tokens are "the", and about as many end in a comma.

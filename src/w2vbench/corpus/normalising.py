@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import IO
 
 from w2vbench.corpus import limits
-from w2vbench.corpus.formats import Reading, text_of
+from w2vbench.corpus.formats import text_of
+from w2vbench.corpus.reading import Reading
 from w2vbench.errors import InputError
 from w2vbench.files.cache import cache_root
 from w2vbench.files.finding import files_in

@@ -12,9 +12,10 @@ from pydantic import BaseModel
 
 from w2vbench.corpus import holdout
 from w2vbench.corpus.aliases import choose_aliases, line_rewriter
-from w2vbench.corpus.formats import Reading, format_by_name
+from w2vbench.corpus.formats import format_by_name
 from w2vbench.corpus.misreading import signs_in_a_log, signs_of_misreading
 from w2vbench.corpus.normalising import MAX_LINE_TOKENS, normalise
+from w2vbench.corpus.reading import Reading
 from w2vbench.errors import InputError
 from w2vbench.files.cache import cached_folder
 from w2vbench.files.finding import files_in, printable

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from w2vbench.corpus import planted
-from w2vbench.corpus.formats import Reading
 from w2vbench.corpus.prepared import sha256_of
+from w2vbench.corpus.reading import Reading
 from w2vbench.errors import InputError, unknown_name
 from w2vbench.files.cache import cached_folder
 from w2vbench.files.download import download

@@ -98,9 +98,9 @@ def _sentences(tuned: Tuned) -> Iterator[str]:
         "." if default is best else f", and the default in {_costs(default)}."
     )
     yield from (
-        f"Note: with the new seeds, the winner is over {flag}." for flag in _limits_passed(best, tuned.limits)
+        f"Note: with the new seeds, the winner is over {flag}." for flag in limits_passed(best, tuned.limits)
     )
-    if tuned.is_gain or default is best or any(_limits_passed(default, tuned.limits)):
+    if tuned.is_gain or default is best or any(limits_passed(default, tuned.limits)):
         yield f"Use: {tuned.flags}"
     else:
         yield f"Keep the default. The winner's flags were: {tuned.flags}"
@@ -110,7 +110,7 @@ def _costs(record: Record) -> str:
     return ", ".join(wording.typical_round(record).split(", ")[:2]).replace(", ", " and ")
 
 
-def _limits_passed(record: Record, limits: TuneOptions) -> Iterator[str]:
+def limits_passed(record: Record, limits: TuneOptions) -> Iterator[str]:
     if limits.max_train_time and (record.median(lambda one: one.wall_s) or 0) > limits.max_train_time:
         yield "--max-train-time"
     if limits.max_memory and (record.median(lambda one: one.peak_memory_mib) or 0) > limits.max_memory:

@@ -1,0 +1,48 @@
+"""What the user has said of their corpus."""
+
+from dataclasses import dataclass
+
+from w2vbench.errors import InputError
+
+USUAL_COLUMN = "text"
+OR_PLAIN = "or read the whole file as words with --plain-text"
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The fields are spelled as their flags are."""
+
+    encoding: str | None = None
+    text_column: str | None = None
+    group_by: str | None = None
+    separator: str | None = None
+    plain_text: bool = False
+    tokenize: bool = False
+    keep_case: bool = False
+    order_by: str | None = None
+    date_format: str | None = None
+    next_item: bool = False
+
+    def __post_init__(self) -> None:
+        if any(map(str.isalnum, self.separator or "")):
+            raise InputError(
+                "--separator takes punctuation, such as , or '|'; tabs and spaces always separate"
+            )
+        if self.order_by and not self.group_by:
+            raise InputError(
+                "--order-by sorts the rows of each session; name the sessions' column with --group-by"
+            )
+        if self.date_format and not self.order_by:
+            raise InputError("--date-format describes the column of --order-by; name that too")
+
+    @property
+    def columns(self) -> dict[str, str]:
+        """By their flags."""
+        text = self.text_column or USUAL_COLUMN
+        named = {"--text-column": text, "--group-by": self.group_by, "--order-by": self.order_by}
+        return {flag: name for flag, name in named.items() if name}
+
+    @property
+    def flags(self) -> list[str]:
+        given = {f"--{name.replace('_', '-')}": value for name, value in vars(self).items() if value}
+        return [flag if value is True else f"{flag}={value}" for flag, value in given.items()]
