@@ -41,17 +41,19 @@ def _flag(name: str, field: FieldInfo) -> Flag:
 PRICE = _flag("price_per_hour", options.OutputOptions.model_fields["price_per_hour"])
 READING_FLAGS = flags_of(options.ReadingOptions)
 SET_FLAGS = [flag for flag in flags_of(options.ScoringOptions) if flag not in READING_FLAGS]
+_LOG_FLAGS = flags_of(options.LogOptions)
 
 # By their titles in --help. `w2vbench ab` shares those of a run, and the others are for the suite only.
 RUN_FLAGS = {
     "what to run": flags_of(options.ChoiceOptions),
-    "reading your corpus": READING_FLAGS,
+    "reading your corpus": [flag for flag in READING_FLAGS if flag not in _LOG_FLAGS],
+    "a click log": _LOG_FLAGS,
     "a graph": flags_of(options.GraphOptions),
-    "training (laid over --settings, or else over classic; several values make a sweep)": flags_of(Settings),
+    "training": flags_of(Settings),
     "measuring and checking": flags_of(options.MeasuringOptions),
     "more scores": SET_FLAGS,
     "output": flags_of(options.OutputOptions),
-    "single frameworks": flags_of(options.FrameworkOptions),
+    "for one framework": flags_of(options.FrameworkOptions),
 }
 _RACE_FLAGS = [
     flag._replace(help=flag.help.partition(" (default")[0])  # only `ab` has a budget by default
@@ -61,7 +63,7 @@ _RACE_FLAGS = [
 SUITE_FLAGS = {
     "racing": _RACE_FLAGS,
     "time to quality": flags_of(options.TargetOptions),
-    "history (with pytest-benchmark's --benchmark-compare[=RUN])": flags_of(options.HistoryOptions),
+    "verdicts and earlier runs": flags_of(options.HistoryOptions),
 }
 
 

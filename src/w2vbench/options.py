@@ -91,40 +91,56 @@ class Options(BaseModel):
 
 
 class ChoiceOptions(Options):
-    frameworks: list[str] = flag("NAME", "see `w2vbench doctor` (default: all ready but gensim-iter)", [])
-    add_framework: list[Path] = flag("FILE.toml", "also run the command that this file describes", [])
-    settings: list[str] = flag("NAME", "sg-ns, cbow-ns, sg-hs (the default three), cbow-hs or classic", [])
-    corpus: str | None = flag("NAME", "wiki-sample (the default), text8, or planted[:TOKENS[:SEED]]")
+    frameworks: list[str] = flag(
+        "NAME",
+        "which to compare; `w2vbench doctor` lists them (default: all that are ready, except gensim-iter)",
+        [],
+    )
+    add_framework: list[Path] = flag("FILE.toml", "add your own trainer, described in this file", [])
+    settings: list[str] = flag(
+        "NAME",
+        "sg-ns, cbow-ns, sg-hs (the default three), cbow-hs or classic; sg is skip-gram, ns negative sampling, "
+        "hs hierarchical softmax",
+        [],
+    )
+    corpus: str | None = flag(
+        "NAME", "a built-in corpus: wiki-sample (the default), text8, or planted[:TOKENS[:SEED]]"
+    )
     fname: Path | None = flag("PATH", "your own corpus: a file or a folder, plain or compressed")
 
 
 class GraphOptions(Options):
     edges: Path | None = flag(
-        "FILE", "a graph, as two nodes a line: train on random walks, and score link_auc"
+        "FILE", "an edge list, two nodes a line; train on random walks and score link_auc"
     )
     walks: int = flag("N", "random walks from each node", 10, ge=1, le=10_000)
     walk_length: int = flag("N", "nodes in a walk", 40, ge=2, le=1_000)
 
 
 class EncodingOptions(Options):
-    encoding: str | None = flag("NAME", "of text that is not UTF-8, such as cp1252")
+    encoding: str | None = flag("NAME", "for text that is not UTF-8, such as cp1252")
 
 
 class CaseOptions(Options):
-    keep_case: bool = flag(None, "tell upper from lower case in your sets, and under --tokenize", False)
+    keep_case: bool = flag(None, "keep capitals in your evaluation sets and with --tokenize", False)
 
 
-class ReadingOptions(EncodingOptions, CaseOptions):
-    text_column: str | None = flag("NAME", "of CSV, TSV or JSON Lines, or its number (default: text)")
-    group_by: str | None = flag("NAME", "with one event a row: the column of its session")
+class LogOptions(Options):
+    group_by: str | None = flag("NAME", "the column that names each row's session")
     order_by: str | None = flag("NAME", "sort each session by this column of times or numbers")
     date_format: str | None = flag(
-        "FORMAT", "of that column, if a date can be read two ways, such as %d/%m/%Y"
+        "FORMAT", "how to read that column if its dates are ambiguous, such as %d/%m/%Y"
     )
     next_item: bool = flag(None, "hold out the sessions' last items, and score hit_rate and ndcg", False)
+
+
+class ReadingOptions(EncodingOptions, CaseOptions, LogOptions):
+    text_column: str | None = flag(
+        "NAME", "the column to read in CSV, TSV or JSON Lines, by name or number (default: text)"
+    )
     separator: str | None = flag("CHARS", "what separates tokens besides spaces, such as , or '|'")
     tokenize: bool = flag(None, "lower-case raw prose and strip its punctuation", False)
-    plain_text: bool = flag(None, "read it as words, even if it looks like a table or a dump", False)
+    plain_text: bool = flag(None, "read the corpus as words, even if it looks like a table or a dump", False)
 
     @property
     def reading(self) -> "Reading":
@@ -138,7 +154,9 @@ class MeasuringOptions(Options):
     # With the rounds added, it fits a C int.
     seed: int = flag("N", "the first round's seed; each round adds one", 1, ge=0, le=1_000_000_000)
     train_timeout: float | None = flag("SECONDS", "fail a training that takes longer than this", gt=0)
-    holdout: float = flag("SHARE", "text kept out of training for the heldout score", 0.02, ge=0, le=0.5)
+    holdout: float = flag(
+        "SHARE", "share of the text kept out of training, for the heldout score", 0.02, ge=0, le=0.5
+    )
     min_quality: list[str] = flag("NAME=VALUE", "fail a training that scores lower, such as heldout=0.6", [])
 
 
@@ -146,16 +164,20 @@ _Columns = Annotated[str, _looks_like(r".+=.+,.+", "pairs=word1,word2,mean for p
 
 
 class ScoringOptions(EncodingOptions, CaseOptions):
-    word_pairs: list[Path] = flag("PATH", "files or folders: two words and a rating a line", [])
-    download_word_pairs: bool = flag(None, "the 12 similarity sets of the 2017 comparison", False)
-    analogies: list[Path] = flag("PATH", "files or folders: four words a line", [])
+    word_pairs: list[Path] = flag("PATH", "similarity sets: two words and a rating a line", [])
+    download_word_pairs: bool = flag(None, "add the 12 similarity sets of the 2017 comparison", False)
+    analogies: list[Path] = flag("PATH", "analogy sets: four words a line", [])
     analogy_limit: int = flag("N", "answer analogies among the N commonest words", ANALOGY_LIMIT, ge=4)
-    classify: list[Path] = flag("PATH", "a sentence and its label a line, for a linear probe", [])
+    classify: list[Path] = flag(
+        "PATH", "score a linear classifier on this data: a sentence and its label a line", []
+    )
     classify_split: Splits = flag("FILE", "the same, with your own training file and test file", [])
-    tag: list[Path] = flag("PATH", "words and IOB tags in CoNLL columns, for a linear probe", [])
+    tag: list[Path] = flag(
+        "PATH", "score a linear tagger on this data: words and IOB tags in CoNLL columns", []
+    )
     tag_split: Splits = flag("FILE", "the same, with your own training file and test file", [])
     columns: list[_Columns] = flag(
-        "STEM=A,B", "the columns to read in that file, by name or number from 1", []
+        "STEM=A,B", "the columns to read in the file with that stem, by name or by number from 1", []
     )
 
     @property
@@ -166,7 +188,7 @@ class ScoringOptions(EncodingOptions, CaseOptions):
 
 
 class OutputOptions(Options):
-    output_dir: Path = flag("FOLDER", "for saved runs, logs and vectors", Path("persistent"))
+    output_dir: Path = flag("FOLDER", "where to keep saved runs, logs and vectors", Path("persistent"))
     platform: str = flag("LABEL", "your name for this machine, saved with the run", "local", min_length=1)
     price_per_hour: float | None = flag("PRICE", "what the machine costs, to turn time into money", gt=0)
 
@@ -185,7 +207,9 @@ class FrameworkOptions(Options):
     originalc_binary: Path | None = flag("PATH", "your own build of word2vec.c")
     jvm_heap: _Heap | None = flag("SIZE", "heap for Spark and DL4J, such as 4g (default: sized from the job)")
     spark_master: _Master | None = flag("URL", "a cluster to train on (default: local[workers])")
-    spark_partitions: int | None = flag("N", "parts that train apart each epoch (default: workers)", ge=1)
+    spark_partitions: int | None = flag(
+        "N", "parts that train separately in each epoch (default: workers)", ge=1
+    )
     spark_conf: list[_SparkSetting] = flag("KEY=VALUE", "any Spark setting; may be repeated", [])
     spark_stage: _Uri | None = flag("URI", "a folder that executors can read, to copy the corpus into")
 
@@ -198,14 +222,16 @@ class FrameworkOptions(Options):
 
 class TargetOptions(Options):
     target: list[str] = flag(
-        "NAME=VALUE", f"find the fewest epochs that reach it, up to --epochs or {MOST_EPOCHS}", []
+        "NAME=VALUE",
+        f"find the fewest epochs that reach a score, such as wordsim353=0.4; tries up to --epochs, or {MOST_EPOCHS}",
+        [],
     )
 
 
 class LimitOptions(Options):
     limit: list[str] = flag(
         "METRIC=VALUE",
-        "the largest gap that is level, or passes a gate (default: time=5% memory=5% score=0.03)",
+        "the largest gap that counts as level and passes a gate (default: time=5% memory=5% score=0.03)",
         [],
     )
 
@@ -215,7 +241,9 @@ class StrictOptions(Options):
 
 
 class GateOptions(StrictOptions, LimitOptions):
-    fail_on_regression: bool = flag(None, "fail a training that got slower, larger or worse", False)
+    fail_on_regression: bool = flag(
+        None, "fail a training that is slower, larger or worse than in the earlier run", False
+    )
 
 
 class HistoryOptions(GateOptions):
@@ -224,11 +252,9 @@ class HistoryOptions(GateOptions):
 
 class PairOptions(LimitOptions):
     time_budget: float = flag(
-        "SECONDS", "add rounds until the verdicts are settled or this is spent", TIME_BUDGET_S, gt=0
+        "SECONDS", "add rounds until the verdicts are settled or the time is up", TIME_BUDGET_S, gt=0
     )
-    whole_runs: bool = flag(
-        None, "do not take turns on the CPU; train one after another, in rotating order", False
-    )
+    whole_runs: bool = flag(None, "train one after another, instead of taking turns on the CPU", False)
 
     @property
     def why_whole_runs(self) -> str | None:

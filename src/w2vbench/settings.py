@@ -36,10 +36,16 @@ class Settings(BaseModel):
     sg: int = flag("0|1", "1 is skip-gram, 0 is CBOW", ..., ge=0, le=1)
     alpha: float = flag("RATE", "starting learning rate", ..., gt=0)
     ns_exponent: float = flag(
-        "X", "draw negatives by count to this power (default: 0.75)", USUAL_NS_EXPONENT, ge=-10, le=10
+        "X",
+        "draw negatives in proportion to word count to this power (default: 0.75)",
+        USUAL_NS_EXPONENT,
+        ge=-10,
+        le=10,
     )
     workers: int = flag("N", "threads (default: the cores that this process may use)", 1, ge=1, le=4_096)
-    batch_size: int | None = flag("N", "of a mini-batch (default: the framework's own)", ge=1, le=10_000_000)
+    batch_size: int | None = flag(
+        "N", "size of a mini-batch (default: the framework's own)", ge=1, le=10_000_000
+    )
 
     @field_validator("ns_exponent")
     @classmethod

@@ -1,6 +1,9 @@
 import json
+import re
 
 import pytest
+
+from w2vbench.flags import RUN_FLAGS, SUITE_FLAGS
 
 VECTORS = "4 2\nman 1 0\nwoman 1 1\nking 3 -1\nqueen 3 2\n"
 
@@ -70,6 +73,20 @@ def test_run_help_is_ours_not_pytests(user):
     text = user.run("--help").out
     assert "--min_count" in text
     assert "--junitxml" not in text
+
+
+def test_run_help_leads_with_examples_and_ten_flags_and_fits_80_columns(user, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    text = user.run("--help").out
+    _, _, examples, first, *_ = text.split("\n\n")
+    listed = re.findall(r"^  --([\w-]+)", text, re.MULTILINE)
+
+    assert re.findall(r"^  --([\w-]+)", first, re.MULTILINE) == listed[:10]
+    assert set() < set(re.findall(r" --([\w-]+)", examples)) <= set(listed[:10])
+    assert sorted(listed) == sorted(
+        flag.name for topic in (RUN_FLAGS | SUITE_FLAGS).values() for flag in topic
+    )
+    assert all(len(line) <= 80 and not line.endswith("-") for line in text.splitlines())
 
 
 @pytest.mark.parametrize(

@@ -1,13 +1,14 @@
 """The commands and their flags. A command's module is imported when it runs, to keep --help instant."""
 
 import sys
-from argparse import SUPPRESS, Action, ArgumentParser, HelpFormatter
+from argparse import SUPPRESS, ArgumentParser
 from collections.abc import Sequence
 from importlib import import_module
 from io import TextIOWrapper
 from pathlib import Path
 
 from w2vbench import __version__
+from w2vbench.cli.help import HelpLayout, describe_run
 from w2vbench.errors import InputError
 from w2vbench.flags import (
     ENCODING,
@@ -18,7 +19,6 @@ from w2vbench.flags import (
     READING_FLAGS,
     RUN_FLAGS,
     SET_FLAGS,
-    SUITE_FLAGS,
     Flag,
     add_flags,
     flags_of,
@@ -32,19 +32,6 @@ _HISTORY = Flag(
     {"type": Path, "default": "persistent/history"},
 )
 _NOT_FOR_AB = {"frameworks", "add-framework", "rounds", "platform", "price-per-hour"}
-
-
-class _OneLineAFlag(HelpFormatter):
-    """`--size N…` in place of `--size N [N ...]`, and one spelling, so that the help fits beside it."""
-
-    def __init__(self, prog: str) -> None:
-        super().__init__(prog, max_help_position=32)
-
-    def _format_action_invocation(self, action: Action) -> str:
-        if not (action.option_strings and action.metavar):
-            return super()._format_action_invocation(action)
-        values = {"+": f"{action.metavar}...", 2: "TRAIN TEST"}.get(action.nargs or 1, action.metavar)
-        return f"{action.option_strings[0]} {values}"
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -76,17 +63,11 @@ def _parser() -> ArgumentParser:
 
     def command(name: str, summary: str, epilog: str | None = None) -> ArgumentParser:
         return commands.add_parser(
-            name, help=summary, description=summary, epilog=epilog, formatter_class=_OneLineAFlag
+            name, help=summary, description=summary, epilog=epilog, formatter_class=HelpLayout
         )
 
-    run = command("run", "train, measure and rank the frameworks")
-    run.usage = "w2vbench run [flags]"
-    run.epilog = (
-        "The flags of pytest and pytest-benchmark work too, such as -k and --benchmark-json. "
-        "-m scaling varies the workers and the corpus's size."
-    )
-    for title, flags in (RUN_FLAGS | SUITE_FLAGS).items():
-        add_flags(flags, run.add_argument_group(title).add_argument)
+    summary = "train, measure and rank the frameworks"
+    describe_run(commands.add_parser("run", help=summary, add_help=False, formatter_class=HelpLayout))
 
     report = command(
         "report", "write a report from saved runs", "Each benchmark shows its latest result in them."
@@ -120,7 +101,7 @@ def _parser() -> ArgumentParser:
 
     corpus = command("corpus", "prepare a corpus by hand").add_subparsers(required=True, metavar="ACTION")
     summary = "write the text as frameworks get it, with no passage held out"
-    prepare = corpus.add_parser("prepare", help=summary, description=summary, formatter_class=_OneLineAFlag)
+    prepare = corpus.add_parser("prepare", help=summary, description=summary, formatter_class=HelpLayout)
     prepare.add_argument("file", type=Path, metavar="PATH", help="a file or a folder")
     prepare.add_argument("--output", type=Path, required=True, metavar="OUT", help="the file to write")
     add_flags(READING_FLAGS, prepare.add_argument)

@@ -1,0 +1,78 @@
+"""How --help is laid out, and what `w2vbench run --help` shows first."""
+
+import textwrap
+from argparse import SUPPRESS, Action, ArgumentParser, HelpFormatter
+
+from w2vbench.flags import RUN_FLAGS, SUITE_FLAGS, add_flags
+
+_MOST_USED = (
+    "frameworks",
+    "settings",
+    "fname",
+    "tokenize",
+    "epochs",
+    "size",
+    "rounds",
+    "time-budget",
+    "add-framework",
+    "output-dir",
+)
+
+_EXAMPLES = """\
+examples:
+  # a first look, on the Wikipedia sample
+  w2vbench run --settings sg-ns --rounds 1
+  # your own text, with two sizes of vector
+  w2vbench run --fname book.txt.gz --tokenize --epochs 5 --size 100 300
+  # two frameworks, until the verdicts are settled or five minutes are up
+  w2vbench run --frameworks gensim originalc --time-budget 300
+  # your own trainer against gensim
+  w2vbench run --add-framework mine.toml --frameworks mine gensim
+"""
+
+_NOTES = """\
+Training flags override the settings named with --settings, or classic if you name none. \
+Several values, as in --size 100 300, train every combination.
+
+The flags of pytest and pytest-benchmark work too. -k sg-ns selects by name, -m scaling varies the workers and the \
+corpus's size, and --benchmark-compare[=RUN] compares with an earlier run.
+"""
+
+
+class HelpLayout(HelpFormatter):
+    """One line a flag, with one spelling. Flags are never split at a hyphen, so that they can be copied."""
+
+    def __init__(self, prog: str) -> None:
+        super().__init__(prog, max_help_position=32)
+
+    def _format_action_invocation(self, action: Action) -> str:
+        """`--size N...` in place of `--size N [N ...]`, so that the help fits beside it."""
+        if not (action.option_strings and action.metavar):
+            return super()._format_action_invocation(action)
+        values = {"+": f"{action.metavar}...", 2: "TRAIN TEST"}.get(action.nargs or 1, action.metavar)
+        return f"{action.option_strings[0]} {values}"
+
+    def _split_lines(self, text: str, width: int) -> list[str]:
+        return textwrap.wrap(text, width, break_on_hyphens=False)
+
+    def _fill_text(self, text: str, width: int, indent: str) -> str:
+        """Each line is a paragraph, but an indented one is an example and stays as it is."""
+        lines: list[str] = []
+        for line in text.splitlines():
+            is_prose = line and not line.startswith(" ")
+            lines += self._split_lines(line, width - len(indent)) if is_prose else [line]
+        return textwrap.indent("\n".join(lines), indent)
+
+
+def describe_run(run: ArgumentParser) -> None:
+    """This parser only prints the help. pytest reads the flags of a run."""
+    topics = RUN_FLAGS | SUITE_FLAGS
+    by_name = {flag.name: flag for flags in topics.values() for flag in flags}
+    run.usage = "w2vbench run [flags]"
+    run.description = f"Train, measure and rank the frameworks, and say which one to use.\n\n{_EXAMPLES}"
+    run.epilog = _NOTES
+    run.add_argument("-h", "--help", action="help", help=SUPPRESS)
+    add_flags((by_name[name] for name in _MOST_USED), run.add_argument_group("most used").add_argument)
+    for title, flags in topics.items():
+        others = (flag for flag in flags if flag.name not in _MOST_USED)
+        add_flags(others, run.add_argument_group(title).add_argument)
