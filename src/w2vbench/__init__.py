@@ -8,15 +8,27 @@ if TYPE_CHECKING:
     from w2vbench.library.bench import Bench
     from w2vbench.library.evaluating import evaluate
     from w2vbench.library.outcomes import Findings, Leaderboard, Result, Scores
+    from w2vbench.report.profiles import Profiles
     from w2vbench.report.tuned import Tuned
 
 __version__ = "0.1.0"
-__all__ = ["Bench", "Findings", "InputError", "Leaderboard", "Result", "Scores", "Tuned", "evaluate"]
+__all__ = [
+    "Bench",
+    "Findings",
+    "InputError",
+    "Leaderboard",
+    "Profiles",
+    "Result",
+    "Scores",
+    "Tuned",
+    "evaluate",
+]
 
 _MODULES = {
     "Bench": "library.bench",
     "evaluate": "library.evaluating",
     "InputError": "errors",
+    "Profiles": "report.profiles",
     "Tuned": "report.tuned",
 }
 

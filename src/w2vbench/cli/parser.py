@@ -86,6 +86,7 @@ def _parser() -> ArgumentParser:
 
     _add_tune(command("tune", "search the settings for the best score within a budget of time"))
     _add_ab(command("ab", "judge a change by paired runs, made now"))
+    _add_profile(command("profile", "find the functions that take a training's time, or that got slower"))
     _add_compare(command("compare", "judge one saved run against another"))
     _add_baseline(command("baseline", "list the saved runs, and choose the one to compare with"))
 
@@ -116,6 +117,11 @@ def _parser() -> ArgumentParser:
     return parser
 
 
+def _add_run_flags_unlisted(parser: ArgumentParser, but_for: set[str]) -> None:
+    flags = (flag for group in RUN_FLAGS.values() for flag in group if flag.name not in but_for)
+    add_flags((flag._replace(help=SUPPRESS) for flag in flags), parser.add_argument)
+
+
 def _add_tune(tune: ArgumentParser) -> None:
     tune.usage = "w2vbench tune [flags]"
     own = [
@@ -129,11 +135,7 @@ def _add_tune(tune: ArgumentParser) -> None:
         Flag("json", None, "print JSON"),
     ]
     add_flags(own, tune.add_argument)
-    shown = {flag.name for flag in own}
-    for flags in RUN_FLAGS.values():
-        add_flags(
-            (flag._replace(help=SUPPRESS) for flag in flags if flag.name not in shown), tune.add_argument
-        )
+    _add_run_flags_unlisted(tune, {flag.name for flag in own})
     tune.epilog = (
         "It varies epochs, window, negative, alpha, sample and ns_exponent, but for those that you give. The flags of "
         "`w2vbench run` for the corpus, the training and the scores work too, as in: w2vbench tune --fname clicks.csv "
@@ -163,13 +165,28 @@ def _add_ab(ab: ArgumentParser) -> None:
         Flag("json", None, "print JSON"),
     ]
     add_flags(own, ab.add_argument_group("pairs and verdicts").add_argument)
-    for flags in RUN_FLAGS.values():
-        add_flags(
-            (flag._replace(help=SUPPRESS) for flag in flags if flag.name not in _NOT_FOR_AB), ab.add_argument
-        )
+    _add_run_flags_unlisted(ab, _NOT_FOR_AB)
     ab.epilog = (
         "The flags of `w2vbench run` for the corpus, the training, the scores and single frameworks work too. "
         "One short setting settles soonest, such as --settings sg-ns --epochs 2."
+    )
+
+
+def _add_profile(profile: ArgumentParser) -> None:
+    profile.usage = "w2vbench profile SIDE [HEAD] [flags]"
+    profile.add_argument(
+        "side", metavar="SIDE", help="a framework, a .toml file or FRAMEWORK@SPEC, as for ab"
+    )
+    profile.add_argument("head", nargs="?", metavar="HEAD", help="a second side, to compare with the first")
+    own = [
+        Flag("profiler", "NAME", "py-spy, jfr or perf (default: the one that suits the side)"),
+        Flag("json", None, "print JSON"),
+    ]
+    add_flags(own, profile.add_argument)
+    _add_run_flags_unlisted(profile, _NOT_FOR_AB)
+    profile.epilog = (
+        "It trains once, with sg-ns or the first of --settings. The flags of `w2vbench run` for the corpus, the "
+        "training and single frameworks work too, as in: w2vbench profile gensim@4.3.3 gensim --epochs 2"
     )
 
 

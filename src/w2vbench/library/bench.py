@@ -17,11 +17,13 @@ from w2vbench.frameworks.contract import Framework
 from w2vbench.frameworks.custom import CustomFramework
 from w2vbench.library.outcomes import Findings, Leaderboard, Result
 from w2vbench.library.paired import PairedRuns
+from w2vbench.library.profiled import ProfiledRuns
 from w2vbench.library.racing import Races
 from w2vbench.library.run import Run, Side
 from w2vbench.materials import Materials
 from w2vbench.plan import Entry, Plan, make_plan
 from w2vbench.report.console import StatusLine, status_on_stderr
+from w2vbench.report.profiles import Profiles
 from w2vbench.report.tuned import Tuned
 from w2vbench.results.history import History
 from w2vbench.runner.search import fewest_epochs
@@ -136,6 +138,17 @@ class Bench:
             starts = [entry for _, entries in planned for entry in entries]
             fixed = options.given_flags(self._keywords | keywords, Settings).keys()
             return Tuning(self.run, planned[0][0], starts, fixed, options.TuneOptions.read(keywords)).tune()
+
+    def profile(
+        self, side: Side, head: Side | None = None, *, profiler: str | None = None, **keywords: Any
+    ) -> Profiles:
+        """Train once under a profiler, with sg-ns or the first of `settings`. A `head` is compared with the side."""
+        options.known_keywords(keywords, *_OF_A_TRAINING, {"settings"})
+        settings = options.ChoiceOptions.read(self._keywords | keywords).settings[:1] or ["sg-ns"]
+        run = Run(self.run.options, self.run.status)  # of its own, since a profiled time is no result
+        with run.status:
+            materials = self._materials(keywords | {"target": None, "settings": settings})
+            return ProfiledRuns(run, materials, profiler).profile([side] if head is None else [side, head])
 
     def save(self) -> Path:
         """Add the trainings since the last save to the history, where `w2vbench report` and the gate find them."""

@@ -37,6 +37,7 @@ def load_rows(
 def _files_in(folder: Path) -> Iterator[Path]:
     for path in sorted(folder.rglob("*.json")):
         is_our_export = path.name.endswith("-report.json") and (path.parent / "history").is_dir()
+        is_our_export |= path.name.endswith(".speedscope.json")
         if not is_our_export and not any(part.startswith(".") for part in path.relative_to(folder).parts):
             yield path
 

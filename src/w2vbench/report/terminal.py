@@ -25,7 +25,7 @@ def print_overview(console: Console, overview: Overview) -> None:
     tables = [table for table in all_tables(overview) if not table.is_minor]
     shown = {f"Note: {note}." for table in tables for note in table.notes}
     for table in tables:
-        _print(console, table)
+        print_titled(console, table)
     skips, warnings = skips_and_warnings(overview)
     if skips or warnings:
         console.print()
@@ -48,7 +48,7 @@ def _say(console: Console, text: str, style: str | None = None) -> None:
     console.print(text, style=style, soft_wrap=not console.is_terminal)
 
 
-def _print(console: Console, table: Table) -> None:
+def print_titled(console: Console, table: Table) -> None:
     console.print()
     _say(console, table.title, "bold")
     _say(console, table.caption, "dim")

@@ -1,0 +1,1 @@
+"""Where a training spends its time: a profiler's samples, as functions with seconds."""

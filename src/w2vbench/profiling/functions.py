@@ -1,0 +1,103 @@
+"""From samples to each function's time, and to how that differs between two sides."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from w2vbench.profiling.samples import UNNAMED, Frame, Sample
+
+# Nobody comes to change these, so their time is charged to the function that called them.
+_STANDARD_LIBRARY = re.compile(
+    r"/(?:lib(?:c|m|mvec|pthread|stdc\+\+|gcc_s|crypto|ffi)[.-]|libpython|ld-|python[\d.]*$|lib-dynload/)[^/]*$"
+    r"|/lib\w*(?:blas|lapack|mkl)[^/]*$|/(?:numpy|scipy/linalg)/|/include/|^\[vdso\]|^\.\.?/sysdeps/"
+    r"|^<frozen |^(?:javax?|jdk|sun|scala)/"
+)
+_STANDARD_ERRORS = 2
+
+
+@dataclass(frozen=True)
+class Function:
+    function: str
+    file: str
+    own_s: float  # in its own code, and in the standard libraries that it calls
+    total_s: float  # with all that it calls
+    mostly_in: str | None  # a standard library's function that takes most of its own time
+    error_s: float = field(repr=False)  # the standard error of `own_s` that comes from sampling
+
+
+@dataclass(frozen=True)
+class Change:
+    function: str
+    file: str
+    base_s: float
+    head_s: float
+    change_s: float
+    noise_s: float  # sampling alone can make a change of this size
+
+
+@dataclass
+class _Tally:
+    file: str = ""
+    own: list[float] = field(default_factory=list)
+    total_s: float = 0
+    in_libraries: dict[str, float] = field(default_factory=lambda: defaultdict(float))
+
+
+def functions_of(samples: Sequence[Sample]) -> list[Function]:
+    """Those with the most own time first."""
+    tallies: dict[tuple[str, str], _Tally] = defaultdict(_Tally)
+    is_own = {frame: _is_own_code(frame) for frame in {one for stack, _ in samples for one in stack}}
+    for stack, seconds in samples:
+        depth = max((at for at, frame in enumerate(stack) if is_own[frame]), default=len(stack) - 1)
+        for key in {_key(frame) for frame in stack[: depth + 1]}:
+            tallies[key].total_s += seconds
+        tally = tallies[_key(stack[depth])]
+        tally.file = stack[depth].file
+        tally.own.append(seconds)
+        if called := [frame.function for frame in stack[depth + 1 :] if frame.function != UNNAMED]:
+            tally.in_libraries[called[0]] += seconds
+    functions = (_function(name, tally) for (name, _), tally in tallies.items() if tally.own)
+    return sorted(functions, key=lambda one: -one.own_s)
+
+
+def changes_between(base: Sequence[Function], head: Sequence[Function]) -> list[Change]:
+    """The largest first. A function is known by its name and its file's, or by its name if the file has gone."""
+    unmatched = {_place(one): one for one in base}
+    pairs = [(unmatched.pop(_place(one), None), one) for one in head]
+    changes = []
+    for before, after in pairs:
+        namesakes = (place for place, one in unmatched.items() if one.function == after.function)
+        if not before and (place := next(namesakes, None)):
+            before = unmatched.pop(place)
+        changes.append(_change(after, before, after))
+    changes += (_change(gone, gone, None) for gone in unmatched.values())
+    return sorted(changes, key=lambda one: -abs(one.change_s))
+
+
+def _is_own_code(frame: Frame) -> bool:
+    is_glue = frame.function.startswith(("__Pyx_", "std::")) or (
+        frame.function == UNNAMED and frame.path in ("?", "[unknown]")
+    )
+    return not (is_glue or _STANDARD_LIBRARY.search(frame.path))
+
+
+def _key(frame: Frame) -> tuple[str, str]:
+    return frame.function, frame.module
+
+
+def _place(function: Function) -> tuple[str, str]:
+    return _key(Frame(function.function, function.file))
+
+
+def _function(name: str, tally: _Tally) -> Function:
+    own_s = sum(tally.own)
+    mostly_in = next((called for called, seconds in tally.in_libraries.items() if seconds > own_s / 2), None)
+    return Function(name, tally.file, own_s, tally.total_s, mostly_in, math.hypot(*tally.own))
+
+
+def _change(named: Function, before: Function | None, after: Function | None) -> Change:
+    base_s, head_s = (one.own_s if one else 0.0 for one in (before, after))
+    noise_s = _STANDARD_ERRORS * math.hypot(*(one.error_s for one in (before, after) if one))
+    return Change(named.function, named.file, base_s, head_s, head_s - base_s, noise_s)

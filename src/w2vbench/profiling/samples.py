@@ -1,0 +1,65 @@
+"""What every profiler's recording is turned into."""
+
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import PurePath
+from typing import NamedTuple
+
+_CYTHON_SYMBOL = re.compile(r"_+pyx_(?:fuse_\w+?__pyx_)?(?:f|pf|pw|gb)_")
+_MAYBE_CYTHON = re.compile(r"\.(?:pyx|pxd|pxi|c|cpp)$|\.(?:cpython|abi3)")
+# What compilers add to a name, which differs from build to build.
+_DECORATIONS = re.compile(
+    r"\.(?:constprop|isra|part|cold|lto_priv|llvm|localalias)\b.*|\[abi:\w+\]|@.*|::h[0-9a-f]{16}$"
+    r"|(?<=\$\$Lambda)[$/.+][0-9a-fx$/.+]*(?=\.)"
+)
+_COMPREHENSIONS = re.compile(r"(?:\.<locals>)?(?:\.<(?:genexpr|listcomp|dictcomp|setcomp)>)+$")
+_ADDRESS = re.compile(r"0x[0-9a-f]+|\[unknown\]")
+UNNAMED = "(no symbol)"
+
+
+class Frame(NamedTuple):
+    function: str
+    path: str  # of its source, or else of its program or library
+
+    @classmethod
+    def readable(cls, symbol: str, path: str) -> "Frame":
+        """Under the name that its source gives it, and that another build would give it too."""
+        if _ADDRESS.fullmatch(symbol):
+            return cls(UNNAMED, path)
+        name = _COMPREHENSIONS.sub("", _DECORATIONS.sub("", symbol))
+        frame = cls(name, path)
+        return cls(_without_cython_scopes(frame), path)
+
+    @property
+    def file(self) -> str:
+        return PurePath(self.path).name
+
+    @property
+    def module(self) -> str:
+        """The same for a Cython source, the C that is made of it, and its build for any Python."""
+        return self.file.partition(".")[0]
+
+
+class Sample(NamedTuple):
+    stack: Sequence[Frame]  # from the outermost call to the innermost
+    seconds: float
+
+
+def total_s(samples: Iterable[Sample]) -> float:
+    return sum(sample.seconds for sample in samples)
+
+
+def within_cpu_time(samples: Sequence[Sample], cpu_s: float) -> list[Sample]:
+    """A sampler that goes by the clock also counts the time that a thread stood in line, or was paused by it."""
+    share = min(1, cpu_s / (total_s(samples) or 1))
+    return [Sample(stack, seconds * share) for stack, seconds in samples]
+
+
+def _without_cython_scopes(frame: Frame) -> str:
+    name, module = frame.function, frame.module
+    if _CYTHON_SYMBOL.match(name):  # such as __pyx_pw_6gensim_14word2vec_inner_5Class_3method
+        name = name.rpartition(f"{len(module)}{module}_")[2]
+        return re.sub(r"^\d+(?:([A-Z]\w*?_)\d+)?", r"\1", name)
+    if _MAYBE_CYTHON.search(frame.file):  # py-spy takes off all but the module
+        return name.removeprefix(f"{module}_")
+    return name
