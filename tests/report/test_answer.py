@@ -164,8 +164,8 @@ def test_the_latest_timing_stands_and_history_marks_what_happened():
     assert [row.seconds for row in merged.current] == [20]
     traces = {trace["name"]: trace for trace in sections(merged)[-1].charts[0].data}
     assert traces["gensim"]["y"] == [10, 20, None]
-    assert traces["gensim"]["hovertext"][0] == "run0, 1.0, abc123"
-    assert traces["regression"]["x"] == traces["new version"]["x"] == ["2026-01-02 00:00:00"]
+    assert traces["gensim"]["hovertext"][0] == "run0, 2026-01-01 00:00, 1.0, abc123"
+    assert traces["regression"]["x"] == traces["new version"]["x"] == [1]
 
 
 def a_try(framework, epochs, seconds, score, alpha=0.05):

@@ -32,11 +32,11 @@ def is_counterpart(base: Record, head: Record) -> bool:
 
 def differences(base: Result, head: Result, metric: str) -> list[str]:
     """What keeps this metric from being compared."""
-    found = list(_changed(_work(base.record), _work(head.record)))
+    found = list(changed(_work(base.record), _work(head.record)))
     if metric in COSTS:
-        found += _changed(_hardware(base), _hardware(head))
+        found += changed(_hardware(base), _hardware(head))
     else:
-        found += _changed(_scoring(base.record, metric), _scoring(head.record, metric), "scoring ")
+        found += changed(_scoring(base.record, metric), _scoring(head.record, metric), "scoring ")
     if metric == TIME and (base.record.contended or head.record.contended):
         found.append("timed beside other trainings, under -n")
     return found
@@ -58,7 +58,7 @@ def _hardware(result: Result) -> dict[str, Any]:
     )
 
 
-def _changed(before: Mapping[str, Any], after: Mapping[str, Any], prefix: str = "") -> Iterator[str]:
+def changed(before: Mapping[str, Any], after: Mapping[str, Any], prefix: str = "") -> Iterator[str]:
     return (
         f"{prefix}{name} {before.get(name, 'unset')} → {after.get(name, 'unset')}"
         for name in {**before, **after}

@@ -29,6 +29,11 @@ def as_markdown_text(words: str) -> str:
     return re.sub(r"@(?=\S)", "@&#8203;", escaped.translate(str.maketrans(entities)))
 
 
+def as_markdown_code(command: str) -> str:
+    """An indented block, which nothing in the command can close."""
+    return f"    {_one_line(command)}"
+
+
 def as_latex_text(words: str) -> str:
     return re.sub("-(?=-)", "-{}", _one_line(words).translate(str.maketrans(_LATEX))).replace("–", "--")
 

@@ -17,6 +17,7 @@ from w2vbench.report.latex import as_latex
 from w2vbench.report.notes import skips_and_warnings
 from w2vbench.report.overview import Board, Overview
 from w2vbench.report.rows import Row
+from w2vbench.report.steps import steps_as_markdown
 from w2vbench.report.tables import all_tables
 from w2vbench.results.record import MEMORY, TIME
 
@@ -60,6 +61,7 @@ def as_markdown(overview: Overview) -> str:
             drawn,
         ]
         blocks.append(bullets(table.failures + table.notes + table.provenance))
+    blocks += steps_as_markdown(overview)
     skips, warnings = skips_and_warnings(overview)
     if skips or warnings:
         blocks += ["### Skips and warnings", bullets(skips + warnings)]

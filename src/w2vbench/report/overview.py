@@ -183,8 +183,10 @@ class Overview:
         """One run, with the history of its own benchmarks."""
         earlier = (row for other, past in saved.items() if other != name for row in rows_of_run(past, other))
         now = rows_of_run(run, name)
-        wanted = set(map(_benchmark, now))
-        return cls(cls.of_rows(now).current, [row for row in earlier if _benchmark(row) in wanted] + now)
+        wanted = set(map(_on_any_hardware, now))
+        return cls(
+            cls.of_rows(now).current, [row for row in earlier if _on_any_hardware(row) in wanted] + now
+        )
 
     @cached_property
     def boards(self) -> list[Board]:
@@ -219,7 +221,7 @@ class Overview:
 
     def history(self, board: Board) -> list[list[Row]]:
         """The runs of each of its benchmarks that has more than one."""
-        return [runs for row in board.rows if len(runs := self._histories[_benchmark(row)]) > 1]
+        return [runs for row in board.rows if len(runs := self._histories.get(_benchmark(row), [])) > 1]
 
     def parts(self, whole: Row) -> list[Row]:
         """The same training on parts of its corpus."""
@@ -238,7 +240,15 @@ class Overview:
 
     @cached_property
     def _histories(self) -> dict[Hashable, list[Row]]:
-        return {_benchmark(runs[0]): runs for runs in grouped(self.everything, _benchmark)}
+        """A machine that replaced another under one label carries its history on. Those that alternate do not."""
+        histories: dict[Hashable, list[Row]] = {}
+        for under_one_label in grouped(self.everything, _on_any_hardware):
+            earlier: list[Row] = []
+            for runs in grouped(under_one_label, lambda row: row.origin.hardware):
+                is_successor = earlier and earlier[-1].origin.started < runs[0].origin.started
+                earlier = (histories.pop(_benchmark(earlier[-1])) if is_successor else []) + runs
+                histories[_benchmark(runs[0])] = earlier
+        return histories
 
 
 def _figures_to_rank(row: Row) -> dict[str, Sequence[float]]:
@@ -270,17 +280,21 @@ def _apart_by_sets(rows: Sequence[Row]) -> list[Row]:
 
 def _benchmark(row: Row) -> Hashable:
     """What a later row replaces an earlier one in. All tries of a search are one benchmark."""
+    return _on_any_hardware(row), row.origin.hardware
+
+
+def _on_any_hardware(row: Row) -> Hashable:
     target = sorted(row.record.target.items()) if row.record else []
     settings = [(name, value) for name, value in row.settings.items() if not (target and name == "epochs")]
     source = row.framework, _own_test(row)
-    return source, row.origin.place, row.corpus_id, row.scorer, repr(settings), repr(target)
+    return source, row.origin.platform, row.corpus_id, row.scorer, repr(settings), repr(target)
 
 
 def _own_test(row: Row) -> str | None:
     return row.record.own_test if row.record else None
 
 
-def record_of(a_try: Row) -> Record:
-    """A try always has one."""
-    assert a_try.record
-    return a_try.record
+def record_of(row: Row) -> Record:
+    """For rows that cannot be the 2017 tool's, such as the tries of a search."""
+    assert row.record
+    return row.record

@@ -103,6 +103,10 @@ class Row:
     def median(self, metric: str) -> float | None:
         return median(values) if (values := self.samples.get(metric)) else None
 
+    def fair_median(self, metric: str) -> float | None:
+        """None where the figure means nothing."""
+        return self.median(metric) if (self.is_timed if metric == TIME else self.is_valid) else None
+
     def phase_seconds(self, phase: str) -> float | None:
         return self.record.median(lambda finished: finished.phases_s.get(phase)) if self.record else None
 
@@ -119,17 +123,24 @@ class Row:
         """The w2vbench command that trains this row again. Paths are not saved, so files go by their names."""
         if not (record := self.record) or record.corpus.part_of:
             return None
+        framework = {} if self.is_built_in else {"add-framework": f"{record.framework}.toml"}
+        framework["frameworks"] = record.framework
+        rounds = {"seed": record.rounds[0].seed, "rounds": len(record.rounds)} if record.rounds else {}
+        return shlex.join(["w2vbench", "run", *as_flags(framework), *self.work_flags, *as_flags(rounds)])
+
+    @property
+    def work_flags(self) -> list[str]:
+        """The flags for its corpus, settings and scoring."""
+        if not (record := self.record):
+            return []
         own_file = "edges" if LINK_AUC in record.scoring.sets else "fname"
         flags = {
-            **({} if self.is_built_in else {"add-framework": f"{record.framework}.toml"}),
-            "frameworks": record.framework,
             "corpus" if record.corpus.name.partition(":")[0] in BUILT_IN else own_file: record.corpus.name,
             **record.settings.stated,
             "holdout": record.corpus.holdout,
             **({"analogy-limit": limit} if (limit := record.scoring.analogy_limit) != ANALOGY_LIMIT else {}),
-            **({"seed": record.rounds[0].seed, "rounds": len(record.rounds)} if record.rounds else {}),
         }
-        return shlex.join(["w2vbench", "run", *as_flags(flags), *record.corpus.reading])
+        return [*as_flags(flags), *record.corpus.reading]
 
 
 def rows_of_run(run: SavedRun, name: str) -> list[Row]:

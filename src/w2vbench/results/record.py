@@ -109,6 +109,7 @@ class Record(Saved):
     name: str
     framework: str
     framework_version: str | None
+    dependencies: dict[str, str] = {}  # the versions of the packages that it stands on
     device: str
     command: Annotated[list[str], AfterValidator(masked_words)]  # older files hold more of their secrets
     details: dict[str, str] = {}

@@ -219,6 +219,7 @@ def blank_record(name: str, task: Task) -> Record:
         name=name,
         framework=framework.name,
         framework_version=framework.version(),
+        dependencies=framework.dependencies(),
         device=framework.device,
         command=command.portable_argv,
         details=dict(command.details),

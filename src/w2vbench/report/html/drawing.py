@@ -6,7 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from w2vbench.results.record import MEMORY, TIME
+
 Trace = dict[str, Any]
+
+UNITS = {TIME: "seconds", MEMORY: "peak MiB"}
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart. Grey stands for their black in dark mode.
 _COLOURS = {

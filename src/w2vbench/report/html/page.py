@@ -7,10 +7,11 @@ from functools import partial
 from w2vbench import __version__
 from w2vbench.errors import without_control_codes
 from w2vbench.report.answer import answers
-from w2vbench.report.html import charts, ratios, trends
+from w2vbench.report.html import charts, history, ratios, trends
 from w2vbench.report.html.drawing import Chart
 from w2vbench.report.notes import skips_and_warnings
 from w2vbench.report.overview import Board, Overview
+from w2vbench.report.steps import steps_of
 from w2vbench.report.tables import Table, rankings, scaling_tables
 
 # A large sweep has a table for every setting, but a browser cannot draw charts for them all.
@@ -44,7 +45,7 @@ def sections(overview: Overview) -> list[Section]:
         Section("Memory", of_each_board(charts.peak_memory, charts.memory_over_time)),
         Section("Quality", of_each_board(charts.quality, charts.analogy_sections)),
         Section("Scaling", curves, scaling_tables(overview)),
-        Section("History", of_each_board(partial(trends.history, overview))),
+        Section("History", of_each_board(partial(history.history, overview))),
     ]
     return [section for section in everything if section.charts or section.tables]
 
@@ -73,6 +74,7 @@ def as_html(overview: Overview) -> str:
         places=Board(overview.current),
         answers=answers(overview),
         rankings=rankings(overview),
+        steps=steps_of(overview),
         skips=skips,
         warnings=warnings,
         sections=sections(overview),

@@ -1,17 +1,15 @@
-"""The charts that follow results along something: time spent, workers, corpus size or history."""
+"""The charts that follow results along something: time spent, workers or corpus size."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from w2vbench.report import scaling
 from w2vbench.report.answer import main_score
-from w2vbench.report.html.drawing import Chart, Trace, coloured, from_zero, line, line_chart, text
+from w2vbench.report.html.drawing import UNITS, Chart, Trace, coloured, from_zero, line, line_chart, text
+from w2vbench.report.html.history import history as history  # its released place
 from w2vbench.report.overview import Board, Overview, grouped
 from w2vbench.report.rows import Row
-from w2vbench.results.record import MEMORY, TIME
 
 _GUIDE = {"mode": "lines", "hoverinfo": "skip", "line": {"color": "#888", "width": 1, "dash": "dot"}}
-_UNITS = {TIME: "seconds", MEMORY: "peak MiB"}
-_MOST_MARKERS = 60
 
 
 def frontier(rows: Sequence[Row], score: str) -> list[Row]:
@@ -101,7 +99,7 @@ def by_workers(board: Board) -> Iterator[Chart]:
 
 def by_corpus_size(overview: Overview, board: Board) -> Iterator[Chart]:
     curves = scaling.by_corpus_size(overview, board)
-    for metric, unit in _UNITS.items() if curves else []:
+    for metric, unit in UNITS.items() if curves else []:
         traces = [
             (
                 curve[0].framework,
@@ -122,72 +120,3 @@ def by_corpus_size(overview: Overview, board: Board) -> Iterator[Chart]:
                 rangemode="tozero",
             )
         )
-
-
-def history(overview: Overview, board: Board) -> Iterator[Chart]:
-    if not (benchmarks := overview.history(board)):
-        return
-    for metric in filter(None, [TIME, MEMORY, main_score(board.scores)]):
-        traces = coloured(
-            [(runs[-1].framework, _over_runs(board.label(runs[-1]), runs, metric)) for runs in benchmarks]
-        )
-        chart = line_chart(
-            f"{board.title}: {metric}",
-            [*traces, *_marks(benchmarks, metric)],
-            "date (UTC)",
-            _UNITS.get(metric, metric),
-            type="date",
-        )
-        yield from_zero(chart) if metric in _UNITS else chart
-
-
-def _figure(row: Row, metric: str) -> float | None:
-    value = row.median(metric) if (row.is_timed if metric == TIME else row.is_valid) else None
-    return None if value is None else round(value, 4)
-
-
-def _over_runs(name: str, runs: Sequence[Row], metric: str) -> Trace:
-    mode = "lines+markers" if len(runs) <= _MOST_MARKERS else "lines"
-    return _dated(name, runs, [_figure(row, metric) for row in runs], mode=mode, connectgaps=True)
-
-
-def _dated(name: str, runs: Sequence[Row], values: Sequence[float | None], **more: object) -> Trace:
-    def described(row: Row) -> str:
-        version = row.record.framework_version if row.record else None
-        return text(", ".join(filter(None, [row.origin.name, version, row.origin.commit])))
-
-    dates = [f"{row.origin.started:%Y-%m-%d %H:%M:%S}" for row in runs]
-    return line(name, dates, values, hovertext=list(map(described, runs)), **more)
-
-
-def _marks(benchmarks: Sequence[Sequence[Row]], metric: str) -> Iterator[Trace]:
-    def is_new_version(before: Row, row: Row) -> bool:
-        return bool(
-            before.record and row.record and before.record.framework_version != row.record.framework_version
-        )
-
-    def has_regressed(_: Row, row: Row) -> bool:
-        return any(found.metric == metric for found in (row.record.regressions if row.record else []))
-
-    kinds: dict[str, tuple[Callable[[Row, Row], bool], str, str]] = {
-        "new version": (is_new_version, "diamond-open", "#888"),
-        "regression": (has_regressed, "circle-open", "#E0342B"),
-        "failed": (lambda _, row: not row.is_valid, "x", "#E0342B"),
-    }
-    for name, (applies, symbol, shade) in kinds.items():
-        steps = [
-            step
-            for runs in benchmarks
-            for step in zip([runs[0], *runs], runs, strict=False)
-            if applies(*step)
-        ]
-        # A training that gave no figure is marked at the level of the one before it.
-        levels = [row.median(metric) or before.median(metric) or 0 for before, row in steps]
-        if steps:
-            marker = {
-                "symbol": symbol,
-                "color": shade,
-                "size": 13,
-                "line": {"width": 2 * symbol.endswith("open")},
-            }
-            yield _dated(name, [row for _, row in steps], levels, mode="markers", marker=marker)
