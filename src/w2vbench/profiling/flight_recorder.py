@@ -26,7 +26,8 @@ _EVENT = re.compile(r"startTime = (\d+):(\d+):([\d.]+).*?sampledThread = ([^\n]*
 _FRAME = re.compile(r"^ {4}(\S+)\(", re.MULTILINE)
 # To the recorder, a thread that is blocked in one of these is at work in native code.
 _WAIT = re.compile(
-    r"\.(?:accept0?|poll0?|wait\w*|socketAccept|socketRead0|kevent\w*)$|^SocketDispatcher\.read0$"
+    r"\.(?:accept|poll|wait|waitForProcessExit|epollWait|keventWait|socketAccept|socketRead)0?$"
+    r"|\.read0$|^FileInputStream\.readBytes$"
 )
 
 

@@ -10,9 +10,15 @@ from w2vbench.profiling.samples import UNNAMED, Frame, Sample
 
 # Nobody comes to change these, so their time is charged to the function that called them.
 _STANDARD_LIBRARY = re.compile(
-    r"/(?:lib(?:c|m|mvec|pthread|stdc\+\+|gcc_s|crypto|ffi)[.-]|libpython|ld-|python[\d.]*$|lib-dynload/)[^/]*$"
-    r"|/lib\w*(?:blas|lapack|mkl)[^/]*$|/(?:numpy|scipy/linalg)/|/include/|^\[vdso\]|^\.\.?/sysdeps/"
-    r"|^<frozen |^(?:javax?|jdk|sun|scala)/"
+    r"""
+    /(lib(c|m|mvec|pthread|stdc\+\+|gcc_s|crypto|ffi)[.-]|ld-(linux|musl))[^/]*$ | ^\[vdso\]  # C and C++
+    | /sysdeps/ | /usr/include/                                           # the same, with debugging symbols
+    | /(libpython[^/]*|python[\d.]*)$ | /lib-dynload/ | ^<frozen          # CPython, and its sources
+    | (^|/)(Modules|Objects|Python|Include)/((_\w+|clinic|cpython|internal|stringlib)/)*[\w.]+\.[ch]$
+    | /lib\w*(blas|lapack|mkl)[^/]*$ | /numpy/ | /scipy/linalg/
+    | ^(javax?|jdk|sun|scala|dev/ludovic/netlib)/                         # the JVM, and Spark's BLAS
+    """,
+    re.VERBOSE,
 )
 _STANDARD_ERRORS = 2
 

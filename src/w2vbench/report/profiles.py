@@ -76,7 +76,7 @@ def _top_functions(side: Profile, setting: str) -> Table:
         side.functions[:_ROWS],
         {
             "function": lambda one: Cell(one.function),
-            "file": lambda one: Cell(one.file),
+            "file": _file,
             "own": lambda one: number(one.own_s, ".2f", " s"),
             "share": lambda one: number(one.own_s / side.sampled_s, ".0%"),
             "total": lambda one: number(one.total_s, ".2f", " s"),
@@ -93,7 +93,7 @@ def _largest_changes(profiles: Profiles) -> Table:
         profiles.changes[:_ROWS],
         {
             "function": lambda one: Cell(one.function),
-            "file": lambda one: Cell(one.file),
+            "file": _file,
             "base": lambda one: number(one.base_s, ".2f"),
             "head": lambda one: number(one.head_s, ".2f"),
             "change": lambda one: Cell(f"{one.change_s:+.2f} ±{one.noise_s:.2f}", one.change_s),
@@ -105,3 +105,8 @@ def _largest_changes(profiles: Profiles) -> Table:
         notes.append("No change stands out from the noise. A longer training gives more samples.")
     title = f"What changed most, from {base.side} to {head.side}"
     return Table(title, caption, columns, rows, notes, is_a_list=True)
+
+
+def _file(row: Function | Change) -> Cell:
+    """A JVM's method is named with its class already."""
+    return Cell("" if row.function.startswith((f"{row.file}.", f"{row.file}$")) else row.file)
