@@ -296,6 +296,20 @@ class TuneOptions(Options):
     max_memory: float | None = flag("MIB", "that the winner may need at its peak", gt=0)
 
 
+_Renaming = Annotated[str, _looks_like(r"[^=]+=.+", 'mine=Ours or "wordsim353=Word similarity"')]
+
+
+class PaperOptions(Options):
+    table: list[str] = flag("LABEL", "write only these tables, such as sg-ns-on-text8", [])
+    show: list[str] = flag(
+        "COLUMN",
+        "the columns, in order: time, training, speed, memory, cost or a score; "
+        "time_gap and the like add the gap to the best, with its interval",
+        [],
+    )
+    rename: list[_Renaming] = flag("NAME=TEXT", "what to call a framework, a column or a corpus", [])
+
+
 def read_options(flags: object) -> RunOptions:
     return RunOptions.read(flags)
 

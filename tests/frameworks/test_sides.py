@@ -80,5 +80,5 @@ def test_dependencies_that_differ_between_the_sides_are_named(tmp_path):
     old = side_with(tmp_path / "old", gensim="1", numpy="1.26", smart_open="6", scipy="1.13", pytest="7")
     new = side_with(tmp_path / "new", gensim="2", numpy="2.4", smart_open="7", scipy="1.13", pytest="8")
     (warning,) = between_sides(old, new)
-    assert warning.startswith("the sides also differ in numpy (1.26 to 2.4), smart-open (6 to 7), whose")
+    assert warning.startswith("the sides also differ in numpy (1.26 to 2.4), smart-open (6 to 7), which may")
     assert between_sides(old, old) == []

@@ -66,7 +66,10 @@ def test_each_checkout_runs_its_own_module_when_its_file_names_its_folder(user):
 def test_a_side_that_mostly_waits_gets_whole_runs_and_a_spent_budget_ends_it(user):
     sleeper = side(user, "new", cpu_s=0, mib=1, sleep_s=1.5)
     outcome, _ = ab(user, side(user, "old"), sleeper, "--time-budget", "0.1")
-    assert "4 pairs, as alternating whole runs, which is noisier, because a side mostly waits" in outcome.err
+    assert (
+        "4 pairs, as alternating whole runs (noisier than taking turns), because a side mostly waits"
+        in outcome.err
+    )
 
 
 @pytest.mark.parametrize(("flags", "status"), [([], 0), (["--fail-on-inconclusive"], 1)])

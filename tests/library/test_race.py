@@ -103,7 +103,7 @@ def test_whole_runs_rotate_and_say_why(user, sleep_s, flags, why):
     outcome = run(
         user, [costly(user, "a", 0), costly(user, "b", 0, sleep_s=sleep_s)], "--rounds", "3", *flags
     )
-    assert f"timed as alternating whole runs, which is noisier, because {why}" in outcome.out
+    assert f"timed as alternating whole runs (noisier than taking turns), because {why}" in outcome.out
     assert re.findall(r"\[\d/6\] (\w) ", outcome.out)[-6:] == list("abbaab")
     assert {(one["timing"], len(one["rounds"])) for one in user.records().values()} == {("whole_runs", 3)}
 

@@ -86,14 +86,14 @@ def test_what_undermines_a_ranking_is_said_beside_it():
         "Note: no threshold applied, so nothing checked that gensim learned anything."
     ]
     (drift,) = notes(run(record()), run(record(framework="mine"), day=1))
-    assert "come from different runs (run0 and run1)" in drift
+    assert "may have changed between them; the runs are run0 and run1" in drift
     _, verdicts = all_tables(overview(run(*raced(record([10]), record([11], framework="mine")))))[:2]
     assert verdicts.notes[0] == "time of mine: about 3 rounds would tell"
     slow_start = record(framework="spark")
     for finished in slow_start.rounds:
         finished.phases_s |= {"startup": 4, "training": 4}
     (overhead,) = notes(run(record(), slow_start))
-    assert "over a third of the time of spark is outside training" in overhead
+    assert "spark spent over a third of the time outside training" in overhead
 
 
 def test_the_frontier_does_not_climb_by_noise():

@@ -117,7 +117,9 @@ def test_every_format_has_the_same_verdicts():
         "",
     ]
     assert "| wordsim353 | gensim | level | originalc | -0.010 |" in export("out.md")
-    assert "wordsim353 & gensim & level & originalc & $-0.010$" in export("out.tex")
+    assert r"word2vec (C) & \textbf{0.490} & $-$0.010 &" in export(
+        "out.tex", "--show", "wordsim353", "wordsim353_gap"
+    )
     assert re.search(r"<td>level</td>\s*<td>originalc</td>", export("out.html"))
     wider = json.loads(export("out.json", "--limit", "score=0.5"))
     assert {one["verdict"] for one in wider if one["metric"] == "wordsim353"} == {"level"}

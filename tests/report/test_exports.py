@@ -15,7 +15,6 @@ from w2vbench.cli import main
 from w2vbench.notebook import charts, load_runs
 from w2vbench.results.format_2017 import as_2017_report
 from w2vbench.results.history import History
-from w2vbench.results.record import Status
 
 pytestmark = pytest.mark.usefixtures("_in_own_folder")
 AWKWARD = "=<b>a|b</b> *c* [d](e) _f_ @g 100% \\h{i} https://j.k"
@@ -68,23 +67,8 @@ class TestUsersTextStaysText:
     def test_in_latex(self):
         assert (
             r"gensim on =\textless{}b\textgreater{}a\textbar{}b\textless{}/b\textgreater{} {*}c{*} {[}d](e) \_f\_ "
-            r"@g 100\% \textbackslash{}h\{i\} https://j.k & 10.00 (10.00--10.00) "
-            r"& 1.00$\times$ &  & 7.00 & 100 & $-0.250$ \\"
+            r"@g 100\% \textbackslash{}h\{i\} https://j.k & "
         ) in export("out.tex")
-
-
-def test_a_latex_table_is_narrow_and_says_where_its_figures_come_from():
-    save(
-        run(
-            record(ignored=["seed"]),
-            record(framework="mine", status=Status.DIVERGED, message="mine: --alpha"),
-        )
-    )
-    latex = export("out.tex")
-    assert r"framework & time s & vs fastest & training s & peak MiB & wordsim353 \\" in latex
-    assert r"\label{tab:sg-ns-on-text}" in latex
-    for fact in "medians of 3 rounds", "gensim 1.0", "Some CPU", "gensim: cannot honour seed", "-{}-alpha":
-        assert fact in latex
 
 
 def test_a_run_can_be_named_by_its_number_and_priced_afterwards():

@@ -23,7 +23,7 @@ from w2vbench.flags import (
     add_flags,
     flags_of,
 )
-from w2vbench.options import TIME_BUDGET_S, FrameworkOptions, PairOptions, TuneOptions
+from w2vbench.options import TIME_BUDGET_S, FrameworkOptions, PairOptions, PaperOptions, TuneOptions
 
 _HISTORY = Flag(
     "history",
@@ -83,6 +83,7 @@ def _parser() -> ArgumentParser:
         "--output", type=Path, required=True, metavar="OUT", help="ends in .html, .md, .csv, .tex or .json"
     )
     add_flags([PRICE._replace(help="for the runs that were saved without one"), LIMIT], report.add_argument)
+    add_flags(flags_of(PaperOptions), report.add_argument_group("LaTeX tables").add_argument)
 
     _add_tune(command("tune", "search the settings for the best score within a budget of time"))
     _add_ab(command("ab", "judge a change by paired runs, made now"))

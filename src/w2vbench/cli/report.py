@@ -6,7 +6,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from w2vbench.gate.metrics import Limits
-from w2vbench.options import read_options
+from w2vbench.options import PaperOptions, read_options
 from w2vbench.ranking.contestant import MEAN_SCORE
 from w2vbench.report.console import warn
 from w2vbench.report.exports import renderer_for, write_report
@@ -16,7 +16,8 @@ from w2vbench.results.history import History
 
 
 def main(arguments: Namespace) -> int:
-    renderer_for(arguments.output)  # a wrong ending is found before the reading
+    paper = PaperOptions.read(arguments)
+    renderer_for(arguments.output, paper)  # a wrong ending is found before the reading
     options = read_options(arguments)
     limits = Limits.parse(options.limit)
     history = History(options.output.history)
@@ -29,7 +30,7 @@ def main(arguments: Namespace) -> int:
         limits.require_known([MEAN_SCORE, *(name for row in rows for name in row.scores)])
         for record in (row.record for row in rows if row.record and limits.given):
             record.limits |= limits.given
-        write_report(Overview.of_rows(rows), arguments.output)
+        write_report(Overview.of_rows(rows), arguments.output, paper)
     finally:
         gc.enable()
     print(f"wrote {arguments.output}", file=sys.stderr)

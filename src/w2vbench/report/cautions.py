@@ -1,45 +1,74 @@
 """What a reader must know before trusting a board's ranking."""
 
 from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 from w2vbench.report.overview import Board, grouped
 from w2vbench.report.rows import Row
 from w2vbench.report.wording import beaten_by_counting, listed
-from w2vbench.results.record import Record
+from w2vbench.results.record import TIME, Record
 
 _MOST_OUTSIDE_TRAINING = 1 / 3
 _NO_TIME_S, _MOST_WORDS_PER_CPU_S = 0.1, 10e6
 
 
+class Caution(NamedTuple):
+    fact: str
+    advice: str = ""
+    metric: str | None = None  # the only one that it casts doubt on
+
+
 def cautions(board: Board) -> Iterator[str]:
+    for fact, advice, _ in cautions_about(board, board.label, str):
+        yield f"{fact}; {advice}" if advice else fact
+
+
+def cautions_about(
+    board: Board, name_row: Callable[[Row], str], name_score: Callable[[str], str]
+) -> Iterator[Caution]:
     def those(applies: Callable[[Row], object]) -> str:
-        labels = dict.fromkeys(board.label(row) for row in board.ranked if applies(row))
+        labels = dict.fromkeys(name_row(row) for row in board.ranked if applies(row))
         return listed(list(labels)) if labels else ""
 
     timed = [row for row in board.ranked if row.is_timed]
     if idle := those(did_no_work):
-        yield f"{idle} may have done no work: the same vectors in every round, in no time; look for a cached file"
+        yield Caution(
+            f"{idle} may have done no work, since the same vectors came almost at once in every round",
+            "look for a cached file",
+        )
     if deaf := those(lambda row: _ignores_its_seed(row) and not did_no_work(row)):
-        yield f"{deaf} wrote the same vectors for every seed; check that it uses the seed, and no cached file"
-    yield from _beaten_by_counting(board)
+        yield Caution(
+            f"{deaf} wrote the same vectors for every seed",
+            "check that the trainer uses its seed and does not copy a cached file",
+        )
+    yield from _beaten_by_counting(board, name_score)
     if slowed := those(lambda row: row.record and row.record.busy):
-        yield f"other programs slowed {slowed}"
+        yield Caution(f"other programs slowed {slowed}", metric=TIME)
     if unchecked := those(lambda row: row.record and not (row.record.thresholds or row.record.target)):
-        yield f"no threshold applied, so nothing checked that {unchecked} learned anything"
+        yield Caution(f"no threshold applied, so nothing checked that {unchecked} learned anything")
     if any(len({row.origin for row in rows}) > 1 for rows in grouped(timed, lambda row: row.origin.place)):
         runs = listed(list(dict.fromkeys(row.origin.name for row in timed)))
-        yield f"these rows come from different runs ({runs}), and the machine may have drifted between them"
+        yield Caution(
+            "the rows come from different runs, and the machine's speed may have changed between them",
+            f"the runs are {runs}",
+            TIME,
+        )
     if len({row.record.corpus.vocabulary for row in board.ranked if row.record}) > 1:
-        yield "these rows keep different words, so their scores come from different questions"
+        yield Caution("the rows have different vocabularies, so they were scored on different questions")
     if len(timed) > 1 and (short := those(_is_mostly_overhead)):
-        yield f"over a third of the time of {short} is outside training; for a longer job, go by the training phase"
+        yield Caution(
+            f"{short} spent over a third of the time outside training",
+            "the training time says more about a longer job",
+            TIME,
+        )
 
 
-def _beaten_by_counting(board: Board) -> Iterator[str]:
+def _beaten_by_counting(board: Board, name_score: Callable[[str], str]) -> Iterator[Caution]:
     records = [row.record for row in board.ranked if row.record]
     for name, floors in list(records[0].counting_floors.items())[:1] if records else []:
-        if beaten := beaten_by_counting(name, max(record.score(name) or 0 for record in records), floors):
-            yield beaten
+        best = max(record.score(name) or 0 for record in records)
+        if beaten := beaten_by_counting(name_score(name), best, floors):
+            yield Caution(beaten, metric=name)
 
 
 def did_no_work(row: Row) -> bool:

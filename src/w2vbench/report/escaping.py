@@ -14,6 +14,7 @@ _LATEX = {
     "×": r"$\times$",
     "±": r"$\pm$",
     "≥": r"$\geq$",
+    "†": r"$\dagger$",
     # After the `\\` that ends a row, these would be read as its arguments.
     "[": "{[}",
     "*": "{*}",

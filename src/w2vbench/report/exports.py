@@ -5,11 +5,13 @@ import io
 import json
 from collections.abc import Callable, Iterable
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 
 from w2vbench.errors import InputError
 from w2vbench.files.writing import atomic_write
 from w2vbench.frameworks.contract import PHASES
+from w2vbench.options import PaperOptions
 from w2vbench.report.answer import answers
 from w2vbench.report.escaping import as_csv_text, as_markdown_text
 from w2vbench.report.html.page import as_html
@@ -24,15 +26,21 @@ from w2vbench.results.record import MEMORY, TIME
 _JSON_FIELDS = ("benchmark", "metric", "leader", "other", "change", "low", "high", "verdict", "note")
 
 
-def renderer_for(path: Path) -> Callable[[Overview], str]:
+def renderer_for(path: Path, paper: PaperOptions | None = None) -> Callable[[Overview], str]:
     renderers = {".html": as_html, ".md": as_markdown, ".csv": as_csv, ".tex": as_latex, ".json": as_json}
     if path.suffix.lower() not in renderers:
         raise InputError(f"cannot tell the format of {path}; end its name in {', '.join(renderers)}")
+    if paper and paper.model_fields_set:
+        if path.suffix.lower() != ".tex":
+            raise InputError(
+                f"--{min(paper.model_fields_set)} shapes LaTeX tables only; end the name of {path} in .tex"
+            )
+        return partial(as_latex, options=paper)
     return renderers[path.suffix.lower()]
 
 
-def write_report(overview: Overview, path: Path) -> None:
-    text = renderer_for(path)(overview)
+def write_report(overview: Overview, path: Path, paper: PaperOptions | None = None) -> None:
+    text = renderer_for(path, paper)(overview)
     with atomic_write(path) as file:
         file.write(text.encode(errors="replace"))
 

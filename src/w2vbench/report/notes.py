@@ -14,10 +14,10 @@ from w2vbench.results.record import TIME, Record
 def under_a_leaderboard(board: Board, scores: Sequence[str]) -> Iterator[str]:
     yield from filter(None, [board.rows[0].scorer, *cautions(board)])
     if not all(row.is_timed for row in board.ranked):
-        yield "contended trainings ran side by side, so their times are not ranked"
+        yield "the trainings marked contended ran side by side, so their times are not ranked"
     if prices := {f"{row.origin.price_per_hour:g}": None for row in board.ranked if row.cost}:
         count = wording.trainings_priced(row.cost for row in board.ranked if row.cost)
-        yield f"cost is that of {wording.counted(count, 'training')}, at {wording.listed(list(prices))} an hour"
+        yield f"cost is for {wording.counted(count, 'training')}, at {wording.listed(list(prices))} an hour"
     if len(sets := board.ranking.main_sets) > 1:
         yield f"{MEAN_SCORE} is the mean of {wording.listed(sets)}"
     timed = [row.record for row in board.ranked if row.record and row.is_timed]
@@ -30,7 +30,7 @@ def under_a_leaderboard(board: Board, scores: Sequence[str]) -> Iterator[str]:
 
 def _of_scores(board: Board, first: Record, scores: Sequence[str]) -> Iterator[str]:
     if covered := [f"{name} {first.coverage[name]:.0%}" for name in scores if name in first.coverage]:
-        yield f"coverage: {', '.join(covered)}"
+        yield f"share of each set that the vocabulary covers: {', '.join(covered)}"
     yield from (wording.floors(name, by_way) for name, by_way in first.counting_floors.items())
     if margins := [f"{name} ±{margin:.3f}" for name in scores if (margin := board.widest_margin(name))]:
         yield f"95% intervals, from the size of each set: {', '.join(margins)}"

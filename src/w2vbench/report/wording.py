@@ -12,8 +12,15 @@ from w2vbench.results.record import Record, Round, Timing
 from w2vbench.runner.race import TURN_S
 
 HELDOUT_RANKS_POORLY = (
-    "heldout ranks good trainings poorly; add a task of your own with --classify, --word-pairs or --next-item"
+    "heldout shows that a training learned, but hardly which learned best; "
+    "add a task of your own with --classify, --word-pairs or --next-item"
 )
+OBJECTIVES_IN_WORDS = {
+    "sg-ns": "skip-gram with negative sampling",
+    "cbow-ns": "CBOW with negative sampling",
+    "sg-hs": "skip-gram with hierarchical softmax",
+    "cbow-hs": "CBOW with hierarchical softmax",
+}
 _TOKENS_SHOWN = 6
 _SMALLEST_SUM = 0.01
 
@@ -54,7 +61,7 @@ def timing(record: Record) -> str:
         turn_s = next((one.turn_s for one in record.rounds if one.turn_s), TURN_S)
         return f"in turns of {1000 * turn_s:.0f} ms"
     if record.timing is Timing.WHOLE_RUNS:
-        return f"as alternating whole runs, which is noisier, because {record.why_whole_runs}"
+        return f"as alternating whole runs (noisier than taking turns), because {record.why_whole_runs}"
     return "one after another"
 
 
@@ -75,7 +82,7 @@ def floors(score: str, by_way: Mapping[str, float]) -> str:
 def beaten_by_counting(score: str, best: float, floors: Mapping[str, float]) -> str | None:
     if not floors or floors[way := max(floors, key=floors.__getitem__)] < best:
         return None
-    return f"counting beats these vectors: {way} get {score} {floors[way]:.3f}, against {best:.3f}"
+    return f"counting beats these vectors: {way} get {score} {floors[way]:.3f}, and the vectors {best:.3f}"
 
 
 def workload(benchmarks: int, rounds: int, searching: bool, budget_s: float | None = None) -> str:
@@ -83,9 +90,7 @@ def workload(benchmarks: int, rounds: int, searching: bool, budget_s: float | No
     if budget_s:
         return f"{tests}, with rounds added until the verdicts are settled or {budget_s:,g} s are spent"
     if searching:
-        return (
-            f"{tests}, each trained for more and more epochs until it reaches the target, with {each} a try"
-        )
+        return f"{tests}, each trained for more and more epochs until it reaches the target, with {each} for each try"
     return f"{tests} × {each} = {counted(benchmarks * rounds, 'training')}"
 
 

@@ -13,7 +13,7 @@ from w2vbench.runner.training import Task
 _BUSY_CORES = 0.25
 BUSY = "the machine was busy during some trainings, so their times are too high; stop other programs and run again"
 OUT_OF_TIME = (
-    "the time ran out before every verdict was settled; raise --time-budget, which the settings share"
+    "the time ran out before every verdict was settled; raise --time-budget, which covers all settings"
 )
 
 
@@ -27,12 +27,12 @@ def before_training(task: Task) -> list[str]:
         )
     if not corpus.holdout:
         caveats.append(
-            "--holdout 0 leaves no text for the heldout score, so its check is off; "
-            "set another with --min-quality, such as wordsim353=0.3"
+            "--holdout 0 leaves no text for the heldout score, which checks that a training learned; "
+            "check another score with --min-quality, such as wordsim353=0.3"
         )
     elif not task.scorer.applicable["heldout"]:
         caveats.append(
-            f"{corpus.name} is too small to judge by the heldout score, so its check is off; "
+            f"{corpus.name} is too small to judge by the heldout score, which checks that a training learned; "
             "use more text or a larger --holdout"
         )
     return caveats
@@ -60,8 +60,8 @@ def between_sides(base: Framework, head: Framework) -> list[str]:
     if not changes:
         return []
     return [
-        f"the sides also differ in {', '.join(changes)}, whose import alone may change time and memory; "
-        "to judge the framework by itself, name two environments that share those versions"
+        f"the sides also differ in {', '.join(changes)}, which may change time and memory too; "
+        "to judge the framework alone, give both sides the same versions of those packages"
     ]
 
 
