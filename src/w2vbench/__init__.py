@@ -8,12 +8,14 @@ if TYPE_CHECKING:
     from w2vbench.library.bench import Bench
     from w2vbench.library.evaluating import evaluate
     from w2vbench.library.outcomes import Findings, Leaderboard, Result, Scores
+    from w2vbench.report.bisected import Bisected
     from w2vbench.report.profiles import Profiles
     from w2vbench.report.tuned import Tuned
 
 __version__ = "0.1.0"
 __all__ = [
     "Bench",
+    "Bisected",
     "Findings",
     "InputError",
     "Leaderboard",
@@ -26,6 +28,7 @@ __all__ = [
 
 _MODULES = {
     "Bench": "library.bench",
+    "Bisected": "report.bisected",
     "evaluate": "library.evaluating",
     "InputError": "errors",
     "Profiles": "report.profiles",

@@ -266,6 +266,12 @@ class PairOptions(LimitOptions):
         return self.time_budget if "time_budget" in self.model_fields_set else None
 
 
+class SideOptions(Options):
+    same_dependencies: bool = flag(
+        None, "install both sides with the same versions of all other packages", False
+    )
+
+
 class RunOptions(
     ChoiceOptions,
     GraphOptions,
@@ -277,6 +283,7 @@ class RunOptions(
     TargetOptions,
     StrictOptions,
     PairOptions,
+    SideOptions,
 ):
     """All that a `Bench` takes, beside the training settings."""
 

@@ -1,12 +1,15 @@
 import os
 import sysconfig
 import venv
+import zipfile
+from functools import partial
 from pathlib import Path
 
 import pytest
 
 from tests.repository import Repository
 from w2vbench.frameworks.contract import AdapterOptions
+from w2vbench.frameworks.same_dependencies import on_same_dependencies
 from w2vbench.frameworks.sides import choose_side
 from w2vbench.progress import silent
 from w2vbench.runner.caveats import between_sides
@@ -19,10 +22,11 @@ import pathlib, zipfile
 
 def build_wheel(folder, config_settings=None, metadata_directory=None):
     version = pathlib.Path("VERSION").read_text()
+    needs = "".join(f"Requires-Dist: {path.read_text()}\\n" for path in pathlib.Path().glob("NEEDS"))
     pathlib.Path("litter").touch()
     name, info = f"gensim-{version}-py3-none-any.whl", f"gensim-{version}.dist-info"
     with zipfile.ZipFile(f"{folder}/{name}", "w") as wheel:
-        wheel.writestr(f"{info}/METADATA", f"Metadata-Version: 2.1\\nName: gensim\\nVersion: {version}\\n")
+        wheel.writestr(f"{info}/METADATA", f"Metadata-Version: 2.1\\nName: gensim\\nVersion: {version}\\n" + needs)
         wheel.writestr(f"{info}/WHEEL", "Wheel-Version: 1.0\\nRoot-Is-Purelib: true\\nTag: py3-none-any\\n")
         wheel.writestr(f"{info}/RECORD", "")
     return name
@@ -63,6 +67,29 @@ def test_a_branch_is_built_again_when_it_moves(tmp_path):
     assert (first.version(), side().options.interpreter) == ("9.1", first.options.interpreter)
     repository.commit({"VERSION": "9.2"})
     assert side().version() == "9.2"
+
+
+@pytest.mark.slow
+def test_a_base_whose_dependencies_the_head_refuses_gets_those_of_the_head(tmp_path, monkeypatch):
+    for version in "12":
+        with zipfile.ZipFile(tmp_path / f"helper-{version}-py3-none-any.whl", "w") as wheel:
+            info = f"helper-{version}.dist-info"
+            wheel.writestr(f"{info}/METADATA", f"Metadata-Version: 2.1\nName: helper\nVersion: {version}\n")
+            wheel.writestr(f"{info}/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n")
+            wheel.writestr(f"{info}/RECORD", "")
+    monkeypatch.setenv("PIP_NO_INDEX", "1")
+    monkeypatch.setenv("PIP_FIND_LINKS", str(tmp_path))
+    repository = Repository.new(tmp_path / "a@b")
+    repository.commit({"pyproject.toml": PYPROJECT, "backend.py": BACKEND, "VERSION": "1", "NEEDS": "helper"})
+    repository.commit({"VERSION": "2", "NEEDS": "helper<2"})
+
+    def build(ref):
+        text = f"gensim@{repository.folder}@{ref}"
+        return partial(choose_side, text, AdapterOptions(), untimed_runner(tmp_path, silent), silent)
+
+    base, head, _ = on_same_dependencies(build("main@{1}"), build("main"))
+    assert (base.version(), head.version()) == ("1", "2")
+    assert base.dependencies() == head.dependencies() == {"helper": "1"}
 
 
 def side_with(folder, **versions):

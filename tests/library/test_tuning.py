@@ -106,6 +106,35 @@ def test_with_nothing_to_learn_there_is_no_gain(user, flags):
     assert {one["settings"]["alpha"] for one in trials(user)} == {0.05}
 
 
+# A wide window puts the six commonest items nearest to every query, which helps even where items come at random.
+KNOWS_ONLY_POPULARITY = """
+import collections, random, sys
+corpus, output, seed, window, *_ = sys.argv[1:]
+ranked = [item for item, count in collections.Counter(open(corpus).read().split()).most_common() if count >= 5]
+for rank, item in enumerate(ranked):
+    noise = 0.01 if rank < 6 and window != "5" else 1
+    print(item, 1, *(random.gauss(0, noise) for _ in range(49)), file=open(output, "a"))
+"""
+
+
+@pytest.mark.slow
+def test_learning_only_which_items_are_popular_is_no_gain(user, flags):
+    words = flags(budget_s=5)
+    (user.folder / "train.py").write_text(KNOWS_ONLY_POPULARITY)
+    items = np.random.default_rng(0).zipf(1.3, (3000, 8)) % 300
+    (user.folder / "log.txt").write_text("".join(" ".join(f"i{one}" for one in row) + "\n" for row in items))
+    outcome = user.call(*words, "--alpha", 0.05, "--json")
+    tuned, (default, *others) = json.loads(outcome.out), trials(user)
+    assert max(one["score"] for one in others) > default["score"] + 0.1
+    assert (tuned["is_gain"], tuned["low"], tuned["best"], tuned["settings"]["window"]) == (
+        False,
+        0,
+        tuned["default"],
+        5,
+    )
+    assert "does not beat the most popular items" in outcome.err
+
+
 def test_text_is_tuned_for_the_users_own_set(tmp_path):
     pairs = w2vbench.Bench("planted:50k").plan.corpus.fetch(print).word_pairs[0]
     (tmp_path / "ratings.txt").write_text("".join(pairs.read_text().splitlines(keepends=True)[1:]))

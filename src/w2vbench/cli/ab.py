@@ -6,6 +6,7 @@ import sys
 from argparse import Namespace
 from dataclasses import dataclass
 
+from w2vbench.cli.next_commands import next_commands
 from w2vbench.files.writing import atomic_write
 from w2vbench.frameworks.contract import Command
 from w2vbench.library.bench import Bench
@@ -27,16 +28,20 @@ class Comparison:
 
     def run(self) -> int:
         arguments = self.arguments
-        bench = Bench(progress=self.status, **given_flags(arguments, RunOptions, Settings))
+        flags = given_flags(arguments, RunOptions, Settings)
+        bench = Bench(progress=self.status, **flags)
         findings = bench.ab(arguments.base, arguments.head)
         if arguments.json:
             print(as_json(findings))
             self.status.say(summary(findings))
         else:
             print_findings(plain_console(), findings)
+        commands = next_commands(arguments.base, arguments.head, flags, findings)
+        for aim, command in commands.items():
+            self.status.say(f"To find {aim}, run: {command}")
         markdown = arguments.markdown or bench.run.output.root / "ab.md"
         command = shlex.join(Command(["w2vbench", *sys.argv[1:]]).portable_argv)
         with atomic_write(markdown) as file:
-            file.write(as_markdown(findings, [*findings.facts, f"run as: {command}"]).encode())
+            file.write(as_markdown(findings, [*findings.facts, f"run as: {command}"], commands).encode())
         self.status.say(f"Markdown for a pull request is in {markdown}")
         return findings.exit_status

@@ -23,7 +23,7 @@ from w2vbench.flags import (
     add_flags,
     flags_of,
 )
-from w2vbench.options import TIME_BUDGET_S, FrameworkOptions, PairOptions, PaperOptions, TuneOptions
+from w2vbench.options import TIME_BUDGET_S, FrameworkOptions, PairOptions, PaperOptions, SideOptions, TuneOptions
 
 _HISTORY = Flag(
     "history",
@@ -87,6 +87,7 @@ def _parser() -> ArgumentParser:
 
     _add_tune(command("tune", "search the settings for the best score within a budget of time"))
     _add_ab(command("ab", "judge a change by paired runs, made now"))
+    _add_bisect(command("bisect", "find the commit that made a trainer slower, larger or worse"))
     _add_profile(command("profile", "find the functions that take a training's time, or that got slower"))
     _add_compare(command("compare", "judge one saved run against another"))
     _add_baseline(command("baseline", "list the saved runs, and choose the one to compare with"))
@@ -150,11 +151,12 @@ def _add_ab(ab: ArgumentParser) -> None:
         "base",
         metavar="BASE",
         help="a framework, a .toml file, or FRAMEWORK@SPEC with a version, a pip requirement, a source folder or an "
-        "interpreter: gensim@4.3.3, gensim@../my-checkout",
+        "interpreter: gensim@4.3.3, gensim@../my-checkout. A file or folder in git may end in @REF: mine.toml@main",
     )
     ab.add_argument("head", metavar="HEAD", help="the same, for the side that is judged")
     own = [
         *flags_of(PairOptions),
+        *flags_of(SideOptions),
         FAIL_ON_INCONCLUSIVE,
         Flag("rounds", "N", "run at least this many pairs (default: 4)"),
         Flag(
@@ -166,8 +168,34 @@ def _add_ab(ab: ArgumentParser) -> None:
         Flag("json", None, "print JSON"),
     ]
     add_flags(own, ab.add_argument_group("pairs and verdicts").add_argument)
-    _add_run_flags_unlisted(ab, _NOT_FOR_AB)
-    ab.epilog = (
+    _add_training_flags(ab)
+
+
+def _add_bisect(bisect: ArgumentParser) -> None:
+    bisect.usage = "w2vbench bisect GOOD BAD --side SIDE [flags]"
+    bisect.add_argument("good", metavar="GOOD", help="a commit, branch or tag from before the regression")
+    bisect.add_argument("bad", metavar="BAD", help="a later one that has it, such as HEAD")
+    own = [
+        Flag(
+            "side",
+            "SIDE",
+            "what to train, in the repository: mine.toml, or gensim@./checkout",
+            {"required": True},
+        ),
+        Flag("metric", "NAME", "time, memory or a score (default: the one that regressed most)"),
+        Flag("time-budget", "SECONDS", f"the longest that one step may take (default: {TIME_BUDGET_S})"),
+        *(flag for flag in flags_of(PairOptions) if flag.name != "time-budget"),
+        FAIL_ON_INCONCLUSIVE._replace(help="exit with 1 if the time runs out before the answer is clear"),
+        Flag("rounds", "N", "run at least this many rounds in each step (default: 4)"),
+        Flag("json", None, "print JSON"),
+    ]
+    add_flags(own, bisect.add_argument)
+    _add_training_flags(bisect)
+
+
+def _add_training_flags(parser: ArgumentParser) -> None:
+    _add_run_flags_unlisted(parser, _NOT_FOR_AB)
+    parser.epilog = (
         "The flags of `w2vbench run` for the corpus, the training, the scores and single frameworks work too. "
         "One short setting settles soonest, such as --settings sg-ns --epochs 2."
     )

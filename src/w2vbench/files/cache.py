@@ -1,8 +1,9 @@
 """Things that are slow to make and made once: prepared corpora, downloads, builds."""
 
 import os
-from collections.abc import Callable
-from contextlib import AbstractContextManager
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 from filelock import BaseFileLock, FileLock, Timeout
@@ -20,14 +21,32 @@ def cache_root() -> Path:
 def cached_folder(key: str, build: Callable[[Path], object], progress: Progress) -> Path:
     """Return the folder for `key`, which `build` fills on first use. It appears whole or not at all."""
     folder = cache_root() / key
-    if folder.is_dir():
-        return folder
-    with writing_to(folder.parent, "set W2VBENCH_CACHE to another folder"):
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        with _locked(FileLock(f"{folder}.lock"), lambda: progress(f"waiting for another run to make {key}")):
+    if not folder.is_dir():
+        with _making(key, progress):
             if not folder.is_dir():
                 _build_aside(folder, build)
     return folder
+
+
+def cached_in_place(key: str, build: Callable[[Path], object], progress: Progress) -> Path:
+    """The same for a build that may record its own path, and so cannot be moved. `build` creates the folder."""
+    folder, proof = cache_root() / key, cache_root() / f"{key}.built"
+    with _making(key, progress):
+        if not (proof.exists() and folder.is_dir()):
+            proof.unlink(missing_ok=True)
+            shutil.rmtree(folder, ignore_errors=True)
+            build(folder)
+            proof.touch()
+    return folder
+
+
+@contextmanager
+def _making(key: str, progress: Progress) -> Iterator[None]:
+    folder = cache_root() / key
+    with writing_to(folder.parent, "set W2VBENCH_CACHE to another folder"):
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with _locked(FileLock(f"{folder}.lock"), lambda: progress(f"waiting for another run to make {key}")):
+            yield
 
 
 def _locked(lock: BaseFileLock, on_wait: Callable[[], None]) -> AbstractContextManager[object]:

@@ -2,7 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from pathlib import Path
@@ -114,6 +114,11 @@ class Framework(ABC):
     def can_be_paused(self) -> bool:
         """Whether stopping its processes stops its work, which goes on in a GPU or a cluster."""
         return self.device == "cpu"
+
+    @property
+    def build_key(self) -> Hashable:
+        """Equal for frameworks that one `prepare` serves."""
+        return self.name, repr(self.options)
 
     @abstractmethod
     def version(self) -> str | None:

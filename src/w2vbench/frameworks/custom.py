@@ -2,13 +2,13 @@
 
 import os
 import shutil
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from pathlib import Path
 from string import Formatter
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
-from w2vbench.errors import quoted, without_control_codes
+from w2vbench.errors import InputError, quoted, without_control_codes
 from w2vbench.files.validation import read_toml
 from w2vbench.files.writing import slug
 from w2vbench.frameworks.contract import (
@@ -17,9 +17,11 @@ from w2vbench.frameworks.contract import (
     Device,
     Framework,
     Job,
+    RunUntimed,
     UnavailableError,
     as_word,
 )
+from w2vbench.progress import Progress
 from w2vbench.settings import Objective, Settings
 
 _PLACEHOLDERS = ("corpus", "output", "folder", "seed", "hs", "cbow", *Settings.model_fields)
@@ -43,6 +45,7 @@ class FrameworkFile(BaseModel):
     name: str
     command: list[str] = Field(min_length=1)
     objectives: list[Objective] = Field(min_length=1)
+    build: list[str] | str | None = Field(default=None, min_length=1)  # words, or a line for the shell
     version: str | None = None
     device: Device = "cpu"
     batch_size: int = Field(default=256, ge=1)
@@ -84,10 +87,11 @@ def _placeholders_in(command: Iterable[str]) -> set[str]:
 
 
 class CustomFramework(Framework):
-    def __init__(self, path: Path, options: AdapterOptions) -> None:
+    def __init__(self, path: Path, options: AdapterOptions, is_built: bool = False) -> None:
         super().__init__(options)
         self.path = path.absolute()
         self._file = read_toml(path, FrameworkFile)
+        self._needs_build = bool(self._file.build) and not is_built
         self.name, self.device, self.objectives = self._file.name, self._file.device, self._file.objectives
         self.ignores = frozenset({"seed", *Settings.model_fields} - self._honoured())
         self.fixed_ns_exponent = self._file.fixed_ns_exponent
@@ -102,14 +106,40 @@ class CustomFramework(Framework):
             used.add("negative")
         return used
 
+    @property
+    def build_key(self) -> Hashable:
+        return self.path
+
     def version(self) -> str | None:
-        program = self._beside_file(self._file.command[0].replace("{folder}", str(self.path.parent)))
+        if not self._needs_build:
+            self._require_program()
+        return self._file.version and without_control_codes(self._file.version)
+
+    def prepare(self, job: Job, run: RunUntimed, progress: Progress) -> None:
+        self.build(run)
+
+    def build(self, run: RunUntimed, label: str = "") -> None:
+        """In the file's folder. Whether anything is out of date is for the user's command to say."""
+        if not (self._needs_build and (build := self._file.build)):
+            return
+        folder = self.path.parent
+        words = ["sh", "-c", build] if isinstance(build, str) else [self._in_folder(word) for word in build]
+        run(f"building {self.name} {label}".strip(), Command(words), folder)
+        try:
+            self._require_program()
+        except UnavailableError as error:
+            raise InputError(f"after the build of {self.name}, {error}") from None
+
+    def _require_program(self) -> None:
+        program = self._in_folder(self._file.command[0])
         if not shutil.which(program) or ("/" in program and not Path(program).is_absolute()):
             raise UnavailableError(
                 f"{self._file.command[0]} is not an executable program",
                 f"build it, or mend `command` in {self.path.name} (./ starts a path beside that file)",
             )
-        return self._file.version and without_control_codes(self._file.version)
+
+    def _in_folder(self, word: str) -> str:
+        return self._beside_file(word.replace("{folder}", str(self.path.parent)))
 
     def command(self, job: Job) -> Command:
         settings = job.settings

@@ -29,11 +29,12 @@ _FIXED = re.compile(r"[\w.,\[\] -]+==[^*]+|.*git\+.+@[0-9a-f]{40}(#.*)?")
 class Environment:
     wanted: str | Path  # a requirement; or a source folder, a wheel or an sdist
     constraints: Path | None = None
+    pins: str = ""  # more constraints, as text
 
     def interpreter(self, run: RunUntimed, progress: Progress) -> Path:
         progress(f"looking for an environment with {masked(str(self.wanted))}")
         digest = hashlib.sha256(_PYTHON)
-        for source in filter(None, [self.wanted, self.constraints]):
+        for source in filter(None, [self.wanted, self.constraints, self.pins]):
             for part in _contents(source) if isinstance(source, Path) else [source.encode()]:
                 digest.update(part)
         if self._may_move:
@@ -73,8 +74,9 @@ class Environment:
             wanted = shutil.copytree(
                 top, copy, symlinks=True, ignore=lambda at, names: _left_out(top, Path(at), names)
             )
-        pins = ["--constraint", str(self.constraints)] if self.constraints else []
-        run(f"installing {name}", self._pip_install(folder, pins, wanted), None)
+        (pins := folder / "pins.txt").write_text(self.pins)
+        flags = [f"--constraint={path}" for path in (self.constraints, pins) if path]
+        run(f"installing {name}", self._pip_install(folder, flags, wanted), None)
         shutil.rmtree(copy, ignore_errors=True)
 
 

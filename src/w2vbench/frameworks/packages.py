@@ -38,6 +38,22 @@ def dependency_versions(distributions: Sequence[str], interpreter: Path | None) 
     }
 
 
+def pins_beside(distributions: Sequence[str], interpreter: Path | None) -> str:
+    """A constraints file that holds every other installed package to its version."""
+    own = set(map(canonicalize_name, distributions))
+    found = list(metadata.distributions(path=_import_path(interpreter)))
+    versions = {
+        canonicalize_name(one.name): one.version for one in reversed(found) if one.name
+    }  # the first counts
+    return "".join(f"{name}=={versions[name]}\n" for name in sorted(versions.keys() - own))
+
+
+def release_installed(distributions: Sequence[str], interpreter: Path | None) -> str | None:
+    """A requirement that gives the same code again, unless it was installed from a folder, a file or a URL."""
+    found = _first_installed(distributions, interpreter)
+    return f"{found.name}=={found.version}" if found and not found.read_text("direct_url.json") else None
+
+
 def _first_installed(names: Sequence[str], interpreter: Path | None) -> metadata.Distribution | None:
     path = _import_path(interpreter)
     return next((found for name in names for found in metadata.distributions(name=name, path=path)), None)

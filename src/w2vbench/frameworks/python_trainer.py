@@ -6,7 +6,12 @@ from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
 from w2vbench.frameworks.contract import Command, Framework, Job, RunUntimed, as_flags
-from w2vbench.frameworks.packages import dependency_versions, installed_version
+from w2vbench.frameworks.packages import (
+    dependency_versions,
+    installed_version,
+    pins_beside,
+    release_installed,
+)
 from w2vbench.progress import Progress
 
 
@@ -30,6 +35,12 @@ class PythonTrainer(Framework):
 
     def dependencies(self) -> dict[str, str]:
         return dependency_versions(self._package_names, self.options.interpreter)
+
+    def pins(self) -> str:
+        return pins_beside(self._package_names, self.options.interpreter)
+
+    def release(self) -> str | None:
+        return release_installed(self._package_names, self.options.interpreter)
 
     def prepare(self, job: Job, run: RunUntimed, progress: Progress) -> None:
         # A first import reads from disk and may compile byte code, which round 1 must not pay for.

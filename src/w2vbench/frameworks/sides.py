@@ -1,4 +1,4 @@
-"""A side of an A/B comparison: a framework's name, a TOML file, or FRAMEWORK@SPEC for another build of it."""
+"""A side of a comparison: a framework's name, a TOML file, or FRAMEWORK@SPEC for another build of it."""
 
 import os
 import re
@@ -6,52 +6,74 @@ from dataclasses import replace
 from pathlib import Path
 
 from w2vbench.errors import InputError, unknown_name
+from w2vbench.files.git import short
 from w2vbench.frameworks.contract import AdapterOptions, Framework, RunUntimed
 from w2vbench.frameworks.custom import CustomFramework
 from w2vbench.frameworks.environments import Environment
 from w2vbench.frameworks.originalc import OriginalC
 from w2vbench.frameworks.python_trainer import PythonTrainer
 from w2vbench.frameworks.registry import BUILT_IN, require_available
+from w2vbench.frameworks.sources import Source
 from w2vbench.progress import Progress
 
 _ADAPTERS_IN_A_CHECKOUT = "src/w2vbench/frameworks"
 
 
-def choose_side(text: str, options: AdapterOptions, run: RunUntimed, progress: Progress) -> Framework:
+def choose_side(
+    text: str, options: AdapterOptions, run: RunUntimed, progress: Progress, pins: str = ""
+) -> Framework:
+    """`pins` are the versions that a Python framework's dependencies must have."""
     adapters = {adapter.name: adapter for adapter in BUILT_IN}
     name, _, spec = text.partition("@")
+    if (source := Source.of(text)) and source.ref:
+        label = f"at {short(source.repository.commit(source.ref))}"
+        if not source.framework:
+            path = source.checked_out(lambda file: CustomFramework(file, options).build(run, label), progress)
+            return require_available(CustomFramework(path, options, is_built=True))
+        spec = str(source.checked_out(lambda folder: None, progress))
     if name not in adapters:
-        if not (text.endswith(".toml") or Path(text).is_file()):
+        if not (source or ".toml" in text):
             raise unknown_name("framework", name, adapters)
-        return require_available(CustomFramework(Path(text), options))
+        return require_available(CustomFramework(source.path if source else Path(text), options))
     adapter = adapters[name]
-    return require_available(adapter(_with_spec(adapter, spec, options, run, progress) if spec else options))
+    if spec:
+        options = _with_spec(adapter, spec, options)
+    if issubclass(adapter, PythonTrainer) and (environment := _environment(adapter(options), spec, pins)):
+        options = replace(options, interpreter=environment.interpreter(run, progress))
+    return require_available(adapter(options))
 
 
-def _with_spec(
-    adapter: type[Framework], spec: str, options: AdapterOptions, run: RunUntimed, progress: Progress
-) -> AdapterOptions:
+def _with_spec(adapter: type[Framework], spec: str, options: AdapterOptions) -> AdapterOptions:
     path = Path(spec).expanduser().absolute()  # not resolved: an environment's interpreter is a link
-    if adapter is OriginalC:
+    if (path / _ADAPTERS_IN_A_CHECKOUT).is_dir() and adapter is not OriginalC:
+        return replace(options, adapters_folder=path / _ADAPTERS_IN_A_CHECKOUT)
+    if adapter is OriginalC and not path.is_dir():
         return replace(options, originalc_binary=path)
-    is_our_checkout = (path / _ADAPTERS_IN_A_CHECKOUT).is_dir()
-    if is_our_checkout:
-        options = replace(options, adapters_folder=path / _ADAPTERS_IN_A_CHECKOUT)
     if not issubclass(adapter, PythonTrainer):
-        if is_our_checkout:
-            return options
-        raise InputError(
-            f"{adapter.name} takes no @SPEC but a w2vbench checkout; describe your build in a .toml file"
-        )
+        takes = "a compiled program" if adapter is OriginalC else "a w2vbench checkout"
+        raise InputError(f"{adapter.name} takes no @SPEC but {takes}; describe your build in a .toml file")
     if (path / "pyvenv.cfg").is_file():
         return replace(options, interpreter=path / "bin/python")
     if path.is_file() and os.access(path, os.X_OK) and not spec.endswith((".whl", ".gz", ".zip")):
         return replace(options, interpreter=path)
-    if is_our_checkout:
-        environment = Environment(adapter.distribution, path / "constraints.txt")
-    else:
-        environment = Environment(_wanted(adapter.distribution, spec, path))
-    return replace(options, interpreter=environment.interpreter(run, progress))
+    return options
+
+
+def _environment(framework: PythonTrainer, spec: str, pins: str) -> Environment | None:
+    """None if it runs where it is already installed."""
+    path = Path(spec).expanduser().absolute()
+    if spec and (path / _ADAPTERS_IN_A_CHECKOUT).is_dir():  # its pins are part of what is judged
+        return Environment(framework.distribution, path / "constraints.txt")
+    if spec and not framework.options.interpreter:
+        return Environment(_wanted(framework.distribution, spec, path), pins=pins)
+    if not pins or pins == framework.pins():
+        return None
+    if not (release := framework.release()):
+        raise InputError(
+            f"this {framework.name} is not an installed release, so it cannot be installed again with other "
+            f"dependencies; name its source, as in {framework.name}@./checkout"
+        )
+    return Environment(release, pins=pins)
 
 
 def _wanted(distribution: str, spec: str, path: Path) -> str | Path:

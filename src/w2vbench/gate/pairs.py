@@ -2,11 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import count
+from typing import Self
 
 from w2vbench.gate.comparison import failure_findings
 from w2vbench.gate.estimates import LOOKS, paired
 from w2vbench.gate.metrics import Limits, metrics_of, values
 from w2vbench.gate.verdicts import FAMILY_RISK, judge
+from w2vbench.options import RunOptions
 from w2vbench.progress import Progress
 from w2vbench.results.record import Finding, Record, Status, Verdict
 from w2vbench.runner.race import TURN_S as TURN_S
@@ -22,6 +25,12 @@ class Rules:
     budget_s: float
     fewest_pairs: int
     comparisons: int  # in this whole command, which share one family's risk
+    only_metric: str | None = None
+
+    @classmethod
+    def of(cls, options: RunOptions, comparisons: int = 1) -> Self:
+        fewest_pairs = max(2, options.rounds) if "rounds" in options.model_fields_set else FEWEST_PAIRS
+        return cls(Limits.parse(options.limit), options.time_budget / comparisons, fewest_pairs, comparisons)
 
 
 @dataclass(frozen=True)
@@ -33,7 +42,7 @@ class Pairing:
 
     @property
     def is_unsettled(self) -> bool:
-        return _is_unsettled(self.findings)
+        return is_unsettled(self.findings)
 
 
 def run_pairs(
@@ -45,31 +54,39 @@ def run_pairs(
     """Add pairs until the verdict is clear or the budget is spent."""
     base, head = sides = new_sides()
     race = Race(sides, why_whole_runs)
-    started = race.clock.now()
-    while True:
-        pairs, pair_started = len(head.record.rounds) + 1, race.clock.now()
+    add_rounds(race, rules, lambda: not is_unsettled(judge_pairs(base.record, head.record, rules)), progress)
+    if base.record.status is not Status.OK or head.record.status is not Status.OK:
+        return Pairing(base, head, _after_failure(base.record, head.record), race.why_whole_runs)
+    return Pairing(base, head, judge_pairs(base.record, head.record, rules), race.why_whole_runs)
+
+
+def add_rounds(race: Race, rules: Rules, is_clear: Callable[[], bool], progress: Progress) -> None:
+    """Until a look finds them clear, the budget is spent, or a side fails."""
+    sides, started = race.trainings, race.clock.now()
+    for pairs in count(1):
+        pair_started = race.clock.now()
         race.run_round(
             pairs, sides, lambda side, status: progress(f"pair {len(side.record.rounds) + 1}: {status}")
         )
-        if base.record.status is not Status.OK or head.record.status is not Status.OK:
-            return Pairing(base, head, _after_failure(base.record, head.record), race.why_whole_runs)
+        if any(side.record.status is not Status.OK for side in sides):
+            return
         now = race.clock.now()
         is_last = now + (now - pair_started) - started > rules.budget_s or pairs >= LOOKS[-1]
-        if pairs >= rules.fewest_pairs and (is_last or pairs in LOOKS):
-            findings = _judge_pairs(base.record, head.record, rules)
-            if is_last or not _is_unsettled(findings):
-                return Pairing(base, head, findings, race.why_whole_runs)
+        if pairs >= rules.fewest_pairs and (is_last or (pairs in LOOKS and is_clear())):
+            return
 
 
-def _is_unsettled(findings: Sequence[Finding]) -> bool:
+def is_unsettled(findings: Sequence[Finding]) -> bool:
     verdicts = {finding.verdict for finding in findings}
     return Verdict.INCONCLUSIVE in verdicts and Verdict.REGRESSED not in verdicts
 
 
-def _judge_pairs(base: Record, head: Record, rules: Rules) -> list[Finding]:
+def judge_pairs(base: Record, head: Record, rules: Rules) -> list[Finding]:
     pairs = len(head.rounds)
     metrics = [
-        name for name in metrics_of(base) if len(values(base, name)) == len(values(head, name)) == pairs
+        name
+        for name in metrics_of(base)
+        if rules.only_metric in (None, name) and len(values(base, name)) == len(values(head, name)) == pairs
     ]
     risk = FAMILY_RISK / (rules.comparisons * len(metrics) * len(LOOKS))
     return [

@@ -15,6 +15,7 @@ from w2vbench.errors import InputError
 from w2vbench.files.suite_folder import suite_folder
 from w2vbench.frameworks.contract import Framework
 from w2vbench.frameworks.custom import CustomFramework
+from w2vbench.library.bisecting import Bisecting
 from w2vbench.library.outcomes import Findings, Leaderboard, Result
 from w2vbench.library.paired import PairedRuns
 from w2vbench.library.profiled import ProfiledRuns
@@ -22,6 +23,7 @@ from w2vbench.library.racing import Races
 from w2vbench.library.run import Run, Side
 from w2vbench.materials import Materials
 from w2vbench.plan import Entry, Plan, make_plan
+from w2vbench.report.bisected import Bisected
 from w2vbench.report.console import StatusLine, status_on_stderr
 from w2vbench.report.profiles import Profiles
 from w2vbench.report.tuned import Tuned
@@ -112,11 +114,29 @@ class Bench:
 
     def ab(self, base: Side, head: Side, settings: str | Sequence[str] = (), **keywords: Any) -> Findings:
         """Judge the head against the base by paired runs, made now."""
-        options.known_keywords(keywords, *_OF_A_TRAINING, options.PairOptions, options.StrictOptions)
+        options.known_keywords(
+            keywords, *_OF_A_TRAINING, options.PairOptions, options.StrictOptions, options.SideOptions
+        )
         keywords |= {"target": None, "settings": settings or self.plan.options.settings}
         run = Run(self.run.options, self.run.status)  # of its own, since pairs never enter the history
         with run.status:
             return PairedRuns(run, self._materials(keywords)).judge(base, head)
+
+    def bisect(
+        self,
+        good: str,
+        bad: str,
+        side: str | Path,
+        settings: str | Sequence[str] = (),
+        *,
+        metric: str | None = None,
+        **keywords: Any,
+    ) -> Bisected:
+        """Find the commit that made the side slower, larger or worse. `time_budget` is for each comparison."""
+        options.known_keywords(keywords, *_OF_A_TRAINING, options.PairOptions)
+        keywords |= {"target": None, "settings": settings or self.plan.options.settings}
+        with self.run.status:
+            return Bisecting(self.run, self._materials(keywords), str(side), (good, bad), metric).bisect()
 
     def tune(
         self, frameworks: Side | Sequence[Side] = (), settings: str | Sequence[str] = (), **keywords: Any

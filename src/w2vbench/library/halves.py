@@ -7,6 +7,7 @@ from statistics import fmean
 from w2vbench.errors import InputError
 from w2vbench.materials import Materials
 from w2vbench.plan import Entry
+from w2vbench.quality.next_item import BY_SUCCESSORS
 from w2vbench.quality.scorer import Scorer
 from w2vbench.ranking.contestant import MEAN_SCORE, Contestant, main_among
 from w2vbench.ranking.gaps import score_gap
@@ -57,3 +58,8 @@ class Halves:
         if self.score_name in record.floors:
             return {"random vectors": record.floors[self.score_name]}
         return record.counting_floors.get(self.score_name, {})
+
+    def floor_not_beaten(self, record: Record) -> str | None:
+        """A way to score as well while knowing nothing of what belongs together."""
+        floors = {way: value for way, value in self.floors(record).items() if way != BY_SUCCESSORS}
+        return next((way for way, value in floors.items() if value >= (self.score(record) or 0)), None)

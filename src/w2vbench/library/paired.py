@@ -5,8 +5,9 @@ from dataclasses import replace
 from w2vbench.errors import InputError
 from w2vbench.files.masking import masked
 from w2vbench.frameworks.contract import Framework
+from w2vbench.frameworks.sources import Source
 from w2vbench.gate.metrics import Limits
-from w2vbench.gate.pairs import FEWEST_PAIRS, Pairing, Rules, run_pairs
+from w2vbench.gate.pairs import Pairing, Rules, run_pairs
 from w2vbench.gate.verdicts import exit_status
 from w2vbench.library.outcomes import Findings
 from w2vbench.library.run import Run, Side
@@ -29,15 +30,16 @@ class PairedRuns:
         limits = Limits.parse(options.limit)
         scores = self._materials.scorer(self._plan.entries[0]).applicable
         limits.require_known(scores)  # before any slow build
-        sides = {"base": self._side("base", base), "head": self._side("head", head)}
+        sides = dict(zip(("base", "head"), self._run.two_frameworks(base, head, self._plan), strict=True))
+        for (label, framework), side in zip(sides.items(), (base, head), strict=True):
+            self._say(f"{label}: {_description(str(side), framework)}")
         self._say(f"the largest changes that pass: {limits}")
         tasks = self._tasks(sides)
         self._run.get_ready(tasks[0])
         for warning in caveats.between_sides(*sides.values()):
             self._run.warn(warning)
         self._facts += (f"warning: {warning}" for warning in self._run.warnings)
-        fewest_pairs = max(2, options.rounds) if "rounds" in options.model_fields_set else FEWEST_PAIRS
-        rules = Rules(limits, options.time_budget / len(tasks), fewest_pairs, len(tasks))
+        rules = Rules.of(options, len(tasks))
         findings, has_missed = [], False
         for of_base, of_head in tasks:
             pairing = self._pair(of_base, of_head, rules)
@@ -45,12 +47,6 @@ class PairedRuns:
             has_missed |= self._misses_thresholds(pairing, of_head)
         status = 1 if has_missed else exit_status(findings, options.fail_on_inconclusive)
         return Findings(findings, self._facts, status)
-
-    def _side(self, label: str, side: Side) -> Framework:
-        framework = self._run.framework(side, self._plan)
-        version = framework.version()
-        self._say(f"{label}: {masked(str(side))}" + (f", version {version}" if version else ""))
-        return framework
 
     def _tasks(self, sides: dict[str, Framework]) -> list[list[Task]]:
         tasks, task_of = [], self._materials.task
@@ -106,3 +102,9 @@ class PairedRuns:
     def _say(self, fact: str) -> None:
         self._facts.append(fact)
         self._run.status.say(fact)
+
+
+def _description(side: str, framework: Framework) -> str:
+    source, version = Source.of(side), framework.version()
+    parts = masked(side), version and f"version {version}", source.describe_commit() if source else None
+    return ", ".join(filter(None, parts))

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Sequence
 from datetime import UTC, datetime
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +10,9 @@ from w2vbench.files.cache import cache_root
 from w2vbench.files.scratch import clear_leftovers
 from w2vbench.files.writing import WriteError
 from w2vbench.frameworks.contract import Command, Framework
+from w2vbench.frameworks.python_trainer import PythonTrainer
 from w2vbench.frameworks.registry import require_available
+from w2vbench.frameworks.same_dependencies import on_same_dependencies
 from w2vbench.frameworks.sides import choose_side
 from w2vbench.library.outcomes import Result
 from w2vbench.machine.description import Machine, describe_machine
@@ -68,24 +70,39 @@ class Run:
             self.warn(warning)
         for task in tasks:
             options = task.framework.options  # a cluster needs its own copy of each corpus
-            key = task.framework.name, repr(options), options.spark_stage and task.corpus.path
+            key = task.framework.build_key, options.spark_stage and task.corpus.path
             if key not in self._prepared and not prepared_elsewhere:
                 prepare_framework(task.framework, task.job(), self.folder.path, self.status.show)
             self._prepared.add(key)
         self.status.clear()
         self.has_begun = True
 
-    def framework(self, side: Side, plan: Plan) -> Framework:
-        """Find it, and build it if it is another version."""
+    def framework(self, side: Side, plan: Plan, pins: str = "") -> Framework:
+        """Find it, and build it if it is another version, or if its dependencies are pinned."""
 
         def run_untimed(doing: str, command: Command, folder: Path | None) -> None:
             self.folder.claim()
             untimed_runner(self.folder.path, self.status.show)(doing, command, folder)
 
-        side = {one.name: one for one in plan.frameworks}.get(str(side), side)
-        if isinstance(side, Framework):
-            return require_available(side)
-        return choose_side(str(side), plan.options.for_frameworks(), run_untimed, self.status.show)
+        known = {one.name: one for one in plan.frameworks}.get(str(side), side)
+        if isinstance(known, Framework) and not (
+            pins and isinstance(known, PythonTrainer) and known is not side
+        ):
+            return require_available(known)
+        return choose_side(str(side), plan.options.for_frameworks(), run_untimed, self.status.show, pins)
+
+    def two_frameworks(self, base: Side, head: Side, plan: Plan) -> tuple[Framework, Framework]:
+        """The sides of a comparison."""
+        if not plan.options.same_dependencies:
+            return self.framework(base, plan), self.framework(head, plan)
+        builds = on_same_dependencies(
+            partial(self.framework, base, plan), partial(self.framework, head, plan)
+        )
+        if not (isinstance(builds.base, PythonTrainer) and isinstance(builds.head, PythonTrainer)):
+            self.warn(
+                "--same-dependencies has no effect unless both sides are Python frameworks that we install"
+            )
+        return builds.base, builds.head
 
     def train(self, name: str, task: Task, rounds: int) -> Result:
         """Alone, round by round, until all are done, one fails, or its target is out of reach."""

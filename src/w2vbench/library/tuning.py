@@ -1,11 +1,9 @@
 """Search the settings on one half of the questions, and judge the winner on the other."""
 
-import hashlib
 import os
 import time
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from itertools import count
 
 from w2vbench.errors import InputError
 from w2vbench.files.writing import atomic_write
@@ -48,7 +46,8 @@ class Tuning:
             )
         self._halves = Halves(materials, starts)
         work = [blank_record("", task).model_dump_json() for task in tasks]
-        folder = _folder_for(run, [work, sorted(fixed), limits, self._options.seed, run.machine.hardware()])
+        search = [work, sorted(fixed), limits, self._options.seed, run.machine.hardware()]
+        folder = RunFolder.of_search(run.output, "tune", search, _CHART)
         self._run = Run(run.options, run.status, folder)
         self._run.resumed.clear()  # the test is always made afresh
         self._run.get_ready(tasks)
@@ -158,7 +157,18 @@ class Tuning:
         return training
 
     def _outcome(self, default: Training, best: Training) -> Tuned:
-        run, halves, framework = self._run, self._halves, best.task.framework
+        run, halves, rejection = self._run, self._halves, None
+        if (
+            best is not default
+            and not self._trials[0].fault
+            and (way := halves.floor_not_beaten(best.record))
+        ):
+            rejection = (
+                f"the best trial's {halves.score_name} of {halves.score(best.record):.3f} does not beat {way}"
+            )
+            run.output.vectors(best.task.id).unlink(missing_ok=True)
+            best = default
+        framework = best.task.framework
         low, high = (0.0, 0.0) if default is best else halves.interval_of_gain(default.record, best.record)
         tuned = Tuned(
             framework=framework.name,
@@ -174,6 +184,7 @@ class Tuning:
             trials=self._trials,
             records=(default.record, best.record),
             limits=self._limits,
+            rejection=rejection,
             framework_file=os.path.relpath(framework.path)
             if isinstance(framework, CustomFramework)
             else None,
@@ -183,13 +194,3 @@ class Tuning:
         with atomic_write(tuned.chart) as page:
             page.write(chart_page(tuned, [start.framework.name for start in self._starts]).encode())
         return tuned
-
-
-def _folder_for(run: Run, search: object) -> RunFolder:
-    """A search that was killed finds its folder again. One that ended has its chart, and is not reused."""
-    key = hashlib.sha256(ascii(search).encode()).hexdigest()[:12]
-    places = (run.output.runs / f"tune-{key}-{number}" for number in count(1))
-    folder = RunFolder(next(place for place in places if not (place / _CHART).exists()))
-    if not folder.claim():
-        raise InputError(f"this search is already running, in {folder.path}; wait for it to end")
-    return folder

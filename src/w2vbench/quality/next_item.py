@@ -14,6 +14,7 @@ from w2vbench.quality.score import Score, is_applicable, share_interval
 from w2vbench.quality.vectors import Case, Matrix, Vectors, unit_rows
 
 HIT_RATE, NDCG = "hit_rate", "ndcg"
+BY_SUCCESSORS = "the commonest successors"  # the one floor that looks at the query
 TOP = 10
 _CANDIDATES_AT_ONCE, _LINES_AT_ONCE = 1_024, 5_000
 _ROUNDING = 1e-6
@@ -41,9 +42,7 @@ class NextItems:
         queries, targets = np.array([[row_of.get(item, -1) for item in pair] for pair in questions]).T
         by_popularity = np.where(targets < 0, TOP, targets - ((queries >= 0) & (queries < targets)))
         by_successors = _ranks_among_successors(queries, targets, sessions, row_of)
-        return cls(
-            questions, {"the most popular items": by_popularity, "the commonest successors": by_successors}
-        )
+        return cls(questions, {"the most popular items": by_popularity, BY_SUCCESSORS: by_successors})
 
     @property
     def content(self) -> object:

@@ -2,13 +2,15 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
+from textwrap import indent
 
 from rich import box
 from rich.console import Console
 from rich.table import Table
 
+from w2vbench.errors import without_control_codes
 from w2vbench.report.console import print_table
 from w2vbench.report.escaping import as_markdown_text
 from w2vbench.results.record import COSTS, Finding, Verdict
@@ -36,7 +38,10 @@ def as_json(findings: Sequence[Finding]) -> str:
     return json.dumps([finding.model_dump(mode="json") for finding in findings], indent=2)
 
 
-def as_markdown(findings: Sequence[Finding], preamble: Sequence[str]) -> str:
+def as_markdown(
+    findings: Sequence[Finding], preamble: Sequence[str], commands: Mapping[str, str] = {}
+) -> str:
+    """`commands` are those to run next, by what each one finds."""
     lines = [
         f"### w2vbench: {as_markdown_text(summary(findings))}",
         "",
@@ -56,6 +61,8 @@ def as_markdown(findings: Sequence[Finding], preamble: Sequence[str]) -> str:
             "",
         ]
         lines += (f"- {as_markdown_text(note)}" for note in _notes(group))
+    for aim, command in commands.items():  # indented, since no text can end such a block early
+        lines += ["", f"To find {aim}, run:", "", indent(without_control_codes(command), "    ")]
     return "\n".join(lines).rstrip() + "\n"
 
 
@@ -63,6 +70,11 @@ def in_one_line(finding: Finding) -> str:
     metric, change, interval, verdict = _cells(finding)
     figures = f"{change} ({interval})" if interval else None
     return f"{metric} {verdict}: " + "; ".join(filter(None, [figures, finding.note]))
+
+
+def change_with_interval(finding: Finding) -> str:
+    _, change, interval, _ = _cells(finding)
+    return f"{change} ({interval})"
 
 
 def summary(findings: Sequence[Finding]) -> str:

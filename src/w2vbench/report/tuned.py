@@ -38,6 +38,7 @@ class Tuned:
     records: tuple[Record, Record]  # of the default and of the winner
     limits: TuneOptions
     framework_file: str | None  # of a trainer of the user's
+    rejection: str | None = None  # why the default stays, though a trial may have scored higher
 
     @property
     def is_gain(self) -> bool:
@@ -80,7 +81,9 @@ def _sentences(tuned: Tuned) -> Iterator[str]:
     default, best = tuned.records
     before = f"{tuned.default:.3f} for {wording.training(default)}"
     gain = f"{tuned.best - tuned.default:+.3f} (95% interval {wording.interval(tuned.score, tuned.low, tuned.high)})"
-    if default is best:
+    if tuned.rejection:
+        yield f"No gain: {tuned.rejection}, so the default ({tuned.default:.3f}) stays."
+    elif default is best:
         yield f"No gain: no trial beat the default, whose {tuned.score} is {tuned.default:.3f}."
     elif tuned.is_gain:
         yield f"The winner's {tuned.score} is {tuned.best:.3f}, against {before}: a gain of {gain}."
@@ -150,7 +153,11 @@ def chart_page(tuned: Tuned, frameworks: Sequence[str]) -> str:
     marked = {
         "over a limit": ([one for one in scored if one.fault], "x-thin-open", 8),
         "the default": (tuned.trials[:1], "square-open", 16),
-        "the winner": ([max(usable, key=lambda one: one.score or 0)], "circle-open", 18),
+        "the best trial" if tuned.rejection else "the winner": (
+            [max(usable, key=lambda one: one.score or 0)],
+            "circle-open",
+            18,
+        ),
     }
     for name, (trials, symbol, size) in marked.items():
         traces += [points(name, trials, marker={"symbol": symbol, "size": size, "color": "#444"})] * bool(

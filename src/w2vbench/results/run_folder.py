@@ -1,14 +1,17 @@
 """One run's own folder: its logs, its journal, and what it takes to resume it."""
 
+import hashlib
 import secrets
 from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
+from itertools import count
 from pathlib import Path
 from typing import Annotated, Any
 
 from filelock import FileLock, Timeout
 from pydantic import BaseModel, PlainSerializer, ValidationError
 
+from w2vbench.errors import InputError
 from w2vbench.files.masking import masked, masked_words
 from w2vbench.files.writing import atomic_write, writing_to
 from w2vbench.machine.description import Machine
@@ -45,6 +48,16 @@ class RunFolder:
     def new(cls, output: OutputFolder) -> "RunFolder":
         """Nothing is written before `claim`."""
         return cls(output.runs / f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(3)}")
+
+    @classmethod
+    def of_search(cls, output: OutputFolder, kind: str, search: object, last_file: str) -> "RunFolder":
+        """A search that was killed finds its folder again. One that ended has its last file, and is not reused."""
+        key = hashlib.sha256(ascii(search).encode()).hexdigest()[:12]
+        places = (output.runs / f"{kind}-{key}-{number}" for number in count(1))
+        folder = cls(next(place for place in places if not (place / last_file).exists()))
+        if not folder.claim():
+            raise InputError(f"this search is already running, in {folder.path}; wait for it to end")
+        return folder
 
     @classmethod
     def resumable(cls, output: OutputFolder, flags: Mapping[str, Any]) -> "RunFolder | None":

@@ -61,7 +61,7 @@ def between_sides(base: Framework, head: Framework) -> list[str]:
         return []
     return [
         f"the sides also differ in {', '.join(changes)}, which may change time and memory too; "
-        "to judge the framework alone, give both sides the same versions of those packages"
+        "to judge the framework alone, add --same-dependencies"
     ]
 
 

@@ -6,6 +6,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from w2vbench.errors import InputError
+from w2vbench.files.git import VARIABLES_OF_A_REPOSITORY
 from w2vbench.files.masking import masked
 from w2vbench.files.scratch import scratch_path
 from w2vbench.files.writing import slug, writing_to
@@ -24,7 +25,7 @@ _THREAD_CAPS = (
     "NUMEXPR_NUM_THREADS",
 )
 # Without byte code, every start-up would time the compiler. A safe path would hide the linked trainers.
-_WITHHELD = ("PYTHONDONTWRITEBYTECODE", "PYTHONSAFEPATH", "PYTEST_")
+_WITHHELD = ("PYTHONDONTWRITEBYTECODE", "PYTHONSAFEPATH", "PYTEST_", *VARIABLES_OF_A_REPOSITORY)
 
 
 def _inherited() -> dict[str, str]:

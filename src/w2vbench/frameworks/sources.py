@@ -1,0 +1,96 @@
+"""The TOML file or source folder behind a side, as it is now or as it was at a git commit."""
+
+import hashlib
+import os
+import shutil
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Self
+
+from w2vbench.errors import InputError
+from w2vbench.files.cache import cached_in_place
+from w2vbench.files.git import Repository, short
+from w2vbench.frameworks.registry import BUILT_IN
+from w2vbench.progress import Progress
+
+
+@dataclass(frozen=True)
+class Source:
+    """`mine.toml` or `gensim@./checkout`, either of which may end in `@REF`."""
+
+    framework: str | None  # None for a TOML file
+    given_path: str
+    ref: str | None = None
+
+    @classmethod
+    def of(cls, side: str) -> Self | None:
+        """None for a side that has neither, such as `gensim@4.3.3`."""
+        name, _, spec = side.partition("@")
+        framework = name if any(adapter.name == name for adapter in BUILT_IN) else None
+        text, exists = (spec, os.path.isdir) if framework else (side, os.path.isfile)
+        parts = text.split("@")
+        for count in range(len(parts), 0, -1):  # a path may have an @ in it, and so may a ref
+            source = cls(framework, "@".join(parts[:count]), "@".join(parts[count:]) or None)
+            if source.given_path not in ("", framework) and exists(source.path):
+                return source
+        return None
+
+    def __str__(self) -> str:
+        return "@".join(filter(None, [self.framework, self.given_path, self.ref]))
+
+    def at(self, ref: str | None) -> Self:
+        return replace(self, ref=ref)
+
+    @property
+    def path(self) -> Path:
+        return Path(os.path.expanduser(self.given_path)).absolute()  # noqa: PTH111 (Path's raises on ~typo)
+
+    @property
+    def folder(self) -> Path:
+        return self.path if self.framework else self.path.parent
+
+    @property
+    def repository(self) -> Repository:
+        return Repository.holding(self.folder)
+
+    def commit(self) -> str | None:
+        """That of its ref, or else the one that is checked out, if it is kept in git."""
+        if self.ref:
+            return self.repository.commit(self.ref)
+        try:
+            return self.repository.commit("HEAD") if self.repository.tracks(self.folder) else None
+        except InputError:
+            return None
+
+    def describe_commit(self) -> str | None:
+        if not (commit := self.commit()):
+            return None
+        is_changed = not self.ref and self.repository.has_changes()
+        return f"commit {self.repository.title(commit)}" + " with uncommitted changes" * is_changed
+
+    def checked_out(self, build: Callable[[Path], None], progress: Progress) -> Path:
+        """Its path in a cached checkout of the ref, which `build` gets once.
+
+        A commit that has no such TOML file gets today's, so that one written now can search the past.
+        """
+        repository = self.repository
+        commit, inside = repository.commit(self.ref or "HEAD"), self._place_in(repository)
+
+        def make(checkout: Path) -> None:
+            progress(f"checking out {short(commit)}")
+            repository.check_out(commit, checkout)
+            if not (path := checkout / inside).exists():
+                if self.framework:
+                    raise InputError(f"commit {short(commit)} has no folder {inside}")
+                path.parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(self.path, path)
+            build(path)
+
+        recipe = os.fsencode(inside) + (b"" if self.framework else self.path.read_bytes())
+        key = f"commits/{commit}-{hashlib.sha256(recipe).hexdigest()[:12]}"
+        return cached_in_place(key, make, progress) / inside
+
+    def _place_in(self, repository: Repository) -> Path:
+        folder = self.folder.resolve().relative_to(repository.top)
+        return folder if self.framework else folder / self.path.name
