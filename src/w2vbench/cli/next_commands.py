@@ -1,4 +1,4 @@
-"""What to run after `ab` has found a regression."""
+"""What to run after `ab` or `bisect` has found a regression."""
 
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
@@ -27,6 +27,11 @@ def next_commands(
     if TIME in metrics:
         commands["the function"] = ["profile", base, head, *_spelled(flags, _NOT_FOR_PROFILE)]
     return {aim: shlex.join(masked_words(["w2vbench", *words])) for aim, words in commands.items()}
+
+
+def flags_for_profile(flags: Mapping[str, Any]) -> list[str]:
+    """Without --settings, of which it takes only the one that regressed."""
+    return masked_words(_spelled(flags, _NOT_FOR_PROFILE | {"settings"}))
 
 
 def _search_between(base: str, head: str) -> list[str] | None:

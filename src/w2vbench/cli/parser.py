@@ -23,7 +23,14 @@ from w2vbench.flags import (
     add_flags,
     flags_of,
 )
-from w2vbench.options import TIME_BUDGET_S, FrameworkOptions, PairOptions, PaperOptions, SideOptions, TuneOptions
+from w2vbench.options import (
+    TIME_BUDGET_S,
+    FrameworkOptions,
+    PairOptions,
+    PaperOptions,
+    SideOptions,
+    TuneOptions,
+)
 
 _HISTORY = Flag(
     "history",
@@ -209,13 +216,14 @@ def _add_profile(profile: ArgumentParser) -> None:
     profile.add_argument("head", nargs="?", metavar="HEAD", help="a second side, to compare with the first")
     own = [
         Flag("profiler", "NAME", "py-spy, jfr or perf (default: the one that suits the side)"),
+        *flags_of(SideOptions),
         Flag("json", None, "print JSON"),
     ]
     add_flags(own, profile.add_argument)
     _add_run_flags_unlisted(profile, _NOT_FOR_AB)
     profile.epilog = (
         "It trains once, with sg-ns or the first of --settings. The flags of `w2vbench run` for the corpus, the "
-        "training and single frameworks work too, as in: w2vbench profile gensim@4.3.3 gensim --epochs 2"
+        "training and single frameworks work too, as in: w2vbench profile gensim@4.3.3 gensim --same-dependencies"
     )
 
 

@@ -163,7 +163,7 @@ class Bench:
         self, side: Side, head: Side | None = None, *, profiler: str | None = None, **keywords: Any
     ) -> Profiles:
         """Train once under a profiler, with sg-ns or the first of `settings`. A `head` is compared with the side."""
-        options.known_keywords(keywords, *_OF_A_TRAINING, {"settings"})
+        options.known_keywords(keywords, *_OF_A_TRAINING, options.SideOptions, {"settings"})
         settings = options.ChoiceOptions.read(self._keywords | keywords).settings[:1] or ["sg-ns"]
         run = Run(self.run.options, self.run.status)  # of its own, since a profiled time is no result
         with run.status:

@@ -1,6 +1,5 @@
 """`Bench.bisect`: confirm a regression between two commits, and halve the commits between them until one is left."""
 
-import shlex
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
@@ -147,9 +146,12 @@ class Bisecting:
             case False:
                 return self._result(Answer.CREEP, state)
         result = self._result(Answer.RANGE if suspects[1:] else Answer.COMMIT, state, suspects)
-        sides = (str(self._source.at(short(commit))) for commit in (before, last))
-        profile = shlex.join(["w2vbench", "profile", *sides]) if state.regression.metric == TIME else None
-        return replace(result, across=blame.across(*records), next_command=profile)
+        result = replace(result, across=blame.across(*records))
+        if state.regression.metric != TIME:
+            return result
+        sides = [str(self._source.at(short(commit))) for commit in (before, last)]
+        alike = ["--same-dependencies"] * self._races.share_dependencies
+        return replace(result, profile_words=[*sides, *alike, "--settings", setting.name])
 
     def _race(
         self, commits: Sequence[str], setting: NamedSetting, ask: Callable[..., object]

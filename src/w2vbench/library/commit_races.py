@@ -35,6 +35,10 @@ class CommitRaces:
     def __init__(self, run: Run, materials: Materials, source: Source, good: str, bad: str) -> None:
         self._run, self._materials, self._source, self._ends = run, materials, source, (good, bad)
 
+    @property
+    def share_dependencies(self) -> bool:
+        return bool(self._end_builds.pins)
+
     def suitable(self, settings: Sequence[NamedSetting]) -> list[NamedSetting]:
         """Those that both ends can train."""
         reasons = [

@@ -38,7 +38,12 @@ class ProfiledRuns:
 
     def profile(self, sides: Sequence[Side]) -> Profiles:
         run = self._run
-        tasks = [self._task(side) for side in sides]
+        frameworks = (
+            run.two_frameworks(sides[0], sides[1], self._plan)
+            if sides[1:]
+            else [run.framework(sides[0], self._plan)]
+        )
+        tasks = list(map(self._task, frameworks))
         run.folder.claim()
         profilers = [self._profiler(task) for task in tasks]
         run.get_ready(tasks)
@@ -50,9 +55,9 @@ class ProfiledRuns:
         profiles = list(map(self._profile, names, stems, tasks, profilers))
         return Profiles(tasks[0].setting.label, profiles, self._changes(profiles), run.warnings)
 
-    def _task(self, side: Side) -> Task:
+    def _task(self, framework: Framework) -> Task:
         plan = self._plan
-        entry = Entry(self._run.framework(side, plan), plan.settings[0], plan.corpus.name)
+        entry = Entry(framework, plan.settings[0], plan.corpus.name)
         if entry.skip_reason:
             raise InputError(f"nothing to train: {entry.skip_reason}; choose another with --settings")
         return self._materials.task(entry)

@@ -1,5 +1,6 @@
 """The end of a bisection: the commit to blame, or why there is none."""
 
+import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -30,7 +31,7 @@ class Bisected:
     titles: Mapping[str, str] = field(default_factory=dict)  # of the commits, by full hash, oldest first
     across: Finding | None = None
     skipped: Sequence[str] = ()
-    next_command: str | None = None
+    profile_words: Sequence[str] = ()  # for `w2vbench profile`, to find the function that got slower
 
     @property
     def commits(self) -> list[str]:
@@ -93,8 +94,8 @@ def _sentences(result: Bisected, across: Finding) -> Iterator[str]:
         yield "The same command goes on from here; give it a larger --time-budget."
     elif _largest(across) < min(abs(whole.low or 0), abs(whole.high or 0)):
         yield "So other commits add to it. To find the next, bisect from here to the bad end."
-    if result.next_command:
-        yield f"To find the function, run this with the same flags for the training: {result.next_command}"
+    if result.profile_words:
+        yield f"To find the function, run: w2vbench profile {shlex.join(result.profile_words)}"
 
 
 def _largest(finding: Finding) -> float:
