@@ -67,7 +67,7 @@ def test_the_page_for_researchers_leads_from_a_trainer_to_a_table(tmp_path, requ
     done = shell(commands, tmp_path)
 
     assert "mine passes" in done.stdout
-    rows = re.findall(r"^(\S.*?) & \S*\d", (tmp_path / "table.tex").read_text(), re.MULTILINE)
+    rows = re.findall(r"^([^&\n]+) & \S*\d", (tmp_path / "table.tex").read_text(), re.MULTILINE)
     assert sorted(rows) == ["Fixed window", "gensim", "word2vec (C)"]
 
 

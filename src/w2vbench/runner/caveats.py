@@ -27,12 +27,12 @@ def before_training(task: Task) -> list[str]:
         )
     if not corpus.holdout:
         caveats.append(
-            "--holdout 0 leaves no text for the heldout score, which checks that a training learned; "
+            "--holdout 0 leaves no text for the heldout score, so its check that a training learned is off; "
             "check another score with --min-quality, such as wordsim353=0.3"
         )
     elif not task.scorer.applicable["heldout"]:
         caveats.append(
-            f"{corpus.name} is too small to judge by the heldout score, which checks that a training learned; "
+            f"{corpus.name} is too small to judge by the heldout score, so its check that a training learned is off; "
             "use more text or a larger --holdout"
         )
     return caveats

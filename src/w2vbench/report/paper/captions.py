@@ -41,7 +41,7 @@ _FAILURES = {
 
 
 def subject(rows: Sequence[Row], names: Names) -> str:
-    """Such as `skip-gram with negative sampling on text8 (17,005,207 tokens, vocabulary of 71,290)`."""
+    """Such as `CBOW with negative sampling on news.txt (500,000 tokens, vocabulary of 9,000)`."""
     objectives = wording.listed(list(dict.fromkeys(map(objective, rows))))
     corpora = [row.record.corpus for row in rows if row.record]
     text = f"{objectives} on {names.corpus(rows[0].corpus)}"
@@ -112,8 +112,8 @@ def set_up(board: Board, rows: Sequence[Row], names: Names) -> Iterator[str]:
     if settings := list(_shared_settings(rows)):
         yield f"Settings: {', '.join(settings)}"
     by_framework = grouped((row.record for row in rows if row.record), lambda record: record.framework)
-    if by_framework:
-        yield f"Versions: {'; '.join(_implementation(records, names) for records in by_framework)}"
+    if known := list(filter(None, (_implementation(records, names) for records in by_framework))):
+        yield f"Versions: {'; '.join(known)}"
     timed = [row.record for row in rows if row.record and row.is_timed]
     if timed[1:]:
         yield f"Trainings ran {_either(_TIMINGS[record.timing] for record in timed)}"
@@ -137,8 +137,8 @@ def _implementation(records: Sequence[Record], names: Names) -> str:
     if ignored := dict.fromkeys(_SETTINGS.get(name, name) for record in records for name in record.ignored):
         remarks.append(f"ignores the {wording.listed(list(ignored))}")
     version = _either(record.framework_version for record in records)
-    text = f"{names.framework(records[0].framework)} {version}".strip()
-    return f"{text} ({', '.join(remarks)})" if remarks else text
+    facts = " ".join(filter(None, [version, f"({', '.join(remarks)})" * bool(remarks)]))
+    return facts and f"{names.framework(records[0].framework)} {facts}"
 
 
 def _either(texts: Iterable[str | None]) -> str:
