@@ -1,7 +1,5 @@
 PYTHON ?= python3
-VENV := .venv
-BIN := $(VENV)/bin
-INSTALL := $(BIN)/python -m pip install --constraint constraints.txt
+BIN := .venv/bin
 # More flags for `make bench` and `make test`, such as ARGS="-k gensim".
 ARGS ?=
 # Many images set this, and then each of the tests' child processes would compile the package anew.
@@ -9,19 +7,13 @@ unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: setup bench test test-quick lint constraints
 
-setup: $(VENV)/.installed
+setup:
+	@$(PYTHON) scripts/set_up everything
 
-# The C tool is compiled for this very CPU, so it never comes from pip's cache. Without it the rest still runs.
-$(VENV)/.installed: pyproject.toml constraints.txt
-	@$(PYTHON) -c 'import sys; sys.exit(None if (3, 11) <= sys.version_info < (3, 14) else "Python 3.11 to 3.13 is needed: make PYTHON=python3.13 ...")'
-	$(PYTHON) -m venv $(VENV)
-	$(INSTALL) --editable '.[dev,spark]'
-	$(INSTALL) tensorflow || echo "TensorFlow could not be installed, so it will be skipped."
-	$(INSTALL) --no-cache-dir word2vec || echo "The C tool was not built, so originalc will be skipped."
-	touch $@
-
-bench: setup
-	$(BIN)/pytest --rounds 1 $(ARGS)
+# Flags may leave frameworks out, so with them there is no first look, and nothing is built ahead.
+bench:
+	@$(PYTHON) scripts/set_up frameworks $(if $(ARGS),,--first-look)
+	@$(BIN)/pytest -qq -o console_output_style=classic --rounds 1 $(ARGS)
 
 test: setup
 	$(BIN)/pytest tests -n auto --maxprocesses 4 --dist loadfile $(ARGS)

@@ -11,6 +11,7 @@ from w2vbench.options import RunOptions
 from w2vbench.ranking.contestant import MEAN_SCORE
 from w2vbench.report import wording
 from w2vbench.report.overview import grouped
+from w2vbench.report.terminal import print_in_brief
 from w2vbench.runner import caveats
 from w2vbench.runner.race import Race
 from w2vbench.runner.training import Task, Training
@@ -50,7 +51,31 @@ class Races:
             self._hold(trainings, rounds)
             self._waiting.remove(field)
             self._results |= {one.record.name: self._run.outcome(one) for one in trainings}
+            if self._waiting:
+                self._show_so_far(trainings)
         return self._results[name]
+
+    def _show_so_far(self, trainings: Sequence[Training]) -> None:
+        status = self._run.status
+        status.clear()
+        if len(trainings) > 1:
+            print_in_brief(status.console, self._run.board([one.record for one in trainings]))
+        if (left_s := self._seconds_left()) is not None:
+            status.say(
+                f"{wording.counted(len(self._waiting), 'race')} to go, {wording.duration(left_s)}\n", "bold"
+            )
+
+    def _seconds_left(self) -> float | None:
+        """The rest of the budget, or else what the rounds so far suggest, token for token."""
+        if budget_s := self._options.given_budget_s:
+            return budget_s - self._spent_s
+        records, done, to_do = self._run.records(), 0, 0
+        for name, task in self._tasks.items():
+            rounds = len(records[name].rounds) if name in records else 0
+            done += rounds * task.corpus.summary.tokens
+            if any(name in field for field in self._waiting):
+                to_do += (self._options.rounds - rounds) * task.corpus.summary.tokens
+        return self._spent_s * to_do / done if done else None
 
     def _hold(self, trainings: Sequence[Training], count: int) -> None:
         run, budget_s, first = self._run, self._options.given_budget_s, trainings[0].record

@@ -18,7 +18,8 @@ from w2vbench.plugin.saving import Destinations, write_reports
 from w2vbench.plugin.sharing import add_trainings, as_plain_json, checks_any, set_apart
 from w2vbench.report.console import plain_console, status_on_stderr
 from w2vbench.report.findings import print_findings
-from w2vbench.report.terminal import print_run
+from w2vbench.report.overview import Overview
+from w2vbench.report.terminal import print_choices, print_evidence
 from w2vbench.results.history import History
 from w2vbench.results.journal import parse_entry
 from w2vbench.results.record import Record
@@ -172,7 +173,8 @@ class Recorder:
         for run, (result, remarks) in self._saved.items():
             terminalreporter.section("leaderboard")
             terminalreporter.flush()
-            print_run(plain_console(), result)
+            overview = Overview.of_run(result, "this run", {})
+            print_evidence(plain_console(), overview)
             if findings := [finding for record in result.records for finding in record.findings]:
                 baselines = dict.fromkeys(filter(None, (record.baseline for record in result.records)))
                 terminalreporter.line("")
@@ -182,6 +184,8 @@ class Recorder:
             terminalreporter.line("\n".join(["", *remarks]))
             if run.folder.note():
                 terminalreporter.line("--resume will run what is missing")
+            terminalreporter.flush()
+            print_choices(plain_console(), overview)
         for error in self._errors:
             terminalreporter.line(f"ERROR: {error}", red=True)
 

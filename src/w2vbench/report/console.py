@@ -40,6 +40,11 @@ def as_text(print_to: Callable[[Console], None]) -> str:
     return text.getvalue().strip("\n")
 
 
+def say(console: Console, text: str, style: str | None = None) -> None:
+    """A terminal would break the line in the middle of a word. In a log it stays whole, to be searched."""
+    console.print(text, style=style, soft_wrap=not console.is_terminal)
+
+
 def warn(warning: str) -> None:
     print(f"warning: {without_control_codes(warning)}", file=sys.stderr)
 
@@ -90,7 +95,7 @@ class StatusLine:
 
     def say(self, text: str, style: str | None = None) -> None:
         self.clear()
-        self.console.print(text, style=style)
+        say(self.console, text, style)
         self._last_shown = time.monotonic()
 
     def clear(self) -> None:

@@ -1,4 +1,4 @@
-"""The tables that end a run."""
+"""Leaderboards in the terminal: in brief as each race ends, and in full when the run does."""
 
 from collections.abc import Sequence
 
@@ -7,14 +7,17 @@ from rich import box
 from rich.cells import cell_len
 from rich.console import Console
 
+from w2vbench.report import wording
 from w2vbench.report.answer import answers
-from w2vbench.report.console import TABLE_WIDTH, print_table
+from w2vbench.report.choice import choice
+from w2vbench.report.console import TABLE_WIDTH, print_table, say
 from w2vbench.report.notes import skips_and_warnings
-from w2vbench.report.overview import Overview
+from w2vbench.report.overview import Board, Overview
 from w2vbench.report.tables import Table, all_tables
 from w2vbench.results.saved_run import SavedRun
 
 _GAP, _NARROWEST_TEXT = 2, 12
+_ABSENT = " cannot run: "  # in the reason of a skip
 
 
 def print_run(console: Console, run: SavedRun) -> None:
@@ -22,43 +25,73 @@ def print_run(console: Console, run: SavedRun) -> None:
 
 
 def print_overview(console: Console, overview: Overview) -> None:
+    print_evidence(console, overview)
+    print_choices(console, overview)
+
+
+def print_evidence(console: Console, overview: Overview) -> None:
+    """The tables, what was left out, and who leads in what."""
     tables = [table for table in all_tables(overview) if not table.is_minor]
-    shown = {f"Note: {note}." for table in tables for note in table.notes}
+    shown = {f"Note: {note}." for table in tables for note in table.notes}  # cautions stand under their table
     for table in tables:
         print_titled(console, table)
     skips, warnings = skips_and_warnings(overview)
     if skips or warnings:
         console.print()
-    for lines, style in (skips, "dim"), (warnings, "yellow"):
+    for lines, style in (_with_absences_folded(skips, overview), "dim"), (warnings, "yellow"):
         for line in lines:
-            console.print(line, style=style)
+            say(console, line, style)
     has_rivals = len({row.framework for row in overview.current}) > 1
     for answer in (answer for answer in answers(overview) if has_rivals or answer.choice):
-        console.print(f"\n{answer.title}, in short", style="bold")
-        for line in (
-            line for line in answer.sentences if line not in shown
-        ):  # cautions stand under its table
-            _say(console, line)
-        if answer.choice:
-            _say(console, answer.choice, "bold")
+        say(console, f"\n{answer.title}, in short", "bold")
+        for line in (line for line in answer.sentences if line not in shown):
+            say(console, line)
 
 
-def _say(console: Console, text: str, style: str | None = None) -> None:
-    """A terminal would break the line in the middle of a word. In a log it stays whole, to be searched."""
-    console.print(text, style=style, soft_wrap=not console.is_terminal)
+def print_choices(console: Console, overview: Overview) -> None:
+    for board in overview.boards:
+        if text := choice(board):
+            say(console, f"\nThe choice for {board.title}", "bold")
+            say(console, text)
+
+
+def print_in_brief(console: Console, board: Board) -> None:
+    """While a run goes on: as much of a leaderboard as fits on one line for each row, and its choice."""
+    for table in all_tables(Overview(board.rows, board.rows))[:1]:
+        say(console, f"\n{table.title}", "bold")
+        if table.rows:
+            _draw(console, table, _parts(table)[0])
+        for line in table.failures:
+            say(console, line, "red")
+    if text := choice(board):
+        say(console, text)
+
+
+def _with_absences_folded(skips: Sequence[str], overview: Overview) -> list[str]:
+    """Frameworks that are not here take one line, which has room for one reason at most."""
+    if sum(_ABSENT in line for line in skips) < 2:
+        return list(skips)
+    absent = dict.fromkeys(
+        skip.framework for origin in overview.origins for skip in origin.skips if _ABSENT in skip.reason
+    )
+    names = [name for name in absent if not name.endswith("-gpu")]
+    if on_gpu := len(absent) - len(names):
+        names.append(wording.counted(on_gpu, "GPU build"))
+    others = [line for line in skips if _ABSENT not in line]
+    return [*others, f"not run: {wording.listed(names)}; `w2vbench doctor` says why"]
 
 
 def print_titled(console: Console, table: Table) -> None:
     console.print()
-    _say(console, table.title, "bold")
-    _say(console, table.caption, "dim")
+    say(console, table.title, "bold")
+    say(console, table.caption, "dim")
     for number, columns in enumerate(_parts(table) if table.rows else []):
         if number:
             console.print()
         _draw(console, table, columns)
     for lines, style in (table.notes, "dim"), (table.failures, "red"):
         for line in lines:
-            _say(console, line, style)
+            say(console, line, style)
 
 
 def _parts(table: Table) -> list[list[int]]:

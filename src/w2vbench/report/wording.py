@@ -33,6 +33,14 @@ def headline_scores(finished: Round) -> list[str]:
     return [name for name in finished.whole_scores if finished.quality[name] is not None]
 
 
+def duration(seconds: float) -> str:
+    """Of an estimate."""
+    if seconds < 85:
+        return f"about {max(10, round(seconds, -1)):.0f} seconds"
+    minutes = max(2, round(seconds / 60))
+    return f"about {minutes} minutes" if minutes < 120 else f"about {minutes / 60:.0f} hours"
+
+
 def money(amount: float) -> str:
     """In the unit of the user's price. One training often costs a fraction of a cent."""
     return f"{amount:,.{max(2, 2 - math.floor(math.log10(amount)))}f}"
