@@ -1,17 +1,17 @@
-PYTHON ?= python3
 BIN := .venv/bin
+PYTHON ?= $(or $(wildcard $(BIN)/python),python3)
 # More flags for `make bench` and `make test`, such as ARGS="-k gensim".
 ARGS ?=
 # Many images set this, and then each of the tests' child processes would compile the package anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: setup bench test test-quick lint constraints
+.PHONY: setup bench test test-quick lint constraints supported-python
 
-setup:
+setup: supported-python
 	@$(PYTHON) scripts/set_up everything
 
 # Flags may leave frameworks out, so with them there is no first look, and nothing is built ahead.
-bench:
+bench: supported-python
 	@$(PYTHON) scripts/set_up frameworks $(if $(ARGS),,--first-look)
 	@$(BIN)/pytest -qq -o console_output_style=classic --rounds 1 $(ARGS)
 
@@ -32,3 +32,6 @@ lint: setup
 constraints: setup
 	$(BIN)/uv pip compile pyproject.toml --all-extras --python-version 3.11 --python-platform linux --quiet \
 		--no-annotate --custom-compile-command "make constraints" --output-file constraints.txt $(ARGS)
+
+supported-python:
+	@$(PYTHON) -c 'import sys; sys.exit(None if (3, 11) <= sys.version_info < (3, 14) else "Python 3.11 to 3.13 is needed: make PYTHON=python3.13 ...")'

@@ -31,9 +31,17 @@ CORE = Step("core", "Installing w2vbench and gensim", [install("--editable", "."
 # It is compiled for this very CPU, so it never comes from a cache.
 C_TOOL = Step("originalc", "Compiling the C tool", [install("--no-cache", "word2vec")], is_optional=True)
 TENSORFLOW = Step("tensorflow", "Installing TensorFlow (600 MB)", [install("tensorflow")], is_optional=True)
-# Spark imports these only once it trains, so its warm-up would leave them for round 1 to compile.
-SPARK_LATE_IMPORTS = [PYTHON, "-c", "import pyspark.sql.classic.dataframe, pyspark.testing.utils"]
-SPARK = Step("spark", "Installing Spark (450 MB)", [install("pyspark"), SPARK_LATE_IMPORTS], is_optional=True)
+SPARK = Step(
+    "spark",
+    "Installing Spark (450 MB)",
+    [
+        # It comes as source, and half the work of making its wheel would go into compressing jars again.
+        install("pyspark", "--config-settings-package", "pyspark:--build-option=--compression=stored"),
+        # It imports these only once it trains, so its warm-up would leave them for round 1 to compile.
+        [PYTHON, "-c", "import pyspark.sql.classic.dataframe, pyspark.testing.utils"],
+    ],
+    is_optional=True,
+)
 TOOLS = Step("tools", "Installing the tools for tests and notebooks", [install("--editable", ".[dev,spark]")])
 
 
@@ -44,8 +52,6 @@ def main() -> None:
         "--first-look", action="store_true", help="race the first two frameworks before installing the rest"
     )
     arguments = parser.parse_args()
-    if not (3, 11) <= sys.version_info < (3, 14):
-        sys.exit("Python 3.11 to 3.13 is needed: make PYTHON=python3.13 ...")
 
     def take(step: Step, meanwhile: str) -> None:
         take_step(step, meanwhile if arguments.first_look else None)
@@ -53,7 +59,7 @@ def main() -> None:
     take_step(ENVIRONMENT)
     take_step(CORE)
     take(C_TOOL, meanwhile="gensim")
-    if arguments.first_look and not is_done(TENSORFLOW):
+    if arguments.first_look and not stamp(TENSORFLOW).exists():
         subprocess.run([PYTHON, "scripts/first_look.py"])  # if it fails, the whole run will say why
     take(TENSORFLOW, meanwhile="dl4j")
     if arguments.goal == "everything" or shutil.which("java") or os.environ.get("JAVA_HOME"):

@@ -22,7 +22,7 @@ def uv_settings(python: str) -> dict[str, str]:
     pip = _pip_settings(python)
     if bundle := os.environ.get("REQUESTS_CA_BUNDLE") or os.environ.get("CURL_CA_BUNDLE"):
         pip.setdefault("cert", bundle)
-    uv = {variable: " ".join(pip[name].split()) for name, variable in _VARIABLES.items() if pip.get(name)}
+    uv = {variable: " ".join(pip[name].split()) for name, variable in _VARIABLES.items() if name in pip}
     # pip passes over a folder that is not there, and uv would stop.
     if links := [link for link in pip.get("find-links", "").split() if "://" in link or Path(link).exists()]:
         uv["UV_FIND_LINKS"] = ",".join(links)
@@ -43,4 +43,5 @@ def _pip_settings(python: str) -> dict[str, str]:
         name: ast.literal_eval(value)
         for section in _SECTIONS
         for name, value in re.findall(rf"^{section}\.([\w-]+)=(.+)", listed, re.MULTILINE)
+        if value != "''"
     }

@@ -48,5 +48,5 @@ class Installed:
     def check_that_gensim_runs(self, folder):
         output = self.run(folder, "-m", "not dl4j")
         assert (folder / "persistent/report.html").stat().st_size > 1_000_000
-        assert "pip install tensorflow" in output
+        assert "\nnot run: originalc, tensorflow, spark, " in output
         assert User(folder).records()["gensim"]["rounds"][0]["quality"]["heldout"] > 0.7
