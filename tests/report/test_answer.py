@@ -5,7 +5,7 @@ import pytest
 from tests.made_up import CORPUS, MACHINE, SETTINGS, changed, raced, record, run
 from w2vbench.report.answer import answers
 from w2vbench.report.html.page import sections
-from w2vbench.report.html.trends import frontier
+from w2vbench.report.html.trade_off import frontier
 from w2vbench.report.overview import Overview
 from w2vbench.report.rows import rows_of_run
 from w2vbench.report.tables import all_tables

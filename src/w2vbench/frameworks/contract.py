@@ -95,6 +95,8 @@ class Framework(ABC):
     ignores: frozenset[str] = frozenset()
     # What it uses if it ignores `ns_exponent`. Where that is not known, it is taken to be the usual one.
     fixed_ns_exponent: float | None = None
+    # What would puzzle someone who reads its command beside the settings. Reports show it.
+    about_its_command: ClassVar[str] = ""
 
     # The line of output with which each phase starts, and the line that gives the percentage done.
     phase_patterns: ClassVar[Mapping[str, str]] = {phase: f"^{PREFIX}phase {phase}$" for phase in PHASES[1:]}

@@ -22,6 +22,7 @@ class Dl4j(Framework):
     name = "dl4j"
     ignores = frozenset({"ns_exponent"})
     fixed_ns_exponent = 0.75
+    about_its_command = "Given w, DL4J draws each window from 1 to 2w − 1. So its --window 3 is window 5."
 
     def version(self) -> str:
         require_java(_OLDEST_JAVA)

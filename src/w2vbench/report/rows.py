@@ -10,7 +10,7 @@ from statistics import median
 
 from w2vbench.corpus.sources import BUILT_IN
 from w2vbench.frameworks import registry
-from w2vbench.frameworks.contract import PHASES, as_flags
+from w2vbench.frameworks.contract import PHASES, Framework, as_flags
 from w2vbench.options import ANALOGY_LIMIT
 from w2vbench.quality.links import LINK_AUC
 from w2vbench.report import wording
@@ -76,8 +76,12 @@ class Row:
         return self.setting.partition("+")[0]
 
     @property
+    def adapter(self) -> type[Framework] | None:
+        return next((adapter for adapter in registry.BUILT_IN if adapter.name == self.framework), None)
+
+    @property
     def is_built_in(self) -> bool:
-        return any(adapter.name == self.framework for adapter in registry.BUILT_IN)
+        return self.adapter is not None
 
     @property
     def is_valid(self) -> bool:

@@ -4,7 +4,6 @@ import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from w2vbench.frameworks import registry
 from w2vbench.frameworks.originalc import OriginalC
 from w2vbench.frameworks.python_trainer import PythonTrainer
 from w2vbench.gate.likeness import changed
@@ -15,8 +14,6 @@ from w2vbench.report.escaping import as_markdown_code, as_markdown_text
 from w2vbench.report.overview import Board, Overview, record_of
 from w2vbench.report.rows import Row
 from w2vbench.results.record import COSTS, MEMORY, TIME
-
-_ADAPTERS = {adapter.name: adapter for adapter in registry.BUILT_IN}
 
 
 @dataclass(frozen=True)
@@ -90,7 +87,7 @@ class HistoryStep:
             yield "Only one of the two counts the memory shared with other programs"
 
     def _of_versions(self) -> Iterator[Remedy]:
-        name, adapter = self.row.framework, _ADAPTERS.get(self.row.framework)
+        name, adapter = self.row.framework, self.row.adapter
         old, new = (record_of(row).framework_version for row in (self.before, self.after))
         if old and new and old != new and adapter and issubclass(adapter, PythonTrainer):
             sides = [f"{name}@{old}", f"{name}@{new}", "--same-dependencies"]
@@ -101,10 +98,10 @@ class HistoryStep:
         if not (old and new) or old == new:
             return
         # After its @, the C tool takes a program. Only a TOML file can say how to build it.
-        side = f"{name}@." if _ADAPTERS.get(name) not in (None, OriginalC) else f"{name}.toml"
+        side = f"{name}@." if self.row.adapter not in (None, OriginalC) else f"{name}.toml"
         if self.is_worse:
             yield Remedy(
-                f"To find the commit, if that repository holds {name} or its trainer",
+                f"To find the commit, if {name} or its trainer is in the repository of these runs",
                 self._command("bisect", old, new, "--side", side, "--metric", self.metric),
             )
         else:

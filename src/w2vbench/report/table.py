@@ -4,6 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TypeVar
 
+from w2vbench.report.rows import Row
+
 T = TypeVar("T")
 
 
@@ -11,6 +13,7 @@ T = TypeVar("T")
 class Cell:
     text: str
     value: float | None = None  # what a figure is sorted by
+    names: Row | None = field(default=None, compare=False)  # the training that a label stands for
 
 
 @dataclass(frozen=True)

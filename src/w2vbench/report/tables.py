@@ -22,12 +22,16 @@ def all_tables(overview: Overview) -> list[Table]:
 
 
 def rankings(overview: Overview) -> list[Table]:
-    tables = []
-    for search in overview.searches:
-        tables += [_search(search), *verdict_tables(search.ranking, [])]
-    for board in overview.boards:
-        tables += [_leaderboard(board), *_all_scores(board), *verdict_tables(board.ranking, board.scores)]
-    return tables
+    of_each = [*map(tables_of_search, overview.searches), *map(tables_of_board, overview.boards)]
+    return [table for tables in of_each for table in tables]
+
+
+def tables_of_search(search: Search) -> list[Table]:
+    return [_search(search), *verdict_tables(search.ranking, [])]
+
+
+def tables_of_board(board: Board) -> list[Table]:
+    return [_leaderboard(board), *_all_scores(board), *verdict_tables(board.ranking, board.scores)]
 
 
 def scaling_tables(overview: Overview) -> list[Table]:
@@ -99,7 +103,7 @@ def _leaderboard(board: Board) -> Table:
         if all(row.settings.get(name) == value for row in board.rows)
     )
     columns: dict[str, Callable[[Row], Cell]] = {
-        "framework": lambda row: Cell(board.label(row)),
+        "framework": lambda row: Cell(board.label(row), names=row),
         "time s": _time,
         "vs fastest": partial(_against_fastest, board),
         **_cost_column(board.ranked),
@@ -162,7 +166,7 @@ def _search(search: Search) -> Table:
         return Cell(f"not reached in {wording.counted(search.most_epochs(row), 'epoch')}")
 
     columns: dict[str, Callable[[Row], Cell]] = {
-        "framework": lambda row: Cell(search.label(row)),
+        "framework": lambda row: Cell(search.label(row), names=row),
         "result": result,
         "time s": if_reached(_time),
         "vs fastest": if_reached(partial(_against_fastest, search)),
@@ -187,7 +191,7 @@ def _search(search: Search) -> Table:
 
 def _by_workers(board: Board) -> Table:
     columns: dict[str, Callable[[scaling.Point], Cell]] = {
-        "framework": lambda point: Cell(board.label(point.row, without="workers")),
+        "framework": lambda point: Cell(board.label(point.row, without="workers"), names=point.row),
         "workers": lambda point: number(point.workers, "d"),
         "training s": lambda point: number(point.seconds, ".2f"),
         "speed-up": lambda point: number(point.speed_up, ".2f", "×"),
@@ -211,7 +215,7 @@ def _by_workers(board: Board) -> Table:
 
 def _by_corpus_size(overview: Overview, board: Board) -> Table:
     columns: dict[str, Callable[[Row], Cell]] = {
-        "framework": lambda row: Cell(board.label(row, without="workers")),
+        "framework": lambda row: Cell(board.label(row, without="workers"), names=row),
         "tokens": lambda row: number(scaling.tokens(row), ",d"),
         "time s": _time,
         "words/s": _words_per_second,

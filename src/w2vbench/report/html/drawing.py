@@ -10,6 +10,7 @@ from w2vbench.results.record import MEMORY, TIME
 
 Trace = dict[str, Any]
 
+GUIDE = {"mode": "lines", "hoverinfo": "skip", "line": {"color": "#888", "width": 1, "dash": "dot"}}
 UNITS = {TIME: "seconds", MEMORY: "peak MiB"}
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart. Grey stands for their black in dark mode.
@@ -109,7 +110,14 @@ def _layout(traces: Sequence[Trace], x_axis: dict[str, Any], y_axis: dict[str, A
         "xaxis": x_axis,
         "yaxis": y_axis,
         "showlegend": len(traces) > 1,
-        "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "traceorder": "normal"},
+        "legend": {
+            "orientation": "h",
+            "x": 0,
+            "y": 1,
+            "yanchor": "bottom",
+            "traceorder": "normal",
+            "maxheight": 0.7,
+        },
         "margin": {"l": 8, "r": 16, "t": 12, "b": 8},
         "hoverlabel": {"namelength": -1},
         "paper_bgcolor": "rgba(0,0,0,0)",

@@ -81,7 +81,8 @@ def _steps(steps: Sequence[HistoryStep], positions: Positions) -> Iterator[Trace
                 positions,
                 mode="markers+text",
                 text=[f"<b>{one.size}</b>" for one in some],
-                textposition="top left",
+                textposition=["top left" if one.step.change > 0 else "bottom left" for one in some],
+                textfont={"shadow": "auto"},
                 cliponaxis=False,
                 marker={"symbol": symbols, "color": shade, "size": 15, "line": {"color": "#fff", "width": 1}},
             )

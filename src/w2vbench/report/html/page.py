@@ -1,21 +1,29 @@
 """Put the answer, the tables and the charts on one page."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from w2vbench import __version__
 from w2vbench.errors import without_control_codes
-from w2vbench.report.answer import answers
-from w2vbench.report.html import charts, history, ratios, trends
+from w2vbench.gate.steps import FEWEST_RUNS
+from w2vbench.report.html import charts, history, ratios, trade_off, trends
+from w2vbench.report.html.cards import cards, entries_to_reproduce
 from w2vbench.report.html.drawing import Chart
 from w2vbench.report.notes import skips_and_warnings
 from w2vbench.report.overview import Board, Overview
 from w2vbench.report.steps import steps_of
-from w2vbench.report.tables import Table, rankings, scaling_tables
+from w2vbench.report.tables import Table, scaling_tables
+from w2vbench.report.wording import counted
 
 # A large sweep has a table for every setting, but a browser cannot draw charts for them all.
 _MOST_CHARTED_BOARDS = 24
+_MOST_UNFOLDED_BOARDS = 3
+_HISTORY = "History"
+_SHAPES_AND_FRONTIER = (
+    "Points of different shapes did different work, or ran on different machines. No training beats the frontier "
+    "at its time by more than the set's own margin, which the bars show."
+)
 
 
 @dataclass(frozen=True)
@@ -23,6 +31,7 @@ class Section:
     title: str
     charts: list[Chart]
     tables: list[Table] = field(default_factory=list)
+    note: str = ""
 
 
 def sections(overview: Overview) -> list[Section]:
@@ -39,13 +48,15 @@ def sections(overview: Overview) -> list[Section]:
     curves = of_each_board(trends.by_workers, partial(trends.by_corpus_size, overview))
     everything = [
         Section("Gaps to the leader", of_each_board(ratios.gaps_to_the_leader)),
-        Section("Quality against time", list(trends.quality_against_time(overview))),
+        Section(
+            "Quality against time", list(trade_off.quality_against_time(overview)), note=_SHAPES_AND_FRONTIER
+        ),
         Section("Machines side by side", of_each_board(charts.machines)),
         Section("Time by phase", of_each_board(charts.phases)),
         Section("Memory", of_each_board(charts.peak_memory, charts.memory_over_time)),
         Section("Quality", of_each_board(charts.quality, charts.analogy_sections)),
         Section("Scaling", curves, scaling_tables(overview)),
-        Section("History", of_each_board(partial(history.history, overview))),
+        Section(_HISTORY, of_each_board(partial(history.history, overview))),
     ]
     return [section for section in everything if section.charts or section.tables]
 
@@ -68,15 +79,34 @@ def as_html(overview: Overview) -> str:
         warnings.append(
             f"only the first {_MOST_CHARTED_BOARDS} of {len(overview.boards)} leaderboards have charts"
         )
+    all_cards, steps = cards(overview), steps_of(overview)
+    by_title = {section.title: section for section in sections(overview)}
+    past = by_title.pop(_HISTORY, Section(_HISTORY, []))
     return templates.get_template("page.html").render(
         version=__version__,
-        overview=overview,
+        counted=counted,
         places=Board(overview.current),
-        answers=answers(overview),
-        rankings=rankings(overview),
-        steps=steps_of(overview),
+        cards=all_cards,
+        is_short=len(all_cards) <= _MOST_UNFOLDED_BOARDS,
         skips=skips,
         warnings=warnings,
-        sections=sections(overview),
+        sections=list(by_title.values()),
+        history=replace(past, note=_about_the_history(overview, len(steps))),
+        steps=steps,
+        entries=entries_to_reproduce(overview, all_cards),
+        anchors={row: f"row{number}" for number, row in enumerate(overview.current, 1)},
         plotly=get_plotlyjs(),
     )
+
+
+def _about_the_history(overview: Overview, steps: int) -> str:
+    longest = max((len(runs) for board in overview.boards for runs in overview.history(board)), default=0)
+    if not longest:
+        return (
+            "There is no history yet: no leaderboard's training was run twice with the same corpus, settings "
+            "and machine. Run one again, and its time, memory and score are drawn here."
+        )
+    if longest < FEWEST_RUNS:
+        return f"Steps in time, memory or a score are looked for once a benchmark has {FEWEST_RUNS} runs."
+    found = f"{counted(steps, 'step')} in time, memory or a score" if steps else "No step was found"
+    return f"{found}, in up to {longest:,} runs of a benchmark."

@@ -12,20 +12,29 @@ function sortBy(heading) {
   table.tBodies[0].append(...[...table.tBodies[0].rows].sort(compare));
 }
 
-async function drawCharts() {
-  const style = getComputedStyle(document.body);
-  for (const chart of document.querySelectorAll(".chart")) {
-    const { data, layout } = JSON.parse(chart.nextElementSibling.textContent);
-    layout.font = { color: style.color, family: style.fontFamily };
-    layout.paper_bgcolor = style.backgroundColor; // so that a downloaded chart can be read on any page
-    // Dragging on a phone must scroll the page, not zoom the chart.
-    if (matchMedia("(pointer: coarse)").matches) layout.dragmode = false;
-    const toImageButtonOptions = { format: "svg" };
-    const modeBarButtons = [["toImage", "resetScale2d"]];
-    await Plotly.react(chart, data, layout, { responsive: true, displaylogo: false, modeBarButtons, toImageButtonOptions });
-  }
+function showScrolling(scroller) {
+  const [first, ...headings] = scroller.querySelectorAll("th");
+  const edge = first.getBoundingClientRect().right;
+  // A figure that is partly under the first column would read as another figure.
+  const covered = headings.map((heading) => heading.getBoundingClientRect().left < edge - 4);
+  for (const cell of scroller.querySelectorAll("th, td")) cell.classList.toggle("covered", !!covered[cell.cellIndex - 1]);
+  scroller.style.scrollPaddingLeft = `${first.offsetWidth}px`;
+  const hidden = scroller.scrollWidth - scroller.clientWidth;
+  scroller.parentElement.classList.toggle("wide", hidden > 1);
+  scroller.parentElement.classList.toggle("goes-on", hidden - scroller.scrollLeft > 1);
+}
+
+function unfold(hash) {
+  const target = document.getElementById(hash.slice(1));
+  for (let part = target; part; part = part.parentElement) if (part.matches("details")) part.open = true;
+  target?.scrollIntoView();
 }
 
 for (const heading of document.querySelectorAll(".sortable th")) heading.onclick = () => sortBy(heading);
-matchMedia("(prefers-color-scheme: dark)").onchange = drawCharts;
-drawCharts();
+for (const scroller of document.querySelectorAll(".scrolls")) {
+  scroller.onscroll = () => showScrolling(scroller);
+  new ResizeObserver(() => requestAnimationFrame(scroller.onscroll)).observe(scroller);
+}
+for (const link of document.querySelectorAll("a[href^='#']")) link.onclick = () => unfold(link.hash);
+onhashchange = () => unfold(location.hash);
+unfold(location.hash);
