@@ -6,15 +6,15 @@ from pathlib import Path
 
 from w2vbench.errors import unknown_name
 from w2vbench.frameworks.contract import Command, Framework
-from w2vbench.frameworks.fasttext import FastText
 from w2vbench.frameworks.python_trainer import PythonTrainer
-from w2vbench.frameworks.spark import Spark
 from w2vbench.profiling.flight_recorder import FlightRecorder
 from w2vbench.profiling.perf import Perf
 from w2vbench.profiling.profiler import Profiler
 from w2vbench.profiling.py_spy import PySpy
 
 _PROFILERS: dict[str, type[Profiler]] = {one.name: one for one in (PySpy, FlightRecorder, Perf)}
+# Python only starts these. They train in a JVM, or in threads of their own that py-spy does not see.
+_BEHIND_PYTHON: dict[str, type[Profiler]] = {"spark": FlightRecorder, "fasttext": Perf, "tensorflow": Perf}
 _RUNTIME = re.compile(r"(?<![\w.-])(?:(?P<jvm>java|spark-submit)|python[\d.]*|[\w.-]+\.py)(?![\w./-])")
 _SCRIPT_START_BYTES = 4_096
 
@@ -27,10 +27,8 @@ def profiler_named(name: str) -> type[Profiler]:
 
 def profiler_for(framework: Framework, command: Command) -> type[Profiler]:
     """By the first runtime that the command names, or that the script does which it starts."""
-    if isinstance(framework, Spark):
-        return FlightRecorder
     if isinstance(framework, PythonTrainer):
-        return Perf if isinstance(framework, FastText) else PySpy  # fastText trains in threads of its own
+        return _BEHIND_PYTHON.get(framework.family, PySpy)
     program, *arguments = command.argv
     scripts = [shutil.which(program) or program, *(word for word in arguments if word.endswith(".sh"))]
     if runtime := _RUNTIME.search("\n".join([*command.argv, *map(_start_of_script, scripts)])):

@@ -6,7 +6,8 @@ from pathlib import PurePath
 from typing import NamedTuple
 
 _CYTHON_SYMBOL = re.compile(r"_+pyx_(?:fuse_\w+?__pyx_)?(?:f|pf|pw|gb)_")
-_MAYBE_CYTHON = re.compile(r"\.(?:pyx|pxd|pxi|c|cpp)$|\.(?:cpython|abi3)")
+_MAYBE_CYTHON = re.compile(r"\.(?:pyx|pxd|pxi|c|cpp|so)$")
+_PLATFORM_TAG = re.compile(r"\.cpython-[\w-]+(?=\.so$)")
 # What compilers add to a name, which differs from build to build.
 _DECORATIONS = re.compile(
     r"\.(?:constprop|isra|part|cold|lto_priv|llvm|localalias)\b.*|\[abi:\w+\]|@.*|::h[0-9a-f]{16}$"
@@ -32,7 +33,7 @@ class Frame(NamedTuple):
 
     @property
     def file(self) -> str:
-        return PurePath(self.path).name
+        return _PLATFORM_TAG.sub("", PurePath(self.path).name)
 
     @property
     def module(self) -> str:
