@@ -59,7 +59,7 @@ class ProfiledRuns:
         plan = self._plan
         entry = Entry(framework, plan.settings[0], plan.corpus.name)
         if entry.skip_reason:
-            raise InputError(f"nothing to train: {entry.skip_reason}; choose another with --settings")
+            raise InputError(f"nothing to train: {entry.skip_reason}")
         return self._materials.task(entry)
 
     def _profiler(self, task: Task) -> Profiler:
