@@ -11,6 +11,7 @@ from typing import Self
 from w2vbench.errors import InputError
 from w2vbench.files.cache import cached_in_place
 from w2vbench.files.git import Repository, short
+from w2vbench.files.writing import slug
 from w2vbench.frameworks.registry import BUILT_IN
 from w2vbench.progress import Progress
 
@@ -87,8 +88,8 @@ class Source:
                 shutil.copyfile(self.path, path)
             build(path)
 
-        recipe = os.fsencode(inside) + (b"" if self.framework else self.path.read_bytes())
-        key = f"commits/{commit}-{hashlib.sha256(recipe).hexdigest()[:12]}"
+        recipe = commit.encode() + os.fsencode(inside) + (b"" if self.framework else self.path.read_bytes())
+        key = f"commits/{slug(repository.top.name)}-{short(commit)}-{hashlib.sha256(recipe).hexdigest()[:12]}"
         return cached_in_place(key, make, progress) / inside
 
     def _place_in(self, repository: Repository) -> Path:
