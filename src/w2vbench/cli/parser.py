@@ -1,7 +1,7 @@
 """The commands and their flags. A command's module is imported when it runs, to keep --help instant."""
 
 import sys
-from argparse import SUPPRESS, ArgumentParser
+from argparse import ArgumentParser
 from collections.abc import Sequence
 from importlib import import_module
 from io import TextIOWrapper
@@ -9,6 +9,7 @@ from pathlib import Path
 
 from w2vbench import __version__
 from w2vbench.cli.help import HelpLayout, describe_run
+from w2vbench.cli.training_flags import describe_ab, describe_bisect, describe_profile, describe_tune
 from w2vbench.errors import InputError
 from w2vbench.flags import (
     ENCODING,
@@ -17,20 +18,12 @@ from w2vbench.flags import (
     LIMIT,
     PRICE,
     READING_FLAGS,
-    RUN_FLAGS,
     SET_FLAGS,
     Flag,
     add_flags,
     flags_of,
 )
-from w2vbench.options import (
-    TIME_BUDGET_S,
-    FrameworkOptions,
-    PairOptions,
-    PaperOptions,
-    SideOptions,
-    TuneOptions,
-)
+from w2vbench.options import FrameworkOptions, PaperOptions
 
 _HISTORY = Flag(
     "history",
@@ -38,7 +31,6 @@ _HISTORY = Flag(
     "the saved runs (default: %(default)s)",
     {"type": Path, "default": "persistent/history"},
 )
-_NOT_FOR_AB = {"frameworks", "add-framework", "rounds", "platform", "price-per-hour"}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -92,10 +84,10 @@ def _parser() -> ArgumentParser:
     add_flags([PRICE._replace(help="for the runs that were saved without one"), LIMIT], report.add_argument)
     add_flags(flags_of(PaperOptions), report.add_argument_group("LaTeX tables").add_argument)
 
-    _add_tune(command("tune", "search the settings for the best score within a budget of time"))
-    _add_ab(command("ab", "judge a change by paired runs, made now"))
-    _add_bisect(command("bisect", "find the commit that made a trainer slower, larger or worse"))
-    _add_profile(command("profile", "find the functions that take a training's time, or that got slower"))
+    describe_tune(command("tune", "search the settings for the best score within a budget of time"))
+    describe_ab(command("ab", "judge a change by paired runs, made now"))
+    describe_bisect(command("bisect", "find the commit that made a trainer slower, larger or worse"))
+    describe_profile(command("profile", "find the functions that take a training's time, or that got slower"))
     _add_compare(command("compare", "judge one saved run against another"))
     _add_baseline(command("baseline", "list the saved runs, and choose the one to compare with"))
 
@@ -124,107 +116,6 @@ def _parser() -> ArgumentParser:
     add_flags([*SET_FLAGS, ENCODING, KEEP_CASE], evaluate.add_argument_group("more scores").add_argument)
     evaluate.add_argument("--json", action="store_true", help="print JSON")
     return parser
-
-
-def _add_run_flags_unlisted(parser: ArgumentParser, but_for: set[str]) -> None:
-    flags = (flag for group in RUN_FLAGS.values() for flag in group if flag.name not in but_for)
-    add_flags((flag._replace(help=SUPPRESS) for flag in flags), parser.add_argument)
-
-
-def _add_tune(tune: ArgumentParser) -> None:
-    tune.usage = "w2vbench tune [flags]"
-    own = [
-        Flag(
-            "time-budget", "SECONDS", f"for the search and the test of its winner (default: {TIME_BUDGET_S})"
-        ),
-        *flags_of(TuneOptions),
-        Flag("frameworks", "NAME", "to choose among (default: gensim)", {"nargs": "+", "action": "extend"}),
-        Flag("settings", "NAME", "to start from (default: sg-ns)", {"nargs": "+", "action": "extend"}),
-        Flag("rounds", "N", "new seeds for the test (default: 3)"),
-        Flag("json", None, "print JSON"),
-    ]
-    add_flags(own, tune.add_argument)
-    _add_run_flags_unlisted(tune, {flag.name for flag in own})
-    tune.epilog = (
-        "It varies epochs, window, negative, alpha, sample and ns_exponent, but for those that you give. The flags of "
-        "`w2vbench run` for the corpus, the training and the scores work too, as in: w2vbench tune --fname clicks.csv "
-        "--text-column item --group-by session --order-by time --next-item"
-    )
-
-
-def _add_ab(ab: ArgumentParser) -> None:
-    ab.usage = "w2vbench ab BASE HEAD [flags]"
-    ab.add_argument(
-        "base",
-        metavar="BASE",
-        help="a framework, a .toml file, or FRAMEWORK@SPEC with a version, a pip requirement, a source folder or an "
-        "interpreter: gensim@4.3.3, gensim@../my-checkout. A file or folder in git may end in @REF: mine.toml@main",
-    )
-    ab.add_argument("head", metavar="HEAD", help="the same, for the side that is judged")
-    own = [
-        *flags_of(PairOptions),
-        *flags_of(SideOptions),
-        FAIL_ON_INCONCLUSIVE,
-        Flag("rounds", "N", "run at least this many pairs (default: 4)"),
-        Flag(
-            "markdown",
-            "FILE",
-            "where to write the verdicts (default: ab.md in the output folder)",
-            {"type": Path},
-        ),
-        Flag("json", None, "print JSON"),
-    ]
-    add_flags(own, ab.add_argument_group("pairs and verdicts").add_argument)
-    _add_training_flags(ab)
-
-
-def _add_bisect(bisect: ArgumentParser) -> None:
-    bisect.usage = "w2vbench bisect GOOD BAD --side SIDE [flags]"
-    bisect.add_argument("good", metavar="GOOD", help="a commit, branch or tag from before the regression")
-    bisect.add_argument("bad", metavar="BAD", help="a later one that has it, such as HEAD")
-    own = [
-        Flag(
-            "side",
-            "SIDE",
-            "what to train, in the repository: mine.toml, or gensim@./checkout",
-            {"required": True},
-        ),
-        Flag("metric", "NAME", "time, memory or a score (default: the one that regressed most)"),
-        Flag("time-budget", "SECONDS", f"the longest that one step may take (default: {TIME_BUDGET_S})"),
-        *(flag for flag in flags_of(PairOptions) if flag.name != "time-budget"),
-        FAIL_ON_INCONCLUSIVE._replace(help="exit with 1 if the time runs out before the answer is clear"),
-        Flag("rounds", "N", "run at least this many rounds in each step (default: 4)"),
-        Flag("json", None, "print JSON"),
-    ]
-    add_flags(own, bisect.add_argument)
-    _add_training_flags(bisect)
-
-
-def _add_training_flags(parser: ArgumentParser) -> None:
-    _add_run_flags_unlisted(parser, _NOT_FOR_AB)
-    parser.epilog = (
-        "The flags of `w2vbench run` for the corpus, the training, the scores and single frameworks work too. "
-        "One short setting settles soonest, such as --settings sg-ns --epochs 2."
-    )
-
-
-def _add_profile(profile: ArgumentParser) -> None:
-    profile.usage = "w2vbench profile SIDE [HEAD] [flags]"
-    profile.add_argument(
-        "side", metavar="SIDE", help="a framework, a .toml file or FRAMEWORK@SPEC, as for ab"
-    )
-    profile.add_argument("head", nargs="?", metavar="HEAD", help="a second side, to compare with the first")
-    own = [
-        Flag("profiler", "NAME", "py-spy, jfr or perf (default: the one that suits the side)"),
-        *flags_of(SideOptions),
-        Flag("json", None, "print JSON"),
-    ]
-    add_flags(own, profile.add_argument)
-    _add_run_flags_unlisted(profile, _NOT_FOR_AB)
-    profile.epilog = (
-        "It trains once, with sg-ns or the first of --settings. The flags of `w2vbench run` for the corpus, the "
-        "training and single frameworks work too, as in: w2vbench profile gensim@4.3.3 gensim --same-dependencies"
-    )
 
 
 def _add_compare(compare: ArgumentParser) -> None:
