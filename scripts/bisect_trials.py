@@ -3,10 +3,12 @@
 python scripts/bisect_trials.py [TRIAL...]
 
 Each search has a new repository of 30 commits, with one merge and one commit that does not build. One commit, drawn
-at random, makes the trainer do 10% more work, hold 10% more memory, or learn more slowly.
+at random, makes the trainer take 10% longer, hold 10% more memory, or learn more slowly. All runs on one core, as
+the manual advises for a shared machine, and the load shares that core.
 """
 
 import json
+import os
 import random
 import subprocess
 import sys
@@ -23,8 +25,16 @@ held = b"x" * (BALLAST_MIB << 20)
 sys.exit(subprocess.call([*sys.argv[1:], "-iter", str(EPOCHS), "-alpha", str(ALPHA)]))
 """
 FLAGS = "-train {corpus} -output {output} -size {size} -min-count {min_count} -threads {workers} -hs 1 -negative 0"
-USUAL = {"EPOCHS": 40, "BALLAST_MIB": 10, "ALPHA": 0.05}
-CHANGES = {"time": {"EPOCHS": 44}, "memory": {"BALLAST_MIB": 24}, "quality": {"ALPHA": 0.0005}, "none": {}}
+USUAL = {"EPOCHS": 17, "BALLAST_MIB": 10, "ALPHA": 0.05}
+SLOWER = {"EPOCHS": 19}  # which is 10% of the whole time, start-up included
+CHANGES = {
+    "time": SLOWER,
+    "load": SLOWER,
+    "memory": {"BALLAST_MIB": 24},
+    "quality": {"ALPHA": 0.0005},
+    "none": {},
+}
+SEEDS = {"time": range(5), "load": range(5, 10)}
 COMMITS, BRANCH, MERGE = 30, range(10, 16), 21
 
 
@@ -71,14 +81,14 @@ def make_repository(change: dict[str, float], draw: random.Random) -> tuple[str,
     return hashes[1], hashes[culprit]
 
 
-def search(kind: str, seed: int, beside_a_load: bool) -> None:
+def search(kind: str, seed: int) -> None:
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         first, culprit = make_repository(CHANGES[kind], random.Random(seed))
         words = (
             f"bisect {first} main --side mine.toml --corpus planted:50k --settings cbow-hs --size 16 --json"
         )
         started = time.monotonic()
-        with load_that_comes_and_goes() if beside_a_load else nullcontext():
+        with load_that_comes_and_goes() if kind == "load" else nullcontext():
             found = json.loads(subprocess.check_output([sys.executable, "-m", "w2vbench", *words.split()]))
     is_right = found["commits"] == [culprit] * (kind != "none")
     change = (
@@ -87,13 +97,14 @@ def search(kind: str, seed: int, beside_a_load: bool) -> None:
         else "{metric} {change:+.3f} ({low:+.3f} to {high:+.3f})".format(**found)
     )
     print(
-        f"{kind} {seed}{' beside a load' * beside_a_load}: {found['answer']}, {'right' if is_right else 'NOT RIGHT'}, "
+        f"{kind} {seed}: {found['answer']}, {'right' if is_right else 'NOT RIGHT'}, "
         f"{len(found['skipped'])} skipped, {time.monotonic() - started:.0f} s, {change}",
         flush=True,
     )
 
 
 if __name__ == "__main__":
+    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
     for kind in sys.argv[1:] or CHANGES:
-        for seed in range(10 if kind == "time" else 1):
-            search(kind, seed, beside_a_load=seed % 2 == 1)
+        for seed in SEEDS.get(kind, [10]):
+            search(kind, seed)
