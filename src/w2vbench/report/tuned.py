@@ -167,10 +167,12 @@ def chart_page(tuned: Tuned, frameworks: Sequence[str]) -> str:
         "", traces, "seconds to train", f"{tuned.score} on the validation half", rangemode="tozero"
     )
     figure = {"data": chart.data, "layout": chart.layout | {"height": 480}}
+    # Plotly's other buttons include one that uploads the chart.
+    config = {"displaylogo": False, "modeBarButtons": [["toImage", "resetScale2d"]]}
     return (
         '<!doctype html><html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">'
         '<link rel="icon" href="data:,"><title>Quality against time</title>'
         '<body style="font-family: sans-serif; max-width: 60em; margin: 1em auto"><h1>Quality against time</h1>'
         + "".join(f"<p>{html.escape(sentence)}</p>" for sentence in _sentences(tuned))
-        + str(to_html(figure, {"displaylogo": False}, full_html=False, validate=False))
+        + str(to_html(figure, config, full_html=False, validate=False))
     )
