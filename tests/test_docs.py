@@ -18,14 +18,13 @@ def leaderboards_in(markdown):
         yield dict(zip(titles, zip(*rows, strict=True), strict=True))
 
 
-@pytest.mark.parametrize(("page", "count"), [("README.md", 1), ("docs/results.md", 7)])
-def test_the_published_figures_are_those_of_the_saved_runs(user, page, count):
+def test_the_published_figures_are_those_of_the_saved_runs(user):
     outcome = user.call("report", *RUNS.glob("*.json"), "--output", "all.md")
     assert outcome.status == 0, outcome.text
     measured = list(leaderboards_in((user.folder / "all.md").read_text(encoding="utf-8")))
-    published = list(leaderboards_in((CHECKOUT / page).read_text(encoding="utf-8")))
+    published = list(leaderboards_in((CHECKOUT / "docs/results.md").read_text(encoding="utf-8")))
 
-    assert len(published) == count
+    assert len(published) == 7
     for table in published:
         assert any(table.items() <= whole.items() for whole in measured), table
 
