@@ -2,6 +2,7 @@
 
 import json
 import platform
+import re
 import shutil
 import signal
 import subprocess
@@ -170,6 +171,17 @@ def test_a_crash_is_reported_though_py_spy_ends_well(user):
     assert outcome.status == 1
     assert "exited with status 1" in outcome.out
     assert "out of [bold]cheese" in outcome.out
+
+
+def test_a_crash_before_py_spy_finds_python_is_not_hidden_by_its_backtrace(user, monkeypatch):
+    monkeypatch.setenv("RUST_BACKTRACE", "1")
+    (user.folder / "early.toml").write_text(
+        'name = "early"\nobjectives = ["sg-hs"]\n'
+        'command = ["sh", "-c", "echo no | tr no NO; exit 1", "{corpus}", "{output}"]\n'
+    )
+    outcome = user.call("profile", "early.toml", "--profiler", "py-spy", *TINY)
+    assert outcome.status == 1
+    assert re.search(r"^\s*NO$", outcome.out, re.MULTILINE)
 
 
 @pytest.mark.slow

@@ -47,7 +47,8 @@ class PySpy(Profiler):
         # py-spy drops the training's exit status, and adds CPU time of its own.
         noted = in_shell(f'"$@"; {{ echo $?; times; }} >{_NOTES}', command)
         spied = replace(noted, argv=[*_record(), "--subprocesses", "--", *noted.argv])
-        return in_shell(f'"$@"; read status <{_NOTES} && exit "$status"', spied)
+        # If a training dies at once, py-spy fails too, and its backtrace would push the cause out of view.
+        return in_shell(f'RUST_LIB_BACKTRACE=0 "$@"; read status <{_NOTES} && exit "$status"', spied)
 
     def read(self, folder: Path, cpu_s: float) -> Recording:
         of_children = (folder / _NOTES).read_text().splitlines()[-1].replace(",", ".")
