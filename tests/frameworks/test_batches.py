@@ -20,7 +20,8 @@ def examples(tmp_path):
         path = tmp_path / "corpus.txt"
         path.write_text(text)
         defaults = {"epochs": 1, "window": 1, "negative": 2, "sample": 0, "sg": 1, "alpha": 0.1, "workers": 2}
-        job = Namespace(corpus=path, seed=1, batch_size=100, **defaults | {"ns_exponent": 0.75} | settings)
+        fixed = {"corpus": path, "output": tmp_path / "vectors.txt", "seed": 1, "batch_size": 100}
+        job = Namespace(**fixed, **defaults | {"ns_exponent": 0.75} | settings)
         vocabulary = Vocabulary.count(path, min_count)
         names = np.array([word.decode() for word in vocabulary.words] + [""])
         assert names[ABSENT] == ""

@@ -83,3 +83,17 @@ print(torch.allclose(one, other, atol=1e-4), one.std().item() > 1)
 """
     said = subprocess.check_output([sys.executable, "-c", code], cwd=CHECKOUT / "src/w2vbench/frameworks")
     assert said.split() == [b"True", b"True"]
+
+
+@pytest.mark.slow
+def test_pytorchs_two_ways_of_multiplying_rows_agree(require):
+    require("pytorch")
+    code = """
+import torch
+from trainers.pytorch_trainer import _dot_copies, _dot_in_place
+matrix, rows, vectors = torch.randn(9, 5), torch.randint(9, (40, 6)), torch.randn(40, 5)
+right = (matrix[rows] * vectors[:, None]).sum(2)
+print(*(torch.allclose(dot(matrix, rows, vectors), right, atol=1e-4) for dot in (_dot_copies, _dot_in_place)))
+"""
+    said = subprocess.check_output([sys.executable, "-c", code], cwd=CHECKOUT / "src/w2vbench/frameworks")
+    assert said.split() == [b"True", b"True"]

@@ -4,13 +4,14 @@ import hashlib
 import platform
 import shutil
 import sys
-from functools import cache, cached_property, partial
+from functools import cached_property, partial
 from pathlib import Path
 
 from w2vbench.errors import InputError
 from w2vbench.files.cache import cache_root, cached_folder
 from w2vbench.frameworks.contract import Command, Framework, Job, RunUntimed, UnavailableError, as_flags
 from w2vbench.frameworks.java import heap_size, java_tool, jvm_flags, require_java
+from w2vbench.machine.processor import has_avx2
 from w2vbench.progress import Progress
 
 _VERSION = "1.0.0-M2.1"
@@ -62,7 +63,7 @@ class Dl4j(Framework):
             "-Dorg.bytedeco.javacpp.maxphysicalbytes=0",
             f"-Dorg.bytedeco.javacpp.cachedir={cache_root() / 'dl4j/natives'}",
             "-cp",
-            "trainer/classes:trainer/dependency/*" + (":trainer/avx2/*" if _has_avx2() else ""),
+            "trainer/classes:trainer/dependency/*" + (":trainer/avx2/*" if has_avx2() else ""),
             "Train",
             *arguments,
         ]
@@ -108,10 +109,3 @@ class Dl4j(Framework):
         for source in [self._sources / "pom.xml", *sorted(self._sources.rglob("*.java"))]:
             digest.update(source.read_bytes())
         return f"dl4j/build-{digest.hexdigest()[:16]}"
-
-
-@cache
-def _has_avx2() -> bool:
-    import cpuinfo
-
-    return "avx2" in cpuinfo.get_cpu_info().get("flags", [])

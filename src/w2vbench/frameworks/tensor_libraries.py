@@ -12,6 +12,7 @@ from typing import ClassVar
 from w2vbench.frameworks.contract import Command, Job, UnavailableError
 from w2vbench.frameworks.packages import is_installed
 from w2vbench.frameworks.python_trainer import PythonTrainer
+from w2vbench.machine.processor import has_avx2, is_amd
 from w2vbench.settings import Objective
 
 
@@ -84,6 +85,14 @@ class Paddle(EagerLibrary):
     distribution = "paddlepaddle"
     other_distributions: ClassVar[Sequence[str]] = ("paddlepaddle-gpu",)
     undeclared_needs = ("setuptools",)
+    batch_sizes: ClassVar = {**EagerLibrary.batch_sizes, "sg-ns": 512, "cbow-ns": 512}
+
+    def command(self, job: Job) -> Command:
+        command = super().command(job)
+        if self.device == "cpu" and is_amd() and has_avx2():
+            # The MKL inside Paddle takes its slowest code on any processor but Intel's, unless it is told.
+            return replace(command, environment={**command.environment, "MKL_DEBUG_CPU_TYPE": "5"})
+        return command
 
 
 class PaddleGpu(Paddle):

@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict
 
 from w2vbench.machine import cgroups
 from w2vbench.machine.gpus import gpu_names
+from w2vbench.machine.processor import processor_info
 from w2vbench.machine.resources import usable_cores
 
 _VECTOR_INSTRUCTIONS = re.compile(r"sse4_2|avx\w*|fma|amx\w+|asimd\w*|neon|sve\d?")
@@ -41,9 +42,7 @@ class Machine(BaseModel):
 
 
 def describe_machine() -> Machine:
-    import cpuinfo
-
-    cpu = cpuinfo.get_cpu_info()
+    cpu = processor_info()
     memory_limit = cgroups.memory_limit()
     return Machine(
         cpu_model=cpu.get("brand_raw") or platform.processor() or "unknown CPU",

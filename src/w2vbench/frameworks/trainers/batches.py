@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from itertools import repeat
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import NamedTuple
 
 import numpy as np
@@ -75,23 +76,35 @@ def _negatives(
         yield ring[start : start + wanted].reshape(shape)
 
 
-def _windows(job: Namespace, vocabulary: Vocabulary, random: np.random.Generator) -> Iterator[Examples]:
+def _chunks_as_ids(job: Namespace, vocabulary: Vocabulary) -> Iterator[Ids]:
+    """Those of every epoch. Looking words up stops all other threads, so later epochs read the ids from disk."""
     id_of = {word: rank for rank, word in enumerate(vocabulary.words)} | {_LINE_END_TOKEN: _LINE_END}
-    keep_chances = vocabulary.keep_chances(job.sample)
-    done, total = 0, job.epochs * int(vocabulary.counts.sum())
-    for _ in range(job.epochs):
+    with TemporaryFile(dir=Path(job.output).parent) as kept:
+        chunks = 0
         for chunk in read_chunks(Path(job.corpus)):
             tokens = chunk.replace(b"\n", b" " + _LINE_END_TOKEN + b" ").split()
             ids = np.fromiter(map(id_of.get, tokens, repeat(ABSENT)), np.int32, len(tokens))
-            known = ids >= 0
-            words, lines = ids[known], np.cumsum(ids == _LINE_END, dtype=np.int32)[known]
-            (kept,) = np.nonzero(random.random(len(words), np.float32) < keep_chances[words])
-            rates = (job.alpha * np.maximum(1 - (done + kept) / total, FINAL_ALPHA_SHARE)).astype(np.float32)
-            if 100 * (done + len(words)) // total > 100 * done // total:
-                show_progress((done + len(words)) / total)
-            done += len(words)
-            if len(kept):
-                yield _in_windows(words[kept], lines[kept], rates, job.window, random)
+            np.save(kept, ids)
+            chunks += 1
+            yield ids
+        for _ in range(job.epochs - 1):
+            kept.seek(0)
+            yield from (np.load(kept) for _ in range(chunks))
+
+
+def _windows(job: Namespace, vocabulary: Vocabulary, random: np.random.Generator) -> Iterator[Examples]:
+    keep_chances = vocabulary.keep_chances(job.sample)
+    done, total = 0, job.epochs * int(vocabulary.counts.sum())
+    for ids in _chunks_as_ids(job, vocabulary):
+        known = ids >= 0
+        words, lines = ids[known], np.cumsum(ids == _LINE_END, dtype=np.int32)[known]
+        (kept,) = np.nonzero(random.random(len(words), np.float32) < keep_chances[words])
+        rates = (job.alpha * np.maximum(1 - (done + kept) / total, FINAL_ALPHA_SHARE)).astype(np.float32)
+        if 100 * (done + len(words)) // total > 100 * done // total:
+            show_progress((done + len(words)) / total)
+        done += len(words)
+        if len(kept):
+            yield _in_windows(words[kept], lines[kept], rates, job.window, random)
 
 
 def _in_windows(words: Ids, lines: Ids, rates: Floats, window: int, random: np.random.Generator) -> Examples:

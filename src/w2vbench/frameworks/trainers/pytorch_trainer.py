@@ -22,6 +22,7 @@ class Model(EagerModel[torch.Tensor]):
         self._outputs = torch.zeros_like(self._vectors)
         # On a CPU the sparse product takes under half the time. On CUDA it copies the whole matrix.
         self._add_rows = _add_by_index if job.device == "gpu" else _add_by_product
+        self._dot_rows = _dot_copies if job.device == "gpu" else _dot_in_place
 
     def limit_threads(self, count: int) -> None:
         torch.set_num_threads(count)
@@ -31,7 +32,7 @@ class Model(EagerModel[torch.Tensor]):
 
     def predict_from_mean(self, step: Step[torch.Tensor]) -> None:
         hidden = embedding_bag(step.inputs, self._vectors, mode="sum", per_sample_weights=step.shares)
-        logits = torch.bmm(hidden[:, None], embedding(step.targets, self._outputs).mT)[:, 0]
+        logits = self._dot_rows(self._outputs, step.targets, hidden)
         errors = logits.mul_(step.flipped_signs).sigmoid_().mul_(step.signed_rates)
         correction = embedding_bag(step.targets, self._outputs, mode="sum", per_sample_weights=errors)
         self._add_rows(self._outputs, step.targets, errors, hidden)
@@ -48,6 +49,20 @@ class Model(EagerModel[torch.Tensor]):
 
     def fetch(self) -> tuple[Floats, bool]:
         return self._vectors.cpu().numpy(), self._vectors.is_cuda
+
+
+def _dot_copies(matrix: torch.Tensor, rows: torch.Tensor, vectors: torch.Tensor) -> torch.Tensor:
+    return torch.bmm(vectors[:, None], embedding(rows, matrix).mT)[:, 0]
+
+
+def _dot_in_place(matrix: torch.Tensor, rows: torch.Tensor, vectors: torch.Tensor) -> torch.Tensor:
+    """The gradient of a bag's weights is these same products, and its kernel copies no row."""
+    examples = _examples_of(rows.shape, rows.device)
+    starts = torch.arange(0, rows.numel(), rows.shape[1], device=rows.device)
+    products: torch.Tensor = torch.ops.aten._embedding_bag_per_sample_weights_backward(
+        vectors, matrix, rows.flatten(), starts, examples, mode=0
+    )
+    return products.view_as(rows)
 
 
 def _add_by_index(
