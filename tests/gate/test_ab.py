@@ -45,6 +45,7 @@ def test_more_memory_fails_and_is_written_up(user):
     assert f"(regressed: memory {findings['memory']['change']:+.1%})" in markdown.splitlines()[0]
     assert "the largest changes that pass: time 10000%, memory 5%, score 0.03" in markdown
     assert r"\*new\*.toml" in markdown
+    assert "This was run as:\n\n    w2vbench ab " in markdown
 
 
 def test_each_checkout_runs_its_own_module_when_its_file_names_its_folder(user):

@@ -143,7 +143,7 @@ def test_ab_takes_a_ref_builds_the_checkout_and_says_what_to_run_next(user, repo
     assert outcome.status == 1, outcome.text
     assert f"commit {good} " in markdown
     assert f"commit {bad[:10]} (Change) with uncommitted changes" in markdown.replace("\\", "")
-    (command,) = (line.strip() for line in markdown.splitlines() if line.startswith("    w2vbench"))
+    (command,) = (line.strip() for line in markdown.splitlines() if line.startswith("    w2vbench bisect"))
     assert command.startswith(f"w2vbench bisect {good} {bad[:10]} --side 'my repo/mine.toml' ")
     assert f"The first bad commit is {bad[:10]}" in user.call(*shlex.split(command)[1:]).out
 
@@ -155,6 +155,7 @@ def test_ab_takes_a_ref_builds_the_checkout_and_says_what_to_run_next(user, repo
         (("good", "mian"), "{}/mine.toml", "has no commit, branch or tag named 'mian'"),
         (("other", "main"), "{}/mine.toml", "other is not an ancestor of main"),
         (("good", "main"), "gensim", "give --side a TOML file or a source folder"),
+        (("good", "main"), "gensim@./absent", "it names no file or folder that is here"),
         (("good", "other"), "{}/mine.toml", "needs commit .*, which does not build: building mine"),
     ],
 )

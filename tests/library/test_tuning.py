@@ -106,6 +106,13 @@ def test_with_nothing_to_learn_there_is_no_gain(user, flags):
     assert {one["settings"]["alpha"] for one in trials(user)} == {0.05}
 
 
+@pytest.mark.slow
+def test_a_budget_too_small_for_a_search_recommends_a_larger_one_and_no_settings(user, flags):
+    outcome = user.call(*flags(budget_s=0.01), "--rounds", 1)
+    assert "Better settings may well exist: the budget allowed only 1 trial" in outcome.out, outcome.text
+    assert "Use:" not in outcome.out
+
+
 # A wide window puts the six commonest items nearest to every query, which helps even where items come at random.
 KNOWS_ONLY_POPULARITY = """
 import collections, random, sys

@@ -45,9 +45,38 @@ def test_the_only_good_one_is_chosen_at_its_price():
     )
 
 
+def test_a_choice_names_the_leaner_one_that_it_passed_over():
+    assert choice(*field()[::2]).endswith("It needs 100 MiB; sloppy needs 50, but scores lower.")
+
+
+def test_a_choice_that_rests_on_a_quick_start_says_so():
+    slow_to_start = record([12] * 3, framework="mine")
+    for finished in slow_to_start.rounds:
+        finished.phases_s = {"startup": 10, "training": 2}
+    assert "On a longer job mine may be faster, since its training phase takes 2.0 s against 7.0." in choice(
+        *raced(record(), slow_to_start)
+    )
+
+
+@pytest.mark.parametrize(
+    ("hit_rate", "note"),
+    [
+        (0.4, "counting beats these vectors: successors get hit_rate 0.600, and the vectors 0.400"),
+        (0.06, "nothing checked that gensim and mine learned anything"),
+    ],
+)
+def test_a_run_ends_with_any_reason_not_to_use_the_vectors_at_all(hit_rate, note):
+    floors = {"hit_rate": {"popularity": 0.05, "successors": 0.6}}
+    records = raced(record(), record([20] * 3, framework="mine"), thresholds={}, counting_floors=floors)
+    for one in records:
+        for finished in one.rounds:
+            finished.quality = {"hit_rate": hit_rate}
+    assert as_text(partial(print_run, run=run(*records))).endswith(f"{note}.")
+
+
 def test_a_choice_says_what_is_not_known():
     said = choice(*raced(record([10], score=0.48), record([10.3], framework="mine")))
-    assert "its quality is not known to be level with the best (wordsim353 -0.044 to +0.004" in said
+    assert "may be level with the best. Its wordsim353 may be up to 0.044 below that of mine." in said
     assert "not yet known whether mine is as fast" in said
 
 

@@ -108,6 +108,15 @@ class TestALeaderboard:
         assert not list(Path().glob("out.*"))
 
 
+def test_a_dash_is_explained_where_a_trainer_reports_no_phases():
+    silent = record(framework="mine")
+    for finished in silent.rounds:
+        finished.phases_s = {}
+    save(run(*raced(record(), silent)))
+    assert "A dash marks" in export("out.tex", "--show", "training")
+    assert "A dash marks" not in export("out.tex", "--show", "time", "time_gap")
+
+
 def test_a_lone_row_is_not_the_best_of_anything():
     save(run(record()))
     assert not re.search("textbf|Bold|ratio", export("out.tex"))

@@ -42,6 +42,6 @@ class Comparison:
         markdown = arguments.markdown or bench.run.output.root / "ab.md"
         command = shlex.join(Command(["w2vbench", *sys.argv[1:]]).portable_argv)
         with atomic_write(markdown) as file:
-            file.write(as_markdown(findings, [*findings.facts, f"run as: {command}"], commands).encode())
+            file.write(as_markdown(findings, findings.facts, commands, again=command).encode())
         self.status.say(f"Markdown for a pull request is in {markdown}")
         return findings.exit_status

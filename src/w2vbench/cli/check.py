@@ -32,7 +32,7 @@ def main(arguments: Namespace) -> int:
     unknown = subjects[Outcome.UNKNOWN]
     print(
         f"\n{framework.name} passes"
-        + (f", but for what could not be told: {', '.join(unknown)}" if unknown else "")
+        + (f". These could not be checked: {', '.join(unknown)}" if unknown else "")
     )
     print("This shows that each setting has an effect, not that its exact value is kept.")
     return 0

@@ -135,7 +135,11 @@ def _check_settings(framework: Framework, trials: Trials) -> Iterator[Check]:
             detail = f"it always uses {framework.fixed_ns_exponent:g}; a run that asks for another says so"
             yield Check(name, Outcome.IGNORED, detail)
         elif name in framework.ignores:
-            yield Check(name, Outcome.IGNORED, "it is not given this; a run that asks for it says so")
+            yield Check(
+                name,
+                Outcome.IGNORED,
+                "its command does not take this; a run that sets it shows it as ignored",
+            )
         elif name in changes:
             yield _check_setting(name, trained[name], base, trained["again"])
         elif name == "workers":

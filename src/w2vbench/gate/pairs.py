@@ -63,11 +63,16 @@ def run_pairs(
 def add_rounds(race: Race, rules: Rules, is_clear: Callable[[], bool], progress: Progress) -> None:
     """Until a look finds them clear, the budget is spent, or a side fails."""
     sides, started = race.trainings, race.clock.now()
+
+    def show(side: Training, status: str) -> None:
+        number = len(side.record.rounds) + 1
+        # These run even if they overrun the budget.
+        fewest = f" of at least {rules.fewest_pairs}" * (number <= rules.fewest_pairs)
+        progress(f"round {number}{fewest}: {status}")
+
     for pairs in count(1):
         pair_started = race.clock.now()
-        race.run_round(
-            pairs, sides, lambda side, status: progress(f"pair {len(side.record.rounds) + 1}: {status}")
-        )
+        race.run_round(pairs, sides, show)
         if any(side.record.status is not Status.OK for side in sides):
             return
         now = race.clock.now()

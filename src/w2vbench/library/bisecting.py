@@ -29,9 +29,10 @@ class Bisecting:
     ) -> None:
         source, plan = Source.of(side), materials.plan
         if not source or source.ref:
+            cause = "it ends in @REF" if source else "it names no file or folder that is here"
             raise InputError(
-                f"cannot bisect {side}; give --side a TOML file or a source folder that is in a git repository, "
-                "without @REF: mine.toml, or gensim@./checkout"
+                f"cannot bisect {side}, because {cause}; give --side a TOML file or a source folder "
+                "that is in a git repository, without @REF: mine.toml, or gensim@./checkout"
             )
         self._source, self._repository, self._metric = source, source.repository, metric
         self._good, self._bad = map(self._repository.commit, ends)

@@ -81,12 +81,18 @@ class Tuning:
             self._try(len(trials), {}, self._starts[len(trials)])
         while self._space.varies and (longest_s := self._longest_next_trial()):
             self._try(*self._space.next_trial(trials, longest_s), _OVERRUN * longest_s)
-        if self._space.varies and len(trials) <= RANDOM_TRIALS:
-            enough_s = (_TRIALS_AIMED_AT + 2 * self._options.rounds) * trials[0].spent_s
-            run.warn(
-                f"the budget allowed only {counted(len(trials), 'trial')}, too few to learn from; "
-                f"--time-budget {enough_s:.0f} would allow a search"
-            )
+        if self._shortage:
+            run.warn(self._shortage)
+
+    @property
+    def _shortage(self) -> str | None:
+        if not self._space.varies or len(self._trials) > RANDOM_TRIALS:
+            return None
+        enough_s = (_TRIALS_AIMED_AT + 2 * self._options.rounds) * self._trials[0].spent_s
+        return (
+            f"the budget allowed only {counted(len(self._trials), 'trial')}, too few to learn from; "
+            f"--time-budget {enough_s:.0f} would allow a search"
+        )
 
     @property
     def _spent_s(self) -> float:
@@ -185,6 +191,7 @@ class Tuning:
             records=(default.record, best.record),
             limits=self._limits,
             rejection=rejection,
+            shortage=self._shortage,
             framework_file=os.path.relpath(framework.path)
             if isinstance(framework, CustomFramework)
             else None,

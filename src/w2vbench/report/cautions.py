@@ -3,12 +3,14 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from w2vbench.quality.next_item import HIT_RATE
 from w2vbench.report.overview import Board, grouped
 from w2vbench.report.rows import Row
 from w2vbench.report.wording import beaten_by_counting, listed
 from w2vbench.results.record import TIME, Record
 
 _MOST_OUTSIDE_TRAINING = 1 / 3
+_TIMES_POPULARITY = 2  # a hit rate this far above that of the most popular items is no luck
 _NO_TIME_S, _MOST_WORDS_PER_CPU_S = 0.1, 10e6
 
 
@@ -16,11 +18,16 @@ class Caution(NamedTuple):
     fact: str
     advice: str = ""
     metric: str | None = None  # the only one that it casts doubt on
+    is_grave: bool = False  # even the chosen vectors may not be worth using
 
 
 def cautions(board: Board) -> Iterator[str]:
-    for fact, advice, _ in cautions_about(board, board.label, str):
+    for fact, advice, *_ in cautions_about(board, board.label, str):
         yield f"{fact}; {advice}" if advice else fact
+
+
+def grave_cautions(board: Board) -> list[str]:
+    return [one.fact for one in cautions_about(board, board.label, str) if one.is_grave]
 
 
 def cautions_about(
@@ -44,8 +51,10 @@ def cautions_about(
     yield from _beaten_by_counting(board, name_score)
     if slowed := those(lambda row: row.record and row.record.busy):
         yield Caution(f"other programs slowed {slowed}", metric=TIME)
-    if unchecked := those(lambda row: row.record and not (row.record.thresholds or row.record.target)):
-        yield Caution(f"no threshold applied, so nothing checked that {unchecked} learned anything")
+    if unchecked := those(lambda row: row.record and not _is_known_to_learn(row.record)):
+        yield Caution(
+            f"no threshold applied, so nothing checked that {unchecked} learned anything", is_grave=True
+        )
     if any(len({row.origin for row in rows}) > 1 for rows in grouped(timed, lambda row: row.origin.place)):
         runs = listed(list(dict.fromkeys(row.origin.name for row in timed)))
         yield Caution(
@@ -68,7 +77,13 @@ def _beaten_by_counting(board: Board, name_score: Callable[[str], str]) -> Itera
     for name, floors in list(records[0].counting_floors.items())[:1] if records else []:
         best = max(record.score(name) or 0 for record in records)
         if beaten := beaten_by_counting(name_score(name), best, floors):
-            yield Caution(beaten, metric=name)
+            yield Caution(beaten, metric=name, is_grave=True)
+
+
+def _is_known_to_learn(record: Record) -> bool:
+    floors = record.counting_floors.get(HIT_RATE)
+    beats_popularity = floors and (record.score(HIT_RATE) or 0) > _TIMES_POPULARITY * min(floors.values())
+    return bool(record.thresholds or record.target or beats_popularity)
 
 
 def did_no_work(row: Row) -> bool:

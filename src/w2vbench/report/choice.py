@@ -11,6 +11,8 @@ from w2vbench.report.cautions import did_no_work
 from w2vbench.report.overview import Board
 from w2vbench.results.record import MEMORY, TIME
 
+_CLEARLY_LONGER = 1.25  # medians of phases get no verdict, so their gap must be well beyond the noise
+
 
 @dataclass(frozen=True)
 class _Shortlist:
@@ -27,18 +29,18 @@ def choose(board: Board) -> Contestant | None:
 
 
 def choice(board: Board) -> str | None:
-    """In two or three sentences, or None where there is nothing to choose between."""
+    """In a few sentences, or None where there is nothing to choose between."""
     if len(board.ranked) < 2 or not (shortlist := _shortlist(board)):
         return None
-    return " ".join([*_why(shortlist), *_against_the_next(shortlist), *_for_little_memory(shortlist)])
+    parts = _why, _against_the_next, _for_a_longer_job, _for_little_memory
+    return " ".join(sentence for part in parts for sentence in part(shortlist))
 
 
 def _shortlist(board: Board) -> _Shortlist | None:
     ranking = board.ranking
     candidates = [one for row, one in board.contestants.items() if not did_no_work(row)]
     best = ranking.among(candidates, ranking.main_score) if ranking.main_score else None
-    behind = [one for one, lead in best.leads.items() if lead.verdict is Standing.AHEAD] if best else []
-    good_enough = [one for one in candidates if one not in behind]
+    good_enough = [one for one in candidates if not (best and _is_behind(one, best))]
     fastest = ranking.among(good_enough, TIME)
     return _Shortlist(ranking, candidates, best, good_enough, fastest.leader) if fastest else None
 
@@ -53,11 +55,8 @@ def _why(shortlist: _Shortlist) -> Iterator[str]:
         yield f"Use {chosen.name}: its quality is ahead of every other's."
     elif (lead := best.leads.get(chosen)) and lead.verdict is Standing.UNKNOWN:
         score = "mean score" if lead.metric == MEAN_SCORE else lead.metric
-        gap = wording.interval(lead.metric, lead.low, lead.high)
-        yield (
-            f"Use {chosen.name}: it is the fastest of those not shown to learn less, though its quality is not "
-            f"known to be level with the best ({score} {gap} against {lead.leader})."
-        )
+        yield f"Use {chosen.name}: it is the fastest of those whose quality may be level with the best."
+        yield f"Its {score} may be up to {-lead.low:.3f} below that of {lead.leader}."
     else:
         yield f"Use {chosen.name}: it is the fastest of those whose quality is level with the best."
 
@@ -83,6 +82,22 @@ def _against_the_next(shortlist: _Shortlist) -> Iterator[str]:
         )
 
 
+def _for_a_longer_job(shortlist: _Shortlist) -> Iterator[str]:
+    """A short job can be won by starting quickly."""
+    training_s = {
+        one: seconds
+        for one in shortlist.good_enough
+        if one.record and (seconds := one.record.median(lambda finished: finished.phases_s.get("training")))
+    }
+    if own := training_s.get(shortlist.chosen):
+        rival = min(training_s, key=training_s.__getitem__)
+        if own > _CLEARLY_LONGER * training_s[rival]:
+            yield (
+                f"On a longer job {rival.name} may be faster, "
+                f"since its training phase takes {training_s[rival]:,.1f} s against {own:,.1f}."
+            )
+
+
 def _for_little_memory(shortlist: _Shortlist) -> Iterator[str]:
     ranking, chosen = shortlist.ranking, shortlist.chosen
     leanest = ranking.among(shortlist.good_enough, MEMORY)
@@ -91,7 +106,15 @@ def _for_little_memory(shortlist: _Shortlist) -> Iterator[str]:
     if (lead := leanest.leads.get(chosen)) and lead.verdict is Standing.AHEAD:
         least = ranking.figure(leanest.leader, MEMORY)
         yield f"If memory is short, use {lead.leader}: {least:,.0f} MiB against {own:,.0f}."
-    elif not lead or lead.verdict is Standing.LEVEL:
-        yield f"It is also the choice if memory is short, at {own:,.0f} MiB."
-    else:
+    elif lead and lead.verdict is Standing.UNKNOWN:
         yield f"It needs {own:,.0f} MiB, and {lead.leader} may need less."
+    elif (of_all := ranking.among(shortlist.candidates, MEMORY)) and _is_behind(chosen, of_all):
+        least = ranking.figure(of_all.leader, MEMORY)
+        yield f"It needs {own:,.0f} MiB; {of_all.leader.name} needs {least:,.0f}, but scores lower."
+    else:
+        yield f"It is also the choice if memory is short, at {own:,.0f} MiB."
+
+
+def _is_behind(contestant: Contestant, standings: Standings) -> bool:
+    lead = standings.leads.get(contestant)
+    return lead is not None and lead.verdict is Standing.AHEAD

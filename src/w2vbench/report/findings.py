@@ -39,9 +39,12 @@ def as_json(findings: Sequence[Finding]) -> str:
 
 
 def as_markdown(
-    findings: Sequence[Finding], preamble: Sequence[str], commands: Mapping[str, str] = {}
+    findings: Sequence[Finding],
+    preamble: Sequence[str],
+    commands: Mapping[str, str] = {},
+    again: str | None = None,
 ) -> str:
-    """`commands` are those to run next, by what each one finds."""
+    """`commands` are those to run next, by what each one finds, and `again` is the one that was run."""
     lines = [
         f"### w2vbench: {as_markdown_text(summary(findings))}",
         "",
@@ -61,8 +64,10 @@ def as_markdown(
             "",
         ]
         lines += (f"- {as_markdown_text(note)}" for note in _notes(group))
-    for aim, command in commands.items():  # indented, since no text can end such a block early
-        lines += ["", f"To find {aim}, run:", "", indent(without_control_codes(command), "    ")]
+    blocks = {f"To find {aim}, run:": command for aim, command in commands.items()}
+    for title, command in (blocks | ({"This was run as:": again} if again else {})).items():
+        # Indented, since no text can end such a block early, and what is copied from it is unchanged.
+        lines += ["", title, "", indent(without_control_codes(command), "    ")]
     return "\n".join(lines).rstrip() + "\n"
 
 

@@ -30,7 +30,10 @@ def load_rows(
                 origin = rows[0].origin
                 by_run[origin.started, origin.place, None if rows[0].record else path.resolve()] = rows
     if not by_run:
-        raise InputError(f"there is no saved run in {', '.join(map(str, paths))}; `w2vbench run` makes one")
+        raise InputError(
+            f"there is no saved run in {', '.join(map(str, paths))}; "
+            "`w2vbench run` makes one, and so does `bench.save()` in Python"
+        )
     return sorted((row for rows in by_run.values() for row in rows), key=lambda row: row.origin.started)
 
 

@@ -9,6 +9,7 @@ from rich.console import Console
 
 from w2vbench.report import wording
 from w2vbench.report.answer import answers
+from w2vbench.report.cautions import grave_cautions
 from w2vbench.report.choice import choice
 from w2vbench.report.console import TABLE_WIDTH, print_table, say
 from w2vbench.report.notes import skips_and_warnings
@@ -53,6 +54,8 @@ def print_choices(console: Console, overview: Overview) -> None:
         if text := choice(board):
             say(console, f"\nThe choice for {board.title}", "bold")
             say(console, text)
+            for caution in grave_cautions(board):  # their table may have scrolled away
+                say(console, f"Note: {caution}.", "yellow")
 
 
 def print_in_brief(console: Console, board: Board) -> None:

@@ -39,6 +39,7 @@ class Tuned:
     limits: TuneOptions
     framework_file: str | None  # of a trainer of the user's
     rejection: str | None = None  # why the default stays, though a trial may have scored higher
+    shortage: str | None = None  # says that the budget was too small for a search, and what would do
 
     @property
     def is_gain(self) -> bool:
@@ -90,19 +91,24 @@ def _sentences(tuned: Tuned) -> Iterator[str]:
     else:
         yield f"No gain is shown: the winner's {tuned.score} is {tuned.best:.3f}, against {before}, a change of {gain}."
     yield (
-        f"It was chosen from {wording.counted(len(tuned.trials), 'trial')} on one half of the questions. These figures "
+        f"The search had {wording.counted(len(tuned.trials), 'trial')}, on one half of the questions. These figures "
         f"are from the other half, over {wording.counted(len(best.rounds), 'new seed')}."
     )
     if tuned.floors:
         yield f"The {wording.floors(tuned.score, tuned.floors)}."
     if beaten := wording.beaten_by_counting(tuned.score, tuned.best, tuned.floors):
         yield f"Note: {beaten}."
-    yield f"It trains in {_costs(best)}" + (
-        "." if default is best else f", and the default in {_costs(default)}."
-    )
+    if default is best:
+        yield f"The default trains in {_costs(default)}."
+    else:
+        yield f"The winner trains in {_costs(best)}, and the default in {_costs(default)}."
     yield from (
         f"Note: with the new seeds, the winner is over {flag}." for flag in limits_passed(best, tuned.limits)
     )
+    if tuned.shortage:
+        yield f"Better settings may well exist: {tuned.shortage}."
+    if tuned.shortage and default is best:
+        return
     if tuned.is_gain or default is best or any(limits_passed(default, tuned.limits)):
         yield f"Use: {tuned.flags}"
     else:

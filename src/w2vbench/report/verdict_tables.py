@@ -10,7 +10,7 @@ from w2vbench.report import wording
 from w2vbench.report.table import Cell, Table, cells_of
 from w2vbench.results.record import TIME
 
-_OF_THIS_MACHINE = "gaps in time hold for the machine as it was; another load or host may move them further"
+_OF_THIS_MACHINE = "ratios of time may differ on another machine, or under another load"
 _COLUMNS: dict[str, Callable[[Lead], Cell]] = {
     "metric": lambda lead: Cell(lead.metric),
     "leader": lambda lead: Cell(lead.leader),
@@ -23,7 +23,8 @@ _COLUMNS: dict[str, Callable[[Lead], Cell]] = {
 
 def verdict_tables(ranking: Ranking, scores: Sequence[str]) -> Iterator[Table]:
     caption = (
-        f"level is within {ranking.limits}; {1 - RISK:.0%} intervals, widened for the number of comparisons"
+        f"level means a gap under these limits: {ranking.limits}; "
+        f"{1 - RISK:.0%} intervals, widened for the number of comparisons"
     )
     if leads := [*ranking.verdicts, *(ranking.leads(COST) if _prices_differ(ranking) else [])]:
         title = f"{ranking.title}, verdicts"

@@ -133,6 +133,6 @@ def preparation(corpus: PreparedCorpus) -> str:
     changes = "; ".join(f"{change}: {count:,}" for change, count in summary.changes.items())
     return (
         f"{corpus.name}: {summary.tokens:,} tokens to train on{', the rest held out' * bool(corpus.holdout)}; "
-        f"{len(summary.counts):,} different words ({changes or 'nothing changed'})\n"
+        f"{len(summary.counts):,} different words ({changes or 'the text needed no cleaning'})\n"
         f"its first tokens: {' '.join(quoted(token, 40) for token in corpus.first_tokens(_TOKENS_SHOWN))}"
     )

@@ -33,7 +33,7 @@ def before_training(task: Task) -> list[str]:
     elif not task.scorer.applicable["heldout"]:
         caveats.append(
             f"{corpus.name} is too small to judge by the heldout score, so its check that a training learned is off; "
-            "use more text or a larger --holdout"
+            "use more text or a larger --holdout, or check another score with --min-quality"
         )
     return caveats
 

@@ -61,7 +61,7 @@ def rounds(rows: Sequence[Row]) -> str:
     )
 
 
-def marks(columns: Sequence[Column], limits: Limits) -> Iterator[str]:
+def marks(rows: Sequence[Row], columns: Sequence[Column], limits: Limits) -> Iterator[str]:
     marked = [(one.metric, figure.standing) for one in columns for figure in one.figures.values()]
     metrics = dict.fromkeys(metric for metric, standing in marked if metric and standing)
     margins = dict.fromkeys(
@@ -72,6 +72,8 @@ def marks(columns: Sequence[Column], limits: Limits) -> Iterator[str]:
         yield f"Bold marks the best, and those shown to be level with it (within {wording.listed(list(margins))})"
     if any(standing is Standing.UNKNOWN for _, standing in marked):
         yield "† marks those that the data cannot tell from the best"
+    if any(row not in column.figures for column in columns for row in rows):
+        yield "A dash marks a figure that was not measured"
 
 
 def pairing(rows: Sequence[Row], columns: Sequence[Column]) -> Iterator[str]:

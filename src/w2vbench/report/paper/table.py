@@ -31,7 +31,7 @@ class PaperTable:
 
     @property
     def caption(self) -> list[str]:
-        marks = captions.marks(self.columns, self.board.ranking.limits)
+        marks = captions.marks(self.rows, self.columns, self.board.ranking.limits)
         return [self.title[0].upper() + self.title[1:], captions.rounds(self.rows), *marks]
 
     @property
