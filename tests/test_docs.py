@@ -11,22 +11,22 @@ from tests.user import CHECKOUT, code_blocks
 RUNS = CHECKOUT / "docs/runs"
 
 
-def leaderboards_in(markdown):
-    """Each as its columns, by title."""
-    for table in re.findall(r"^\| framework \|.*\n(?:\|.*\n)+", markdown, re.MULTILINE):
-        titles, _, *rows = ([cell.strip() for cell in line[1:-1].split("|")] for line in table.splitlines())
-        yield dict(zip(titles, zip(*rows, strict=True), strict=True))
+def tables_in(markdown):
+    return re.findall(r"^\| framework \|.*\n(?:\|.*\n)+", markdown, re.MULTILINE)
 
 
-def test_the_published_figures_are_those_of_the_saved_runs(user):
-    outcome = user.call("report", *RUNS.glob("*.json"), "--output", "all.md")
-    assert outcome.status == 0, outcome.text
-    measured = list(leaderboards_in((user.folder / "all.md").read_text(encoding="utf-8")))
-    published = list(leaderboards_in((CHECKOUT / "docs/results.md").read_text(encoding="utf-8")))
+def test_the_published_figures_are_those_of_the_saved_runs():
+    measured = tables_in(shell("python scripts/published_tables.py docs/runs", CHECKOUT).stdout)
+    assert len(measured) == 9
+    assert sorted(tables_in((CHECKOUT / "docs/results.md").read_text(encoding="utf-8"))) == sorted(measured)
 
-    assert len(published) == 7
-    for table in published:
-        assert any(table.items() <= whole.items() for whole in measured), table
+
+def test_the_readme_quotes_the_choice_of_a_saved_run(user):
+    assert user.call("report", RUNS / "wiki-sample.json", "--output", "all.md").status == 0
+    quoted = re.findall(r"^> (.*)", (CHECKOUT / "README.md").read_text(encoding="utf-8"), re.MULTILINE)
+    assert " ".join(quoted) in re.findall(
+        r"^Use .*", (user.folder / "all.md").read_text("utf-8"), re.MULTILINE
+    )
 
 
 @pytest.mark.parametrize("ending", ["html", "csv", "tex"])
@@ -50,7 +50,7 @@ def shell(commands, folder):
 def test_the_recipes_for_a_log_and_a_graph_run(tmp_path, require):
     require("originalc")
     commands = "".join(text for _, text in code_blocks("logs-and-graphs.md"))
-    done = shell(commands.replace("--time-budget 30", "--time-budget 1 --rounds 1"), tmp_path)
+    done = shell(commands.replace("--time-budget 180", "--time-budget 1 --rounds 1"), tmp_path)
     assert re.search("Best hit_rate.*The chart of the trials.*floors of link_auc", done.stdout, re.DOTALL)
 
 
