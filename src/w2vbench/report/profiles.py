@@ -13,6 +13,7 @@ from w2vbench.report.table import Cell, Table, cells_of, number
 from w2vbench.report.terminal import print_titled
 
 _ROWS, _JSON_ROWS = 10, 50
+_NAME_START, _NAME_END = 60, 20
 
 
 @dataclass(frozen=True)
@@ -75,14 +76,18 @@ def _top_functions(side: Profile, setting: str) -> Table:
     columns, rows = cells_of(
         side.functions[:_ROWS],
         {
-            "function": lambda one: Cell(one.function),
+            "function": lambda one: Cell(_brief(one.function)),
             "file": _file,
             "own": lambda one: number(one.own_s, ".2f", " s"),
             "share": lambda one: number(one.own_s / side.sampled_s, ".0%"),
             "total": lambda one: number(one.total_s, ".2f", " s"),
         },
     )
-    notes = [f"{one.function} is mostly in {one.mostly_in}." for one in side.functions[:3] if one.mostly_in]
+    notes = [
+        f"{_brief(one.function)} is mostly in {_brief(one.mostly_in)}."
+        for one in side.functions[:3]
+        if one.mostly_in
+    ]
     caption = f"{side.sampled_s:.1f} s over all threads. Own time includes standard libraries, such as BLAS."
     return Table(title, caption, columns, rows, notes, is_a_list=True)
 
@@ -92,7 +97,7 @@ def _largest_changes(profiles: Profiles) -> Table:
     columns, rows = cells_of(
         profiles.changes[:_ROWS],
         {
-            "function": lambda one: Cell(one.function),
+            "function": lambda one: Cell(_brief(one.function)),
             "file": _file,
             "base": lambda one: number(one.base_s, ".2f"),
             "head": lambda one: number(one.head_s, ".2f"),
@@ -105,6 +110,11 @@ def _largest_changes(profiles: Profiles) -> Table:
         notes.append("No change stands out from the noise. A longer training gives more samples.")
     title = f"What changed most, from {base.side} to {head.side}"
     return Table(title, caption, columns, rows, notes, is_a_list=True)
+
+
+def _brief(name: str) -> str:
+    """A C++ template's name can fill a screen. The JSON and the flame graph keep it whole."""
+    return f"{name[:_NAME_START]}…{name[-_NAME_END:]}" if len(name) > _NAME_START + _NAME_END else name
 
 
 def _file(row: Function | Change) -> Cell:
