@@ -65,13 +65,13 @@ def test_a_choice_that_rests_on_a_quick_start_says_so():
         (0.06, "nothing checked that gensim and mine learned anything"),
     ],
 )
-def test_a_run_ends_with_any_reason_not_to_use_the_vectors_at_all(hit_rate, note):
+def test_the_choice_comes_with_any_reason_not_to_use_the_vectors_at_all(hit_rate, note):
     floors = {"hit_rate": {"popularity": 0.05, "successors": 0.6}}
     records = raced(record(), record([20] * 3, framework="mine"), thresholds={}, counting_floors=floors)
     for one in records:
         for finished in one.rounds:
             finished.quality = {"hit_rate": hit_rate}
-    assert as_text(partial(print_run, run=run(*records))).endswith(f"{note}.")
+    assert note in as_text(partial(print_run, run=run(*records))).split("The choice for")[1]
 
 
 def test_a_choice_says_what_is_not_known():

@@ -53,9 +53,9 @@ def print_choices(console: Console, overview: Overview) -> None:
     for board in overview.boards:
         if text := choice(board):
             say(console, f"\nThe choice for {board.title}", "bold")
-            say(console, text)
             for caution in grave_cautions(board):  # their table may have scrolled away
                 say(console, f"Note: {caution}.", "yellow")
+            say(console, text)
 
 
 def print_in_brief(console: Console, board: Board) -> None:
