@@ -16,7 +16,6 @@ from w2vbench.machine.gpus import gpu_names
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=50)
 settings.load_profile("seeded")
 
-collect_ignore = ["released/c04cd3e"]
 # Without the optimising compiler and the checking of classes, a JVM's short training takes far less CPU time.
 _BRIEF_JVM = "-XX:TieredStopAtLevel=1 -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote -XX:-PrintWarnings"
 _BRIEF_JVM += " -XX:+UseTransparentHugePages" * (sys.platform == "linux")

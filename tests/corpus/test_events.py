@@ -6,8 +6,8 @@ from datetime import datetime, timedelta
 import pytest
 
 from w2vbench.corpus import events
-from w2vbench.corpus.formats import Reading
 from w2vbench.corpus.prepared import prepare
+from w2vbench.corpus.reading import Reading
 from w2vbench.errors import InputError
 
 SESSIONS = [[f"i{(7 * visit + 3 * step) % 20}" for step in range(5)] for visit in range(12)]

@@ -1,1 +1,0 @@
-"""The benchmark suite. Start at test_training.py."""

@@ -1,0 +1,87 @@
+"""What earlier releases stored still opens whole. Each folder here holds files that its commit wrote."""
+
+import json
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+from w2vbench.machine.description import describe_machine
+from w2vbench.results.saved_run import read_run
+
+AS_STORED = "--corpus planted:100k --settings sg-hs --size 16 --epochs 2 --workers 1"
+STORED = Path(__file__).parent
+
+
+@pytest.fixture(params=["c04cd3e", "9f10415"])
+def release(request):
+    return STORED / request.param
+
+
+def test_its_saved_run_opens_whole(release):
+    (path,) = release.glob("history/*/*.json")
+    stored, written_again = json.loads(path.read_text()), json.loads(read_run(path).to_json())
+    for document in (stored, written_again):
+        del document["version"], document["w2vbench"]["version"]
+    assert only_the_keys_of(stored, written_again) == stored
+
+
+def only_the_keys_of(old, new):
+    if isinstance(old, list):
+        return [only_the_keys_of(*pair) for pair in zip(old, new, strict=True)]
+    return {key: only_the_keys_of(old[key], new[key]) for key in old} if isinstance(old, dict) else new
+
+
+@pytest.fixture
+def upgraded(user, require, release):
+    """A user whose files that release wrote, on this machine and with this gensim."""
+    shutil.copytree(release, user.folder / "persistent")
+    here = describe_machine().model_dump()
+    for path in (*user.saved_paths(), *user.folder.glob("persistent/runs/*/unfinished")):
+        document = json.loads(path.read_text())
+        path.write_text(json.dumps(document | {key: here for key in document if key.startswith("machine")}))
+    (journal,) = user.folder.glob("persistent/runs/*/journal.jsonl")
+    record = json.loads(journal.read_text())
+    record["framework_version"], record["command"][0] = require("gensim").version(), Path(sys.executable).name
+    journal.write_text(json.dumps(record))
+    return user
+
+
+def fields(document):
+    """Every key, by its path."""
+    if isinstance(document, list):
+        return set().union(*map(fields, document))
+    items = document.items() if isinstance(document, dict) else ()
+    return {(key, *rest) for key, value in items for rest in fields(value) or [()]}
+
+
+@pytest.mark.slow
+def test_its_pinned_run_is_a_baseline_and_has_todays_fields(upgraded):
+    stored = upgraded.saved()
+    frameworks = (
+        "--frameworks",
+        "gensim",
+        "--add-framework",
+        STORED / "c04cd3e/broken.toml",
+        "--rounds",
+        "1",
+    )
+    upgraded.run(*AS_STORED.split(), *frameworks, "--price-per-hour", "2", "--benchmark-compare")
+    gensim = upgraded.records()["gensim"]
+    assert (gensim["baseline"], gensim["name"]) == ("0001_local", stored["benchmarks"][0]["name"])
+    changes = {finding["metric"]: finding["change"] for finding in gensim["findings"]}
+    assert None not in changes.values()
+    assert changes["heldout"] == pytest.approx(0, abs=0.02)
+    today = {path for path in fields(upgraded.saved()) if "findings" not in path}
+    assert today >= {path for path in fields(stored) if "findings" not in path}
+
+
+@pytest.mark.slow
+def test_its_unfinished_run_resumes(upgraded):
+    (journal,) = upgraded.folder.glob("persistent/runs/*/journal.jsonl")
+    (before,) = json.loads(journal.read_text())["rounds"]
+    outcome = upgraded.run("--resume")
+    assert outcome.status == 0, outcome.text
+    first, second = upgraded.records()["gensim"]["rounds"]
+    assert (only_the_keys_of(before, first), second["seed"]) == (before, 2)
