@@ -7,7 +7,6 @@ from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
 from w2vbench import options
-from w2vbench.options import ANALOGY_LIMIT, MOST_EPOCHS, TIME_BUDGET_S  # noqa: F401 (released from here)
 from w2vbench.settings import Settings
 
 

@@ -12,7 +12,6 @@ from w2vbench.gate.verdicts import FAMILY_RISK, judge
 from w2vbench.options import RunOptions
 from w2vbench.progress import Progress
 from w2vbench.results.record import Finding, Record, Status, Verdict
-from w2vbench.runner.race import TURN_S as TURN_S
 from w2vbench.runner.race import Race
 from w2vbench.runner.training import Training
 

@@ -4,7 +4,6 @@ import pytest
 
 from w2vbench.flags import RUN_FLAGS, SUITE_FLAGS, add_flags
 from w2vbench.plugin.recording import as_usage_error
-from w2vbench.plugin.released import current_run as current_run
 from w2vbench.plugin.suite import Suite
 
 pytest_plugins = ["w2vbench.testing"]

@@ -161,9 +161,6 @@ class Search:
         return 1 + sum(max(0, least - (row.median(name) or -1)) for name, least in self.target.items())
 
 
-Race = Search  # its released name
-
-
 @dataclass(frozen=True)
 class Overview:
     current: Sequence[Row]  # the latest result of each benchmark
@@ -201,11 +198,6 @@ class Overview:
         for sweep in sweeps:
             values |= dict.fromkeys(sweep, frozenset(row.learning for row in sweep))
         return list(map(Board, grouped(plain, lambda row: (row.corpus_id, values[row], row.scorer))))
-
-    @property
-    def races(self) -> list[Search]:
-        """The released name of `searches`."""
-        return self.searches
 
     @property
     def rankings(self) -> list[Ranking]:

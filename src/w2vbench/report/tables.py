@@ -6,10 +6,7 @@ from functools import partial
 from w2vbench.report import notes, scaling, wording
 from w2vbench.report.overview import Board, Overview, Search, record_of
 from w2vbench.report.rows import Row
-from w2vbench.report.table import Cell as Cell
-from w2vbench.report.table import T as T
-from w2vbench.report.table import Table as Table
-from w2vbench.report.table import cells_of, number
+from w2vbench.report.table import Cell, Table, cells_of, number
 from w2vbench.report.verdict_tables import verdict_tables
 from w2vbench.results.record import MEMORY, TIME, Record
 

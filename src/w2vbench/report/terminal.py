@@ -14,7 +14,8 @@ from w2vbench.report.choice import choice
 from w2vbench.report.console import TABLE_WIDTH, print_table, say
 from w2vbench.report.notes import skips_and_warnings
 from w2vbench.report.overview import Board, Overview
-from w2vbench.report.tables import Table, all_tables
+from w2vbench.report.table import Table
+from w2vbench.report.tables import all_tables
 from w2vbench.results.saved_run import SavedRun
 
 _GAP, _NARROWEST_TEXT = 2, 12

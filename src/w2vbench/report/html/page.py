@@ -13,7 +13,8 @@ from w2vbench.report.html.drawing import Chart
 from w2vbench.report.notes import skips_and_warnings
 from w2vbench.report.overview import Board, Overview
 from w2vbench.report.steps import steps_of
-from w2vbench.report.tables import Table, scaling_tables
+from w2vbench.report.table import Table
+from w2vbench.report.tables import scaling_tables
 from w2vbench.report.wording import counted
 
 # A large sweep has a table for every setting, but a browser cannot draw charts for them all.

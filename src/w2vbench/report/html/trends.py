@@ -4,11 +4,6 @@ from collections.abc import Iterator
 
 from w2vbench.report import scaling
 from w2vbench.report.html.drawing import GUIDE, UNITS, Chart, coloured, from_zero, line, line_chart
-
-# These three were released here.
-from w2vbench.report.html.history import history as history
-from w2vbench.report.html.trade_off import frontier as frontier
-from w2vbench.report.html.trade_off import quality_against_time as quality_against_time
 from w2vbench.report.overview import Board, Overview
 
 

@@ -1,1 +1,0 @@
-from w2vbench.plugin.released import Run as Run
