@@ -53,7 +53,7 @@ def fields(document):
     if isinstance(document, list):
         return set().union(*map(fields, document))
     items = document.items() if isinstance(document, dict) else ()
-    return {(key, *rest) for key, value in items for rest in fields(value) or [()]}
+    return {(key, *rest) for key, value in items for rest in {(), *fields(value)}}
 
 
 @pytest.mark.slow
