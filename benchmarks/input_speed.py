@@ -15,7 +15,7 @@ import pytest
 from w2vbench.corpus.sources import built_in_corpus
 from w2vbench.files.unpacking import unpack_one
 from w2vbench.measure.child import Child, measure
-from w2vbench.progress import silent
+from w2vbench.messages import silent
 from w2vbench.quality.evaluation import Evaluation
 from w2vbench.quality.vector_files import write_vectors
 from w2vbench.quality.vectors import Vectors

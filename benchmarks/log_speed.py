@@ -15,7 +15,7 @@ import pytest
 from w2vbench.corpus.edge_files import read_edges
 from w2vbench.files.reading import read_lines
 from w2vbench.measure.child import Child, measure
-from w2vbench.progress import silent
+from w2vbench.messages import silent
 from w2vbench.quality.next_item import NextItems
 from w2vbench.quality.vectors import Vectors
 

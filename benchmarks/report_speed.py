@@ -9,8 +9,8 @@ from datetime import timedelta
 
 import pytest
 
-from w2vbench.results.history import History
-from w2vbench.results.saved_run import read_run
+from w2vbench.store.history import History
+from w2vbench.store.saved_run import read_run
 
 RUNS = 1_000
 

@@ -4,6 +4,7 @@ import sys
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
+from w2vbench.messages import counted
 from w2vbench.ranking.contestant import Contestant
 from w2vbench.ranking.leads import Standing
 from w2vbench.ranking.standings import Ranking
@@ -13,7 +14,7 @@ from w2vbench.report.loading import load_rows
 from w2vbench.report.overview import Board, Overview, Search, record_of
 from w2vbench.report.rows import Row
 from w2vbench.report.scaling import Point, by_workers
-from w2vbench.results.record import MEMORY, TIME
+from w2vbench.store.record import MEMORY, TIME
 
 Line = Mapping[str, str]
 
@@ -46,7 +47,7 @@ def _speed_up(curve: Sequence[Point]) -> Line:
     assert most.interval
     return {
         "framework": most.row.framework,
-        **{f"training s, {wording.counted(one.workers, 'worker')}": f"{one.seconds:.1f}" for one in curve},
+        **{f"training s, {counted(one.workers, 'worker')}": f"{one.seconds:.1f}" for one in curve},
         "speed-up": "{:.2f}× ({:.2f}–{:.2f}), {}".format(most.speed_up, *most.interval, most.verdict),
     }
 

@@ -21,12 +21,12 @@ from gate_trials import Side, load_that_comes_and_goes
 
 from w2vbench import Bench
 from w2vbench.measure.child import take_turns
-from w2vbench.progress import silent
+from w2vbench.messages import silent
 from w2vbench.ranking.leads import Lead, Standing
 from w2vbench.report import scaling, wording
 from w2vbench.report.loading import load_rows
 from w2vbench.report.overview import Board, Overview, record_of
-from w2vbench.results.record import TIME, Record
+from w2vbench.store.record import TIME, Record
 
 FIVE = ["gensim", "originalc", "tensorflow", "dl4j", "spark"]
 

@@ -11,7 +11,7 @@ from hypothesis import settings
 from tests.user import User
 from w2vbench.frameworks.contract import AdapterOptions
 from w2vbench.frameworks.registry import BUILT_IN, why_unavailable
-from w2vbench.machine.gpus import gpu_names
+from w2vbench.machine import gpu_names
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=50)
 settings.load_profile("seeded")

@@ -2,10 +2,10 @@
 
 from datetime import UTC, datetime, timedelta
 
-from w2vbench.machine.description import Machine
-from w2vbench.results.record import CorpusFacts, Record, Round, ScoringRules, Timing
-from w2vbench.results.saved_run import SavedRun
+from w2vbench.machine import Machine
 from w2vbench.settings import Settings
+from w2vbench.store.record import CorpusFacts, Record, Round, ScoringRules, Timing
+from w2vbench.store.saved_run import SavedRun
 
 MACHINE = Machine(
     cpu_model="Some CPU", architecture="x86_64", vector_instructions=["avx2"], usable_cores=4, memory_gib=15.6,

@@ -5,8 +5,8 @@ import pytest
 from tests.user import CHECKOUT
 from w2vbench.corpus.sources import built_in_corpus
 from w2vbench.materials import Materials
+from w2vbench.messages import silent
 from w2vbench.plan import make_plan
-from w2vbench.progress import silent
 
 THRESHOLDS = """
 [planted.sg-ns]

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.user import CHECKOUT
-from w2vbench.errors import InputError
+from w2vbench.messages import InputError
 from w2vbench.settings import OBJECTIVES, choose_settings
 
 

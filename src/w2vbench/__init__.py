@@ -4,10 +4,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from w2vbench.errors import InputError
     from w2vbench.library.bench import Bench
     from w2vbench.library.evaluating import evaluate
     from w2vbench.library.outcomes import Findings, Leaderboard, Result, Scores
+    from w2vbench.messages import InputError
     from w2vbench.report.bisected import Bisected
     from w2vbench.report.profiles import Profiles
     from w2vbench.report.tuned import Tuned
@@ -30,7 +30,7 @@ _MODULES = {
     "Bench": "library.bench",
     "Bisected": "report.bisected",
     "evaluate": "library.evaluating",
-    "InputError": "errors",
+    "InputError": "messages",
     "Profiles": "report.profiles",
     "Tuned": "report.tuned",
 }

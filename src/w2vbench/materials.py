@@ -8,16 +8,14 @@ from pathlib import Path
 
 from w2vbench.corpus.prepared import PreparedCorpus, first_part, prepare
 from w2vbench.corpus.sources import SourceFiles
-from w2vbench.errors import InputError, unknown_name
 from w2vbench.frameworks.contract import Job
-from w2vbench.machine.resources import usable_memory_bytes
+from w2vbench.machine import usable_memory_bytes
+from w2vbench.messages import InputError, Progress, unknown_name
 from w2vbench.plan import Entry, Plan
-from w2vbench.progress import Progress
 from w2vbench.quality.evaluation import Evaluation, SetFiles
 from w2vbench.quality.links import Links
 from w2vbench.quality.next_item import NDCG, NextItems
-from w2vbench.quality.scorer import Scorer
-from w2vbench.quality.thresholds import HELDOUT_FLOOR
+from w2vbench.quality.scorer import HELDOUT_FLOOR, Scorer
 from w2vbench.runner.training import Task
 
 

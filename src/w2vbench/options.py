@@ -17,11 +17,11 @@ from pydantic import (
     field_validator,
 )
 
-from w2vbench.errors import InputError, unknown_name
 from w2vbench.files.columns import chosen_columns
 from w2vbench.files.finding import unpacked_name
 from w2vbench.files.validation import describe, flag
-from w2vbench.results.output_folder import OutputFolder
+from w2vbench.messages import InputError, unknown_name
+from w2vbench.store.output_folder import OutputFolder
 
 if TYPE_CHECKING:
     from w2vbench.corpus.reading import Reading
@@ -215,7 +215,7 @@ class FrameworkOptions(Options):
 
     def for_frameworks(self) -> "AdapterOptions":
         from w2vbench.frameworks.contract import AdapterOptions
-        from w2vbench.machine.gpus import gpu_names
+        from w2vbench.machine import gpu_names
 
         return self._fill(AdapterOptions, has_gpu=bool(gpu_names()))
 

@@ -6,15 +6,14 @@ from pathlib import Path
 from w2vbench.corpus.prepared import PreparedCorpus
 from w2vbench.corpus.reading import Reading
 from w2vbench.corpus.sources import CorpusSource, built_in_corpus, users_corpus, users_graph
-from w2vbench.errors import InputError
 from w2vbench.files.finding import require_apart
 from w2vbench.files.writing import slug
 from w2vbench.frameworks.contract import Framework
 from w2vbench.frameworks.registry import choose_frameworks, why_unavailable
-from w2vbench.machine.resources import usable_cores
+from w2vbench.machine import usable_cores
+from w2vbench.messages import InputError
 from w2vbench.options import MOST_EPOCHS, RunOptions, given_flags, read_options
-from w2vbench.quality.scorer import Scorer
-from w2vbench.quality.thresholds import SettingThresholds, parse_minimums, read_thresholds
+from w2vbench.quality.scorer import Scorer, SettingThresholds, parse_minimums, read_thresholds
 from w2vbench.runner.training import Task
 from w2vbench.settings import NamedSetting, Settings, choose_settings
 

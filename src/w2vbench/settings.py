@@ -9,8 +9,8 @@ from typing import Any, Literal, get_args
 
 from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, field_validator
 
-from w2vbench.errors import InputError, unknown_name
 from w2vbench.files.validation import describe, flag, read_toml
+from w2vbench.messages import InputError, unknown_name
 
 Objective = Literal["sg-ns", "cbow-ns", "sg-hs", "cbow-hs"]
 OBJECTIVES: tuple[Objective, ...] = get_args(Objective)

@@ -6,16 +6,16 @@ from typing import Any
 
 import pytest
 
-from w2vbench.errors import InputError
 from w2vbench.flags import add_flags, flags_of
 from w2vbench.library.bench import Bench, Setting
 from w2vbench.library.outcomes import Result
 from w2vbench.library.run import Run, Side
+from w2vbench.messages import InputError
 from w2vbench.options import GateOptions
 from w2vbench.plugin.gating import GateFlags
 from w2vbench.plugin.recording import Recorder, as_usage_error, current_recorder
 from w2vbench.plugin.sharing import hand_over_times, keep_extra_info
-from w2vbench.results.record import Status
+from w2vbench.store.record import Status
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import pytest
 from w2vbench.corpus import events
 from w2vbench.corpus.prepared import prepare
 from w2vbench.corpus.reading import Reading
-from w2vbench.errors import InputError
+from w2vbench.messages import InputError
 
 SESSIONS = [[f"i{(7 * visit + 3 * step) % 20}" for step in range(5)] for visit in range(12)]
 CLEAN = "".join(" ".join(session) + "\n" for session in SESSIONS)

@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 from w2vbench.corpus import limits, normalising
 from w2vbench.corpus.prepared import prepare
 from w2vbench.corpus.reading import Reading
-from w2vbench.errors import InputError
 from w2vbench.files.prose import words_of_prose
+from w2vbench.messages import InputError
 
 CLEAN = 'the café, "opened"\nλέξη 語 again\n'
 FIRST, SECOND = CLEAN.splitlines()

@@ -8,8 +8,7 @@ from scipy.sparse.csgraph import connected_components
 
 from tests.made_up_logs import communities
 from w2vbench.corpus.sources import users_graph
-from w2vbench.errors import InputError
-from w2vbench.progress import silent
+from w2vbench.messages import InputError, silent
 
 EDGES = communities()
 

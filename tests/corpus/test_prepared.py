@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 
 from w2vbench.corpus import formats, holdout, normalising
 from w2vbench.corpus.prepared import prepare
-from w2vbench.errors import InputError
 from w2vbench.files.unpacking import zstd
+from w2vbench.messages import InputError
 
 CLEAN = "the café opened\nλέξη 語 again\n"
 

@@ -8,8 +8,7 @@ import pytest
 from w2vbench.corpus import sources
 from w2vbench.corpus.prepared import prepare
 from w2vbench.corpus.sources import built_in_corpus
-from w2vbench.errors import InputError
-from w2vbench.progress import silent
+from w2vbench.messages import InputError, silent
 
 PACKED = gzip.compress(b" anarchism originated as a term")
 CHECKSUM = f"sha256:{hashlib.sha256(PACKED).hexdigest()}"

@@ -15,7 +15,7 @@ import pytest
 from tests.deployment.installed import call, copy_of_checkout, succeed
 from tests.user import wait_until
 from w2vbench.corpus.sources import built_in_corpus
-from w2vbench.progress import silent
+from w2vbench.messages import silent
 
 
 @contextmanager

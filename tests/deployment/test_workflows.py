@@ -11,7 +11,7 @@ from tests.deployment.installed import call
 from tests.made_up import record, run
 from tests.repository import Repository
 from tests.user import CHECKOUT, code_blocks
-from w2vbench.results.history import History
+from w2vbench.store.history import History
 
 WORKFLOWS = CHECKOUT / ".github/workflows"
 NIGHTLY = yaml.safe_load((WORKFLOWS / "history.yml").read_text())["jobs"]["benchmark"]

@@ -3,9 +3,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from w2vbench.errors import InputError
 from w2vbench.files.cache import cache_root, cached_folder
-from w2vbench.progress import silent
+from w2vbench.messages import InputError, silent
 
 
 def test_racing_callers_build_once():

@@ -1,7 +1,7 @@
 import subprocess
 import sys
 
-from w2vbench.files.scratch import clear_leftovers, scratch_path
+from w2vbench.files.writing import clear_leftovers, scratch_path
 
 KILLED_MIDWAY = """
 import os, pathlib, sys

@@ -11,7 +11,7 @@ from w2vbench.conformance.trials import Trials
 from w2vbench.frameworks.contract import AdapterOptions
 from w2vbench.frameworks.custom import CustomFramework
 from w2vbench.frameworks.registry import BUILT_IN
-from w2vbench.progress import silent
+from w2vbench.messages import silent
 
 pytestmark = pytest.mark.slow
 

@@ -1,8 +1,8 @@
 import pytest
 
-from w2vbench.errors import InputError
 from w2vbench.frameworks.contract import AdapterOptions, Command, Job
 from w2vbench.frameworks.registry import choose_frameworks
+from w2vbench.messages import InputError
 from w2vbench.settings import Settings
 
 SETTINGS = Settings(epochs=2, size=16, window=5, min_count=3, negative=0, sample=1e-4, sg=0, alpha=0.05)

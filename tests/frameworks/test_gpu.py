@@ -12,7 +12,7 @@ from tests.user import CHECKOUT
 from w2vbench.frameworks.contract import AdapterOptions
 from w2vbench.frameworks.registry import why_unavailable
 from w2vbench.frameworks.tensor_libraries import PaddleGpu, PyTorchGpu, TensorFlowGpu
-from w2vbench.machine.gpus import visible_uuids
+from w2vbench.machine import visible_uuids
 from w2vbench.measure.child import Child, measure
 from w2vbench.runner.judging import TrainingError, require_clean_exit
 

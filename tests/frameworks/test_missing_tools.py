@@ -12,7 +12,7 @@ from w2vbench.frameworks.contract import AdapterOptions
 from w2vbench.frameworks.java import java_tool
 from w2vbench.frameworks.registry import why_unavailable
 from w2vbench.frameworks.spark import Spark
-from w2vbench.machine.gpus import gpu_names
+from w2vbench.machine import gpu_names
 
 pytestmark = pytest.mark.slow
 

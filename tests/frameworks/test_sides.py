@@ -9,9 +9,8 @@ import pytest
 
 from tests.repository import Repository
 from w2vbench.frameworks.contract import AdapterOptions
-from w2vbench.frameworks.same_dependencies import on_same_dependencies
-from w2vbench.frameworks.sides import choose_side
-from w2vbench.progress import silent
+from w2vbench.frameworks.sides import choose_side, on_same_dependencies
+from w2vbench.messages import silent
 from w2vbench.runner.caveats import between_sides
 from w2vbench.runner.launch import untimed_runner
 

@@ -1,6 +1,5 @@
-from w2vbench.frameworks.contract import AdapterOptions
-from w2vbench.frameworks.gensim import Gensim
-from w2vbench.frameworks.timeline import Timeline
+from w2vbench.frameworks.contract import AdapterOptions, Timeline
+from w2vbench.frameworks.python_trainer import Gensim
 
 
 def durations(**starts):

@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from tests.user import ANY_QUALITY, CHECKOUT, all_gone, finish, hanging_pids, wait_until
-from w2vbench.results.journal import Journal
+from w2vbench.store.journal import Journal
 
 pytestmark = pytest.mark.slow
 

@@ -7,8 +7,8 @@ import pytest
 
 from w2vbench.gate.blame import Blame
 from w2vbench.gate.estimates import LOOKS
-from w2vbench.results.bisection import Mark
-from w2vbench.results.record import Finding, Verdict
+from w2vbench.store.bisection import Mark
+from w2vbench.store.record import Finding, Verdict
 
 BLAME = Blame(Finding(benchmark="", metric="time", change=0.1, verdict=Verdict.REGRESSED), limit=0.05)
 

@@ -10,9 +10,9 @@ from w2vbench.cli import main
 from w2vbench.frameworks.contract import PARTLY_MEASURED
 from w2vbench.gate.comparison import Baseline
 from w2vbench.gate.likeness import results_of
-from w2vbench.results.history import History
-from w2vbench.results.record import Finding, ScoringRules, Status
-from w2vbench.results.saved_run import read_run
+from w2vbench.store.history import History
+from w2vbench.store.record import Finding, ScoringRules, Status
+from w2vbench.store.saved_run import read_run
 
 pytestmark = pytest.mark.usefixtures("_in_own_folder")
 COSTS, EVERYTHING = ["time", "memory"], ["time", "memory", "heldout", "wordsim353"]

@@ -8,7 +8,7 @@ from pytest_benchmark.utils import parse_compare_fail
 from tests.made_up import MACHINE, raced, record, run
 from w2vbench.gate.methods import allowance_for_turns
 from w2vbench.plugin.gating import Gate, GateFlags
-from w2vbench.results.history import History
+from w2vbench.store.history import History
 
 
 def failures(tmp_path, head, checks=()):

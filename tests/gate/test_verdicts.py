@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from w2vbench.errors import InputError
 from w2vbench.gate.estimates import Estimate, between_runs, paired
 from w2vbench.gate.metrics import Limits
 from w2vbench.gate.verdicts import judge
+from w2vbench.messages import InputError
 
 
 @pytest.mark.parametrize(

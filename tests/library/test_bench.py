@@ -11,7 +11,7 @@ import pytest
 import w2vbench
 from w2vbench import Bench, InputError
 from w2vbench.cli import main
-from w2vbench.results.saved_run import read_run
+from w2vbench.store.saved_run import read_run
 
 pytestmark = pytest.mark.usefixtures("_in_own_folder")
 

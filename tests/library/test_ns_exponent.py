@@ -15,8 +15,8 @@ from w2vbench.frameworks.registry import BUILT_IN
 from w2vbench.report.exports import as_csv, as_markdown
 from w2vbench.report.overview import Overview
 from w2vbench.report.rows import rows_of_run
-from w2vbench.results.format_2017 import as_2017_report
 from w2vbench.settings import Settings
+from w2vbench.store.format_2017 import as_2017_report
 
 
 def settings(**changes):

@@ -12,7 +12,7 @@ from tests.user import finish, wait_until
 from w2vbench.library.search_space import SearchSpace
 from w2vbench.quality.evaluation import Evaluation
 from w2vbench.quality.vector_files import read_vectors
-from w2vbench.results.trials import Trial
+from w2vbench.store.trials import Trial
 
 # It puts the items round a circle. A wide window leaves less noise, and takes more memory; a high rate diverges.
 TRAINER = """

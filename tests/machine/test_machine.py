@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
-from w2vbench.machine import cgroups
-from w2vbench.machine.description import describe_machine
+from w2vbench import machine
+from w2vbench.machine import describe_machine
 
 
 def test_the_description_is_stable_and_anonymous():
@@ -21,7 +21,7 @@ def test_the_description_is_stable_and_anonymous():
 def test_usable_cores_follow_the_affinity():
     code = (
         f"import os; os.sched_setaffinity(0, [{min(os.sched_getaffinity(0))}]); "
-        "from w2vbench.machine.resources import usable_cores; print(usable_cores())"
+        "from w2vbench.machine import usable_cores; print(usable_cores())"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "1\n"
 
@@ -57,4 +57,4 @@ def test_container_limits(tmp_path, membership, files, expected):
     for name, text in tree.items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text + "\n")
-    assert (cgroups.cpu_limit(tmp_path), cgroups.memory_limit(tmp_path)) == expected
+    assert (machine.cpu_limit(tmp_path), machine.memory_limit(tmp_path)) == expected

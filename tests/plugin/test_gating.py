@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 import pytest
 
 from tests.user import ANY_QUALITY, QUICK, User, finish, hanging_pids
-from w2vbench.results.saved_run import read_run
+from w2vbench.store.saved_run import read_run
 
 pytestmark = pytest.mark.slow
 

@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 import pytest
 
 from tests.user import User
-from w2vbench.results.saved_run import read_run
+from w2vbench.store.saved_run import read_run
 
 CONFTEST = """
 pytest_plugins = ["w2vbench.testing"]

@@ -10,8 +10,8 @@ from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from w2vbench.errors import InputError
 from w2vbench.library.outcomes import Scores
+from w2vbench.messages import InputError
 from w2vbench.options import ScoringOptions
 from w2vbench.quality.evaluation import Evaluation
 from w2vbench.quality.vectors import Vectors, unit_rows

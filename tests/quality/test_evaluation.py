@@ -3,12 +3,12 @@ import pytest
 from gensim.models import KeyedVectors
 from scipy.stats import binomtest
 
-from w2vbench.files.gensim_data import gensim_data
+from w2vbench.files.finding import gensim_data
 from w2vbench.quality.evaluation import Evaluation
 from w2vbench.quality.score import share_interval
-from w2vbench.quality.sets.word_pair_files import read_word_pairs
 from w2vbench.quality.vector_files import read_vectors
 from w2vbench.quality.vectors import Vectors
+from w2vbench.quality.word_pair_files import read_word_pairs
 from w2vbench.quality.word_pairs import WordPairs
 
 

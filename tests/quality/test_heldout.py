@@ -3,7 +3,7 @@ import pytest
 
 from w2vbench.corpus.prepared import prepare
 from w2vbench.corpus.sources import built_in_corpus
-from w2vbench.progress import silent
+from w2vbench.messages import silent
 from w2vbench.quality.heldout import build_heldout, score_heldout
 from w2vbench.quality.vectors import Vectors
 

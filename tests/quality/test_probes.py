@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 from seqeval.metrics.sequence_labeling import get_entities, precision_recall_fscore_support
 from sklearn.metrics import accuracy_score, f1_score
 
-from w2vbench.errors import InputError
-from w2vbench.quality.probes import classifying
-from w2vbench.quality.probes.classifying import read_classification
-from w2vbench.quality.probes.tagging import Tagging, count_chunks, read_tagging
+from w2vbench.messages import InputError
+from w2vbench.quality import classifying
+from w2vbench.quality.classifying import read_classification
+from w2vbench.quality.tagging import Tagging, count_chunks, read_tagging
 from w2vbench.quality.vectors import Vectors
 
 KINDS = ("good", "bad", "plain")

@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from w2vbench.errors import InputError
+from w2vbench.messages import InputError
+from w2vbench.quality import similarity_sets
+from w2vbench.quality.analogy_files import read_analogies
 from w2vbench.quality.evaluation import Evaluation, SetFiles
-from w2vbench.quality.sets import similarity_sets
-from w2vbench.quality.sets.analogy_files import read_analogies
-from w2vbench.quality.sets.word_pair_files import read_word_pairs
+from w2vbench.quality.word_pair_files import read_word_pairs
 
 PAIRS = [("OLD", "NEW", 1.5), ("CAFÉ", "BAR", 7.25), ("SUN", "MOON", 6)]
 QUESTIONS = {"royal": [["MAN", "WOMAN", "KING", "QUEEN"], ["BOY", "GIRL", "PRINCE", "PRINCESS"]]}

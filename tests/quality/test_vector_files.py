@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from w2vbench.errors import InputError
+from w2vbench.messages import InputError
 from w2vbench.quality.vector_files import read_vectors, write_vectors
 from w2vbench.quality.vectors import Vectors
 

@@ -7,7 +7,7 @@ import pytest
 
 from tests.made_up import changed, raced, record
 from w2vbench.gate.estimates import LOOKS
-from w2vbench.quality.influence import groups_of, influences_on_share, packed
+from w2vbench.quality.score import groups_of, influences_on_share, packed
 from w2vbench.ranking.contestant import Contestant, main_sets
 from w2vbench.ranking.standings import Ranking
 

@@ -3,7 +3,7 @@ from functools import partial
 from tests.made_up import record, run
 from w2vbench.report.console import as_text
 from w2vbench.report.terminal import print_run
-from w2vbench.results.record import Skip
+from w2vbench.store.record import Skip
 
 
 def lines_about(reasons):

@@ -9,7 +9,7 @@ from w2vbench.report.html.trade_off import frontier
 from w2vbench.report.overview import Overview
 from w2vbench.report.rows import rows_of_run
 from w2vbench.report.tables import all_tables
-from w2vbench.results.record import Finding, Status
+from w2vbench.store.record import Finding, Status
 
 
 def overview(*runs):

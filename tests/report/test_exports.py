@@ -13,8 +13,8 @@ from tests.made_up import record, run
 from tests.user import CHECKOUT
 from w2vbench.cli import main
 from w2vbench.notebook import charts, load_runs
-from w2vbench.results.format_2017 import as_2017_report
-from w2vbench.results.history import History
+from w2vbench.store.format_2017 import as_2017_report
+from w2vbench.store.history import History
 
 pytestmark = pytest.mark.usefixtures("_in_own_folder")
 AWKWARD = "=<b>a|b</b> *c* [d](e) _f_ @g 100% \\h{i} https://j.k"

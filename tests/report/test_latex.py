@@ -12,7 +12,7 @@ from tests.made_up import CORPUS, SETTINGS, changed, raced, record, run
 from tests.report.test_exports import AWKWARD, export, save
 from tests.user import CHECKOUT
 from w2vbench.cli import main
-from w2vbench.results.record import Status
+from w2vbench.store.record import Status
 
 pytestmark = pytest.mark.usefixtures("_in_own_folder")
 

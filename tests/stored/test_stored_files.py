@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from w2vbench.machine.description import describe_machine
-from w2vbench.results.saved_run import read_run
+from w2vbench.machine import describe_machine
+from w2vbench.store.saved_run import read_run
 
 AS_STORED = "--corpus planted:100k --settings sg-hs --size 16 --epochs 2 --workers 1"
 STORED = Path(__file__).parent

@@ -2,11 +2,10 @@
 
 from argparse import Namespace
 
-from w2vbench.errors import InputError
+from w2vbench.messages import InputError, counted
 from w2vbench.report.console import warn
-from w2vbench.report.wording import counted
-from w2vbench.results.history import History
-from w2vbench.results.saved_run import read_run
+from w2vbench.store.history import History
+from w2vbench.store.saved_run import read_run
 
 
 def main(arguments: Namespace) -> int:

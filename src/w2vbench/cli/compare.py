@@ -9,9 +9,9 @@ from w2vbench.gate.metrics import Limits, metrics_of
 from w2vbench.gate.verdicts import FAMILY_RISK, exit_status
 from w2vbench.report.console import plain_console, warn
 from w2vbench.report.findings import as_json, print_findings, summary
-from w2vbench.results.history import History
-from w2vbench.results.record import COSTS, Finding, Verdict
-from w2vbench.results.saved_run import read_run
+from w2vbench.store.history import History
+from w2vbench.store.record import COSTS, Finding, Verdict
+from w2vbench.store.saved_run import read_run
 
 
 def main(arguments: Namespace) -> int:

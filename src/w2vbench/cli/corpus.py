@@ -6,9 +6,9 @@ from pathlib import Path
 
 from w2vbench.corpus.prepared import prepare
 from w2vbench.corpus.sources import users_corpus
-from w2vbench.errors import quoted
 from w2vbench.files.finding import require_apart
 from w2vbench.files.writing import atomic_write
+from w2vbench.messages import quoted
 from w2vbench.options import ReadingOptions
 from w2vbench.report.console import status_on_stderr, warn
 from w2vbench.report.wording import preparation

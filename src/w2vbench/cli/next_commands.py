@@ -5,11 +5,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
-from w2vbench.errors import InputError
 from w2vbench.files.git import short
 from w2vbench.files.masking import masked_words
 from w2vbench.frameworks.sources import Source
-from w2vbench.results.record import TIME, Finding, Verdict
+from w2vbench.messages import InputError
+from w2vbench.store.record import TIME, Finding, Verdict
 
 _ONLY_FOR_AB = {"output_dir", "fail_on_inconclusive", "time_budget", "rounds"}
 _NOT_FOR_PROFILE = {"limit", "whole_runs"}

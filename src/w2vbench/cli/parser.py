@@ -10,7 +10,6 @@ from pathlib import Path
 from w2vbench import __version__
 from w2vbench.cli.help import HelpLayout, describe_run
 from w2vbench.cli.training_flags import describe_ab, describe_bisect, describe_profile, describe_tune
-from w2vbench.errors import InputError
 from w2vbench.flags import (
     ENCODING,
     FAIL_ON_INCONCLUSIVE,
@@ -23,6 +22,7 @@ from w2vbench.flags import (
     add_flags,
     flags_of,
 )
+from w2vbench.messages import InputError
 from w2vbench.options import FrameworkOptions, PaperOptions
 
 _HISTORY = Flag(

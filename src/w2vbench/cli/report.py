@@ -12,7 +12,7 @@ from w2vbench.report.console import warn
 from w2vbench.report.exports import renderer_for, write_report
 from w2vbench.report.loading import load_rows
 from w2vbench.report.overview import Overview
-from w2vbench.results.history import History
+from w2vbench.store.history import History
 
 
 def main(arguments: Namespace) -> int:

@@ -9,7 +9,7 @@ from difflib import get_close_matches
 import pytest
 
 from w2vbench.files.cache import cache_root
-from w2vbench.files.suite_folder import suite_folder
+from w2vbench.files.finding import suite_folder
 from w2vbench.flags import RUN_FLAGS, SUITE_FLAGS
 
 

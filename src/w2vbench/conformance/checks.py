@@ -16,8 +16,8 @@ from w2vbench.conformance.trials import (
     Trials,
 )
 from w2vbench.frameworks.contract import Framework
-from w2vbench.frameworks.gensim import Gensim
-from w2vbench.quality.thresholds import shortfalls
+from w2vbench.frameworks.python_trainer import Gensim
+from w2vbench.quality.scorer import shortfalls
 from w2vbench.settings import OBJECTIVES, Objective, Settings
 
 _CHANGES = {

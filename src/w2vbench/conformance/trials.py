@@ -13,12 +13,12 @@ from numpy.typing import NDArray
 
 from w2vbench.frameworks.contract import Framework
 from w2vbench.library.bench import Bench
-from w2vbench.machine.resources import usable_cores
-from w2vbench.progress import Progress
+from w2vbench.machine import usable_cores
+from w2vbench.messages import Progress
 from w2vbench.quality.vector_files import read_vectors
 from w2vbench.quality.vectors import Matrix
-from w2vbench.results.record import Record
 from w2vbench.settings import NamedSetting, Objective, Settings
+from w2vbench.store.record import Record
 
 K = TypeVar("K")
 

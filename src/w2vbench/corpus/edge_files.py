@@ -15,13 +15,12 @@ from numpy.typing import NDArray
 
 from w2vbench.corpus.items import Items, is_missing
 from w2vbench.corpus.reading import Reading
-from w2vbench.errors import InputError, quoted
 from w2vbench.files.columns import Columns, some_of
 from w2vbench.files.finding import unpacked_name
 from w2vbench.files.reading import Line, decode_lines
 from w2vbench.files.tables import Row, read_rows, read_table, without_padding
 from w2vbench.files.unpacking import unpack_one
-from w2vbench.progress import Progress
+from w2vbench.messages import InputError, Progress, quoted
 
 Edges = NDArray[np.intp]  # a line of two nodes for each
 

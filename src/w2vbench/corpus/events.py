@@ -11,9 +11,8 @@ from typing import NamedTuple
 
 from w2vbench.corpus.items import is_missing
 from w2vbench.corpus.times import Time, formats_of, read_time
-from w2vbench.errors import InputError, quoted
 from w2vbench.files.reading import Line
-from w2vbench.progress import Progress, silent
+from w2vbench.messages import InputError, Progress, quoted, silent
 
 TIME_TITLE = re.compile(r"(?i).*(time|date|stamp|_at|_ts)|(time|date)[_ ].*|ts|when")
 OUT_OF_ORDER = "rows that go back in time within their session, by "

@@ -8,11 +8,10 @@ from collections.abc import Iterable, Iterator
 from w2vbench.corpus import conllu, json_lines, mediawiki, table_column
 from w2vbench.corpus.events import Order, grouped_events
 from w2vbench.corpus.reading import Reading
-from w2vbench.errors import InputError
 from w2vbench.files.finding import unpacked_name
 from w2vbench.files.reading import Line, decode_lines
 from w2vbench.files.unpacking import Unpacked
-from w2vbench.progress import Progress, silent
+from w2vbench.messages import InputError, Progress, silent
 
 PIECE_CHARACTERS = 1 << 20
 TABLE_SUFFIXES = (".csv", ".tsv")

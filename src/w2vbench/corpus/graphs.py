@@ -10,7 +10,7 @@ from scipy.sparse import coo_array, csr_array
 from scipy.sparse.csgraph import minimum_spanning_tree
 
 from w2vbench.corpus.edge_files import Edges, Graph
-from w2vbench.progress import Progress
+from w2vbench.messages import Progress
 
 RULES_VERSION = 2  # raise it when the same graph would give other walks
 WALKS, LINKS = "walks", "links.json"

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 
 from w2vbench.corpus.reading import Reading
-from w2vbench.errors import InputError, quoted
+from w2vbench.messages import InputError, quoted
 
 JOINED = "items whose words were joined by _"
 _MISSING = frozenset(

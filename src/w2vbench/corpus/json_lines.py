@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator
 from w2vbench.corpus.events import TIME_TITLE, Document
 from w2vbench.corpus.items import Items
 from w2vbench.corpus.reading import OR_PLAIN, USUAL_COLUMN, Reading
-from w2vbench.errors import InputError
 from w2vbench.files.columns import some_of
 from w2vbench.files.reading import Line
+from w2vbench.messages import InputError
 
 MARK = rb'(\xef\xbb\xbf)?\s*((\[\s*)?(\{\s*"[^"\n]*"\s*:|\[\s*"[^"\n]*"\s*[,\]])|\[\d+(, ?\d+)+\] *\r?\n)'
 _RECORDS_TO_FIELD = 10_000  # a field that none of these has is a mistake

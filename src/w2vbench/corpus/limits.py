@@ -6,8 +6,8 @@ from array import array
 from collections import Counter
 from pathlib import Path
 
-from w2vbench.errors import InputError, quoted
-from w2vbench.machine.resources import usable_memory_bytes
+from w2vbench.machine import usable_memory_bytes
+from w2vbench.messages import InputError, quoted
 
 MOST_TOKEN_CHARACTERS = 100_000
 _MOST_DISTINCT_WORDS = 100_000_000

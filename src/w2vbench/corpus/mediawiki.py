@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Iterator
 from xml.etree.ElementTree import ParseError
 
-from w2vbench.errors import InputError
 from w2vbench.files.prose import words_of_prose
 from w2vbench.files.reading import Line
 from w2vbench.files.unpacking import Unpacked
+from w2vbench.messages import InputError
 
 MARK = rb"(\xef\xbb\xbf)?\s*(<\?xml[^>]*>\s*)?<mediawiki[\s>]"
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from w2vbench.corpus.events import GROUPED, OUT_OF_ORDER
 from w2vbench.corpus.items import JOINED
-from w2vbench.errors import quoted
+from w2vbench.messages import quoted
 
 # In English prose, about 7% of tokens are "the", and about as many end in a comma.
 _MOST_OF_ONE_TOKEN, _MOST_WITH_A_SEPARATOR = 0.2, 0.3

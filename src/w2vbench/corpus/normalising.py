@@ -11,13 +11,12 @@ from typing import IO
 from w2vbench.corpus import limits
 from w2vbench.corpus.formats import text_of
 from w2vbench.corpus.reading import Reading
-from w2vbench.errors import InputError
 from w2vbench.files.cache import cache_root
 from w2vbench.files.finding import files_in
 from w2vbench.files.prose import words_of_prose
 from w2vbench.files.reading import Line
 from w2vbench.files.unpacking import unpack
-from w2vbench.progress import Progress
+from w2vbench.messages import InputError, Progress
 
 # The C tool and Spark split longer lines here, while gensim would silently drop their tails.
 MAX_LINE_TOKENS = 1_000

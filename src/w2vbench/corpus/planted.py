@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from w2vbench.progress import Progress
+from w2vbench.messages import Progress
 
 TEXT, ANALOGIES, WORD_PAIRS = "planted.txt", "planted_analogy.txt", "planted_similarity.txt"
 

@@ -16,10 +16,9 @@ from w2vbench.corpus.formats import format_by_name
 from w2vbench.corpus.misreading import signs_in_a_log, signs_of_misreading
 from w2vbench.corpus.normalising import MAX_LINE_TOKENS, normalise
 from w2vbench.corpus.reading import Reading
-from w2vbench.errors import InputError
 from w2vbench.files.cache import cached_folder
 from w2vbench.files.finding import files_in, printable
-from w2vbench.progress import Progress, silent
+from w2vbench.messages import InputError, Progress, silent
 
 # Raise this when the same source would be prepared differently.
 _RULES_VERSION = 3

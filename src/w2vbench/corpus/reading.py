@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from w2vbench.errors import InputError
+from w2vbench.messages import InputError
 
 USUAL_COLUMN = "text"
 OR_PLAIN = "or read the whole file as words with --plain-text"

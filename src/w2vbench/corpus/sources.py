@@ -12,12 +12,9 @@ from typing import TYPE_CHECKING
 from w2vbench.corpus import planted
 from w2vbench.corpus.prepared import sha256_of
 from w2vbench.corpus.reading import Reading
-from w2vbench.errors import InputError, unknown_name
-from w2vbench.files.cache import cached_folder
-from w2vbench.files.download import download
-from w2vbench.files.finding import files_in, printable, require_file, unpacked_name
-from w2vbench.files.gensim_data import gensim_data
-from w2vbench.progress import Progress
+from w2vbench.files.cache import cached_folder, download
+from w2vbench.files.finding import files_in, gensim_data, printable, require_file, unpacked_name
+from w2vbench.messages import InputError, Progress, unknown_name
 
 if TYPE_CHECKING:
     from w2vbench.corpus.graphs import HeldLinks

@@ -7,10 +7,10 @@ from itertools import chain
 from w2vbench.corpus.events import TIME_TITLE, Document
 from w2vbench.corpus.items import Items
 from w2vbench.corpus.reading import OR_PLAIN, USUAL_COLUMN, Reading
-from w2vbench.errors import InputError
 from w2vbench.files.columns import Columns, place_of, some_of
 from w2vbench.files.reading import Line
 from w2vbench.files.tables import read_table
+from w2vbench.messages import InputError
 
 
 def documents(

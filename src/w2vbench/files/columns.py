@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from string import digits
 from typing import Self
 
-from w2vbench.errors import InputError, quoted
+from w2vbench.messages import InputError, quoted
 
 _NUMBER = re.compile(r"[-+]?[\d.,]+(e[-+]?\d+)?")
 _UNNAMED = re.compile(r"|Unnamed: \d+")  # how pandas heads its index

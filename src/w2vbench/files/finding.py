@@ -2,9 +2,10 @@
 
 import os
 import re
+from importlib.metadata import distribution
 from pathlib import Path, PurePath
 
-from w2vbench.errors import InputError, without_control_codes
+from w2vbench.messages import InputError, without_control_codes
 
 _LITTER = re.compile(r"\.[^.].*|__MACOSX|Thumbs\.db|desktop\.ini|~\$.*")
 _PACKING = re.compile(r"(\.(gz|bz2|xz|zst|zip|tar|tgz))+$", re.IGNORECASE)
@@ -66,3 +67,15 @@ def require_apart(output: Path, source: Path, flag: str) -> None:
         raise InputError(f"{flag} {output} is the corpus itself; name another place")
     if output.resolve().is_relative_to(source.resolve()):
         raise InputError(f"{flag} {output} is inside the corpus, {source}; name a place outside it")
+
+
+def gensim_data(name: str) -> Path:
+    # Found through the metadata, because importing gensim takes over a second.
+    return Path(str(distribution("gensim").locate_file(f"gensim/test/test_data/{name}")))
+
+
+def suite_folder() -> Path:
+    """The checkout if we run from one, since an editable install's copy goes stale; else the wheel's."""
+    package = Path(__file__).parent.parent
+    checkout = package.parent.parent
+    return checkout if (checkout / "benchmarks" / "settings.toml").is_file() else package / "_suite"

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from w2vbench.errors import InputError, without_control_codes
+from w2vbench.messages import InputError, without_control_codes
 
 # git sets these for hooks and for `git rebase --exec`. They would point our own checkouts at the user's index.
 VARIABLES_OF_A_REPOSITORY = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")

@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TypeVar
 
-from w2vbench.errors import InputError
 from w2vbench.files.unpacking import Unpacked, unpack_one
+from w2vbench.messages import InputError
 
 T = TypeVar("T")
 Line = tuple[int, str]

@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 
-from w2vbench.errors import InputError
 from w2vbench.files.columns import Columns
 from w2vbench.files.reading import Line
+from w2vbench.messages import InputError
 
 DELIMITERS = "\t;,|"
 _QUOTED = re.compile(r'"((?:[^"]|"")*)"')

@@ -15,8 +15,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path, PurePath
 from typing import Any
 
-from w2vbench.errors import InputError
 from w2vbench.files.finding import is_litter, require_file
+from w2vbench.messages import InputError
 
 if sys.version_info >= (3, 14):
     from compression import zstd

@@ -7,8 +7,8 @@ from typing import Any, TypeVar
 
 from pydantic import Field, TypeAdapter, ValidationError
 
-from w2vbench.errors import InputError
 from w2vbench.files.reading import read_lines
+from w2vbench.messages import InputError
 
 T = TypeVar("T")
 

@@ -5,12 +5,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
+from itertools import pairwise
 from pathlib import Path
 from typing import ClassVar, Literal
 
 from w2vbench.files.masking import masked_words
 from w2vbench.frameworks.trainers.protocol import PREFIX
-from w2vbench.progress import Progress
+from w2vbench.messages import Progress
 from w2vbench.settings import OBJECTIVES, USUAL_NS_EXPONENT, Objective, Settings
 
 # Names in the child's work folder. They are short and relative because the C tool overflows on long paths.
@@ -159,3 +160,30 @@ def as_flags(arguments: Mapping[str, object], dashes: str = "--") -> list[str]:
 def as_word(value: object) -> str:
     """argparse takes -0.00001 for a number, but -1e-05 for a flag."""
     return f"{Decimal(str(value)):f}" if isinstance(value, float) and value < 0 else str(value)
+
+
+class Timeline:
+    def __init__(self, framework: Framework) -> None:
+        self._awaited = {phase: re.compile(pattern) for phase, pattern in framework.phase_patterns.items()}
+        self._progress = re.compile(framework.progress_pattern)
+        self.starts: dict[str, float] = {}
+        self.status = "running"
+
+    def read(self, line: str, when: float) -> None:
+        if match := self._progress.search(line):
+            self.status = f"training {match[1]}%"
+        for phase, pattern in self._awaited.items():
+            if phase not in self.starts and pattern.search(line):
+                self.starts[phase] = when
+                self.status = phase
+
+    def durations(self, started: float, wall_s: float) -> dict[str, float | None]:
+        """A phase lasts until the next starts. It is unknown if either start is missing or out of turn."""
+        ended = started + wall_s
+        # A line may be read a moment after its writer has exited.
+        starts = {"startup": started} | {phase: min(when, ended) for phase, when in self.starts.items()}
+        edges = [*map(starts.get, PHASES), ended]
+        return {
+            phase: end - start if start is not None and end is not None and start <= end else None
+            for phase, (start, end) in zip(PHASES, pairwise(edges), strict=True)
+        }

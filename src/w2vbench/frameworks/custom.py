@@ -8,7 +8,6 @@ from string import Formatter
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
-from w2vbench.errors import InputError, quoted, without_control_codes
 from w2vbench.files.validation import read_toml
 from w2vbench.files.writing import slug
 from w2vbench.frameworks.contract import (
@@ -21,7 +20,7 @@ from w2vbench.frameworks.contract import (
     UnavailableError,
     as_word,
 )
-from w2vbench.progress import Progress
+from w2vbench.messages import InputError, Progress, quoted, without_control_codes
 from w2vbench.settings import Objective, Settings
 
 _PLACEHOLDERS = ("corpus", "output", "folder", "seed", "hs", "cbow", *Settings.model_fields)

@@ -7,12 +7,11 @@ import sys
 from functools import cached_property, partial
 from pathlib import Path
 
-from w2vbench.errors import InputError
 from w2vbench.files.cache import cache_root, cached_folder
 from w2vbench.frameworks.contract import Command, Framework, Job, RunUntimed, UnavailableError, as_flags
 from w2vbench.frameworks.java import heap_size, java_tool, jvm_flags, require_java
-from w2vbench.machine.processor import has_avx2
-from w2vbench.progress import Progress
+from w2vbench.machine import has_avx2
+from w2vbench.messages import InputError, Progress
 
 _VERSION = "1.0.0-M2.1"
 _OLDEST_JAVA = 11

@@ -15,7 +15,7 @@ from urllib.parse import unquote, urlsplit
 from w2vbench.files.cache import cached_folder
 from w2vbench.files.masking import masked
 from w2vbench.frameworks.contract import Command, RunUntimed
-from w2vbench.progress import Progress
+from w2vbench.messages import Progress
 
 _PYTHON = os.fsencode(Path(sys.executable).resolve())
 # Folders that are no part of a project's source.

@@ -3,13 +3,11 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from w2vbench.errors import InputError, unknown_name
 from w2vbench.frameworks.contract import AdapterOptions, Framework, UnavailableError
 from w2vbench.frameworks.custom import CustomFramework
 from w2vbench.frameworks.dl4j import Dl4j
-from w2vbench.frameworks.fasttext import FastText
-from w2vbench.frameworks.gensim import Gensim, GensimIter
 from w2vbench.frameworks.originalc import OriginalC
+from w2vbench.frameworks.python_trainer import FastText, Gensim, GensimIter
 from w2vbench.frameworks.spark import Spark
 from w2vbench.frameworks.tensor_libraries import (
     Paddle,
@@ -19,6 +17,7 @@ from w2vbench.frameworks.tensor_libraries import (
     TensorFlow,
     TensorFlowGpu,
 )
+from w2vbench.messages import InputError, unknown_name
 
 BUILT_IN: tuple[type[Framework], ...] = (
     Gensim,

@@ -2,10 +2,11 @@
 
 import os
 import re
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
-from w2vbench.errors import InputError, unknown_name
 from w2vbench.files.git import short
 from w2vbench.frameworks.contract import AdapterOptions, Framework, RunUntimed
 from w2vbench.frameworks.custom import CustomFramework
@@ -14,7 +15,7 @@ from w2vbench.frameworks.originalc import OriginalC
 from w2vbench.frameworks.python_trainer import PythonTrainer
 from w2vbench.frameworks.registry import BUILT_IN, require_available
 from w2vbench.frameworks.sources import Source
-from w2vbench.progress import Progress
+from w2vbench.messages import InputError, Progress, unknown_name
 
 _ADAPTERS_IN_A_CHECKOUT = "src/w2vbench/frameworks"
 
@@ -84,3 +85,39 @@ def _wanted(distribution: str, spec: str, path: Path) -> str | Path:
             f"{spec} does not exist; after @, give a version, a requirement, a folder or an interpreter"
         )
     return f"{distribution}=={spec}" if re.fullmatch(r"\d[\w.*+]*", spec) else spec
+
+
+# Builds a side with these pins, which are the lines of a constraints file. With none, it is built as it asks.
+Build = Callable[[str], Framework]
+
+
+class DependenciesClashError(InputError):
+    pass
+
+
+class Builds(NamedTuple):
+    base: Framework
+    head: Framework
+    pins: str
+
+
+def on_same_dependencies(build_base: Build, build_head: Build) -> Builds:
+    """The head gets the base's versions. If it cannot take them, the base gets the head's."""
+    pins = _pins_of(base := build_base(""))
+    try:
+        return Builds(base, build_head(pins), pins)
+    except InputError as of_head:
+        if not pins:
+            raise
+        pins = _pins_of(head := build_head(""))
+        try:
+            return Builds(build_base(pins), head, pins)
+        except InputError as of_base:
+            raise DependenciesClashError(
+                f"neither side can be installed with the other's dependencies.\n"
+                f"The head: {of_head}\nThe base: {of_base}"
+            ) from None
+
+
+def _pins_of(framework: Framework) -> str:
+    return framework.pins() if isinstance(framework, PythonTrainer) else ""

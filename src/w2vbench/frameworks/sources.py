@@ -8,12 +8,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
-from w2vbench.errors import InputError
 from w2vbench.files.cache import cached_in_place
 from w2vbench.files.git import Repository, short
 from w2vbench.files.writing import slug
 from w2vbench.frameworks.registry import BUILT_IN
-from w2vbench.progress import Progress
+from w2vbench.messages import InputError, Progress
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,6 @@ from typing import ClassVar
 
 from packaging.version import Version
 
-from w2vbench.errors import InputError
 from w2vbench.frameworks.contract import (
     PARTLY_MEASURED,
     Command,
@@ -19,7 +18,7 @@ from w2vbench.frameworks.contract import (
 )
 from w2vbench.frameworks.java import heap_size, jvm_flags, require_java
 from w2vbench.frameworks.python_trainer import PythonTrainer
-from w2vbench.progress import Progress
+from w2vbench.messages import InputError, Progress
 from w2vbench.settings import Settings
 
 _LOOPBACK = "127.0.0.1"

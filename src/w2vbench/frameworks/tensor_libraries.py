@@ -12,7 +12,7 @@ from typing import ClassVar
 from w2vbench.frameworks.contract import Command, Job, UnavailableError
 from w2vbench.frameworks.packages import is_installed
 from w2vbench.frameworks.python_trainer import PythonTrainer
-from w2vbench.machine.processor import has_avx2, is_amd
+from w2vbench.machine import has_avx2, is_amd
 from w2vbench.settings import Objective
 
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from w2vbench.gate.estimates import LOOKS, Estimate, as_share, paired
 from w2vbench.gate.metrics import values
 from w2vbench.gate.verdicts import FAMILY_RISK, judge
-from w2vbench.results.bisection import Mark
-from w2vbench.results.record import COSTS, Finding, Record
+from w2vbench.store.bisection import Mark
+from w2vbench.store.record import COSTS, Finding, Record
 
 # Of one wrong answer at one look. A commit is named only after a check of its own, so a wrong step cannot name one.
 _RISK = FAMILY_RISK / len(LOOKS)

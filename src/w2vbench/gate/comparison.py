@@ -9,10 +9,10 @@ from w2vbench.gate.likeness import Result, differences, is_counterpart, results_
 from w2vbench.gate.methods import alike_values, allowance_for_turns
 from w2vbench.gate.metrics import ANY_SCORE, Limits, metrics_of, values
 from w2vbench.gate.verdicts import judge
-from w2vbench.quality.thresholds import shortfalls
-from w2vbench.results.history import History
-from w2vbench.results.record import COSTS, TIME, Finding, Record, Status, Verdict
-from w2vbench.results.saved_run import read_run
+from w2vbench.quality.scorer import shortfalls
+from w2vbench.store.history import History
+from w2vbench.store.record import COSTS, TIME, Finding, Record, Status, Verdict
+from w2vbench.store.saved_run import read_run
 
 _RUNS_FOR_DRIFT = 20
 _USE_AB = "two runs may differ this much by themselves; `w2vbench ab` can tell"

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from statistics import fmean, variance
 
-from w2vbench.results.record import MEMORY, TIME
+from w2vbench.store.record import MEMORY, TIME
 
 # While rounds are added, the data are looked at only after these numbers of them, and each look gets an equal
 # share of the risk. The look when time runs out takes the place of the next one.

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from w2vbench.machine.description import Machine
+from w2vbench.machine import Machine
 from w2vbench.quality.score import score_names
-from w2vbench.results.record import COSTS, TIME, Record
-from w2vbench.results.saved_run import SavedRun
+from w2vbench.store.record import COSTS, TIME, Record
+from w2vbench.store.saved_run import SavedRun
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import math
 
 from w2vbench.gate.metrics import values
-from w2vbench.results.record import MEMORY, Record
+from w2vbench.store.record import MEMORY, Record
 
 # Turns cost most frameworks a little, and make some faster. docs/verdicts.md has the measurements.
 _MOST_COST_OF_TURNS, _MOST_COST_OF_WHOLE_RUNS = 0.10, 0.30

@@ -4,8 +4,8 @@ import math
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 
-from w2vbench.errors import InputError, unknown_name
-from w2vbench.results.record import COSTS, MEMORY, TIME, Record
+from w2vbench.messages import InputError, unknown_name
+from w2vbench.store.record import COSTS, MEMORY, TIME, Record
 
 ANY_SCORE = "score"
 _DEFAULT_LIMITS = {TIME: 0.05, MEMORY: 0.05, ANY_SCORE: 0.03}

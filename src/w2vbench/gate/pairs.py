@@ -9,11 +9,11 @@ from w2vbench.gate.comparison import failure_findings
 from w2vbench.gate.estimates import LOOKS, paired
 from w2vbench.gate.metrics import Limits, metrics_of, values
 from w2vbench.gate.verdicts import FAMILY_RISK, judge
+from w2vbench.messages import Progress
 from w2vbench.options import RunOptions
-from w2vbench.progress import Progress
-from w2vbench.results.record import Finding, Record, Status, Verdict
 from w2vbench.runner.race import Race
 from w2vbench.runner.training import Training
+from w2vbench.store.record import Finding, Record, Status, Verdict
 
 FEWEST_PAIRS = LOOKS[0]  # whatever the budget: fewer would pass any change as inconclusive
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from w2vbench.gate.estimates import Estimate, as_share
-from w2vbench.results.record import COSTS
+from w2vbench.store.record import COSTS
 
 Series = NDArray[np.float64]
 

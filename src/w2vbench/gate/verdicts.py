@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from w2vbench.gate.estimates import Estimate, as_share
-from w2vbench.results.record import COSTS, Finding, Verdict
+from w2vbench.store.record import COSTS, Finding, Verdict
 
 # The chance that any comparison of a run reports a regression that is not there.
 FAMILY_RISK = 0.01

@@ -11,8 +11,7 @@ from typing import Any, Self
 
 from w2vbench import options
 from w2vbench.corpus.prepared import PreparedCorpus
-from w2vbench.errors import InputError
-from w2vbench.files.suite_folder import suite_folder
+from w2vbench.files.finding import suite_folder
 from w2vbench.frameworks.contract import Framework
 from w2vbench.frameworks.custom import CustomFramework
 from w2vbench.library.bisecting import Bisecting
@@ -22,15 +21,16 @@ from w2vbench.library.profiled import ProfiledRuns
 from w2vbench.library.racing import Races
 from w2vbench.library.run import Run, Side
 from w2vbench.materials import Materials
+from w2vbench.messages import InputError
 from w2vbench.plan import Entry, Plan, make_plan
 from w2vbench.report.bisected import Bisected
 from w2vbench.report.console import StatusLine, status_on_stderr
 from w2vbench.report.profiles import Profiles
 from w2vbench.report.tuned import Tuned
-from w2vbench.results.history import History
 from w2vbench.runner.search import fewest_epochs
 from w2vbench.runner.training import Task
 from w2vbench.settings import NamedSetting, Settings
+from w2vbench.store.history import History
 
 Setting = str | NamedSetting
 

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from w2vbench.errors import InputError
 from w2vbench.files.git import short
 from w2vbench.files.writing import atomic_write
 from w2vbench.frameworks.sources import Source
@@ -12,13 +11,13 @@ from w2vbench.gate.pairs import Rules, is_unsettled, judge_pairs
 from w2vbench.library.commit_races import CommitFailedError, CommitRaces
 from w2vbench.library.run import Run
 from w2vbench.materials import Materials
+from w2vbench.messages import InputError, counted
 from w2vbench.report.bisected import Answer, Bisected
 from w2vbench.report.findings import change_with_interval, in_one_line
-from w2vbench.report.wording import counted
-from w2vbench.results.bisection import Bisection, Mark
-from w2vbench.results.record import COSTS, TIME, Finding, Record, Verdict
-from w2vbench.results.run_folder import RunFolder
 from w2vbench.settings import NamedSetting
+from w2vbench.store.bisection import Bisection, Mark
+from w2vbench.store.record import COSTS, TIME, Finding, Record, Verdict
+from w2vbench.store.run_folder import RunFolder
 
 _STEPS, _ANSWER = "steps", "answer.txt"  # not .json, or a report would take them for runs
 

@@ -7,20 +7,20 @@ from functools import cached_property, partial
 from typing import Literal
 from zlib import crc32
 
-from w2vbench.errors import InputError
 from w2vbench.files.git import short
 from w2vbench.files.writing import WriteError
 from w2vbench.frameworks.contract import Framework
-from w2vbench.frameworks.same_dependencies import Builds, DependenciesClashError, on_same_dependencies
+from w2vbench.frameworks.sides import Builds, DependenciesClashError, on_same_dependencies
 from w2vbench.frameworks.sources import Source
 from w2vbench.gate.pairs import Rules, add_rounds
 from w2vbench.library.run import Run
 from w2vbench.materials import Materials
+from w2vbench.messages import InputError
 from w2vbench.plan import Entry
-from w2vbench.results.record import Record, Status
 from w2vbench.runner.race import Race
 from w2vbench.runner.training import Training
 from w2vbench.settings import NamedSetting
+from w2vbench.store.record import Record, Status
 
 _SEEDS = 1_000_000
 

@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from w2vbench.errors import InputError
 from w2vbench.library.outcomes import Scores
+from w2vbench.messages import InputError
 from w2vbench.options import ScoringOptions, known_keywords
 from w2vbench.quality.evaluation import Evaluation
-from w2vbench.quality.validity import non_finite_fault
 from w2vbench.quality.vector_files import read_vectors
+from w2vbench.quality.vectors import non_finite_fault
 from w2vbench.report.console import status_on_stderr, warn
 
 

@@ -4,15 +4,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from statistics import fmean
 
-from w2vbench.errors import InputError
 from w2vbench.materials import Materials
+from w2vbench.messages import InputError
 from w2vbench.plan import Entry
 from w2vbench.quality.next_item import BY_SUCCESSORS
 from w2vbench.quality.scorer import Scorer
 from w2vbench.ranking.contestant import MEAN_SCORE, Contestant, main_among
 from w2vbench.ranking.gaps import score_gap
-from w2vbench.results.record import Record
 from w2vbench.runner.training import Task
+from w2vbench.store.record import Record
 
 VALIDATION, TEST = 0, 1
 _RISK = 0.025  # at each end of a gain's interval

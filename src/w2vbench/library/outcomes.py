@@ -13,7 +13,7 @@ from w2vbench.report.findings import as_markdown, print_findings
 from w2vbench.report.overview import Board, Overview
 from w2vbench.report.scores import print_scores
 from w2vbench.report.terminal import print_overview
-from w2vbench.results.record import Finding, Record, Status
+from w2vbench.store.record import Finding, Record, Status
 
 
 @dataclass(frozen=True, repr=False)

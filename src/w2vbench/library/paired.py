@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from w2vbench.errors import InputError
 from w2vbench.files.masking import masked
 from w2vbench.frameworks.contract import Framework
 from w2vbench.frameworks.sources import Source
@@ -12,12 +11,13 @@ from w2vbench.gate.verdicts import exit_status
 from w2vbench.library.outcomes import Findings
 from w2vbench.library.run import Run, Side
 from w2vbench.materials import Materials
+from w2vbench.messages import InputError
 from w2vbench.plan import Entry
-from w2vbench.quality.thresholds import shortfalls
+from w2vbench.quality.scorer import shortfalls
 from w2vbench.report import wording
-from w2vbench.results.record import Status
 from w2vbench.runner import caveats
 from w2vbench.runner.training import Task, Training
+from w2vbench.store.record import Status
 
 
 class PairedRuns:

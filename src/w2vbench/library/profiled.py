@@ -3,19 +3,17 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from w2vbench.errors import InputError
 from w2vbench.files.masking import masked
-from w2vbench.frameworks.contract import CORPUS_FILE, VECTORS_FILE, Framework
-from w2vbench.frameworks.timeline import Timeline
+from w2vbench.frameworks.contract import CORPUS_FILE, VECTORS_FILE, Framework, Timeline
 from w2vbench.library.run import Run, Side
 from w2vbench.materials import Materials
 from w2vbench.measure.child import Child, Measurement, SupervisorError, measure
+from w2vbench.messages import InputError
 from w2vbench.plan import Entry
 from w2vbench.profiling.choosing import profiler_for, profiler_named
 from w2vbench.profiling.functions import Change, changes_between, functions_of
 from w2vbench.profiling.profiler import Profiler, Recording
-from w2vbench.profiling.samples import total_s
-from w2vbench.profiling.speedscope import write_speedscope
+from w2vbench.profiling.samples import total_s, write_speedscope
 from w2vbench.report.profiles import Profile, Profiles
 from w2vbench.runner import caveats
 from w2vbench.runner.launch import child_environment, log_excerpt, untimed_runner, work_folder

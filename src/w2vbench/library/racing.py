@@ -7,6 +7,7 @@ from w2vbench.gate.metrics import Limits
 from w2vbench.library.outcomes import Result
 from w2vbench.library.rounds import Rounds
 from w2vbench.library.run import Run
+from w2vbench.messages import counted
 from w2vbench.options import RunOptions
 from w2vbench.ranking.contestant import MEAN_SCORE
 from w2vbench.report import wording
@@ -61,9 +62,7 @@ class Races:
         if len(trainings) > 1:
             print_in_brief(status.console, self._run.board([one.record for one in trainings]))
         if (left_s := self._seconds_left()) is not None:
-            status.say(
-                f"{wording.counted(len(self._waiting), 'race')} to go, {wording.duration(left_s)}\n", "bold"
-            )
+            status.say(f"{counted(len(self._waiting), 'race')} to go, {wording.duration(left_s)}\n", "bold")
 
     def _seconds_left(self) -> float | None:
         """The rest of the budget, or else what the rounds so far suggest, token for token."""

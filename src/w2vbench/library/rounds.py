@@ -4,11 +4,12 @@ from collections.abc import Sequence
 
 from w2vbench.gate.estimates import LOOKS
 from w2vbench.library.run import Run
+from w2vbench.messages import listed
 from w2vbench.report import wording
-from w2vbench.results.record import Status
 from w2vbench.runner import caveats
 from w2vbench.runner.race import Race
 from w2vbench.runner.training import Training
+from w2vbench.store.record import Status
 
 
 class Rounds:
@@ -50,7 +51,7 @@ class Rounds:
         """One that had stopped comes back if a new leader makes its verdict unknown."""
         unsettled = self._unsettled()
         if done := [wording.training(one.record) for one in runners if one not in unsettled]:
-            self._run.status.say(f"no more rounds are needed of {wording.listed(done)}")
+            self._run.status.say(f"no more rounds are needed of {listed(done)}")
         return unsettled
 
     def _unsettled(self) -> list[Training]:

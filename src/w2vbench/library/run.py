@@ -7,28 +7,26 @@ from pathlib import Path
 from typing import Any
 
 from w2vbench.files.cache import cache_root
-from w2vbench.files.scratch import clear_leftovers
-from w2vbench.files.writing import WriteError
+from w2vbench.files.writing import WriteError, clear_leftovers
 from w2vbench.frameworks.contract import Command, Framework
 from w2vbench.frameworks.python_trainer import PythonTrainer
 from w2vbench.frameworks.registry import require_available
-from w2vbench.frameworks.same_dependencies import on_same_dependencies
-from w2vbench.frameworks.sides import choose_side
+from w2vbench.frameworks.sides import choose_side, on_same_dependencies
 from w2vbench.library.outcomes import Result
-from w2vbench.machine.description import Machine, describe_machine
+from w2vbench.machine import Machine, describe_machine
 from w2vbench.options import OutputOptions
 from w2vbench.plan import Entry, Plan
 from w2vbench.report import wording
 from w2vbench.report.console import StatusLine
 from w2vbench.report.overview import Board
 from w2vbench.report.rows import rows_of_run
-from w2vbench.results.record import Record, Round, Skip, Status
-from w2vbench.results.run_folder import RunFolder
-from w2vbench.results.saved_run import SavedRun
 from w2vbench.runner import caveats
 from w2vbench.runner.launch import prepare_framework, untimed_runner
 from w2vbench.runner.search import is_out_of_reach
 from w2vbench.runner.training import Task, Training, blank_record
+from w2vbench.store.record import Record, Round, Skip, Status
+from w2vbench.store.run_folder import RunFolder
+from w2vbench.store.saved_run import SavedRun
 
 # A name such as "gensim", the path of a TOML file, or another build such as "gensim@4.3.3".
 Side = str | Path | Framework

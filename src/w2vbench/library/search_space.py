@@ -9,8 +9,8 @@ import optuna
 from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution, IntDistribution
 
 from w2vbench.plan import Entry
-from w2vbench.results.trials import Trial
 from w2vbench.settings import Settings
+from w2vbench.store.trials import Trial
 
 _RANGES: dict[str, BaseDistribution] = {
     "window": IntDistribution(1, 50, log=True),

@@ -5,21 +5,21 @@ import time
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
-from w2vbench.errors import InputError
 from w2vbench.files.writing import atomic_write
 from w2vbench.frameworks.custom import CustomFramework
 from w2vbench.library.halves import TEST, VALIDATION, Halves
 from w2vbench.library.run import Run
 from w2vbench.library.search_space import RANDOM_TRIALS, SearchSpace
 from w2vbench.materials import Materials
+from w2vbench.messages import InputError, counted
 from w2vbench.options import TuneOptions
 from w2vbench.plan import Entry
 from w2vbench.report.tuned import Tuned, chart_page, limits_passed, trial_line
-from w2vbench.report.wording import HELDOUT_RANKS_POORLY, counted
-from w2vbench.results.record import Record, Status
-from w2vbench.results.run_folder import RunFolder
-from w2vbench.results.trials import Trial, read_trials, write_trials
+from w2vbench.report.wording import HELDOUT_RANKS_POORLY
 from w2vbench.runner.training import Training, blank_record
+from w2vbench.store.record import Record, Status
+from w2vbench.store.run_folder import RunFolder
+from w2vbench.store.trials import Trial, read_trials, write_trials
 
 _TRIALS, _CHART = "trials", "chart.html"  # not .json, or a report would take it for a run
 _TRIALS_AIMED_AT = 30  # at the least; it sets how long one may take

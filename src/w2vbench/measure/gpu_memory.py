@@ -4,7 +4,7 @@ from contextlib import suppress
 
 import pynvml
 
-from w2vbench.machine.gpus import gpu_devices
+from w2vbench.machine import gpu_devices
 
 
 class GpuMemory:

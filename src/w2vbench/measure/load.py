@@ -6,7 +6,7 @@ import time
 
 import psutil
 
-from w2vbench.machine.resources import allowed_cpus
+from w2vbench.machine import allowed_cpus
 
 # The kernel counts in ticks, so less than this is rounding.
 _RESOLUTION_S = 0.1

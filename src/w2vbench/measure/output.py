@@ -11,9 +11,9 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from w2vbench.errors import CONTROL_CODES
 from w2vbench.files.masking import MaskingWriter
 from w2vbench.files.writing import writing_to
+from w2vbench.messages import CONTROL_CODES
 
 # Takes a line and the `time.monotonic()` of its arrival.
 LineListener = Callable[[str, float], None]

@@ -5,17 +5,17 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from w2vbench.errors import InputError
 from w2vbench.gate.comparison import Baseline
 from w2vbench.gate.likeness import Result
 from w2vbench.gate.methods import allowance_for_turns
 from w2vbench.gate.metrics import ANY_SCORE, Limits
 from w2vbench.gate.verdicts import FAMILY_RISK
-from w2vbench.machine.description import Machine
+from w2vbench.machine import Machine
+from w2vbench.messages import InputError
 from w2vbench.report.findings import in_one_line
-from w2vbench.results.history import History
-from w2vbench.results.record import COSTS, TIME, Finding, Record, Status, Verdict
-from w2vbench.results.saved_run import timing_stats
+from w2vbench.store.history import History
+from w2vbench.store.record import COSTS, TIME, Finding, Record, Status, Verdict
+from w2vbench.store.saved_run import timing_stats
 
 _TIMING_CHECK = "--benchmark-compare-fail"
 

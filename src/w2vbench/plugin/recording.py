@@ -8,10 +8,10 @@ from typing import Any
 
 import pytest
 
-from w2vbench.errors import InputError
 from w2vbench.files.writing import WriteError
 from w2vbench.library.racing import Races
 from w2vbench.library.run import Run
+from w2vbench.messages import InputError
 from w2vbench.options import OutputOptions
 from w2vbench.plugin.gating import Gate, GateFlags
 from w2vbench.plugin.saving import Destinations, write_reports
@@ -20,10 +20,10 @@ from w2vbench.report.console import plain_console, status_on_stderr
 from w2vbench.report.findings import print_findings
 from w2vbench.report.overview import Overview
 from w2vbench.report.terminal import print_choices, print_evidence
-from w2vbench.results.history import History
-from w2vbench.results.journal import parse_entry
-from w2vbench.results.record import Record
-from w2vbench.results.saved_run import SavedRun
+from w2vbench.store.history import History
+from w2vbench.store.journal import parse_entry
+from w2vbench.store.record import Record
+from w2vbench.store.saved_run import SavedRun
 
 _OF_THIS_RUN = "(of this run; `w2vbench report` merges runs)"
 

@@ -7,16 +7,16 @@ from typing import Any
 
 from pytest_benchmark.utils import PercentageRegressionCheck, parse_compare_fail
 
-from w2vbench.errors import InputError
 from w2vbench.files.masking import MASK
 from w2vbench.library.run import Run
 from w2vbench.materials import Materials
+from w2vbench.messages import InputError
 from w2vbench.options import GateOptions, RunOptions
 from w2vbench.plan import Entry
 from w2vbench.plugin.saving import THEIR_DEFAULT_STORAGE
-from w2vbench.results.output_folder import OutputFolder
-from w2vbench.results.run_folder import RunFolder, Unfinished
 from w2vbench.settings import Settings
+from w2vbench.store.output_folder import OutputFolder
+from w2vbench.store.run_folder import RunFolder, Unfinished
 
 # The flags that say how a run is judged and where it is saved. They may be changed when it is resumed.
 _OF_THE_GATE = {

@@ -6,15 +6,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from w2vbench.errors import InputError
 from w2vbench.files.writing import atomic_write
+from w2vbench.messages import InputError
 from w2vbench.report.exports import write_report
 from w2vbench.report.overview import Overview
-from w2vbench.results.format_2017 import as_2017_report
-from w2vbench.results.history import History
-from w2vbench.results.output_folder import OutputFolder
-from w2vbench.results.run_folder import RunFolder
-from w2vbench.results.saved_run import SavedRun
+from w2vbench.store.format_2017 import as_2017_report
+from w2vbench.store.history import History
+from w2vbench.store.output_folder import OutputFolder
+from w2vbench.store.run_folder import RunFolder
+from w2vbench.store.saved_run import SavedRun
 
 THEIR_DEFAULT_STORAGE = "file://./.benchmarks"
 

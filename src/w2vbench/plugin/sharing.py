@@ -6,8 +6,8 @@ from typing import Any
 
 from pytest_benchmark.utils import safe_dumps
 
-from w2vbench.results.record import Record, Status
-from w2vbench.results.saved_run import TIMER, SavedRun, is_training
+from w2vbench.store.record import Record, Status
+from w2vbench.store.saved_run import TIMER, SavedRun, is_training
 
 
 def hand_over_times(benchmark: Any, record: Record) -> None:

@@ -10,10 +10,10 @@ from typing import Any
 
 import pytest
 
-from w2vbench.errors import InputError
 from w2vbench.library.bench import Bench
 from w2vbench.library.racing import Races
 from w2vbench.library.run import Run
+from w2vbench.messages import InputError
 from w2vbench.options import RunOptions, given_flags, read_options
 from w2vbench.plan import Entry, scaled
 from w2vbench.plugin.gating import GateFlags
@@ -22,10 +22,10 @@ from w2vbench.plugin.resuming import choose_folder, deciding_flags, gate_flags, 
 from w2vbench.plugin.saving import Destinations, choose_history
 from w2vbench.report import wording
 from w2vbench.report.console import StatusLine, plain_console
-from w2vbench.results.history import History
-from w2vbench.results.record import Record
-from w2vbench.results.run_folder import Unfinished
 from w2vbench.settings import Settings
+from w2vbench.store.history import History
+from w2vbench.store.record import Record
+from w2vbench.store.run_folder import Unfinished
 
 _TABLE_FLAGS = tuple(
     f"--benchmark-{flag}"

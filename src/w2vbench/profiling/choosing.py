@@ -4,9 +4,9 @@ import re
 import shutil
 from pathlib import Path
 
-from w2vbench.errors import unknown_name
 from w2vbench.frameworks.contract import Command, Framework
 from w2vbench.frameworks.python_trainer import PythonTrainer
+from w2vbench.messages import unknown_name
 from w2vbench.profiling.flight_recorder import FlightRecorder
 from w2vbench.profiling.perf import Perf
 from w2vbench.profiling.profiler import Profiler

@@ -5,8 +5,8 @@ import shutil
 from dataclasses import replace
 from pathlib import Path
 
-from w2vbench.errors import InputError
 from w2vbench.frameworks.contract import Command
+from w2vbench.messages import InputError
 from w2vbench.profiling.profiler import Profiler, Recording
 from w2vbench.profiling.samples import Frame, Sample
 

@@ -6,8 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import ClassVar, NamedTuple
 
-from w2vbench.errors import InputError
 from w2vbench.frameworks.contract import Command, RunUntimed
+from w2vbench.messages import InputError
 from w2vbench.profiling.samples import Sample
 
 

@@ -10,8 +10,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from w2vbench.errors import InputError
 from w2vbench.frameworks.contract import Command
+from w2vbench.messages import InputError
 from w2vbench.profiling.profiler import Profiler, Recording, in_shell
 from w2vbench.profiling.samples import Frame, Sample, within_cpu_time
 

@@ -1,9 +1,13 @@
 """What every profiler's recording is turned into."""
 
+import json
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from typing import NamedTuple
+
+from w2vbench.files.writing import atomic_write
 
 _CYTHON_SYMBOL = re.compile(r"_+pyx_(?:fuse_\w+?__pyx_)?(?:f|pf|pw|gb)_")
 _MAYBE_CYTHON = re.compile(r"\.(?:pyx|pxd|pxi|c|cpp|so)$")
@@ -64,3 +68,35 @@ def _without_cython_scopes(frame: Frame) -> str:
     if _MAYBE_CYTHON.search(frame.file):  # py-spy takes off all but the module
         return name.removeprefix(f"{module}_")
     return name
+
+
+_SCHEMA = "https://www.speedscope.app/file-format-schema.json"  # how speedscope knows its own format
+
+
+def write_speedscope(samples: Sequence[Sample], title: str, path: Path) -> None:
+    """All threads and processes in one flame graph. It names files without their folders, to be fit to share."""
+    frames: dict[tuple[str, str], int] = {}
+    seconds_by_stack: dict[tuple[int, ...], float] = defaultdict(float)
+    for stack, seconds in samples:
+        numbers = tuple(frames.setdefault((one.function, one.file), len(frames)) for one in stack)
+        seconds_by_stack[numbers] += seconds
+    stacks = sorted(seconds_by_stack)
+    profile = {
+        "type": "sampled",
+        "name": title,
+        "unit": "seconds",
+        "startValue": 0,
+        "endValue": total_s(samples),
+        "samples": stacks,
+        "weights": [seconds_by_stack[stack] for stack in stacks],
+    }
+    shared = {"frames": [{"name": name, "file": file} for name, file in frames]}
+    whole = {
+        "$schema": _SCHEMA,
+        "name": title,
+        "exporter": "w2vbench",
+        "shared": shared,
+        "profiles": [profile],
+    }
+    with atomic_write(path) as file:
+        file.write(json.dumps(whole).encode())

@@ -7,8 +7,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from w2vbench.quality.influence import groups_of, influences_on_share
-from w2vbench.quality.score import Score, is_applicable, share_interval
+from w2vbench.quality.score import Score, groups_of, influences_on_share, is_applicable, share_interval
 from w2vbench.quality.vectors import Case, Matrix, Vectors, fold_case, unit_rows
 
 # Blocks this small stay in the CPU's cache, and bound the memory at any vocabulary size.

@@ -7,19 +7,17 @@ from functools import cache
 from pathlib import Path
 from typing import Protocol
 
-from w2vbench.errors import InputError, unknown_name
 from w2vbench.files.columns import chosen_columns
-from w2vbench.files.finding import files_in, unpacked_name
-from w2vbench.files.gensim_data import gensim_data
-from w2vbench.progress import Progress, silent
-from w2vbench.quality.probes.classifying import read_classification
-from w2vbench.quality.probes.linear import Probe
-from w2vbench.quality.probes.tagging import read_tagging
+from w2vbench.files.finding import files_in, gensim_data, unpacked_name
+from w2vbench.messages import InputError, Progress, silent, unknown_name
+from w2vbench.quality.analogy_files import read_analogies
+from w2vbench.quality.classifying import read_classification
+from w2vbench.quality.linear import Probe
 from w2vbench.quality.score import Score, score_names
-from w2vbench.quality.sets.analogy_files import read_analogies
-from w2vbench.quality.sets.similarity_sets import SETS, fetch_similarity_sets
-from w2vbench.quality.sets.word_pair_files import read_word_pairs
+from w2vbench.quality.similarity_sets import SETS, fetch_similarity_sets
+from w2vbench.quality.tagging import read_tagging
 from w2vbench.quality.vectors import Case, Vectors
+from w2vbench.quality.word_pair_files import read_word_pairs
 
 _TAKEN_NAMES = ("heldout", "time", "memory", "score", "cost")
 _NOT_SETS = ("readme", "license", "licence")

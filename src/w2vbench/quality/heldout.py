@@ -10,8 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from w2vbench.quality.influence import groups_of, influences_on_share
-from w2vbench.quality.score import Score, share_interval
+from w2vbench.quality.score import Score, groups_of, influences_on_share, share_interval
 from w2vbench.quality.vectors import Vectors, unit_rows
 
 _REACH = 3

@@ -7,9 +7,8 @@ from typing import ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from w2vbench.quality.influence import groups_of, influences_on_share, interval_around
-from w2vbench.quality.probes.linear import odds_of_each_label
-from w2vbench.quality.score import Score, is_applicable
+from w2vbench.quality.linear import odds_of_each_label
+from w2vbench.quality.score import Score, groups_of, influences_on_share, interval_around, is_applicable
 from w2vbench.quality.vectors import Case, Matrix, Vectors, unit_rows
 
 LINK_AUC = "link_auc"

@@ -9,8 +9,14 @@ from typing import ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from w2vbench.quality.influence import groups_of, influences_on_share, interval_around
-from w2vbench.quality.score import Score, is_applicable, share_interval
+from w2vbench.quality.score import (
+    Score,
+    groups_of,
+    influences_on_share,
+    interval_around,
+    is_applicable,
+    share_interval,
+)
 from w2vbench.quality.vectors import Case, Matrix, Vectors, unit_rows
 
 HIT_RATE, NDCG = "hit_rate", "ndcg"

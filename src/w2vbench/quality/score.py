@@ -1,8 +1,12 @@
 """A score, how sure it is, and when there is too little evidence to give one."""
 
+import base64
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 _MIN_COVERAGE = 0.05
 _MIN_ITEMS = 30
@@ -60,3 +64,43 @@ def share_interval(share: float, trials: float) -> Interval:
     centre, margin = share + pull / 2, math.sqrt(pull * (share * (1 - share) + pull / 4))
     low, high = (centre - margin) / (1 + pull), (centre + margin) / (1 + pull)
     return max(0, min(share, low)), min(1, max(share, high))
+
+
+_MOST_GROUPS = 64
+_SAVED_AS = "<f2"
+
+Influences = tuple[float, ...]
+
+
+def groups_of(kinds: ArrayLike) -> NDArray[np.intp]:
+    """Questions of one kind, which tend to succeed and fail together, go into one group."""
+    return np.asarray(np.unique(kinds, return_inverse=True)[1] % _MOST_GROUPS)
+
+
+def influences(scores_without_each_group: ArrayLike) -> Influences:
+    """Scaled so that their squares add up to the score's variance."""
+    scores = np.asarray(scores_without_each_group)
+    if len(scores) < 2 or not np.isfinite(scores).all():
+        return ()
+    return tuple(((scores.mean() - scores) * math.sqrt(1 - 1 / len(scores))).tolist())
+
+
+def influences_on_share(
+    groups: NDArray[np.intp], wins: ArrayLike, tries: ArrayLike | None = None
+) -> Influences:
+    won, tried = np.bincount(groups, wins), np.bincount(groups, tries)
+    return influences((won.sum() - won) / np.maximum(1, tried.sum() - tried))
+
+
+def interval_around(share: float, moves: Influences) -> tuple[float, float]:
+    margin = Z_95 * math.hypot(*moves)
+    return max(0, share - margin), min(1, share + margin)
+
+
+def packed(values: Influences) -> str:
+    """As a list, they would double the size of a saved run."""
+    return base64.b64encode(np.array(values, _SAVED_AS).tobytes()).decode()
+
+
+def unpacked(text: str) -> NDArray[np.float64]:
+    return np.frombuffer(base64.b64decode(text), _SAVED_AS).astype(float)

@@ -12,11 +12,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from w2vbench.errors import InputError, quoted
 from w2vbench.files.reading import as_utf8_or, decode_lines
 from w2vbench.files.unpacking import Unpacked, unpack_one
 from w2vbench.files.writing import atomic_write
-from w2vbench.machine.resources import usable_memory_bytes
+from w2vbench.machine import usable_memory_bytes
+from w2vbench.messages import InputError, quoted
 from w2vbench.quality.vectors import Matrix, Vectors
 
 # DL4J adds a count of documents.

@@ -1,7 +1,7 @@
 """Word vectors in memory."""
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from w2vbench.files.prose import lower_case
+from w2vbench.messages import quoted
 
 Matrix = NDArray[np.float32]
 
@@ -77,3 +78,31 @@ class Vectors:
     def in_order(self, words: Sequence[str]) -> "Vectors":
         rows = {word: row for row, word in enumerate(self.words)}
         return Vectors(words, self.matrix[[rows[word] for word in words]])
+
+
+# Sound trainings keep every value in the low tens. See docs/method.md.
+EXPLODED = 1_000
+
+
+def vocabulary_fault(words: Collection[str], expected: Collection[str]) -> str | None:
+    found, wanted = set(words), set(expected)
+    differences = {
+        "missing": [word for word in expected if word not in found],
+        "unexpected": [word for word in words if word not in wanted],
+    }
+    faults = [
+        f"{len(odd):,} {kind} (such as {', '.join(quoted(word, 40) for word in odd[:3])})"
+        for kind, odd in differences.items()
+        if odd
+    ]
+    return f"{len(found):,} words in place of {len(wanted):,}: {' and '.join(faults)}" if faults else None
+
+
+def non_finite_fault(vectors: Vectors) -> str | None:
+    broken = np.count_nonzero(~np.isfinite(vectors.matrix).all(axis=1))
+    return f"{broken:,} of {len(vectors.words):,} vectors hold NaN or infinite values" if broken else None
+
+
+def explosion_fault(vectors: Vectors) -> str | None:
+    largest = np.abs(vectors.matrix).max()
+    return f"the vectors exploded, with values up to {largest:.3g}" if largest > EXPLODED else None

@@ -8,8 +8,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from w2vbench.quality.influence import Influences, groups_of, influences
-from w2vbench.quality.score import Z_95, Interval, Score, is_applicable
+from w2vbench.quality.score import Z_95, Influences, Interval, Score, groups_of, influences, is_applicable
 from w2vbench.quality.vectors import Case, Vectors, fold_case, unit_rows
 
 _FEWEST_TO_RANK = 3

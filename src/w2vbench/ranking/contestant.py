@@ -4,8 +4,8 @@ from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
 
 from w2vbench.quality.next_item import HIT_RATE
-from w2vbench.quality.sets.similarity_sets import SETS
-from w2vbench.results.record import COSTS, Record, Round
+from w2vbench.quality.similarity_sets import SETS
+from w2vbench.store.record import COSTS, Record, Round
 
 COST, MEAN_SCORE = "cost", "mean_score"
 RATIOS = (*COSTS, COST)  # the metrics whose gaps are shares, and of which less is better

@@ -8,10 +8,9 @@ from statistics import fmean, variance
 import numpy as np
 
 from w2vbench.gate.estimates import LOOKS, Estimate, between_runs, degrees_of_sum
-from w2vbench.quality.influence import unpacked
-from w2vbench.quality.score import Z_95
+from w2vbench.quality.score import Z_95, unpacked
 from w2vbench.ranking.contestant import Contestant
-from w2vbench.results.record import MEMORY, TIME, Round
+from w2vbench.store.record import MEMORY, TIME, Round
 
 # A few rounds say little of their own scatter. These standard deviations of one round's gap stand in for it.
 _ASSUMED_FOR_TIME, _ASSUMED_FOR_MEMORY, _ASSUMED_FOR_A_SCORE, _ASSUMED_FOR_SEEDS = 0.05, 0.02, 0.01, 0.005

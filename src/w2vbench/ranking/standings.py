@@ -9,7 +9,7 @@ from w2vbench.gate.metrics import Limits
 from w2vbench.ranking.contestant import COST, MEAN_SCORE, RATIOS, Contestant, main_sets
 from w2vbench.ranking.gaps import Gap, ratio_gap, score_gap
 from w2vbench.ranking.leads import Lead, Risks, judge_lead
-from w2vbench.results.record import COSTS, TIME
+from w2vbench.store.record import COSTS, TIME
 
 # On one metric of one leaderboard: the chance of any false `ahead`, and that of any false `level`.
 RISK = 0.05

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from w2vbench.messages import counted, listed
 from w2vbench.quality.links import LINK_AUC
 from w2vbench.quality.next_item import HIT_RATE
 from w2vbench.ranking.contestant import COST, MEAN_SCORE, Contestant
@@ -12,8 +13,8 @@ from w2vbench.report import wording
 from w2vbench.report.cautions import cautions
 from w2vbench.report.choice import choice
 from w2vbench.report.overview import Board, Overview, Search
-from w2vbench.results.record import MEMORY, TIME
 from w2vbench.settings import EXECUTION_SETTINGS
+from w2vbench.store.record import MEMORY, TIME
 
 _MOST_NAMED = 4
 
@@ -47,7 +48,7 @@ def _of_board(board: Board) -> Iterator[str]:
             "Best mean score" if score == MEAN_SCORE else f"Best {score}", board.ranking, score
         )
     if failed := [board.label(row) for row in board.rows if not row.is_valid]:
-        yield f"Failed, and not ranked: {wording.listed(failed)}."
+        yield f"Failed, and not ranked: {listed(failed)}."
     if board.rows[0].scorer:
         yield f"Note: {board.rows[0].scorer}."
     if len(board.ranked) > 1 and board.scores == ["heldout"]:
@@ -58,9 +59,9 @@ def _of_board(board: Board) -> Iterator[str]:
 def _of_search(search: Search) -> Iterator[str]:
     yield from _of_costs(search.ranking)
     if untimed := [search.label(row) for row in search.winners if not row.is_timed]:
-        yield f"Reached, but timed beside other trainings: {wording.listed(untimed)}."
+        yield f"Reached, but timed beside other trainings: {listed(untimed)}."
     if missed := [search.label(row) for row in search.outcomes if row not in search.winners]:
-        yield f"Not reached: {wording.listed(missed)}."
+        yield f"Not reached: {listed(missed)}."
     yield from (
         f"Note: {caution}." for caution in cautions(Board(search.winners, search.board.named_in_labels))
     )
@@ -81,13 +82,13 @@ def _leader(title: str, ranking: Ranking, metric: str) -> Iterator[str]:
 
     def named(one: Contestant) -> str:
         ignored = sorted(_ignored(one) - ignored_by_all)
-        remark = f"; it ignores {wording.listed(ignored)}" if ignored else ""
+        remark = f"; it ignores {listed(ignored)}" if ignored else ""
         return f"{one.name} ({_figure(ranking, one, metric)}{remark})"
 
     def those(verdict: Standing, most: int) -> str:
         others = [one for one, lead in standings.leads.items() if lead.verdict is verdict]
-        rest = [wording.counted(len(others) - most, "other")] * (len(others) > most)
-        return wording.listed([*map(named, others[:most]), *rest]) if others else ""
+        rest = [counted(len(others) - most, "other")] * (len(others) > most)
+        return listed([*map(named, others[:most]), *rest]) if others else ""
 
     level, unknown = those(Standing.LEVEL, _MOST_NAMED), those(Standing.UNKNOWN, _MOST_NAMED)
     ahead = those(Standing.AHEAD, 1)

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
+from w2vbench.messages import counted
 from w2vbench.report.findings import change_with_interval, in_one_line
-from w2vbench.report.wording import counted
-from w2vbench.results.record import Finding, Verdict
+from w2vbench.store.record import Finding, Verdict
 
 _MOST_LISTED = 10
 _JSON = ("commits", "metric", "change", "low", "high", "answer", "skipped")

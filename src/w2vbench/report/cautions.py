@@ -3,11 +3,12 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from w2vbench.messages import listed
 from w2vbench.quality.next_item import HIT_RATE
 from w2vbench.report.overview import Board, grouped
 from w2vbench.report.rows import Row
-from w2vbench.report.wording import beaten_by_counting, listed
-from w2vbench.results.record import TIME, Record
+from w2vbench.report.wording import beaten_by_counting
+from w2vbench.store.record import TIME, Record
 
 _MOST_OUTSIDE_TRAINING = 1 / 3
 _TIMES_POPULARITY = 2  # a hit rate this far above that of the most popular items is no luck

@@ -9,7 +9,7 @@ from w2vbench.ranking.standings import Ranking, Standings
 from w2vbench.report import wording
 from w2vbench.report.cautions import did_no_work
 from w2vbench.report.overview import Board
-from w2vbench.results.record import MEMORY, TIME
+from w2vbench.store.record import MEMORY, TIME
 
 _CLEARLY_LONGER = 1.25  # medians of phases get no verdict, so their gap must be well beyond the noise
 

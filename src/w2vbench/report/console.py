@@ -11,7 +11,7 @@ from rich.live import Live
 from rich.table import Table
 from rich.text import Text
 
-from w2vbench.errors import without_control_codes
+from w2vbench.messages import without_control_codes
 
 TABLE_WIDTH = 80
 _REDRAW_S = 0.5  # drawing takes CPU time from the training

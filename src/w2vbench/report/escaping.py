@@ -2,7 +2,7 @@
 
 import re
 
-from w2vbench.errors import CONTROL_CODES, without_control_codes
+from w2vbench.messages import CONTROL_CODES, without_control_codes
 
 _LATEX = {
     "\\": r"\textbackslash{}",

@@ -8,9 +8,9 @@ from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 
-from w2vbench.errors import InputError
 from w2vbench.files.writing import atomic_write
 from w2vbench.frameworks.contract import PHASES
+from w2vbench.messages import InputError
 from w2vbench.options import PaperOptions
 from w2vbench.report.answer import answers
 from w2vbench.report.escaping import as_csv_text, as_markdown_text
@@ -21,7 +21,7 @@ from w2vbench.report.overview import Board, Overview
 from w2vbench.report.rows import Row
 from w2vbench.report.steps import steps_as_markdown
 from w2vbench.report.tables import all_tables
-from w2vbench.results.record import MEMORY, TIME
+from w2vbench.store.record import MEMORY, TIME
 
 _JSON_FIELDS = ("benchmark", "metric", "leader", "other", "change", "low", "high", "verdict", "note")
 

@@ -10,10 +10,10 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from w2vbench.errors import without_control_codes
+from w2vbench.messages import without_control_codes
 from w2vbench.report.console import print_table
 from w2vbench.report.escaping import as_markdown_text
-from w2vbench.results.record import COSTS, Finding, Verdict
+from w2vbench.store.record import COSTS, Finding, Verdict
 
 _COLUMNS = ("metric", "change", "interval", "verdict")
 # Two or three pairs give intervals of millions of percent, or wider than a score's whole range.

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-from w2vbench.errors import InputError
+from w2vbench.messages import InputError
 from w2vbench.report.rows import Row, rows_of_2017_report, rows_of_run
-from w2vbench.results.format_2017 import is_2017_report, read_2017_report
-from w2vbench.results.saved_run import as_run, read_json
+from w2vbench.store.format_2017 import is_2017_report, read_2017_report
+from w2vbench.store.saved_run import as_run, read_json
 
 
 def load_rows(

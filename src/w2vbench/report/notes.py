@@ -4,11 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from statistics import stdev
 
+from w2vbench.messages import counted, listed
 from w2vbench.ranking.contestant import MEAN_SCORE
 from w2vbench.report import wording
 from w2vbench.report.cautions import cautions
 from w2vbench.report.overview import Board, Overview
-from w2vbench.results.record import TIME, Record
+from w2vbench.store.record import TIME, Record
 
 
 def under_a_leaderboard(board: Board, scores: Sequence[str]) -> Iterator[str]:
@@ -17,12 +18,12 @@ def under_a_leaderboard(board: Board, scores: Sequence[str]) -> Iterator[str]:
         yield "the trainings marked contended ran side by side, so their times are not ranked"
     if prices := {f"{row.origin.price_per_hour:g}": None for row in board.ranked if row.cost}:
         count = wording.trainings_priced(row.cost for row in board.ranked if row.cost)
-        yield f"cost is for {wording.counted(count, 'training')}, at {wording.listed(list(prices))} an hour"
+        yield f"cost is for {counted(count, 'training')}, at {listed(list(prices))} an hour"
     if len(sets := board.ranking.main_sets) > 1:
-        yield f"{MEAN_SCORE} is the mean of {wording.listed(sets)}"
+        yield f"{MEAN_SCORE} is the mean of {listed(sets)}"
     timed = [row.record for row in board.ranked if row.record and row.is_timed]
     if len(timed) > 1:
-        yield f"timed {wording.listed(list(dict.fromkeys(map(wording.timing, timed))))}"
+        yield f"timed {listed(list(dict.fromkeys(map(wording.timing, timed))))}"
     if records := {board.label(row): row.record for row in board.ranked if row.record}:
         yield from _of_scores(board, next(iter(records.values())), scores)
         yield from _of_frameworks(records)
@@ -53,7 +54,7 @@ def _of_frameworks(records: Mapping[str, Record]) -> Iterator[str]:
         if "ns_exponent" in record.ignored and record.fixed_ns_exponent is not None:
             facts.append(f"ns_exponent is always {record.fixed_ns_exponent:g}")
         if record.ignored:
-            facts.append(f"cannot honour {wording.listed(record.ignored)}")
+            facts.append(f"cannot honour {listed(record.ignored)}")
         if gpu := record.rounds[0].gpu:
             peak = record.median(lambda finished: finished.peak_gpu_memory_mib)
             facts.append(f"{'unknown memory' if peak is None else f'{peak:,.0f} MiB at most'} on the {gpu}")
@@ -63,7 +64,7 @@ def _of_frameworks(records: Mapping[str, Record]) -> Iterator[str]:
 
 def provenance(board: Board) -> Iterator[str]:
     if rounds := sorted({len(row.samples[TIME]) for row in board.ranked}):
-        how_many = f"{rounds[0]} to " * (len(rounds) > 1) + wording.counted(rounds[-1], "round")
+        how_many = f"{rounds[0]} to " * (len(rounds) > 1) + counted(rounds[-1], "round")
         yield f"medians of {how_many}, with the range of times in brackets" if rounds[-1] > 1 else "one round"
     records = (row.record for row in board.ranked if row.record and row.record.framework_version)
     if versions := dict.fromkeys(f"{record.framework} {record.framework_version}" for record in records):
@@ -82,7 +83,7 @@ def skips_and_warnings(overview: Overview) -> tuple[list[str], list[str]]:
             by_reason[skip.reason.removeprefix(skip.framework)].append(skip)
         for reason, alike in by_reason.items():
             settings = ", ".join(dict.fromkeys(skip.setting for skip in alike))
-            frameworks = wording.listed(list(dict.fromkeys(skip.framework for skip in alike)))
+            frameworks = listed(list(dict.fromkeys(skip.framework for skip in alike)))
             skips.append(f"skipped{where} ({settings}): {frameworks}{reason}")
         warnings += (f"warning{where}: {warning}" for warning in origin.warnings)
     return list(dict.fromkeys(skips)), list(dict.fromkeys(warnings))

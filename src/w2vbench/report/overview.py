@@ -10,9 +10,9 @@ from w2vbench.frameworks.contract import PARTLY_MEASURED
 from w2vbench.ranking.contestant import COST, RATIOS, Contestant
 from w2vbench.ranking.standings import Ranking
 from w2vbench.report.rows import Origin, Row, rows_of_run
-from w2vbench.results.record import MEMORY, TIME, Record
-from w2vbench.results.saved_run import SavedRun
 from w2vbench.settings import EXECUTION_SETTINGS, Settings
+from w2vbench.store.record import MEMORY, TIME, Record
+from w2vbench.store.saved_run import SavedRun
 
 T = TypeVar("T")
 

@@ -14,10 +14,10 @@ from w2vbench.frameworks.contract import PHASES, Framework, as_flags
 from w2vbench.options import ANALOGY_LIMIT
 from w2vbench.quality.links import LINK_AUC
 from w2vbench.report import wording
-from w2vbench.results.format_2017 import Report2017
-from w2vbench.results.record import COSTS, MEMORY, TIME, Record, Skip, Status
-from w2vbench.results.saved_run import SavedRun
 from w2vbench.settings import EXECUTION_SETTINGS, USUAL_NS_EXPONENT, Settings
+from w2vbench.store.format_2017 import Report2017
+from w2vbench.store.record import COSTS, MEMORY, TIME, Record, Skip, Status
+from w2vbench.store.saved_run import SavedRun
 
 _SCORER_2017 = "scored by the 2017 tool, so not comparable with w2vbench's scores"
 

@@ -10,7 +10,7 @@ from w2vbench.ranking.leads import Risks, Standing, judge_lead
 from w2vbench.ranking.standings import RISK
 from w2vbench.report.overview import Board, Overview, grouped, record_of
 from w2vbench.report.rows import Row
-from w2vbench.results.record import TIME
+from w2vbench.store.record import TIME
 
 _MOST_EFFICIENCY = 1.1  # more cores bring more cache, which can explain a little over 100%
 

@@ -13,7 +13,7 @@ from w2vbench.gate.steps import FEWEST_RUNS, Step, find_steps
 from w2vbench.report.escaping import as_markdown_code, as_markdown_text
 from w2vbench.report.overview import Board, Overview, record_of
 from w2vbench.report.rows import Row
-from w2vbench.results.record import COSTS, MEMORY, TIME
+from w2vbench.store.record import COSTS, MEMORY, TIME
 
 
 @dataclass(frozen=True)

@@ -3,12 +3,13 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 
+from w2vbench.messages import counted
 from w2vbench.report import notes, scaling, wording
 from w2vbench.report.overview import Board, Overview, Search, record_of
 from w2vbench.report.rows import Row
 from w2vbench.report.table import Cell, Table, cells_of, number
 from w2vbench.report.verdict_tables import verdict_tables
-from w2vbench.results.record import MEMORY, TIME, Record
+from w2vbench.store.record import MEMORY, TIME, Record
 
 _MOST_SCORE_COLUMNS = 6
 _STANDARD_SCORES = ("heldout", "wordsim353", "simlex999", "analogy")
@@ -160,7 +161,7 @@ def _search(search: Search) -> Table:
     def result(row: Row) -> Cell:
         if row in search.winners:
             return Cell("reached")
-        return Cell(f"not reached in {wording.counted(search.most_epochs(row), 'epoch')}")
+        return Cell(f"not reached in {counted(search.most_epochs(row), 'epoch')}")
 
     columns: dict[str, Callable[[Row], Cell]] = {
         "framework": lambda row: Cell(search.label(row), names=row),

@@ -7,7 +7,7 @@ from rich import box
 from rich.cells import cell_len
 from rich.console import Console
 
-from w2vbench.report import wording
+from w2vbench.messages import counted, listed
 from w2vbench.report.answer import answers
 from w2vbench.report.cautions import grave_cautions
 from w2vbench.report.choice import choice
@@ -16,7 +16,7 @@ from w2vbench.report.notes import skips_and_warnings
 from w2vbench.report.overview import Board, Overview
 from w2vbench.report.table import Table
 from w2vbench.report.tables import all_tables
-from w2vbench.results.saved_run import SavedRun
+from w2vbench.store.saved_run import SavedRun
 
 _GAP, _NARROWEST_TEXT = 2, 12
 _ABSENT = " cannot run: "  # in the reason of a skip
@@ -80,9 +80,9 @@ def _with_absences_folded(skips: Sequence[str], overview: Overview) -> list[str]
     )
     names = [name for name in absent if not name.endswith("-gpu")]
     if on_gpu := len(absent) - len(names):
-        names.append(wording.counted(on_gpu, "GPU build"))
+        names.append(counted(on_gpu, "GPU build"))
     others = [line for line in skips if _ABSENT not in line]
-    return [*others, f"not run: {wording.listed(names)}; `w2vbench doctor` says why"]
+    return [*others, f"not run: {listed(names)}; `w2vbench doctor` says why"]
 
 
 def print_titled(console: Console, table: Table) -> None:

@@ -9,13 +9,14 @@ from pathlib import Path
 from typing import Any
 
 from w2vbench.frameworks.contract import as_flags
+from w2vbench.messages import counted
 from w2vbench.options import TuneOptions
 from w2vbench.plan import Entry
 from w2vbench.report import wording
 from w2vbench.report.html.drawing import coloured, line, line_chart, text
-from w2vbench.results.record import Record
-from w2vbench.results.trials import Trial
 from w2vbench.settings import Settings
+from w2vbench.store.record import Record
+from w2vbench.store.trials import Trial
 
 _TUNED = ("epochs", "window", "negative", "alpha", "sample", "ns_exponent")
 
@@ -91,8 +92,8 @@ def _sentences(tuned: Tuned) -> Iterator[str]:
     else:
         yield f"No gain is shown: the winner's {tuned.score} is {tuned.best:.3f}, against {before}, a change of {gain}."
     yield (
-        f"The search had {wording.counted(len(tuned.trials), 'trial')}, on one half of the questions. These figures "
-        f"are from the other half, over {wording.counted(len(best.rounds), 'new seed')}."
+        f"The search had {counted(len(tuned.trials), 'trial')}, on one half of the questions. These figures "
+        f"are from the other half, over {counted(len(best.rounds), 'new seed')}."
     )
     if tuned.floors:
         yield f"The {wording.floors(tuned.score, tuned.floors)}."

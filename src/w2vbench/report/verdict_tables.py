@@ -3,12 +3,13 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 
+from w2vbench.messages import listed
 from w2vbench.ranking.contestant import COST
 from w2vbench.ranking.leads import Lead
 from w2vbench.ranking.standings import RISK, Ranking
 from w2vbench.report import wording
 from w2vbench.report.table import Cell, Table, cells_of
-from w2vbench.results.record import TIME
+from w2vbench.store.record import TIME
 
 _OF_THIS_MACHINE = "ratios of time may differ on another machine, or under another load"
 _COLUMNS: dict[str, Callable[[Lead], Cell]] = {
@@ -45,4 +46,4 @@ def _what_would_tell(leads: Sequence[Lead]) -> list[str]:
     others = defaultdict(list)
     for lead in (lead for lead in leads if lead.note):
         others[lead.metric, lead.note].append(lead.other)
-    return [f"{metric} of {wording.listed(names)}: {note}" for (metric, note), names in others.items()]
+    return [f"{metric} of {listed(names)}: {note}" for (metric, note), names in others.items()]

@@ -1,15 +1,15 @@
 """Figures and one-line summaries, worded once for every place that shows them."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 
 from w2vbench.corpus.prepared import PreparedCorpus
-from w2vbench.errors import quoted
-from w2vbench.machine.description import Machine
+from w2vbench.machine import Machine
+from w2vbench.messages import counted, quoted
 from w2vbench.ranking.contestant import RATIOS
 from w2vbench.ranking.leads import Lead
-from w2vbench.results.record import Record, Round, Timing
 from w2vbench.runner.race import TURN_S
+from w2vbench.store.record import Record, Round, Timing
 
 HELDOUT_RANKS_POORLY = (
     "heldout shows that a training learned, but hardly which learned best; "
@@ -71,16 +71,6 @@ def timing(record: Record) -> str:
     if record.timing is Timing.WHOLE_RUNS:
         return f"as alternating whole runs (noisier than taking turns), because {record.why_whole_runs}"
     return "one after another"
-
-
-def listed(names: Sequence[str]) -> str:
-    if any(", " in name for name in names):
-        return "; ".join(names)
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def floors(score: str, by_way: Mapping[str, float]) -> str:

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 from w2vbench.frameworks.contract import Framework
 from w2vbench.frameworks.custom import CustomFramework
-from w2vbench.machine.resources import allowed_cpus, usable_cores
-from w2vbench.results.record import Record
+from w2vbench.machine import allowed_cpus, usable_cores
 from w2vbench.runner.training import Task
+from w2vbench.store.record import Record
 
 _BUSY_CORES = 0.25
 BUSY = "the machine was busy during some trainings, so their times are too high; stop other programs and run again"

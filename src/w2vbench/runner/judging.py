@@ -5,13 +5,12 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from w2vbench.corpus.prepared import PreparedCorpus
-from w2vbench.errors import InputError
 from w2vbench.measure.child import Measurement
-from w2vbench.quality.thresholds import shortfalls
-from w2vbench.quality.validity import explosion_fault, non_finite_fault, vocabulary_fault
+from w2vbench.messages import InputError
+from w2vbench.quality.scorer import shortfalls
 from w2vbench.quality.vector_files import read_vectors, write_vectors
-from w2vbench.quality.vectors import Vectors
-from w2vbench.results.record import Record, Round, Status
+from w2vbench.quality.vectors import Vectors, explosion_fault, non_finite_fault, vocabulary_fault
+from w2vbench.store.record import Record, Round, Status
 
 # The C tool and its descendants add this word. A corpus never holds it, because it gets an alias.
 _END_OF_SENTENCE = "</s>"

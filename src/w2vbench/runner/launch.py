@@ -5,16 +5,14 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from w2vbench.errors import InputError
 from w2vbench.files.git import VARIABLES_OF_A_REPOSITORY
 from w2vbench.files.masking import masked
-from w2vbench.files.scratch import scratch_path
-from w2vbench.files.writing import slug, writing_to
+from w2vbench.files.writing import scratch_path, slug, writing_to
 from w2vbench.frameworks.contract import Command, Framework, Job, RunUntimed
 from w2vbench.measure.child import Child, measure
 from w2vbench.measure.output import last_lines
-from w2vbench.progress import Progress
-from w2vbench.results.output_folder import OUTPUT_REMEDY
+from w2vbench.messages import InputError, Progress
+from w2vbench.store.output_folder import OUTPUT_REMEDY
 
 _THREAD_CAPS = (
     "OMP_NUM_THREADS",

@@ -6,11 +6,11 @@ from contextlib import ExitStack
 from functools import partial
 from statistics import median
 
-from w2vbench.machine.resources import free_memory_bytes
+from w2vbench.machine import free_memory_bytes
 from w2vbench.measure.child import Running, SuspendedError, next_in_turn
 from w2vbench.measure.clock import AwakeClock
-from w2vbench.results.record import Status, Timing
 from w2vbench.runner.training import Heat, Training
+from w2vbench.store.record import Status, Timing
 
 TURN_S = 0.05
 _MOST_OF_FREE_MEMORY = 0.7  # the rest is for the next turn, and for scoring

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from w2vbench.quality.thresholds import shortfalls
-from w2vbench.results.record import Record
+from w2vbench.quality.scorer import shortfalls
+from w2vbench.store.record import Record
 
 
 def fewest_epochs(reaches: Callable[[int], bool], most: int) -> int | None:

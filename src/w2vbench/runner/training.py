@@ -12,8 +12,7 @@ from pathlib import Path
 
 from w2vbench.corpus.prepared import PreparedCorpus
 from w2vbench.files.writing import WriteError, writing_to
-from w2vbench.frameworks.contract import CORPUS_FILE, VECTORS_FILE, Framework, Job
-from w2vbench.frameworks.timeline import Timeline
+from w2vbench.frameworks.contract import CORPUS_FILE, VECTORS_FILE, Framework, Job, Timeline
 from w2vbench.measure.child import (
     Child,
     Measurement,
@@ -24,11 +23,9 @@ from w2vbench.measure.child import (
     take_turns,
 )
 from w2vbench.measure.load import share_of_a_core
-from w2vbench.progress import Progress, silent
-from w2vbench.quality.influence import packed
+from w2vbench.messages import Progress, silent
+from w2vbench.quality.score import packed
 from w2vbench.quality.scorer import RULES_VERSION, Scorer
-from w2vbench.results.output_folder import OUTPUT_REMEDY, OutputFolder
-from w2vbench.results.record import CorpusFacts, Record, Round, ScoringRules, Status
 from w2vbench.runner.judging import (
     TrainingError,
     collect_vectors,
@@ -38,6 +35,8 @@ from w2vbench.runner.judging import (
 )
 from w2vbench.runner.launch import child_environment, log_excerpt, work_folder
 from w2vbench.settings import NamedSetting
+from w2vbench.store.output_folder import OUTPUT_REMEDY, OutputFolder
+from w2vbench.store.record import CorpusFacts, Record, Round, ScoringRules, Status
 
 _LEAST_CPU_SHARE, _BRIEF_WAIT_S = 0.5, 0.25
 _FULL_DISK_BYTES = 1 << 20

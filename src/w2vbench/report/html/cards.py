@@ -3,13 +3,14 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from w2vbench.messages import counted, listed
 from w2vbench.report.answer import Answer, answers
 from w2vbench.report.overview import Board, Overview, Search, grouped
 from w2vbench.report.rows import Row
 from w2vbench.report.table import Table
 from w2vbench.report.tables import tables_of_board, tables_of_search
-from w2vbench.report.wording import OBJECTIVES_IN_WORDS, counted, listed
-from w2vbench.results.record import TIME
+from w2vbench.report.wording import OBJECTIVES_IN_WORDS
+from w2vbench.store.record import TIME
 
 _LEADS = ("Fastest", "Cheapest", "Leanest", "Best")
 

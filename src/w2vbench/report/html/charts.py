@@ -6,11 +6,12 @@ from statistics import median
 import numpy as np
 
 from w2vbench.frameworks.contract import PHASES
+from w2vbench.messages import counted
 from w2vbench.report.html.drawing import Chart, bar, bar_chart, colour, coloured, from_zero, line, line_chart
 from w2vbench.report.overview import Board, grouped
 from w2vbench.report.rows import Row
-from w2vbench.report.wording import counted, trainings_priced
-from w2vbench.results.record import MEMORY
+from w2vbench.report.wording import trainings_priced
+from w2vbench.store.record import MEMORY
 
 _GREYS = {"startup": "#B9BEC6", "vocabulary": "#858B95", "saving": "#555B66"}
 

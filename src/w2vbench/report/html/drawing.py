@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from w2vbench.results.record import MEMORY, TIME
+from w2vbench.store.record import MEMORY, TIME
 
 Trace = dict[str, Any]
 

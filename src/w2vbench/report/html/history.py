@@ -7,7 +7,7 @@ from w2vbench.report.html.drawing import UNITS, Chart, Trace, coloured, from_zer
 from w2vbench.report.overview import Board, Overview
 from w2vbench.report.rows import Origin, Row
 from w2vbench.report.steps import HistoryStep, steps_on_board
-from w2vbench.results.record import COSTS
+from w2vbench.store.record import COSTS
 
 _MOST_MARKERS = 60
 _MOST_NAMED_RUNS = 8

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 from w2vbench import __version__
-from w2vbench.errors import without_control_codes
 from w2vbench.gate.steps import FEWEST_RUNS
+from w2vbench.messages import counted, without_control_codes
 from w2vbench.report.html import charts, history, ratios, trade_off, trends
 from w2vbench.report.html.cards import cards, entries_to_reproduce
 from w2vbench.report.html.drawing import Chart
@@ -15,7 +15,6 @@ from w2vbench.report.overview import Board, Overview
 from w2vbench.report.steps import steps_of
 from w2vbench.report.table import Table
 from w2vbench.report.tables import scaling_tables
-from w2vbench.report.wording import counted
 
 # A large sweep has a table for every setting, but a browser cannot draw charts for them all.
 _MOST_CHARTED_BOARDS = 24

@@ -8,7 +8,7 @@ from w2vbench.ranking.standings import Standings
 from w2vbench.report import wording
 from w2vbench.report.html.drawing import Chart, bar_chart, colour, text
 from w2vbench.report.overview import Board
-from w2vbench.results.record import COSTS
+from w2vbench.store.record import COSTS
 
 
 def gaps_to_the_leader(board: Board) -> Iterator[Chart]:

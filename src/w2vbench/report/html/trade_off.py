@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from w2vbench.messages import counted
 from w2vbench.report.answer import main_score
 from w2vbench.report.html.drawing import GUIDE, Chart, Trace, colour, line, line_chart, text
 from w2vbench.report.overview import Board, Overview, grouped, record_of
 from w2vbench.report.rows import Row
-from w2vbench.report.wording import counted
 
 _SHAPES = ("circle", "square", "diamond", "triangle-up", "cross", "star", "triangle-down", "x", "hourglass")
 

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import partial
 
 from w2vbench.gate.metrics import Limits
+from w2vbench.messages import listed
 from w2vbench.ranking.leads import Standing
 from w2vbench.report import wording
 from w2vbench.report.cautions import cautions_about
@@ -11,7 +12,7 @@ from w2vbench.report.overview import Board, grouped
 from w2vbench.report.paper.columns import Column
 from w2vbench.report.paper.names import Names
 from w2vbench.report.rows import Row
-from w2vbench.results.record import COSTS, TIME, Record, Status, Timing
+from w2vbench.store.record import COSTS, TIME, Record, Status, Timing
 
 _SETTINGS = {
     "epochs": "epochs",
@@ -42,7 +43,7 @@ _FAILURES = {
 
 def subject(rows: Sequence[Row], names: Names) -> str:
     """Such as `CBOW with negative sampling on news.txt (500,000 tokens, vocabulary of 9,000)`."""
-    objectives = wording.listed(list(dict.fromkeys(map(objective, rows))))
+    objectives = listed(list(dict.fromkeys(map(objective, rows))))
     corpora = [row.record.corpus for row in rows if row.record]
     text = f"{objectives} on {names.corpus(rows[0].corpus)}"
     if not corpora:
@@ -69,7 +70,7 @@ def marks(rows: Sequence[Row], columns: Sequence[Column], limits: Limits) -> Ite
         for name in metrics
     )
     if margins:
-        yield f"Bold marks the best, and those shown to be level with it (within {wording.listed(list(margins))})"
+        yield f"Bold marks the best, and those shown to be level with it (within {listed(list(margins))})"
     if any(standing is Standing.UNKNOWN for _, standing in marked):
         yield "† marks those that the data cannot tell from the best"
     if any(row not in column.figures for column in columns for row in rows):
@@ -106,7 +107,7 @@ def coverage(rows: Sequence[Row], scores: Iterable[str], names: Names) -> Iterat
         if any(one.get(name, 1) < 0.995 for one in known)
     )
     if partly := list(shares):
-        yield f"The vocabulary covers {wording.listed(partly)}"
+        yield f"The vocabulary covers {listed(partly)}"
 
 
 def set_up(board: Board, rows: Sequence[Row], names: Names) -> Iterator[str]:
@@ -137,7 +138,7 @@ def _implementation(records: Sequence[Record], names: Names) -> str:
         for name in dict.fromkeys(name for record in records for name in record.details)
     ]
     if ignored := dict.fromkeys(_SETTINGS.get(name, name) for record in records for name in record.ignored):
-        remarks.append(f"ignores the {wording.listed(list(ignored))}")
+        remarks.append(f"ignores the {listed(list(ignored))}")
     version = _either(record.framework_version for record in records)
     facts = " ".join(filter(None, [version, f"({', '.join(remarks)})" * bool(remarks)]))
     return facts and f"{names.framework(records[0].framework)} {facts}"

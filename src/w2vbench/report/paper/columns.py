@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
+from w2vbench.messages import counted, listed
 from w2vbench.quality.next_item import TOP
 from w2vbench.ranking.contestant import COST, MEAN_SCORE, RATIOS, Contestant
 from w2vbench.ranking.leads import Standing
@@ -13,7 +14,7 @@ from w2vbench.report import wording
 from w2vbench.report.overview import Board, Search, record_of
 from w2vbench.report.paper.names import Names
 from w2vbench.report.rows import Row
-from w2vbench.results.record import MEMORY, TIME
+from w2vbench.store.record import MEMORY, TIME
 
 TRAINING = "training"
 CONFIDENCE = f"({1 - RISK:.0%} CI)"
@@ -168,8 +169,8 @@ def _of_costs(contest: Contest, names: Names) -> Iterator[Column]:
     priced = {row: row.cost for row in contest.contestants if row.cost}
     if priced:
         count = wording.trainings_priced(priced.values())
-        prices = wording.listed(list(dict.fromkeys(f"{row.origin.price_per_hour:g}" for row in priced)))
-        note = f"for {wording.counted(count, 'training')}, at {prices} an hour"
+        prices = listed(list(dict.fromkeys(f"{row.origin.price_per_hour:g}" for row in priced)))
+        note = f"for {counted(count, 'training')}, at {prices} an hour"
         yield column(
             COST, "Cost", "", contest.medians(COST, lambda cost: wording.money(count * cost)), note, TIME
         )
@@ -178,7 +179,7 @@ def _of_costs(contest: Contest, names: Names) -> Iterator[Column]:
 def _score(board: Board, name: str, figures: dict[Row, Figure], names: Names) -> Column:
     title, margin = names.score(name), board.widest_margin(name)
     if name == MEAN_SCORE:
-        notes = [f"{title} is the mean of {wording.listed(list(map(names.score, board.ranking.main_sets)))}"]
+        notes = [f"{title} is the mean of {listed(list(map(names.score, board.ranking.main_sets)))}"]
     else:
         notes = [f"{title} is {_SCORE_NOTES[name]}"] if name in _SCORE_NOTES else []
     unit = f"±{margin:.3f}" if margin else ""

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from w2vbench.messages import counted, listed
 from w2vbench.ranking.contestant import COST, MEAN_SCORE
-from w2vbench.report import wording
 from w2vbench.report.overview import Board, Search, record_of
 from w2vbench.report.paper import captions
 from w2vbench.report.paper.columns import TRAINING, Column
 from w2vbench.report.paper.names import Names
 from w2vbench.report.paper.table import PaperTable
-from w2vbench.results.record import MEMORY, TIME
+from w2vbench.store.record import MEMORY, TIME
 
 _USUAL_COSTS = (TIME, f"{TIME}_gap", COST, TRAINING, MEMORY)
 _SCORES_BESIDE_COSTS, _SCORES_ALONE = 4, 6  # what the width of a page holds
@@ -47,14 +47,14 @@ def time_to_quality(
     for row in rows:
         name = names.row(board, row)
         if row not in search.winners:
-            epochs = wording.counted(search.most_epochs(row), "epoch")
+            epochs = counted(search.most_epochs(row), "epoch")
             remarks.append(
                 f"The row of {name} is its best try, since it missed the target with up to {epochs}"
             )
         if len(set(map(captions.objective, rows))) > 1:
             remarks.append(f"The row of {name} is {captions.objective(row)}")
     remarks += captions.failures(search.outcomes, board, names)
-    goal = wording.listed([f"{names.score(name)} ≥ {least:g}" for name, least in search.target.items()])
+    goal = listed([f"{names.score(name)} ≥ {least:g}" for name, least in search.target.items()])
     title = f"time to reach {goal}, for {captions.subject(rows, names)}"
     yield PaperTable(f"time to {search.title}", title, board, rows, columns, names, remarks)
 

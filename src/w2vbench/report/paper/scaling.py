@@ -9,7 +9,7 @@ from w2vbench.report.paper import captions
 from w2vbench.report.paper.columns import CONFIDENCE, TRAINING, Column, Figure, plain_column
 from w2vbench.report.paper.names import Names
 from w2vbench.report.paper.table import PaperTable
-from w2vbench.results.record import MEMORY, TIME
+from w2vbench.store.record import MEMORY, TIME
 
 
 def by_workers(board: Board, names: Names) -> Iterator[PaperTable]:

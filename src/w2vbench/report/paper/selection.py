@@ -3,8 +3,8 @@
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 
-from w2vbench.errors import unknown_name
 from w2vbench.files.writing import slug
+from w2vbench.messages import unknown_name
 from w2vbench.options import PaperOptions
 from w2vbench.report.overview import Overview
 from w2vbench.report.paper.columns import Column, columns_of_board, columns_of_search

@@ -11,9 +11,8 @@ from typing import Any, ClassVar, Generic, Self, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from w2vbench.errors import InputError
-from w2vbench.quality.influence import groups_of, influences
-from w2vbench.quality.score import Score, is_applicable
+from w2vbench.messages import InputError
+from w2vbench.quality.score import Score, groups_of, influences, is_applicable
 from w2vbench.quality.vectors import Case, Matrix, RowOf, Vectors, unit_rows
 
 _SEED = 2017

@@ -10,11 +10,11 @@ from typing import Any
 from pydantic import Field, PositiveFloat, ValidationError
 
 from w2vbench import __version__
-from w2vbench.errors import InputError
 from w2vbench.files.finding import require_file
 from w2vbench.files.validation import describe
-from w2vbench.machine.description import Machine
-from w2vbench.results.record import Record, Saved, Skip
+from w2vbench.machine import Machine
+from w2vbench.messages import InputError
+from w2vbench.store.record import Record, Saved, Skip
 
 SCHEMA = 1
 TIMER = "child_clock"  # tells a training from an ordinary benchmark

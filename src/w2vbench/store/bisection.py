@@ -6,9 +6,9 @@ from typing import Self
 
 from pydantic import ValidationError
 
-from w2vbench.errors import InputError
 from w2vbench.files.writing import atomic_write
-from w2vbench.results.record import Finding, Saved
+from w2vbench.messages import InputError
+from w2vbench.store.record import Finding, Saved
 
 
 class Mark(StrEnum):

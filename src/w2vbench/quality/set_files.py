@@ -8,10 +8,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from w2vbench.errors import InputError, quoted
 from w2vbench.files.columns import Columns
 from w2vbench.files.reading import read_lines
 from w2vbench.files.tables import read_table, split_line, without_padding
+from w2vbench.messages import InputError, quoted
 
 _MOST_UNREADABLE = 0.2
 _COMMENT = re.compile(r'\s*"?#')

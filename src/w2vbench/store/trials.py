@@ -4,10 +4,10 @@ from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
-from w2vbench.errors import InputError
 from w2vbench.files.writing import atomic_write
-from w2vbench.results.record import Saved
+from w2vbench.messages import InputError
 from w2vbench.settings import Settings
+from w2vbench.store.record import Saved
 
 
 class Trial(Saved):

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from w2vbench.errors import InputError, quoted
 from w2vbench.files.columns import Columns, varies_most
 from w2vbench.files.reading import read_lines
 from w2vbench.files.tables import Row, read_table, split_line, without_padding
-from w2vbench.quality.probes.linear import Counts, Probe, f1_of, fit_and_predict, split
+from w2vbench.messages import InputError, quoted
+from w2vbench.quality.linear import Counts, Probe, f1_of, fit_and_predict, split
 from w2vbench.quality.vectors import Case, Matrix, RowOf
 
 _TAG = re.compile(r"O|[BIES](-[^\s,]+)?")

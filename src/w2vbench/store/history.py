@@ -7,9 +7,9 @@ from pathlib import Path
 from filelock import FileLock
 from pydantic import BaseModel, ValidationError
 
-from w2vbench.errors import InputError
 from w2vbench.files.writing import atomic_write, slug, writing_to
-from w2vbench.results.saved_run import ForeignRunError, NewerSchemaError, SavedRun, read_run
+from w2vbench.messages import InputError
+from w2vbench.store.saved_run import ForeignRunError, NewerSchemaError, SavedRun, read_run
 
 
 class Marks(BaseModel):

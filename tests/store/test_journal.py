@@ -2,9 +2,9 @@ import resource
 
 import pytest
 
-from w2vbench.errors import InputError
-from w2vbench.results.journal import Journal
-from w2vbench.results.record import Skip
+from w2vbench.messages import InputError
+from w2vbench.store.journal import Journal
+from w2vbench.store.record import Skip
 
 
 def test_the_latest_entry_wins_and_a_torn_line_costs_only_itself(tmp_path):

@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from w2vbench.errors import InputError
 from w2vbench.files.columns import Columns, varies_most
+from w2vbench.messages import InputError
 from w2vbench.quality.analogies import Analogies
-from w2vbench.quality.sets.set_files import Row, SetFile, as_number
+from w2vbench.quality.set_files import Row, SetFile, as_number
 from w2vbench.quality.vectors import Case
 
 _EXPECTED = "four words"

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from itertools import dropwhile
 from pathlib import Path
 
-from w2vbench.errors import InputError
 from w2vbench.files.columns import Columns
 from w2vbench.files.reading import Line, read_lines
 from w2vbench.files.tables import Row, read_rows, read_table, require_width, without_padding
+from w2vbench.messages import InputError
 
 FORM = "write a sentence and its label on each line, separated by a tab"
 _FASTTEXT_LINE = re.compile(r"__label__(\S+)\s+(?!\s*__label__)(.*)", re.DOTALL)

@@ -8,10 +8,10 @@ from typing import Any
 
 from pydantic import Field, PositiveFloat, ValidationError, field_validator
 
-from w2vbench.errors import InputError
 from w2vbench.files.validation import describe
-from w2vbench.results.record import Record, Saved, Status
-from w2vbench.results.saved_run import SavedRun
+from w2vbench.messages import InputError
+from w2vbench.store.record import Record, Saved, Status
+from w2vbench.store.saved_run import SavedRun
 
 _FILE_BY_SCORE = {"simlex999": "EN-SIMLEX-999.txt", "wordsim353": "EN-WS-353-ALL.txt"}
 _SCORE_BY_FILE = {file: score for score, file in _FILE_BY_SCORE.items()}

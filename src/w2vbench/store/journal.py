@@ -7,8 +7,8 @@ from pathlib import Path
 from pydantic import TypeAdapter, ValidationError
 
 from w2vbench.files.writing import writing_to
-from w2vbench.results.output_folder import OUTPUT_REMEDY
-from w2vbench.results.record import Record, Skip
+from w2vbench.store.output_folder import OUTPUT_REMEDY
+from w2vbench.store.record import Record, Skip
 
 _ENTRY: TypeAdapter[Record | Skip] = TypeAdapter(Record | Skip)
 

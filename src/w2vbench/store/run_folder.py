@@ -11,12 +11,12 @@ from typing import Annotated, Any
 from filelock import FileLock, Timeout
 from pydantic import BaseModel, PlainSerializer, ValidationError
 
-from w2vbench.errors import InputError
 from w2vbench.files.masking import masked, masked_words
 from w2vbench.files.writing import atomic_write, writing_to
-from w2vbench.machine.description import Machine
-from w2vbench.results.journal import Journal
-from w2vbench.results.output_folder import OutputFolder
+from w2vbench.machine import Machine
+from w2vbench.messages import InputError
+from w2vbench.store.journal import Journal
+from w2vbench.store.output_folder import OutputFolder
 
 
 def _without_secrets(flags: Mapping[str, Any]) -> dict[str, Any]:

@@ -10,10 +10,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from w2vbench.errors import InputError, quoted
 from w2vbench.files.prose import words_of_prose
-from w2vbench.quality.probes.labelled_files import FORM, read_labelled
-from w2vbench.quality.probes.linear import Counts, Probe, f1_of, fit_and_predict, odds_of_each_label, split
+from w2vbench.messages import InputError, quoted
+from w2vbench.quality.labelled_files import FORM, read_labelled
+from w2vbench.quality.linear import Counts, Probe, f1_of, fit_and_predict, odds_of_each_label, split
 from w2vbench.quality.vectors import Case, Matrix, RowOf
 
 

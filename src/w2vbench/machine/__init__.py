@@ -1,1 +1,0 @@
-"""The machine that we run on: what it is, and how much of it we may use."""

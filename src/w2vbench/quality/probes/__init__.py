@@ -1,1 +1,0 @@
-"""Quality on the user's own task: a fixed linear model on the frozen vectors."""

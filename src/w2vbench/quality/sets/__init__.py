@@ -1,1 +1,0 @@
-"""The files of word pairs and analogies, as people save and publish them."""
