@@ -12,7 +12,7 @@ import time
 import numpy as np
 import pytest
 
-from w2vbench.corpus.edge_files import read_edges
+from w2vbench.corpus.graphs import read_edges
 from w2vbench.files.reading import read_lines
 from w2vbench.measure.child import Child, measure
 from w2vbench.messages import silent

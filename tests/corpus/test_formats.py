@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from w2vbench.corpus import limits, normalising
+from w2vbench.corpus import checks, normalising
 from w2vbench.corpus.prepared import prepare
 from w2vbench.corpus.reading import Reading
 from w2vbench.files.prose import words_of_prose
@@ -262,7 +262,7 @@ def test_an_ambiguous_file_is_refused_with_its_cause(read, name, content, readin
 def test_a_limit_is_met_early_and_leaves_no_cache(read, monkeypatch, tmp_path, limit, value, message):
     monkeypatch.setenv("W2VBENCH_CACHE", str(tmp_path / "cache"))
     monkeypatch.setattr(normalising, "_CHECK_BYTES", 1_000)
-    monkeypatch.setattr(limits, limit, value)
+    monkeypatch.setattr(checks, limit, value)
     lines = "".join(f"a {number}\n" for number in range(100_000))
     with pytest.raises(InputError, match=message):  # and not the bad byte at its end
         read("a.gz", gzip.compress(lines.encode() + b"\xff"))

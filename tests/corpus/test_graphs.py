@@ -66,7 +66,7 @@ def test_no_held_out_edge_is_walked_in_either_direction_and_no_node_is_cut_off(w
 @pytest.mark.parametrize(("header", "mark"), [("source,target\n", "#"), ("", "node"), ("", "n")])
 def test_nodes_that_look_like_comments_or_titles_are_nodes(walk, header, mark):
     text = header + "".join(f"{mark}{n},{mark}{n + 1}\n" for n in range(30))
-    assert walk(text).links.account.startswith("31 nodes and 30 edges")
+    assert walk(text).links.summary.startswith("31 nodes and 30 edges")
 
 
 def test_a_step_goes_by_the_weights(walk):

@@ -10,8 +10,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from w2vbench.corpus import formats, holdout, normalising
-from w2vbench.corpus.prepared import prepare
+from w2vbench.corpus import formats, normalising
+from w2vbench.corpus.prepared import prepare, split_held_out
 from w2vbench.files.unpacking import zstd
 from w2vbench.messages import InputError
 
@@ -142,10 +142,10 @@ def test_the_held_out_part_is_out_of_the_text_and_the_counts(prepared):
 
 
 def test_the_held_out_part_is_fixed_and_capped(monkeypatch):
-    monkeypatch.setattr(holdout, "MAX_HELD_TOKENS", 30)
+    monkeypatch.setattr("w2vbench.corpus.prepared.MAX_HELD_TOKENS", 30)
     text = b"".join(b"a b %d\n" % number for number in range(1_000))
     first, second = (
-        [line for line, held in holdout.split(io.BytesIO(text), [3] * 1_000, 0.5) if held] for _ in "12"
+        [line for line, held in split_held_out(io.BytesIO(text), [3] * 1_000, 0.5) if held] for _ in "12"
     )
     assert first == second
     assert len(first) == 10

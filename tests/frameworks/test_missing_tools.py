@@ -1,5 +1,6 @@
 """A machine without Java, Maven, a network or a GPU."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -9,9 +10,8 @@ import pytest
 
 from tests.user import CHECKOUT, QUICK
 from w2vbench.frameworks.contract import AdapterOptions
-from w2vbench.frameworks.java import java_tool
+from w2vbench.frameworks.jvm import Spark, java_tool
 from w2vbench.frameworks.registry import why_unavailable
-from w2vbench.frameworks.spark import Spark
 from w2vbench.machine import gpu_names
 
 pytestmark = pytest.mark.slow
@@ -104,7 +104,7 @@ def test_the_gpu_trainer_never_falls_back_to_the_cpu(require, tmp_path):
     trainer = subprocess.run(
         [sys.executable, "-m", "trainers.tensorflow_trainer", *flags],
         cwd=tmp_path,
-        env={"CUDA_VISIBLE_DEVICES": "-1"},
+        env=os.environ | {"CUDA_VISIBLE_DEVICES": "-1"},
         capture_output=True,
         text=True,
     )

@@ -62,7 +62,7 @@ PAIRS = [(f"w{n}", f"x{n}", n / 4 + 0.1) for n in range(40)]
 def test_word_pairs_are_found_and_their_columns_named(read, form, header, columns):
     pairs = read("word_pairs", rows(form, header))
     assert pairs.items == PAIRS
-    assert f"read from columns {columns}" in pairs.account
+    assert f"read from columns {columns}" in pairs.summary
 
 
 @pytest.mark.parametrize(
@@ -166,13 +166,13 @@ def test_ids_with_several_labels_get_scikit_learns_micro_and_macro_f1(read):
     assert scores["mine"].value == pytest.approx(f1_score(has_label[test], claimed, average="micro"))
     assert scores["mine_macro_f1"].value == pytest.approx(f1_score(has_label[test], claimed, average="macro"))
     assert scores["mine"].total == len(set(test))
-    assert f"{(has_label.sum(1) > 1).sum()} ids have several labels" in probe.account
+    assert f"{(has_label.sum(1) > 1).sum()} ids have several labels" in probe.summary
 
 
 def test_a_label_in_two_spellings_is_one_label(read):
     probe = read("classify", rows("a{n},0\nb{n},1\nc{n},1.0\nd{n},No\ne{n},no"))
     assert {one.label for one in probe.training} == {"0", "1", "no"}
-    assert "another spelling of a label: 2" in probe.account
+    assert "another spelling of a label: 2" in probe.summary
 
 
 def test_ids_that_are_numbers_are_found_by_the_title_of_their_rating(read):
@@ -180,7 +180,7 @@ def test_ids_that_are_numbers_are_found_by_the_title_of_their_rating(read):
 
 
 def test_a_list_of_labels_in_one_cell_is_pointed_out(read):
-    assert "'n|x' is read as one label" in read("classify", rows("a{n},n\nb{n},{pos}|x")).account
+    assert "'n|x' is read as one label" in read("classify", rows("a{n},n\nb{n},{pos}|x")).summary
 
 
 def test_the_table_of_a_probes_scores_keeps_its_names_whole(read):

@@ -8,8 +8,7 @@ from w2vbench.quality.evaluation import Evaluation
 from w2vbench.quality.score import share_interval
 from w2vbench.quality.vector_files import read_vectors
 from w2vbench.quality.vectors import Vectors
-from w2vbench.quality.word_pair_files import read_word_pairs
-from w2vbench.quality.word_pairs import WordPairs
+from w2vbench.quality.word_pairs import WordPairs, read_word_pairs
 
 
 @pytest.fixture(scope="module")

@@ -108,7 +108,7 @@ def test_a_tagger_finds_chunks_that_random_vectors_cannot(saved):
     )
     probe = read_tagging(saved("-DOCSTART- -X- O\n\n# a comment\n" + "".join(sentences)), "ner", None)
     scores = probe.score(VECTORS)
-    assert probe.account == "150 sentences to learn from, 50 with 100 chunks to test on"
+    assert probe.summary == "150 sentences to learn from, 50 with 100 chunks to test on"
     assert [scores[name].value for name in ("ner", "ner_precision", "ner_recall")] == [1, 1, 1]
     assert scores["ner"].floor < 0.6
 

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from w2vbench.messages import InputError
 from w2vbench.quality import similarity_sets
-from w2vbench.quality.analogy_files import read_analogies
+from w2vbench.quality.analogies import read_analogies
 from w2vbench.quality.evaluation import Evaluation, SetFiles
-from w2vbench.quality.word_pair_files import read_word_pairs
+from w2vbench.quality.word_pairs import read_word_pairs
 
 PAIRS = [("OLD", "NEW", 1.5), ("CAFÉ", "BAR", 7.25), ("SUN", "MOON", 6)]
 QUESTIONS = {"royal": [["MAN", "WOMAN", "KING", "QUEEN"], ["BOY", "GIRL", "PRINCE", "PRINCESS"]]}
@@ -71,7 +71,7 @@ def test_ids_and_phrases_are_words(saved):
 
 def test_skipped_rows_are_counted(saved):
     text = "# note\nw1,w2,sim\n" + "a,b,1.5\n" * 9 + "a,c,n/a\n"
-    assert read_word_pairs(saved(text), "set").account == (
+    assert read_word_pairs(saved(text), "set").summary == (
         "9 pairs; skipped comments: 1; skipped title or header rows: 1; "
         "skipped rows without two words and a number (line 12): 1"
     )

@@ -1,1 +1,1 @@
-"""From any text to the one form that every framework reads alike."""
+"""Turn any text, log or graph into the one form that every framework reads alike."""

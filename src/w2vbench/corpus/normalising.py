@@ -1,5 +1,7 @@
-"""Rewrite text as UTF-8 with single spaces, LF endings and lines that no framework cuts."""
+"""Rewrite text so that every framework reads it alike: UTF-8, single spaces, short lines and no special tokens."""
 
+import hashlib
+import re
 from array import array
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
@@ -8,7 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import IO
 
-from w2vbench.corpus import limits
+from w2vbench.corpus import checks
 from w2vbench.corpus.formats import text_of
 from w2vbench.corpus.reading import Reading
 from w2vbench.files.cache import cache_root
@@ -20,49 +22,58 @@ from w2vbench.messages import InputError, Progress
 
 # The C tool and Spark split longer lines here, while gensim would silently drop their tails.
 MAX_LINE_TOKENS = 1_000
+_MOST_TOKEN_CHARACTERS = 100_000
 _CHECK_BYTES = 8 << 20
+
+_ALIAS_PREFIX = "w2vbench_alias_"
+_MAX_TOKEN_BYTES = 98  # the C tool cuts here, which would merge words
+_FEW_ALIASES = 8
+_RESERVED = frozenset({"</s>", "UNK", "STOP"})
+# fastText's labels and DL4J's encoded words; Java trims control characters, and readers a byte-order mark. A word
+# that looks like an alias gets one too, so that no two words can merge.
+_SPECIAL = re.compile(rf"^(__label__|B64:|{_ALIAS_PREFIX})|[\x01-\x1f\ufeff]")
 
 
 @dataclass
-class Tally:
-    """What a text holds, and what had to change."""
+class TextCounts:
+    """The counts of a text's words, of what had to change in it, and of each line's tokens."""
 
     counts: Counter[str] = field(default_factory=Counter)
     changes: Counter[str] = field(default_factory=Counter)
     line_tokens: "array[int]" = field(default_factory=lambda: array("H"))
 
 
-def normalise(source: Path, reading: Reading, output: IO[bytes], progress: Progress) -> Tally:
-    tally, files = Tally(), files_in(source)
+def normalise(source: Path, reading: Reading, output: IO[bytes], progress: Progress) -> TextCounts:
+    found, files = TextCounts(), files_in(source)
     on_disk, done = sum(path.stat().st_size for path in files), 0
     written, next_check, members = 0, _CHECK_BYTES, 0
     for path in files:
         for file in unpack(path):
             members += 1
-            lines = text_of(file, reading, tally.changes, progress)
-            for tokens, line in _sentences(file.name, lines, reading, tally.changes):
-                tally.counts.update(tokens)
+            lines = text_of(file, reading, found.changes, progress)
+            for tokens, line in _sentences(file.name, lines, reading, found.changes):
+                found.counts.update(tokens)
                 written += output.write(f"{line}\n".encode())
-                tally.line_tokens.append(len(tokens))
+                found.line_tokens.append(len(tokens))
                 if written >= next_check:
                     next_check, share_read = written + _CHECK_BYTES, (done + file.disk_position()) / on_disk
-                    limits.require_disk_space(source, cache_root(), written, share_read)
-                    limits.require_few_enough_words(source, tally.counts)
+                    checks.require_disk_space(source, cache_root(), written, share_read)
+                    checks.require_few_enough_words(source, found.counts)
                     progress(f"reading {source.name}: {share_read:.0%}")
         done += path.stat().st_size
     if not written:
-        found = "".join(f" ({change}: {count:,})" for change, count in tally.changes.items())
-        raise InputError(f"{source} holds no words{found}; name a text file with words separated by spaces")
-    limits.require_words(source, tally.counts, tally.line_tokens, reading.plain_text)
+        changes = "".join(f" ({change}: {count:,})" for change, count in found.changes.items())
+        raise InputError(f"{source} holds no words{changes}; name a text file with words separated by spaces")
+    checks.require_words(source, found.counts, found.line_tokens, reading.plain_text)
     if members > 1:
-        tally.changes["files joined"] = members
-    return tally
+        found.changes[checks.FILES_JOINED] = members
+    return found
 
 
 def _sentences(
     name: str, lines: Iterable[Line], reading: Reading, changes: Counter[str]
 ) -> Iterator[tuple[list[str], str]]:
-    """Yield each one's tokens, and those joined."""
+    """Yield each sentence as its tokens, and as those joined by spaces."""
     split: Callable[[str], list[str]] = (
         partial(words_of_prose, keep_case=reading.keep_case) if reading.tokenize else str.split
     )
@@ -71,7 +82,7 @@ def _sentences(
     line_tokens = 0
     for number, text, ends_line in _pieces(name, lines, changes):
         tokens = split(text)
-        if len(text) > limits.MOST_TOKEN_CHARACTERS:
+        if len(text) > _MOST_TOKEN_CHARACTERS:
             _require_short(max(tokens, key=len, default=""), name, number)
         if (spaced := " ".join(tokens)) != text and tokens and ends_line:
             changes[rewritten] += 1
@@ -85,11 +96,11 @@ def _sentences(
             yield (sentence := pending[start : start + MAX_LINE_TOKENS]), " ".join(sentence)
         del pending[:ready]
         if ends_line:
-            _note_length(line_tokens, changes)
+            _count_odd_line(line_tokens, changes)
             line_tokens = 0
 
 
-def _note_length(tokens: int, changes: Counter[str]) -> None:
+def _count_odd_line(tokens: int, changes: Counter[str]) -> None:
     if not tokens:
         changes["blank lines dropped"] += 1
     elif tokens == 1:
@@ -117,8 +128,32 @@ def _pieces(name: str, lines: Iterable[Line], changes: Counter[str]) -> Iterator
 
 
 def _require_short(token: str, name: str, number: int) -> None:
-    if len(token) > limits.MOST_TOKEN_CHARACTERS:
+    if len(token) > _MOST_TOKEN_CHARACTERS:
         raise InputError(
-            f"{name}, line {number}: over {limits.MOST_TOKEN_CHARACTERS:,} characters without a space; "
+            f"{name}, line {number}: over {_MOST_TOKEN_CHARACTERS:,} characters without a space; "
             "split the text into words first"
         )
+
+
+def choose_aliases(words: Iterable[str]) -> dict[str, str]:
+    """Return an alias for each word that some framework would cut short, skip or treat as a command."""
+    special = filter(_needs_alias, words)
+    return {word: _ALIAS_PREFIX + hashlib.sha256(word.encode()).hexdigest()[:24] for word in special}
+
+
+def _needs_alias(word: str) -> bool:
+    return word in _RESERVED or len(word.encode()) > _MAX_TOKEN_BYTES or bool(_SPECIAL.search(word))
+
+
+def line_rewriter(aliases: dict[str, str]) -> Callable[[bytes], bytes]:
+    """Return a function that puts the aliases into a normalised line."""
+    encoded = {word.encode(): alias.encode() for word, alias in aliases.items()}
+
+    def rewrite(line: bytes) -> bytes:
+        # Few lines have any alias, and a search for a few words is far faster than a split.
+        if len(encoded) <= _FEW_ALIASES and not any(map(line.__contains__, encoded)):
+            return line
+        words = line.split()
+        return line if encoded.keys().isdisjoint(words) else b" ".join(map(encoded.get, words, words)) + b"\n"
+
+    return rewrite

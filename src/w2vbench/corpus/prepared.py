@@ -1,20 +1,21 @@
-"""A corpus as the frameworks get it: normalised, split and counted once, and cached by content."""
+"""A corpus as the frameworks get it: normalised, counted, split from its held-out sample, and cached by content."""
 
 import hashlib
+import itertools
+import random
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from array import array
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from itertools import islice
 from pathlib import Path
 
 from pydantic import BaseModel
 
-from w2vbench.corpus import holdout
-from w2vbench.corpus.aliases import choose_aliases, line_rewriter
+from w2vbench.corpus.checks import log_warnings, token_warnings
 from w2vbench.corpus.formats import format_by_name
-from w2vbench.corpus.misreading import signs_in_a_log, signs_of_misreading
-from w2vbench.corpus.normalising import MAX_LINE_TOKENS, normalise
+from w2vbench.corpus.normalising import MAX_LINE_TOKENS, choose_aliases, line_rewriter, normalise
 from w2vbench.corpus.reading import Reading
 from w2vbench.files.cache import cached_folder
 from w2vbench.files.finding import files_in, printable
@@ -25,18 +26,23 @@ _RULES_VERSION = 3
 _BUFFER_BYTES = 1 << 20
 _TRAINING, _HELD_OUT, _SUMMARY = "training.txt", "held-out.txt", "summary.json"
 
+MAX_HELD_TOKENS = 200_000
+_MOST_SESSIONS_ASKED = 20_000
+# Short passages spread the sample over the whole corpus, where whole lines would cover a few topics.
+_PASSAGE_TOKENS = 50
+_SEED = 2017
+
 
 class Summary(BaseModel):
-    """Everything here describes the training part, and spells words as the source does."""
+    """The facts of a corpus's training part. Words are spelled as the source does, without aliases."""
 
     sha256: str
     tokens: int
     changes: dict[str, int]
     aliases: dict[str, str]
     counts: dict[str, int]
-    last_items: list[
-        tuple[str, str]
-    ] = []  # under --next-item: each that is held out, after the one before it
+    # Under --next-item: each item that is held out, after the one before it.
+    last_items: list[tuple[str, str]] = []
 
 
 @dataclass(frozen=True)
@@ -61,25 +67,23 @@ class PreparedCorpus:
     @cached_property
     def doubts(self) -> list[str]:
         with self.path.open(encoding="utf-8", newline="\n") as text:
-            first_lines = list(islice(text, 20))
+            first_lines = list(itertools.islice(text, 20))
         is_as_given = self.summary.counts and not self.made_with
-        misread = signs_of_misreading(self.summary.counts, first_lines) if is_as_given else ()
-        return [*misread, *signs_in_a_log(self.summary.changes, self.summary.counts)]
+        misread = token_warnings(self.summary.counts, first_lines) if is_as_given else ()
+        return [*misread, *log_warnings(self.summary.changes, self.summary.counts)]
 
     def first_tokens(self, count: int) -> list[str]:
         return next(self.lines(), [])[:count]
 
     def lines(self) -> Iterator[list[str]]:
-        originals = {alias: word for word, alias in self.summary.aliases.items()}
         with self.path.open(encoding="utf-8", newline="\n") as text:
-            for words in map(str.split, text):
-                yield [originals.get(word, word) for word in words] if originals else words
+            yield from map(self.original_words, map(str.split, text))
 
     def held_out(self) -> list[list[str]]:
         return [line.split() for line in (self.folder / _HELD_OUT).read_text("utf-8").splitlines()]
 
     def vocabulary(self, min_count: int) -> dict[str, int]:
-        """The words that must get vectors, with their counts, commonest first."""
+        """Return the words that must get vectors, with their counts, commonest first."""
         words = {word: count for word, count in self.summary.counts.items() if count >= min_count}
         if len(words) >= 2:
             return words
@@ -92,14 +96,17 @@ class PreparedCorpus:
         )
 
     def original_words(self, words: list[str]) -> list[str]:
-        originals = {alias: word for word, alias in self.summary.aliases.items()}
-        return [originals.get(word, word) for word in words]
+        return [self._word_by_alias.get(word, word) for word in words] if self._word_by_alias else words
+
+    @cached_property
+    def _word_by_alias(self) -> dict[str, str]:
+        return {alias: word for word, alias in self.summary.aliases.items()}
 
 
 def prepare(
     source: Path, name: str, share_held: float, progress: Progress = silent, reading: Reading | None = None
 ) -> PreparedCorpus:
-    """`source` is a file or a folder."""
+    """Prepare the text of a file or a folder, or find it in the cache."""
     reading = reading or Reading()
     key = f"corpora/{_fingerprint(source, reading, progress)}-holdout{share_held:g}-v{_RULES_VERSION}"
     folder = cached_folder(key, partial(_build, source, reading, share_held, progress), progress)
@@ -108,7 +115,7 @@ def prepare(
 
 
 def _fingerprint(source: Path, reading: Reading, progress: Progress) -> str:
-    """Of all that decides the text."""
+    """Hash everything that decides the prepared text."""
     digest = hashlib.sha256(ascii(reading).encode())
     for path in files_in(source):
         progress(f"reading {printable(path.name)}")
@@ -122,7 +129,7 @@ def sha256_of(path: Path) -> str:
 
 
 def first_part(whole: PreparedCorpus, share: float, progress: Progress) -> PreparedCorpus:
-    """The first lines of a corpus, as a corpus of their own."""
+    """Prepare the first lines of a corpus as a corpus of their own."""
 
     def cut(folder: Path) -> None:
         wanted = share * whole.summary.tokens
@@ -145,22 +152,22 @@ def _build(source: Path, reading: Reading, share_held: float, progress: Progress
         (folder / _TRAINING).open("wb", _BUFFER_BYTES) as training,
         (folder / _HELD_OUT).open("wb") as held_out,
     ):
-        tally = normalise(source, reading, text, progress)
-        aliases = choose_aliases(tally.counts)
+        found = normalise(source, reading, text, progress)
+        aliases = choose_aliases(found.counts)
         with_aliases = line_rewriter(aliases)
         progress(f"writing the training text of {source.name}")
         text.seek(0)
         last_items: list[tuple[str, str]] = []
         lines: Iterable[bytes] = text
         if reading.next_item:
-            lines = holdout.without_last_items(text, tally.line_tokens, last_items.append)
-        for line, is_held in holdout.split(lines, tally.line_tokens, share_held):
+            lines = _without_last_items(text, found.line_tokens, last_items.append)
+        for line, is_held in split_held_out(lines, found.line_tokens, share_held):
             if is_held:
                 held_out.write(line)
-                tally.counts.subtract(line.decode().split())
+                found.counts.subtract(line.decode().split())
             else:
                 training.write(with_aliases(line))
-    tally.counts.subtract(item for _, item in last_items)
+    found.counts.subtract(item for _, item in last_items)
     if reading.next_item and not last_items:
         raise InputError(
             f"--next-item finds no session in {source} that ends in two different items and has under "
@@ -168,13 +175,61 @@ def _build(source: Path, reading: Reading, share_held: float, progress: Progress
         )
     (folder / _TRAINING).chmod(0o444)  # every child reads this very file
     if aliases:
-        tally.changes["words given an alias"] = len(aliases)
+        found.changes["words given an alias"] = len(aliases)
     summary = Summary(
         sha256=sha256_of(folder / _TRAINING),
-        tokens=tally.counts.total(),
-        changes=tally.changes,
+        tokens=found.counts.total(),
+        changes=found.changes,
         aliases=aliases,
-        counts={word: count for word, count in tally.counts.most_common() if count},
+        counts={word: count for word, count in found.counts.most_common() if count},
         last_items=last_items,
     )
     (folder / _SUMMARY).write_text(summary.model_dump_json(), "utf-8")
+
+
+def split_held_out(
+    lines: Iterable[bytes], line_tokens: Sequence[int], share: float
+) -> Iterator[tuple[bytes, bool]]:
+    """Yield normalised text line by line, each with whether it is held out.
+
+    A line is broken where a passage leaves it, so that no false neighbours meet across the gap.
+    """
+    held = _held_passages(line_tokens, share)
+    for number, line in enumerate(lines):
+        if number not in held:
+            yield line, False
+            continue
+        words = line.split()
+        for is_held, run in itertools.groupby(
+            range(0, len(words), _PASSAGE_TOKENS), held[number].__contains__
+        ):
+            starts = list(run)
+            yield b" ".join(words[starts[0] : starts[-1] + _PASSAGE_TOKENS]) + b"\n", is_held
+
+
+def _without_last_items(
+    lines: Iterable[bytes], line_tokens: Sequence[int], hold: Callable[[tuple[str, str]], None]
+) -> Iterator[bytes]:
+    """Cut the last item off a sample of sessions, and give `hold` the last two. A final repeat is no question."""
+    # A full line may be the start of a longer session.
+    sessions = array("Q", (at for at, tokens in enumerate(line_tokens) if 1 < tokens < MAX_LINE_TOKENS))
+    chosen = set(random.Random(_SEED).sample(sessions, min(len(sessions), _MOST_SESSIONS_ASKED)))
+    for number, line in enumerate(lines):
+        if number in chosen and (words := line.split())[-2] != words[-1]:
+            hold((words[-2].decode(), words[-1].decode()))
+            yield b" ".join(words[:-1]) + b"\n"
+        else:
+            yield line
+
+
+def _held_passages(line_tokens: Sequence[int], share: float) -> dict[int, set[int]]:
+    """Choose the passages to hold out. Return the tokens at which they start, by line."""
+    passages = sum(-(-tokens // _PASSAGE_TOKENS) for tokens in line_tokens)
+    wanted = round(passages * min(share, MAX_HELD_TOKENS / sum(line_tokens)))
+    chosen = set(random.Random(_SEED).sample(range(passages), wanted))
+    held, numbers = defaultdict(set), itertools.count()
+    for line, tokens in enumerate(line_tokens):
+        for start in range(0, tokens, _PASSAGE_TOKENS):
+            if next(numbers) in chosen:
+                held[line].add(start)
+    return held

@@ -1,4 +1,4 @@
-"""What the user has said of their corpus."""
+"""The flags that say how to read a corpus."""
 
 from dataclasses import dataclass
 
@@ -10,7 +10,7 @@ OR_PLAIN = "or read the whole file as words with --plain-text"
 
 @dataclass(frozen=True)
 class Reading:
-    """The fields are spelled as their flags are."""
+    """The options for reading a corpus. The fields are spelled as their flags are."""
 
     encoding: str | None = None
     text_column: str | None = None
@@ -37,7 +37,7 @@ class Reading:
 
     @property
     def columns(self) -> dict[str, str]:
-        """By their flags."""
+        """The names of the columns to read, by the flag that names each."""
         text = self.text_column or USUAL_COLUMN
         named = {"--text-column": text, "--group-by": self.group_by, "--order-by": self.order_by}
         return {flag: name for flag, name in named.items() if name}

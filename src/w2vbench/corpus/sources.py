@@ -42,7 +42,7 @@ class SourceFiles:
 
 @dataclass(frozen=True)
 class CorpusSource:
-    """Choosing a corpus is instant; `fetch` does the downloading or generating."""
+    """A chosen corpus. Choosing is instant; `fetch` does the downloading or generating."""
 
     name: str
     fetch: Callable[[Progress], SourceFiles]
@@ -61,14 +61,14 @@ def users_graph(
 ) -> CorpusSource:
     require_file(path)
     flags = [f"--walks={walks}", f"--walk-length={length}"]
-    flags += [f"--encoding={encoding}"] * bool(encoding)
-    flags += [f"--columns={unpacked_name(path.name).stem}={','.join(columns)}"] * bool(columns)
+    flags += [f"--encoding={encoding}"] if encoding else []
+    flags += [f"--columns={unpacked_name(path.name).stem}={','.join(columns)}"] if columns else []
 
     def fetch(progress: Progress) -> SourceFiles:
-        from w2vbench.corpus import edge_files, graphs
+        from w2vbench.corpus import graphs
 
         def build(folder: Path) -> None:
-            graph = edge_files.read_edges(path, encoding, columns, progress)
+            graph = graphs.read_edges(path, encoding, columns, progress)
             graphs.write_walks(graph, walks, length, progress, folder)
 
         key = hashlib.sha256(ascii([sha256_of(path), flags]).encode()).hexdigest()[:32]

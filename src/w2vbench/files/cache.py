@@ -1,4 +1,4 @@
-"""Things that are slow to make and made once: prepared corpora, downloads, builds."""
+"""The cache of things that are slow to make: prepared corpora, downloads and builds."""
 
 import os
 import shutil
@@ -12,6 +12,8 @@ from platformdirs import user_cache_path
 from w2vbench.files.writing import scratch_path, writing_to
 from w2vbench.messages import InputError, Progress
 
+_DOWNLOAD_TIMEOUT_S = 30
+
 
 def cache_root() -> Path:
     return Path(os.environ.get("W2VBENCH_CACHE") or user_cache_path("w2vbench")).absolute()
@@ -21,49 +23,42 @@ def cached_folder(key: str, build: Callable[[Path], object], progress: Progress)
     """Return the folder for `key`, which `build` fills on first use. It appears whole or not at all."""
     folder = cache_root() / key
     if not folder.is_dir():
-        with _making(key, progress):
+        with _locked(key, progress):
             if not folder.is_dir():
-                _build_aside(folder, build)
+                with scratch_path(folder.parent, f"{folder.name}.", ".partial") as partial:
+                    partial.mkdir()
+                    build(partial)
+                    partial.rename(folder)
     return folder
 
 
 def cached_in_place(key: str, build: Callable[[Path], object], progress: Progress) -> Path:
-    """The same for a build that may record its own path, and so cannot be moved. `build` creates the folder."""
-    folder, proof = cache_root() / key, cache_root() / f"{key}.built"
-    with _making(key, progress):
-        if not (proof.exists() and folder.is_dir()):
-            proof.unlink(missing_ok=True)
+    """Return the folder for `key`, which `build` creates in place, since it may record its own path."""
+    folder, marker = cache_root() / key, cache_root() / f"{key}.built"
+    with _locked(key, progress):
+        if not (marker.exists() and folder.is_dir()):
+            marker.unlink(missing_ok=True)
             shutil.rmtree(folder, ignore_errors=True)
             build(folder)
-            proof.touch()
+            marker.touch()
     return folder
 
 
 @contextmanager
-def _making(key: str, progress: Progress) -> Iterator[None]:
+def _locked(key: str, progress: Progress) -> Iterator[None]:
     folder = cache_root() / key
     with writing_to(folder.parent, "set W2VBENCH_CACHE to another folder"):
         folder.parent.mkdir(parents=True, exist_ok=True)
-        with _locked(FileLock(f"{folder}.lock"), lambda: progress(f"waiting for another run to make {key}")):
+        with _acquire(FileLock(f"{folder}.lock"), lambda: progress(f"waiting for another run to make {key}")):
             yield
 
 
-def _locked(lock: BaseFileLock, on_wait: Callable[[], None]) -> AbstractContextManager[object]:
+def _acquire(lock: BaseFileLock, on_wait: Callable[[], None]) -> AbstractContextManager[object]:
     while True:
         try:
             return lock.acquire(timeout=1)
         except Timeout:
             on_wait()
-
-
-def _build_aside(folder: Path, build: Callable[[Path], object]) -> None:
-    with scratch_path(folder.parent, f"{folder.name}.", ".partial") as partial:
-        partial.mkdir()
-        build(partial)
-        partial.rename(folder)
-
-
-_TIMEOUT_S = 30
 
 
 def download(target: Path, checksum_by_url: Mapping[str, str], flag: str, progress: Progress) -> None:
@@ -75,7 +70,9 @@ def download(target: Path, checksum_by_url: Mapping[str, str], flag: str, progre
     reasons = []
     for url, checksum in checksum_by_url.items():
         progress(f"downloading {url}")
-        downloader = pooch.HTTPDownloader(progressbar=_ProgressBar(url, progress), timeout=_TIMEOUT_S)
+        downloader = pooch.HTTPDownloader(
+            progressbar=_ProgressBar(url, progress), timeout=_DOWNLOAD_TIMEOUT_S
+        )
         try:
             pooch.retrieve(url, checksum, fname=target.name, path=target.parent, downloader=downloader)
         except requests.HTTPError as error:

@@ -1,4 +1,4 @@
-"""Which of a table's columns are meant: those that the user names, or else those with the usual titles."""
+"""Find the columns of a table that are meant: those that the user names, or else those with the usual titles."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -14,14 +14,14 @@ _UNNAMED = re.compile(r"|Unnamed: \d+")  # how pandas heads its index
 
 @dataclass(frozen=True)
 class Columns:
-    """Those that a reader needs."""
+    """The columns that a reader needs."""
 
     titles: Mapping[str, Sequence[str]]  # for each, the patterns of its usual titles, best first
     chosen: Sequence[str] = ()  # by the user: titles, or numbers from 1
     flag: str = ""  # that they are chosen with
 
-    def of(self, stem: str, chosen: Sequence[str] = ()) -> Self:
-        """For the file with this stem, as --columns has them."""
+    def for_file(self, stem: str, chosen: Sequence[str] = ()) -> Self:
+        """Return these columns for the file with this stem, with the choice that --columns made for it."""
         named = replace(self, chosen=chosen, flag=f"--columns {stem}={','.join(self.titles)}")
         if chosen and not len(set(chosen)) == len(chosen) == len(self.titles):
             raise InputError(f"{stem} needs {len(self.titles)} different columns; write {named.flag}")
@@ -44,17 +44,15 @@ class Columns:
             return False
         others = [row for row in rows if row != fields]
         stems = {field.rstrip(digits) for row in others for field in row}
-        if all(
-            field.rstrip(digits) in stems for field in fields
-        ):  # such as `node1,node2` above `node2,node7`
-            return False
+        if all(field.rstrip(digits) in stems for field in fields):
+            return False  # such as `node1,node2` above `node2,node7`
         # One title may be unusual. But `w1,w2,3` is data, and so is `shirt,y` if other rows have `y` there.
         is_on_top = sum(len(row) >= len(fields) for row in rows[:at]) <= 1
         recurs = (a == b for row in others for a, b in zip(fields, row, strict=False))
         return not missing or (is_on_top and not any(map(_NUMBER.fullmatch, fields)) and not any(recurs))
 
     def matches(self, header: Sequence[str]) -> list[list[int]]:
-        """For each needed column, those that have the best of its usual titles."""
+        """Return, for each needed column, the header's columns that have the best of its usual titles."""
 
         def titled(pattern: str) -> list[int]:
             return [at for at, title in enumerate(header) if re.fullmatch(pattern, title, re.IGNORECASE)]
@@ -62,15 +60,12 @@ class Columns:
         return [next(filter(None, map(titled, patterns)), []) for patterns in self.titles.values()]
 
     def find(self, where: str, header: Sequence[str], first_row: Sequence[str]) -> list[int] | None:
-        """None if neither the user nor the header settles them all."""
+        """Return the indices of the columns, or None if neither the user nor the header settles them all."""
         if self.chosen:
-            return [place_of(where, one, header or first_row, self.flag) for one in self.chosen]
+            return [column_index(where, one, header or first_row, self.flag) for one in self.chosen]
         found = self.matches(header)
-        others = [
-            at
-            for at, title in enumerate(header)
-            if not _UNNAMED.fullmatch(title) and not any(at in some for some in found)
-        ]
+        titled = {at for some in found for at in some}
+        others = [at for at, title in enumerate(header) if not _UNNAMED.fullmatch(title) and at not in titled]
         places = [some or others for some in found]
         is_clear = all(len(some) == 1 for some in places) and sum(not some for some in found) <= 1
         return [at for (at,) in places] if is_clear else None
@@ -81,13 +76,13 @@ class Columns:
             f"give their names, or their numbers from 1, as in {self.flag}"
         )
 
-    def account(self, places: Sequence[int], header: Sequence[str]) -> str:
+    def summary(self, places: Sequence[int], header: Sequence[str]) -> str:
         shown = (f"{at + 1} ({header[at]})" if header[at : at + 1] else str(at + 1) for at in places)
         return f"read from columns {', '.join(shown)}"
 
 
-def place_of(where: str, column: str, header: Sequence[str], flag: str) -> int:
-    """Of the column that a flag names, or numbers from 1."""
+def column_index(where: str, column: str, header: Sequence[str], flag: str) -> int:
+    """Return the index of a column that a flag names, or numbers from 1."""
     titles = [title.casefold() for title in header]
     if column.isdecimal() and 1 <= int(column) <= len(titles):
         return int(column) - 1
@@ -100,13 +95,13 @@ def place_of(where: str, column: str, header: Sequence[str], flag: str) -> int:
 
 
 def chosen_columns(words: Sequence[str]) -> dict[str, list[str]]:
-    """By the stem of each file that --columns names."""
+    """Parse --columns into the columns for each file, by the file's stem."""
     pairs = (word.rpartition("=") for word in words)
     return {stem: [column.strip() for column in columns.split(",")] for stem, _, columns in pairs}
 
 
 def varies_most(rows: Sequence[Sequence[str]], words: Sequence[int], others: Sequence[int]) -> bool:
-    """Whether the other columns have fewer different values, as tags and categories do."""
+    """Return whether the other columns have fewer different values than the words', as tags and categories do."""
 
     def variety(at: int) -> int:
         return len({row[at] for row in rows if at < len(row)})

@@ -1,4 +1,4 @@
-"""From what a user names to the files that they mean."""
+"""Find files: those that a user names, and those that come with gensim and with this package."""
 
 import os
 import re
@@ -7,8 +7,8 @@ from pathlib import Path, PurePath
 
 from w2vbench.messages import InputError, without_control_codes
 
-_LITTER = re.compile(r"\.[^.].*|__MACOSX|Thumbs\.db|desktop\.ini|~\$.*")
-_PACKING = re.compile(r"(\.(gz|bz2|xz|zst|zip|tar|tgz))+$", re.IGNORECASE)
+_JUNK = re.compile(r"\.[^.].*|__MACOSX|Thumbs\.db|desktop\.ini|~\$.*")
+_ARCHIVE_SUFFIXES = re.compile(r"(\.(gz|bz2|xz|zst|zip|tar|tgz))+$", re.IGNORECASE)
 
 
 def require_file(path: Path) -> None:
@@ -23,7 +23,7 @@ def require_file(path: Path) -> None:
 
 
 def files_in(path: Path) -> list[Path]:
-    """The file itself, or all that lie under a folder, in the order of their names."""
+    """Return the file itself, or all files under a folder, in the order of their names."""
     if not os.path.isdir(path):  # noqa: PTH112 (unlike Path's, it does not raise)
         require_file(path)
         return [path]
@@ -37,9 +37,9 @@ def files_in(path: Path) -> list[Path]:
         folders[:] = [
             name
             for name in folders  # a link to a folder above would never end
-            if not is_litter(PurePath(name)) and not here.is_relative_to((here / name).resolve())
+            if not is_junk(PurePath(name)) and not here.is_relative_to((here / name).resolve())
         ]
-        found += [Path(folder, name) for name in names if not is_litter(PurePath(name))]
+        found += [Path(folder, name) for name in names if not is_junk(PurePath(name))]
     if not found:
         raise InputError(f"{path} holds no files; check the path")
     for file in found:
@@ -47,14 +47,14 @@ def files_in(path: Path) -> list[Path]:
     return sorted(found)
 
 
-def is_litter(relative: PurePath) -> bool:
-    """Hidden files, and what file managers leave behind."""
-    return any(map(_LITTER.fullmatch, relative.parts))
+def is_junk(relative: PurePath) -> bool:
+    """Return whether a path is hidden, or something that a file manager left behind."""
+    return any(map(_JUNK.fullmatch, relative.parts))
 
 
 def unpacked_name(name: str) -> PurePath:
-    """`pairs.csv` for `data/pairs.csv.gz`. Bytes of a name that are not UTF-8 are replaced, so that it can be saved."""
-    return PurePath(_PACKING.sub("", printable(PurePath(name).name)) or "unnamed")
+    """Return `pairs.csv` for `data/pairs.csv.gz`. Bytes that are not UTF-8 are replaced, so that it can be saved."""
+    return PurePath(_ARCHIVE_SUFFIXES.sub("", printable(PurePath(name).name)) or "unnamed")
 
 
 def printable(name: str) -> str:
@@ -62,7 +62,7 @@ def printable(name: str) -> str:
 
 
 def require_apart(output: Path, source: Path, flag: str) -> None:
-    """Nothing is ever written over, or into, what the user gave us to read."""
+    """Refuse an output that would be written over, or into, what the user gave us to read."""
     if output.exists() and output.samefile(source):
         raise InputError(f"{flag} {output} is the corpus itself; name another place")
     if output.resolve().is_relative_to(source.resolve()):
@@ -75,7 +75,7 @@ def gensim_data(name: str) -> Path:
 
 
 def suite_folder() -> Path:
-    """The checkout if we run from one, since an editable install's copy goes stale; else the wheel's."""
+    """Return the checkout if we run from one, since an editable install's copy goes stale; else the wheel's copy."""
     package = Path(__file__).parent.parent
     checkout = package.parent.parent
     return checkout if (checkout / "benchmarks" / "settings.toml").is_file() else package / "_suite"

@@ -27,7 +27,7 @@ class Repository:
         return cls(Path(_git(folder, "rev-parse", "--show-toplevel")))
 
     def commit(self, ref: str) -> str:
-        """The full hash."""
+        """Return the full hash of a ref."""
         try:
             return _git(self.top, "rev-parse", "--verify", "--end-of-options", f"{ref}^{{commit}}")
         except InputError:
@@ -49,25 +49,25 @@ class Repository:
         return not self.commits(older, [newer])
 
     def commits(self, newest: str, without: Iterable[str]) -> list[str]:
-        """Those that lead to `newest` but to none of the others, parents first."""
+        """Return the commits that lead to `newest` but to none of the others, parents first."""
         return _git(
             self.top, "rev-list", "--topo-order", "--reverse", newest, "--not", *without, "--"
         ).split()
 
     def best_splits(self, bad: str, good: Iterable[str]) -> list[str]:
-        """The commits that `git bisect` could try next, the most telling first."""
+        """Return the commits that `git bisect` could try next, the most informative first."""
         lines = _git(self.top, "rev-list", "--bisect-all", bad, "--not", *good, "--").splitlines()
         return [commit for line in lines if (commit := line.split()[0]) != bad]
 
     def before(self, commits: list[str]) -> str | None:
-        """The commit that these build on: the first that is not among them, by first parents from the last."""
+        """Return the commit that these build on: the first that is not among them, by first parents from the last."""
         line = _git(
             self.top, "rev-list", "--first-parent", f"--max-count={len(commits) + 1}", commits[-1], "--"
         )
         return next((commit for commit in line.split() if commit not in commits), None)
 
     def check_out(self, commit: str, folder: Path) -> None:
-        """In a clone that borrows the objects. A worktree would leave a trace in the user's .git after a kill."""
+        """Check a commit out in a shared clone. A worktree would leave a trace in the user's .git after a kill."""
         _git(self.top, "clone", "--shared", "--no-checkout", "--origin=origin", ".", str(folder))
         _git(folder, "fetch", "--update-shallow", "origin", commit)  # a shallow repository lends nothing
         _git(folder, "checkout", "--detach", commit)

@@ -1,4 +1,4 @@
-"""Passwords, keys and tokens, known by the names that they are given under. No file of ours may hold one."""
+"""Mask passwords, keys and tokens, which are known by the names that they are given under."""
 
 import os
 import re
@@ -39,7 +39,7 @@ def masked(text: str) -> str:
 
 
 def secrets_of(argv: Iterable[str], environment: Mapping[str, str]) -> set[str]:
-    """What a child is told, and so may print. A short variable is more likely a switch, such as USE_AUTH=1."""
+    """Return the secrets that a child is given, and so may print. A short variable, like USE_AUTH=1, is none."""
     inherited = _secrets_in(f"{name}={value}" for name, value in environment.items())
     return _secrets_in(argv) | {secret for secret in inherited if len(secret) >= _SHORT}
 
@@ -52,7 +52,7 @@ def _secrets_in(words: Iterable[str]) -> set[str]:
 
 
 class MaskingWriter:
-    """It passes on whole lines, since a secret may arrive in two parts."""
+    """A writer that masks secrets. It passes on whole lines, since a secret may arrive in two parts."""
 
     def __init__(self, write: Callable[[bytes], None], secrets: Iterable[str]) -> None:
         self._write, self._held = write, b""

@@ -1,4 +1,4 @@
-"""Raw prose as word2vec is usually given it: in lower case, without punctuation."""
+"""Tokenize raw prose as word2vec is usually given it: in lower case, without punctuation."""
 
 import re
 import string
@@ -22,7 +22,7 @@ _SPACING = _Spacing({ord(joiner): joiner for joiner in _JOINERS} | {ord("\u2019"
 
 
 def lower_case(text: str) -> str:
-    """Python would give the Turkish İ a second, combining dot. Unlike upper case, this keeps ß apart from ss."""
+    """Return the text in lower case, which keeps ß apart from ss. Python would give the Turkish İ a second dot."""
     return text.replace("İ", "i").lower()
 
 

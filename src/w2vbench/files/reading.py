@@ -1,4 +1,4 @@
-"""From bytes to numbered lines, whichever system saved them."""
+"""Decode a file into numbered lines, whichever system saved it."""
 
 import codecs
 import io
@@ -49,7 +49,7 @@ def _known_encoding(name: str) -> str:
 
 
 def as_utf8_or(encoding: str | None, read: Callable[[str | None], T]) -> T:
-    """For files that come beside a corpus, and need not share its encoding."""
+    """Call `read` for UTF-8, and failing that for `encoding`. A file beside a corpus need not share its encoding."""
     _known_encoding(encoding or "utf-8")
     try:
         return read(None)
@@ -60,7 +60,7 @@ def as_utf8_or(encoding: str | None, read: Callable[[str | None], T]) -> T:
 
 
 def read_lines(path: Path, encoding: str | None = None) -> list[Line]:
-    """All of a small file, without the lines' endings."""
+    """Read all of a small file, without the lines' endings."""
 
     def read(encoding: str | None) -> list[Line]:
         with unpack_one(path) as file:
@@ -70,11 +70,11 @@ def read_lines(path: Path, encoding: str | None = None) -> list[Line]:
 
 
 def decode_lines(
-    file: Unpacked, encoding: str | None, longest: int = -1, excused: re.Pattern[str] | None = None
+    file: Unpacked, encoding: str | None, longest: int = -1, allow_bad: re.Pattern[str] | None = None
 ) -> Iterator[Line]:
     """Yield each line with its ending. A line over `longest` characters comes in pieces.
 
-    A bad byte is an error, unless its line matches `excused`. It is then left in as a lone surrogate.
+    A bad byte is an error, unless its line matches `allow_bad`. It is then left in as a lone surrogate.
     """
     start = file.stream.peek(4)
     marked = (name for mark, name in _ENCODING_BY_MARK.items() if start.startswith(mark))
@@ -85,8 +85,8 @@ def decode_lines(
     try:
         while line := text.readline(longest):
             is_bad = "\0" in line or (not line.isascii() and _UNDECODED_BYTE.search(line))
-            if is_bad and not (excused and excused.fullmatch(line)):
-                raise EncodingError(f"{file.name}, line {number}: {_fault(line, text.encoding)}")
+            if is_bad and not (allow_bad and allow_bad.fullmatch(line)):
+                raise EncodingError(f"{file.name}, line {number}: {_encoding_problem(line, text.encoding)}")
             if line != "\n" or not previous.endswith("\r"):  # a piece may end inside a CRLF
                 yield number, line.lstrip("\ufeff")  # joined files have a mark at each seam
                 number += line.endswith(("\n", "\r"))
@@ -96,7 +96,7 @@ def decode_lines(
             text.detach()  # or it would close an archive's stream when it is collected
 
 
-def _fault(line: str, encoding: str) -> str:
+def _encoding_problem(line: str, encoding: str) -> str:
     if "\0" not in line and (byte := _UNDECODED_BYTE.search(line)):
         return (
             f"byte 0x{ord(byte[0]) & 0xFF:02x} is not {encoding.upper()}; name the file's encoding with --encoding "

@@ -1,4 +1,4 @@
-"""Tables as spreadsheets and scripts write them. Every input that has columns is read here."""
+"""Read tables as spreadsheets and scripts write them. Every input that has columns is read here."""
 
 import csv
 import re
@@ -29,7 +29,7 @@ class Table:
     lines: Iterator[Line]  # the rest
 
     def rows(self) -> Iterator[Row]:
-        """Each as wide as the header, or else as the first."""
+        """Yield the rows, each as wide as the header, or else as the first."""
         width = len(self.header)
         for row in read_rows(self.name, self.lines, self.delimiter):
             require_width(self.name, row, width := width or len(row[1]), self.delimiter)
@@ -37,7 +37,7 @@ class Table:
 
 
 def read_table(name: str, lines: Iterable[Line], columns: Columns) -> Table:
-    """Find its delimiter and its header in its first lines."""
+    """Find a table's delimiter and header in its first lines."""
     start = list(islice(rest := iter(lines), _LINES_TO_JUDGE_BY))
     likeliest = _likeliest_delimiter([line for _, line in start], columns.least_fields)
     # The titles that the user names tell the delimiter even where quoted text is full of others.
@@ -52,7 +52,7 @@ def read_table(name: str, lines: Iterable[Line], columns: Columns) -> Table:
 
 
 def _likeliest_delimiter(lines: Sequence[str], least_fields: int) -> str:
-    """The one that gives the most lines enough fields. A tab is rare in text and a space common."""
+    """Return the delimiter that gives the most lines enough fields. A tab is rare in text, and a space common."""
 
     def fit(delimiter: str) -> tuple[float, int]:
         widths = Counter(
@@ -63,7 +63,7 @@ def _likeliest_delimiter(lines: Sequence[str], least_fields: int) -> str:
         )
         return widths.total() * {"\t": 2, " ": 0.5}.get(delimiter, 1), max(widths.values(), default=0)
 
-    return max(DELIMITERS + " " * (least_fields > 1), key=fit)
+    return max(DELIMITERS + " " if least_fields > 1 else DELIMITERS, key=fit)
 
 
 def _has_only_decimal_commas(line: str, least_fields: int) -> bool:
@@ -71,7 +71,7 @@ def _has_only_decimal_commas(line: str, least_fields: int) -> bool:
 
 
 def split_line(line: str, delimiter: str) -> list[str]:
-    """A space stands for any white space. Quotes that do not pair up are text."""
+    """Split one line into fields. A space stands for any white space, and quotes that do not pair up are text."""
     return _fields(line, delimiter) or [
         _unquoted(field.strip()) for field in line.split(delimiter.strip(" ") or None)
     ]
@@ -91,12 +91,12 @@ def _fields(line: str, delimiter: str) -> list[str] | None:
 
 
 def without_padding(fields: list[str]) -> list[str]:
-    """A spreadsheet fills every row up to the width of the widest."""
+    """Drop the empty fields with which a spreadsheet fills every row up to the width of the widest."""
     return fields[: max((at for at, field in enumerate(fields, 1) if field), default=0)]
 
 
 def read_rows(name: str, lines: Iterable[Line], delimiter: str) -> Iterator[Row]:
-    """The rows that are not empty. In CSV a quoted field may span lines. In TSV, where stray quotes abound, not."""
+    """Yield the rows that are not empty. A quoted field may span lines, but not in TSV, where stray quotes abound."""
     if delimiter.isspace():
         rows: Iterable[Row] = ((number, split_line(line, delimiter)) for number, line in lines)
     else:
@@ -131,9 +131,9 @@ def require_width(name: str, row: Row, width: int, delimiter: str) -> None:
             "complete or remove the row, or join it up if a line break has cut it"
         )
     if any(fields[width:]):
-        remedy = "keep tabs out of" if delimiter == "\t" else f"put quotes round any {delimiter!r} in"
+        advice = "keep tabs out of" if delimiter == "\t" else f"put quotes round any {delimiter!r} in"
         raise InputError(
-            f"{name}, line {number}: {len(fields)} fields in place of {width}; {remedy} its text"
+            f"{name}, line {number}: {len(fields)} fields in place of {width}; {advice} its text"
         )
 
 

@@ -1,4 +1,4 @@
-"""From a path to the bytes in it, through compression and archives. These are told by content, since names lie."""
+"""Open a file through its compression and archives. These are told by content, since names lie."""
 
 import bz2
 import gzip
@@ -15,7 +15,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path, PurePath
 from typing import Any
 
-from w2vbench.files.finding import is_litter, require_file
+from w2vbench.files.finding import is_junk, require_file
 from w2vbench.messages import InputError
 
 if sys.version_info >= (3, 14):
@@ -41,7 +41,7 @@ _NOT_TEXT = {
     rb"7z\xbc\xaf|Rar!\x1a": "a 7z or RAR archive",
 }
 _MOST_LAYERS = 4  # an archive can be made to hold itself
-_DAMAGE = (
+_DAMAGE_ERRORS = (
     EOFError,
     OSError,
     lzma.LZMAError,
@@ -66,7 +66,7 @@ class Unpacked:
 
 
 def unpack(path: Path) -> Iterator[Unpacked]:
-    """Each is open until the next is asked for."""
+    """Yield the file, or each member of an archive. Each is open until the next is asked for."""
     require_file(path)
     with path.open("rb") as file:
         yield from _unwrap(Unpacked(str(path), file, file.tell))
@@ -74,13 +74,13 @@ def unpack(path: Path) -> Iterator[Unpacked]:
 
 @contextmanager
 def unpack_one(path: Path) -> Iterator[Unpacked]:
-    """For a file that must hold just one thing."""
+    """Open a plain or compressed file, or an archive that must have just one member."""
     members = unpack(path)
     if (first := next(members, None)) is None:
         raise InputError(f"{path} is an empty archive")
     try:
         yield first
-    finally:  # a second member is the likelier cause of any fault in the first
+    finally:  # a second member is the likelier cause of any error in the first
         if next(members, None):
             raise InputError(
                 f"{path} is an archive of several files; unpack it, and name the one that you mean"
@@ -103,10 +103,10 @@ def _unwrap(packed: Unpacked) -> Iterator[Unpacked]:
     else:
         yield packed
         return
-    with _naming_damage(packed.name):
+    with _reporting_damage(packed.name):
         for member, stream in members:
             name = f"{packed.name}/{member}" if member else packed.name
-            checked: Any = io.BufferedReader(_Checked(name, stream), buffer_size=1 << 16)
+            checked: Any = io.BufferedReader(_CheckedStream(name, stream), buffer_size=1 << 16)
             yield from _unwrap(replace(packed, name=name, stream=checked, layers=packed.layers + 1))
 
 
@@ -118,7 +118,7 @@ def _zip_members(packed: Unpacked) -> Iterator[tuple[str, Any]]:
         if {"[Content_Types].xml", "content.xml"}.intersection(names):
             raise InputError(f"{packed.name} is a binary file: an Office document; save it as text or CSV")
         for name in sorted(names, key=PurePath):
-            if not name.endswith("/") and not is_litter(PurePath(name)):
+            if not name.endswith("/") and not is_junk(PurePath(name)):
                 try:
                     yield name, archive.open(name)
                 except RuntimeError as error:  # a password, or a method that Python lacks
@@ -137,12 +137,12 @@ def _is_tar(packed: Unpacked) -> bool:
 def _tar_members(packed: Unpacked) -> Iterator[tuple[str, Any]]:
     with tarfile.open(fileobj=packed.stream, mode="r|") as archive:
         for member in archive:
-            if member.isfile() and not is_litter(PurePath(member.name)):
+            if member.isfile() and not is_junk(PurePath(member.name)):
                 yield member.name, archive.extractfile(member)
 
 
-class _Checked(io.RawIOBase):
-    """Names damage as it is read, so that no reader need know the errors of every packing."""
+class _CheckedStream(io.RawIOBase):
+    """A stream that reports damage as it is read, so that no reader need know the errors of every archive."""
 
     def __init__(self, name: str, stream: io.BufferedIOBase) -> None:
         self._name, self._stream = name, stream
@@ -151,13 +151,13 @@ class _Checked(io.RawIOBase):
         return True
 
     def readinto(self, buffer: Any) -> int:
-        with _naming_damage(self._name):
+        with _reporting_damage(self._name):
             return self._stream.readinto(buffer)
 
 
 @contextmanager
-def _naming_damage(name: str) -> Iterator[None]:
+def _reporting_damage(name: str) -> Iterator[None]:
     try:
         yield
-    except _DAMAGE as error:
+    except _DAMAGE_ERRORS as error:
         raise InputError(f"{name} is damaged or cut short ({error}); fetch or pack it again") from error

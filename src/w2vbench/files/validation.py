@@ -14,7 +14,7 @@ T = TypeVar("T")
 
 
 def flag(placeholder: str | None, help_text: str, default: Any = None, **limits: Any) -> Any:
-    """A field that is also a flag. A switch has no placeholder, and a default of `...` means none."""
+    """Declare a field that is also a flag. A switch has no placeholder, and a default of `...` means none."""
     return Field(default, title=placeholder, description=help_text, **limits)
 
 
@@ -29,17 +29,17 @@ def read_toml(path: Path, shape: type[T]) -> T:
 
 
 def describe(error: ValidationError, spell: Callable[[str], str] = str) -> str:
-    """Put pydantic's complaints in plain words; `spell` writes a field's name as the user typed it."""
-    complaints = []
+    """Put pydantic's errors in plain words; `spell` writes a field's name as the user typed it."""
+    problems = []
     for problem in error.errors()[:3]:
         field = spell(".".join(map(str, problem["loc"])))
         if problem["type"] == "missing":
-            complaints.append(f"{field} is missing")
+            problems.append(f"{field} is missing")
         elif problem["type"] == "extra_forbidden":
-            complaints.append(f"{field} is not a known key")
+            problems.append(f"{field} is not a known key")
         elif problem["type"] == "value_error":
-            complaints.append(f"{field}: {problem['ctx']['error']}")
+            problems.append(f"{field}: {problem['ctx']['error']}")
         else:
             rule = problem["msg"].split(" ", 1)[1].split(", unable to parse")[0]
-            complaints.append(f"{field} {rule}, but is {problem['input']!r:.60}")
-    return "; ".join(complaints)
+            problems.append(f"{field} {rule}, but is {problem['input']!r:.60}")
+    return "; ".join(problems)

@@ -1,4 +1,4 @@
-"""Writes that leave the whole file or none of it, and names that are safe as paths."""
+"""Write files whole or not at all, through scratch paths that a killed run cannot leave behind for good."""
 
 import os
 import re
@@ -13,9 +13,12 @@ from filelock import FileLock
 
 from w2vbench.messages import InputError
 
+# A file with this ending proves that its namesake is ours. While it is locked, that is in use.
+_LOCK = ".w2vbench-lock"
+
 
 class WriteError(InputError):
-    """The disk is at fault, not what we were doing."""
+    """A failure of the disk, and not of what we were doing."""
 
 
 @contextmanager
@@ -36,26 +39,22 @@ def atomic_write(path: Path) -> Iterator[BinaryIO]:
 
 
 @contextmanager
-def writing_to(path: Path, remedy: str = "choose another place") -> Iterator[None]:
+def writing_to(path: Path, advice: str = "choose another place") -> Iterator[None]:
     """Turn a full disk or a missing permission into a message."""
     try:
         yield
     except OSError as error:
-        raise WriteError(f"cannot write to {path} ({error.strerror or error}); {remedy}") from error
+        raise WriteError(f"cannot write to {path} ({error.strerror or error}); {advice}") from error
 
 
 def slug(label: str) -> str:
-    """A user's label as part of a file name or a test id."""
+    """Turn a user's label into part of a file name or a test id."""
     return re.sub(r"[^A-Za-z0-9_.-]+", "_", label)[:60].strip("._-") or "unnamed"
-
-
-# A file with this ending proves that its namesake is ours. While it is locked, that is in use.
-_LOCK = ".w2vbench-lock"
 
 
 @contextmanager
 def scratch_path(folder: Path, prefix: str = "", suffix: str = "") -> Iterator[Path]:
-    """A free name in the folder. Whatever still has that name afterwards is removed."""
+    """Yield a free name in the folder. Whatever still has that name afterwards is removed."""
     clear_leftovers(folder)
     path = folder / f"{prefix}{secrets.token_hex(6)}{suffix}"
     with FileLock(f"{path}{_LOCK}"):

@@ -1,4 +1,4 @@
-"""What the harness asks of a framework."""
+"""What the harness asks of a framework's adapter, and how it follows a training's phases in its output."""
 
 import re
 from abc import ABC, abstractmethod
@@ -26,10 +26,10 @@ PARTLY_MEASURED = "memory and CPU time"
 
 
 class UnavailableError(Exception):
-    """The framework cannot run here."""
+    """The reason why a framework cannot run here, and what to do about it."""
 
-    def __init__(self, reason: str, remedy: str) -> None:
-        super().__init__(f"{reason}; {remedy}")
+    def __init__(self, reason: str, advice: str) -> None:
+        super().__init__(f"{reason}; {advice}")
 
 
 @dataclass(frozen=True)
@@ -62,14 +62,14 @@ class Job:
 
     @property
     def arguments(self) -> dict[str, object]:
-        """What our own trainers are told, by the names of their flags."""
+        """The arguments of our own trainers, by the names of their flags."""
         files = {"corpus": CORPUS_FILE, "output": VECTORS_FILE}
         return {**files, "seed": self.seed, **self.settings.stated}
 
 
 @dataclass(frozen=True)
 class Command:
-    """It runs in a fresh folder that holds `CORPUS_FILE` and the `links`, and writes `VECTORS_FILE` there."""
+    """A command to run in a fresh folder that holds `CORPUS_FILE` and the `links`. It writes `VECTORS_FILE` there."""
 
     argv: Sequence[str]
     environment: Mapping[str, str] = field(default_factory=dict)
@@ -79,7 +79,7 @@ class Command:
 
     @property
     def portable_argv(self) -> list[str]:
-        """Fit to be shared: each absolute path is cut to its last part, and passwords are masked."""
+        """The command, fit to be shared: each absolute path is cut to its last part, and passwords are masked."""
         return masked_words(_FOLDERS.sub("", word) for word in self.argv)
 
 
@@ -92,7 +92,7 @@ class Framework(ABC):
     device: Device = "cpu"
     objectives: Sequence[Objective] = OBJECTIVES
     runs_by_default: ClassVar[bool] = True
-    # Settings, or `seed`, that it cannot honour.
+    # Settings, or `seed`, that it does not support.
     ignores: frozenset[str] = frozenset()
     # What it uses if it ignores `ns_exponent`. Where that is not known, it is taken to be the usual one.
     fixed_ns_exponent: float | None = None
@@ -110,7 +110,7 @@ class Framework(ABC):
 
     @property
     def family(self) -> str:
-        """What a CPU row and its GPU twin share: a marker, and their thresholds."""
+        """The name that a CPU framework and its GPU twin share, for their marker and their thresholds."""
         return self.name.removesuffix("-gpu")
 
     @property
@@ -120,18 +120,18 @@ class Framework(ABC):
 
     @property
     def build_key(self) -> Hashable:
-        """Equal for frameworks that one `prepare` serves."""
+        """A key that is equal for frameworks that one `prepare` serves."""
         return self.name, repr(self.options)
 
     @abstractmethod
     def version(self) -> str | None:
-        """Answer at once, without importing the framework, or raise `UnavailableError`."""
+        """Return the version at once, without importing the framework, or raise `UnavailableError`."""
 
     def require_gpu(self) -> None:  # noqa: B027
-        """On a machine that has a GPU, raise `UnavailableError` if this build cannot use it."""
+        """Raise `UnavailableError` if this build cannot use the machine's GPU."""
 
     def dependencies(self) -> dict[str, str]:
-        """The versions of the packages that it stands on, where they are known."""
+        """Return the versions of the packages that it depends on, where they are known."""
         return {}
 
     def prepare(self, job: Job, run: RunUntimed, progress: Progress) -> None:  # noqa: B027
@@ -141,11 +141,11 @@ class Framework(ABC):
     def command(self, job: Job) -> Command: ...
 
     def after_a_crash(self) -> list[str]:
-        """Likely causes that its log would not name."""
+        """Return likely causes of a crash that its log would not name."""
         return []
 
     def ignored(self, settings: Settings) -> list[str]:
-        """What it cannot honour of the things that were asked for."""
+        """Return the names of the requested settings that it does not support."""
         asked = [*settings.model_dump(exclude_none=True), "seed"]
         own_exponent = USUAL_NS_EXPONENT if self.fixed_ns_exponent is None else self.fixed_ns_exponent
         if settings.hs or settings.ns_exponent == own_exponent:
@@ -158,11 +158,13 @@ def as_flags(arguments: Mapping[str, object], dashes: str = "--") -> list[str]:
 
 
 def as_word(value: object) -> str:
-    """argparse takes -0.00001 for a number, but -1e-05 for a flag."""
+    """Format a flag's value. argparse takes -0.00001 for a number, but -1e-05 for a flag."""
     return f"{Decimal(str(value)):f}" if isinstance(value, float) and value < 0 else str(value)
 
 
 class Timeline:
+    """The start of each phase of a training, and its progress, as read from its output."""
+
     def __init__(self, framework: Framework) -> None:
         self._awaited = {phase: re.compile(pattern) for phase, pattern in framework.phase_patterns.items()}
         self._progress = re.compile(framework.progress_pattern)
@@ -178,7 +180,7 @@ class Timeline:
                 self.status = phase
 
     def durations(self, started: float, wall_s: float) -> dict[str, float | None]:
-        """A phase lasts until the next starts. It is unknown if either start is missing or out of turn."""
+        """Return each phase's seconds until the next starts, or None if either start is missing or out of order."""
         ended = started + wall_s
         # A line may be read a moment after its writer has exited.
         starts = {"startup": started} | {phase: min(when, ended) for phase, when in self.starts.items()}

@@ -24,18 +24,8 @@ from w2vbench.messages import InputError, Progress, quoted, without_control_code
 from w2vbench.settings import Objective, Settings
 
 _PLACEHOLDERS = ("corpus", "output", "folder", "seed", "hs", "cbow", *Settings.model_fields)
-_MARKERS = {
-    "cpu",
-    "gpu",
-    "benchmark",
-    "filterwarnings",
-    "parametrize",
-    "scaling",
-    "skip",
-    "skipif",
-    "usefixtures",
-    "xfail",
-}
+_OUR_MARKERS = {"cpu", "gpu", "benchmark", "scaling"}
+_PYTEST_MARKERS = {"filterwarnings", "parametrize", "skip", "skipif", "usefixtures", "xfail"}
 
 
 class FrameworkFile(BaseModel):
@@ -57,7 +47,7 @@ class FrameworkFile(BaseModel):
             raise ValueError(
                 f"use up to 60 ASCII letters and digits, joined by - _ or . (such as {slug(name)})"
             )
-        if name in _MARKERS:  # each framework's name becomes a marker
+        if name in _OUR_MARKERS | _PYTEST_MARKERS:  # each framework's name becomes a marker
             raise ValueError("pytest gives that name a meaning of its own; choose another")
         return name
 
@@ -92,13 +82,13 @@ class CustomFramework(Framework):
         self._file = read_toml(path, FrameworkFile)
         self._needs_build = bool(self._file.build) and not is_built
         self.name, self.device, self.objectives = self._file.name, self._file.device, self._file.objectives
-        self.ignores = frozenset({"seed", *Settings.model_fields} - self._honoured())
+        self.ignores = frozenset({"seed", *Settings.model_fields} - self._supported_settings())
         self.fixed_ns_exponent = self._file.fixed_ns_exponent
 
-    def _honoured(self) -> set[str]:
+    def _supported_settings(self) -> set[str]:
         used = _placeholders_in(self._file.command)
         models, losses = map(set, zip(*(objective.split("-") for objective in self.objectives), strict=True))
-        # What it cannot be told, it still honours if it has no other choice.
+        # A setting without a placeholder is still supported if the objectives leave no other choice.
         if "cbow" in used or len(models) == 1:
             used.add("sg")
         if losses == {"hs"}:
@@ -118,7 +108,7 @@ class CustomFramework(Framework):
         self.build(run)
 
     def build(self, run: RunUntimed, label: str = "") -> None:
-        """In the file's folder. Whether anything is out of date is for the user's command to say."""
+        """Run the file's build command in its folder. Whether anything is out of date is for that command to say."""
         if not (self._needs_build and (build := self._file.build)):
             return
         folder = self.path.parent

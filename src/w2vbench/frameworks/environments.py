@@ -1,20 +1,26 @@
-"""Python environments that hold another build of a framework. Each is built once, and cached by content."""
+"""Python environments: what one has installed, and how one with another build of a framework is made and cached."""
 
+import functools
 import hashlib
 import json
 import os
 import re
 import shutil
+import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from importlib import metadata
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from urllib.parse import unquote, urlsplit
 
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
 from w2vbench.files.cache import cached_folder
 from w2vbench.files.masking import masked
-from w2vbench.frameworks.contract import Command, RunUntimed
+from w2vbench.frameworks.contract import Command, RunUntimed, UnavailableError
 from w2vbench.messages import Progress
 
 _PYTHON = os.fsencode(Path(sys.executable).resolve())
@@ -22,11 +28,70 @@ _PYTHON = os.fsencode(Path(sys.executable).resolve())
 _NOT_SOURCE = re.compile(r"\..+|__pycache__|.+\.egg-info")
 _NOT_SOURCE_AT_TOP = {"build", "dist", "persistent"}
 # An exact version, or a commit. Any other requirement, such as a branch, may mean other code tomorrow.
-_FIXED = re.compile(r"[\w.,\[\] -]+==[^*]+|.*git\+.+@[0-9a-f]{40}(#.*)?")
+_PINNED = re.compile(r"[\w.,\[\] -]+==[^*]+|.*git\+.+@[0-9a-f]{40}(#.*)?")
+
+
+@dataclass(frozen=True)
+class Package:
+    """A Python package as an interpreter has it installed, found without importing it."""
+
+    names: Sequence[str]  # of builds that serve equally; the first that is installed counts
+    interpreter: Path | None = None  # by default our own
+
+    def find(self) -> metadata.Distribution | None:
+        path = _import_path(self.interpreter)
+        return next(
+            (one for name in self.names for one in metadata.distributions(name=name, path=path)), None
+        )
+
+    def version(self, install: str) -> str:
+        """Return its version, or raise `UnavailableError` with the advice to `pip install` this."""
+        if found := self.find():
+            return found.version
+        pip = f"{self.interpreter} -m pip" if self.interpreter else "pip"
+        raise UnavailableError(
+            f"the {self.names[0]} package is not installed", f"run `{pip} install {install}`"
+        )
+
+    def dependencies(self) -> dict[str, str]:
+        """Return the versions of the packages that it asks for, its extras aside."""
+        package = self.find()
+        return {
+            canonicalize_name(asked.name): found.version
+            for asked in map(Requirement, (package and package.requires) or [])
+            if (not asked.marker or asked.marker.evaluate({"extra": ""}))
+            and (found := Package([asked.name], self.interpreter).find())
+        }
+
+    def pins(self) -> str:
+        """Return a constraints file that holds every other installed package to its version."""
+        own = set(map(canonicalize_name, self.names))
+        found = list(metadata.distributions(path=_import_path(self.interpreter)))
+        # Reversed, so that the first on the path counts.
+        versions = {canonicalize_name(one.name): one.version for one in reversed(found) if one.name}
+        return "".join(f"{name}=={versions[name]}\n" for name in sorted(versions.keys() - own))
+
+    def release(self) -> str | None:
+        """Return a requirement for the same code, or None if it was installed from a folder, a file or a URL."""
+        found = self.find()
+        return f"{found.name}=={found.version}" if found and not found.read_text("direct_url.json") else None
+
+
+@functools.cache
+def _import_path(interpreter: Path | None) -> list[str]:
+    if interpreter is None:
+        return sys.path
+    ask = [str(interpreter), "-c", "import sys; print(*sys.path[1:], sep='\\n')"]
+    try:
+        return subprocess.run(ask, capture_output=True, text=True, check=True, timeout=60).stdout.splitlines()
+    except (OSError, subprocess.SubprocessError) as error:
+        raise UnavailableError(f"{interpreter} is not a Python interpreter", "check the path") from error
 
 
 @dataclass(frozen=True)
 class Environment:
+    """A virtual environment with one build of a framework. It is built once, and cached by content."""
+
     wanted: str | Path  # a requirement; or a source folder, a wheel or an sdist
     constraints: Path | None = None
     pins: str = ""  # more constraints, as text
@@ -37,17 +102,17 @@ class Environment:
         for source in filter(None, [self.wanted, self.constraints, self.pins]):
             for part in _contents(source) if isinstance(source, Path) else [source.encode()]:
                 digest.update(part)
-        if self._may_move:
-            digest.update(self._meaning_today(run, progress))
+        if self._is_unpinned:
+            digest.update(self._resolve(run, progress))
         key = f"environments/{digest.hexdigest()[:24]}"
         return cached_folder(key, lambda folder: self._build(folder, run), progress) / "bin/python"
 
     @property
-    def _may_move(self) -> bool:
-        return isinstance(self.wanted, str) and not (self.constraints or _FIXED.fullmatch(self.wanted))
+    def _is_unpinned(self) -> bool:
+        return isinstance(self.wanted, str) and not (self.constraints or _PINNED.fullmatch(self.wanted))
 
-    def _meaning_today(self, run: RunUntimed, progress: Progress) -> bytes:
-        """The commit, or the file's hash, that pip would install."""
+    def _resolve(self, run: RunUntimed, progress: Progress) -> bytes:
+        """Return the commit, or the file's hash, that pip would install today."""
         key = f"environments/pip-{hashlib.sha256(_PYTHON).hexdigest()[:24]}"  # ours may have no pip
         bare = cached_folder(key, lambda folder: _create(folder, "pip", run), progress)
         with TemporaryDirectory() as scratch:
@@ -60,7 +125,7 @@ class Environment:
         return json.dumps(source, sort_keys=True).encode()
 
     def _pip_install(self, environment: Path, flags: list[str], wanted: str | Path) -> Command:
-        fresh = ["--no-cache-dir"] if self._may_move else []  # pip keeps an archive's wheel by its URL
+        fresh = ["--no-cache-dir"] if self._is_unpinned else []  # pip keeps an archive's wheel by its URL
         return Command(
             [str(environment / "bin/python"), "-m", "pip", "install", *fresh, *flags, "--", str(wanted)]
         )
@@ -72,7 +137,7 @@ class Environment:
         if isinstance(wanted, Path) and wanted.is_dir():  # pip builds in place: not in the user's checkout
             top = wanted
             wanted = shutil.copytree(
-                top, copy, symlinks=True, ignore=lambda at, names: _left_out(top, Path(at), names)
+                top, copy, symlinks=True, ignore=lambda at, names: _not_source(top, Path(at), names)
             )
         (pins := folder / "pins.txt").write_text(self.pins)
         flags = [f"--constraint={path}" for path in (self.constraints, pins) if path]
@@ -84,7 +149,7 @@ def _create(folder: Path, name: str, run: RunUntimed) -> None:
     run(f"creating an environment for {name}", Command([sys.executable, "-m", "venv", str(folder)]), None)
 
 
-def _left_out(top: Path, folder: Path, names: list[str]) -> set[str]:
+def _not_source(top: Path, folder: Path, names: list[str]) -> set[str]:
     return {
         name
         for name in names
@@ -98,10 +163,10 @@ def _left_out(top: Path, folder: Path, names: list[str]) -> set[str]:
 
 
 def _contents(top: Path) -> Iterator[bytes]:
-    """What decides a build, so that an edit gives a new environment and a `touch` does not."""
+    """Yield the bytes that decide a build, so that an edit gives a new environment and a `touch` does not."""
     if top.is_file():
         yield top.read_bytes()
     for at, folders, files in os.walk(top):
-        folders[:] = sorted(set(folders) - _left_out(top, Path(at), folders))
+        folders[:] = sorted(set(folders) - _not_source(top, Path(at), folders))
         for path in filter(Path.is_file, (Path(at, name) for name in sorted(files))):
             yield os.fsencode(path.relative_to(top)) + b"\0" + path.read_bytes()

@@ -6,16 +6,8 @@ from importlib import metadata
 from pathlib import Path
 from typing import ClassVar
 
-from w2vbench.frameworks.contract import (
-    CORPUS_FILE,
-    VECTORS_FILE,
-    Command,
-    Framework,
-    Job,
-    UnavailableError,
-    as_flags,
-)
-from w2vbench.frameworks.packages import installed_version
+from w2vbench.frameworks.contract import Command, Framework, Job, UnavailableError, as_flags
+from w2vbench.frameworks.environments import Package
 
 # It is compiled for the CPU that installs it, so a wheel from pip's cache may not run on this one.
 _INSTALL = "--no-cache-dir word2vec==0.11.1"
@@ -38,8 +30,8 @@ class OriginalC(Framework):
     def command(self, job: Job) -> Command:
         settings = job.settings
         flags = {
-            "train": CORPUS_FILE,
-            "output": VECTORS_FILE,
+            "train": job.arguments["corpus"],
+            "output": job.arguments["output"],
             "iter": settings.epochs,
             "size": settings.size,
             "window": settings.window,
@@ -60,7 +52,7 @@ class OriginalC(Framework):
             raise UnavailableError(
                 f"{named} is not a program", "give --originalc-binary the compiled word2vec"
             )
-        installed_version(["word2vec"], _INSTALL)
+        Package(["word2vec"]).version(_INSTALL)
         for file in metadata.files("word2vec") or []:
             if file.name == "word2vec" and (binary := Path(file.locate()).resolve()).is_file():
                 return binary

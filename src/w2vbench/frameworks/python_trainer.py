@@ -1,4 +1,4 @@
-"""The base of the adapters whose child is one of our own small programs in `trainers`."""
+"""Adapters whose child is one of our own small programs in `trainers`: their base class, gensim and fastText."""
 
 import shlex
 import sys
@@ -6,12 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
 from w2vbench.frameworks.contract import Command, Framework, Job, RunUntimed, as_flags
-from w2vbench.frameworks.packages import (
-    dependency_versions,
-    installed_version,
-    pins_beside,
-    release_installed,
-)
+from w2vbench.frameworks.environments import Package
 from w2vbench.messages import Progress
 
 
@@ -23,24 +18,19 @@ class PythonTrainer(Framework):
     environment: ClassVar[Mapping[str, str]] = {}
 
     @property
-    def _package_names(self) -> list[str]:
-        return [self.distribution.partition("[")[0], *self.other_distributions]
+    def package(self) -> Package:
+        return Package(
+            [self.distribution.partition("[")[0], *self.other_distributions], self.options.interpreter
+        )
 
     def version(self) -> str:
-        install = shlex.join([self.distribution, *self.undeclared_needs])
-        version = installed_version(self._package_names, install, self.options.interpreter)
+        version = self.package.version(shlex.join([self.distribution, *self.undeclared_needs]))
         for name in self.undeclared_needs:
-            installed_version([name], name, self.options.interpreter)
+            Package([name], self.options.interpreter).version(name)
         return version
 
     def dependencies(self) -> dict[str, str]:
-        return dependency_versions(self._package_names, self.options.interpreter)
-
-    def pins(self) -> str:
-        return pins_beside(self._package_names, self.options.interpreter)
-
-    def release(self) -> str | None:
-        return release_installed(self._package_names, self.options.interpreter)
+        return self.package.dependencies()
 
     def prepare(self, job: Job, run: RunUntimed, progress: Progress) -> None:
         # A first import reads from disk and may compile byte code, which round 1 must not pay for.
@@ -50,8 +40,8 @@ class PythonTrainer(Framework):
         return self.trainer(job.arguments)
 
     def trainer(self, arguments: Mapping[str, object]) -> Command:
-        honoured = {name: value for name, value in arguments.items() if name not in self.ignores}
-        return self.python(self.module, as_flags(honoured))
+        supported = {name: value for name, value in arguments.items() if name not in self.ignores}
+        return self.python(self.module, as_flags(supported))
 
     def python(self, module: str, arguments: list[str]) -> Command:
         interpreter = str(self.options.interpreter or sys.executable)
@@ -61,7 +51,7 @@ class PythonTrainer(Framework):
 
 
 class Gensim(PythonTrainer):
-    """Through `corpus_file`: its fast path, on which threads do not queue for one Python reader."""
+    """gensim through `corpus_file`: its fast path, on which threads do not queue for one Python reader."""
 
     name = "gensim"
     module = "gensim_trainer"
@@ -70,7 +60,7 @@ class Gensim(PythonTrainer):
 
 
 class GensimIter(Gensim):
-    """From a Python iterator, as most tutorials do it."""
+    """gensim fed from a Python iterator, as most tutorials do it."""
 
     name = "gensim-iter"
     runs_by_default = False

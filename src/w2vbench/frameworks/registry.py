@@ -5,10 +5,9 @@ from pathlib import Path
 
 from w2vbench.frameworks.contract import AdapterOptions, Framework, UnavailableError
 from w2vbench.frameworks.custom import CustomFramework
-from w2vbench.frameworks.dl4j import Dl4j
+from w2vbench.frameworks.jvm import Dl4j, Spark
 from w2vbench.frameworks.originalc import OriginalC
 from w2vbench.frameworks.python_trainer import FastText, Gensim, GensimIter
-from w2vbench.frameworks.spark import Spark
 from w2vbench.frameworks.tensor_libraries import (
     Paddle,
     PaddleGpu,
@@ -40,7 +39,7 @@ _ANOTHER_BUILD = "; only `ab` and `check` take FRAMEWORK@SPEC, so install that b
 def choose_frameworks(
     names: Sequence[str], files: Sequence[Path], options: AdapterOptions
 ) -> list[Framework]:
-    """Those named, or else the usual ones; and those added by a file. What the user asked for must be able to run."""
+    """Return the named frameworks, or else the usual ones, and those of the files. Any that was asked for must run."""
     known = {adapter.name: adapter(options) for adapter in BUILT_IN}
     added = []
     for path in files:
@@ -51,7 +50,8 @@ def choose_frameworks(
         added.append(custom.name)
     usual = [adapter.name for adapter in BUILT_IN if adapter.runs_by_default]
     chosen = list(dict.fromkeys([*(names or usual), *added]))
-    implied = [OriginalC.name] * bool(options.originalc_binary) + [Spark.name] * bool(options.spark_master)
+    own_flags = {OriginalC.name: options.originalc_binary, Spark.name: options.spark_master}
+    implied = [name for name, value in own_flags.items() if value]
     for name in [*names, *added, *implied]:
         if name not in known:
             raise unknown_name("framework", name, known, _ANOTHER_BUILD if "@" in name else _YOUR_OWN)

@@ -1,4 +1,4 @@
-"""A side of a comparison: a framework's name, a TOML file, or FRAMEWORK@SPEC for another build of it."""
+"""Build the sides of a comparison. A side is a framework's name, a TOML file, or FRAMEWORK@SPEC for another build."""
 
 import os
 import re
@@ -19,11 +19,24 @@ from w2vbench.messages import InputError, Progress, unknown_name
 
 _ADAPTERS_IN_A_CHECKOUT = "src/w2vbench/frameworks"
 
+# Builds a side with these pins, which are the lines of a constraints file. With none, it is built as it asks.
+Build = Callable[[str], Framework]
+
+
+class DependenciesClashError(InputError):
+    pass
+
+
+class Builds(NamedTuple):
+    base: Framework
+    head: Framework
+    pins: str
+
 
 def choose_side(
     text: str, options: AdapterOptions, run: RunUntimed, progress: Progress, pins: str = ""
 ) -> Framework:
-    """`pins` are the versions that a Python framework's dependencies must have."""
+    """Build the framework that `text` names. `pins` are the versions that its Python dependencies must have."""
     adapters = {adapter.name: adapter for adapter in BUILT_IN}
     name, _, spec = text.partition("@")
     if (source := Source.of(text)) and source.ref:
@@ -61,15 +74,15 @@ def _with_spec(adapter: type[Framework], spec: str, options: AdapterOptions) -> 
 
 
 def _environment(framework: PythonTrainer, spec: str, pins: str) -> Environment | None:
-    """None if it runs where it is already installed."""
+    """Return the environment to build for it, or None if it runs where it is already installed."""
     path = Path(spec).expanduser().absolute()
     if spec and (path / _ADAPTERS_IN_A_CHECKOUT).is_dir():  # its pins are part of what is judged
         return Environment(framework.distribution, path / "constraints.txt")
     if spec and not framework.options.interpreter:
         return Environment(_wanted(framework.distribution, spec, path), pins=pins)
-    if not pins or pins == framework.pins():
+    if not pins or pins == framework.package.pins():
         return None
-    if not (release := framework.release()):
+    if not (release := framework.package.release()):
         raise InputError(
             f"this {framework.name} is not an installed release, so it cannot be installed again with other "
             f"dependencies; name its source, as in {framework.name}@./checkout"
@@ -87,22 +100,8 @@ def _wanted(distribution: str, spec: str, path: Path) -> str | Path:
     return f"{distribution}=={spec}" if re.fullmatch(r"\d[\w.*+]*", spec) else spec
 
 
-# Builds a side with these pins, which are the lines of a constraints file. With none, it is built as it asks.
-Build = Callable[[str], Framework]
-
-
-class DependenciesClashError(InputError):
-    pass
-
-
-class Builds(NamedTuple):
-    base: Framework
-    head: Framework
-    pins: str
-
-
 def on_same_dependencies(build_base: Build, build_head: Build) -> Builds:
-    """The head gets the base's versions. If it cannot take them, the base gets the head's."""
+    """Build both sides with the base's dependencies, or with the head's if the head cannot take those."""
     pins = _pins_of(base := build_base(""))
     try:
         return Builds(base, build_head(pins), pins)
@@ -120,4 +119,4 @@ def on_same_dependencies(build_base: Build, build_head: Build) -> Builds:
 
 
 def _pins_of(framework: Framework) -> str:
-    return framework.pins() if isinstance(framework, PythonTrainer) else ""
+    return framework.package.pins() if isinstance(framework, PythonTrainer) else ""

@@ -17,7 +17,7 @@ from w2vbench.messages import InputError, Progress
 
 @dataclass(frozen=True)
 class Source:
-    """`mine.toml` or `gensim@./checkout`, either of which may end in `@REF`."""
+    """A side's source, `mine.toml` or `gensim@./checkout`, either of which may end in `@REF`."""
 
     framework: str | None  # None for a TOML file
     given_path: str
@@ -25,7 +25,7 @@ class Source:
 
     @classmethod
     def of(cls, side: str) -> Self | None:
-        """None for a side that has neither, such as `gensim@4.3.3`."""
+        """Parse a side. Return None if it names neither a file nor a folder, as `gensim@4.3.3` does."""
         name, _, spec = side.partition("@")
         framework = name if any(adapter.name == name for adapter in BUILT_IN) else None
         text, exists = (spec, os.path.isdir) if framework else (side, os.path.isfile)
@@ -55,7 +55,7 @@ class Source:
         return Repository.holding(self.folder)
 
     def commit(self) -> str | None:
-        """That of its ref, or else the one that is checked out, if it is kept in git."""
+        """Return the commit of its ref, or else the one that is checked out, if it is kept in git."""
         if self.ref:
             return self.repository.commit(self.ref)
         try:
@@ -67,10 +67,10 @@ class Source:
         if not (commit := self.commit()):
             return None
         is_changed = not self.ref and self.repository.has_changes()
-        return f"commit {self.repository.title(commit)}" + " with uncommitted changes" * is_changed
+        return f"commit {self.repository.title(commit)}{' with uncommitted changes' if is_changed else ''}"
 
     def checked_out(self, build: Callable[[Path], None], progress: Progress) -> Path:
-        """Its path in a cached checkout of the ref, which `build` gets once.
+        """Return its path in a cached checkout of the ref, on which `build` is called once.
 
         A commit that has no such TOML file gets today's, so that one written now can search the past.
         """

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import ClassVar
 
 from w2vbench.frameworks.contract import Command, Job, UnavailableError
-from w2vbench.frameworks.packages import is_installed
+from w2vbench.frameworks.environments import Package
 from w2vbench.frameworks.python_trainer import PythonTrainer
 from w2vbench.machine import has_avx2, is_amd
 from w2vbench.settings import Objective
@@ -20,18 +20,18 @@ class TensorLibrary(PythonTrainer):
     # Measured: see docs/frameworks.md. Every example of a batch updates the Huffman tree's root, so that needs fewer.
     batch_sizes: ClassVar[Mapping[Objective, int]]
     gpu_check: ClassVar[str]  # Python that fails unless the library finds a GPU
-    gpu_remedy: ClassVar[str]
+    gpu_advice: ClassVar[str]
 
     def require_gpu(self) -> None:
-        """Only the library can tell: its CUDA may come from pip or from the system, and may not suit the driver."""
+        """Ask the library itself, since its CUDA may come from pip or from the system, and may not suit the driver."""
         interpreter = self.options.interpreter
-        if is_installed("nvidia-cudnn-cu12", interpreter) and is_installed("nvidia-cudnn-cu13", interpreter):
+        if all(Package([f"nvidia-cudnn-cu{cuda}"], interpreter).find() for cuda in (12, 13)):
             raise UnavailableError(
                 "NVIDIA's packages for CUDA 12 and 13 are both installed, and overwrite each other's files",
                 "give each GPU library a virtual environment of its own",
             )
         if not _succeeds(interpreter or Path(sys.executable), self.gpu_check):
-            raise UnavailableError("its build here finds no GPU that it can use", self.gpu_remedy)
+            raise UnavailableError("its build here finds no GPU that it can use", self.gpu_advice)
 
     def command(self, job: Job) -> Command:
         batch_size = job.settings.batch_size or self.batch_sizes[job.settings.objective]
@@ -63,7 +63,7 @@ class TensorFlowGpu(TensorFlow):
     distribution = "tensorflow[and-cuda]"
     other_distributions = ()
     gpu_check = "import tensorflow; exit(not tensorflow.config.list_physical_devices('GPU'))"
-    gpu_remedy = "run `pip install 'tensorflow[and-cuda]'`"
+    gpu_advice = "run `pip install 'tensorflow[and-cuda]'`"
 
 
 class PyTorch(EagerLibrary):
@@ -76,7 +76,7 @@ class PyTorchGpu(PyTorch):
     name = "pytorch-gpu"
     device = "gpu"
     gpu_check = "import torch; exit(not torch.cuda.is_available())"
-    gpu_remedy = "install a build of torch for the CUDA version that `nvidia-smi` shows"
+    gpu_advice = "install a build of torch for the CUDA version that `nvidia-smi` shows"
 
 
 class Paddle(EagerLibrary):
@@ -101,13 +101,13 @@ class PaddleGpu(Paddle):
     distribution = "paddlepaddle-gpu"
     other_distributions = ()
     gpu_check = "import paddle; exit(not paddle.device.cuda.device_count())"
-    gpu_remedy = "install it from Paddle's own index for your CUDA version, since PyPI stops at 2.6.2"
+    gpu_advice = "install it from Paddle's own index for your CUDA version, since PyPI stops at 2.6.2"
 
     def version(self) -> str:
         with suppress(UnavailableError):  # whose advice would install that old one
             if not (version := super().version()).startswith("2."):
                 return version
-        raise UnavailableError("it needs setuptools and paddlepaddle-gpu 3 or later", self.gpu_remedy)
+        raise UnavailableError("it needs setuptools and paddlepaddle-gpu 3 or later", self.gpu_advice)
 
 
 @functools.cache

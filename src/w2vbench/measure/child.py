@@ -14,25 +14,24 @@ from pathlib import Path
 from typing import Any
 
 from w2vbench.files.masking import secrets_of
-from w2vbench.measure.clock import SUSPENSION_S, OwnClock
-from w2vbench.measure.gpu_memory import GpuMemory
+from w2vbench.measure.clock import SUSPENSION_S, ChildClock
 from w2vbench.measure.load import OtherLoad
-from w2vbench.measure.memory import TreeMemory, brief_pause_s
+from w2vbench.measure.memory import GpuMemory, TreeMemory, brief_pause_s
 from w2vbench.measure.output import LineListener, relayed_output
 
 _SUPERVISOR = [sys.executable, "-I", "-S", str(Path(__file__).with_name("supervisor.py"))]
-_OF_A_TURN = ("resumed", "suspended", "miscounted")
+_KEYS_OF_A_TURN = ("resumed", "suspended", "miscounted")
 
 # Takes the seconds since the start, and the MiB in use.
 SampleListener = Callable[[float, float], None]
 
 
 class SupervisorError(Exception):
-    """The supervisor itself died, so nothing was measured."""
+    """The death of the supervisor itself, after which nothing was measured."""
 
 
 class SuspendedError(Exception):
-    """The harness was suspended, and the child's clock is wrong because of it."""
+    """A suspension of the harness that has made the child's clock wrong."""
 
 
 @dataclass(frozen=True)
@@ -80,62 +79,62 @@ class Running:
     def __init__(self, supervisor: subprocess.Popen[bytes], child: Child, on_sample: SampleListener) -> None:
         assert supervisor.stdin
         assert supervisor.stdout
-        self._orders, self._answers = supervisor.stdin, supervisor.stdout
+        self._requests, self._replies = supervisor.stdin, supervisor.stdout
         self._turn_s, self._can_be_paused, self._on_sample = child.turn_s, child.can_be_paused, on_sample
-        self.clock = OwnClock()
+        self.clock = ChildClock()
         self._memory, self._gpu_memory = TreeMemory(supervisor.pid), GpuMemory(watch=child.on_gpu)
         self._sampled_at_s = 0.0
-        self._answer = self._read()  # its own start must not fall into anyone's turn
+        self._reply = self._read()  # its own start must not fall into anyone's turn
         self._load = OtherLoad()
 
     @property
     def has_ended(self) -> bool:
-        return "resident_mib" not in self._answer
+        return "resident_mib" not in self._reply
 
     @property
     def resident_mib(self) -> float:
-        """Now, with shared pages counted in each process."""
-        return float(self._answer.get("resident_mib", 0))
+        """The memory that it holds now, with shared pages counted in each process."""
+        return float(self._reply.get("resident_mib", 0))
 
     def take_turn(self) -> None:
         self._load.resume()
         self.clock.resume()
         with suppress(BrokenPipeError):
-            os.write(self._orders.fileno(), b">")
+            os.write(self._requests.fileno(), b">")
         # Between short turns sampling costs the child nothing, so it waits for that unless the turn drags on.
         patience_s = 0 if self._turn_s == math.inf else 2 * self._turn_s
-        while not select.select([self._answers], [], [], max(patience_s, self._memory.pause_s))[0]:
+        while not select.select([self._replies], [], [], max(patience_s, self._memory.pause_s))[0]:
             self._sample(is_paused=False)
             self._load.pause(SUSPENSION_S)
             self._load.resume()
-        self._answer = self._read()
+        self._reply = self._read()
         self._load.pause(SUSPENSION_S)
-        if self._answer:
-            self.clock.pause(self._answer["resumed"], self._answer["wall_s"])
-            if self._answer["miscounted"] or (self._answer["suspended"] and not self._can_be_paused):
+        if self._reply:
+            self.clock.pause(self._reply["resumed"], self._reply["wall_s"])
+            if self._reply["miscounted"] or (self._reply["suspended"] and not self._can_be_paused):
                 raise SuspendedError("the run was suspended when a training could not be paused")
         pause_s = min(self._memory.pause_s, brief_pause_s(self.clock.elapsed_s))
         if not self.has_ended and self.clock.elapsed_s - self._sampled_at_s >= pause_s:
             self._sample(is_paused=True)
 
     def result(self) -> Measurement:
-        if not self._answer:
+        if not self._reply:
             raise SupervisorError("lost its supervisor, which was killed")
-        report = {name: value for name, value in self._answer.items() if name not in _OF_A_TURN}
+        report = {name: value for name, value in self._reply.items() if name not in _KEYS_OF_A_TURN}
         peak = self._memory.peak_mib(report["peak_rss_mib"])
         return Measurement(
             **report,
             peak_memory_mib=peak,
             shared_files_mib=peak - self._memory.peak_mib(report["peak_rss_mib"], whole_files=False),
             mean_memory_mib=self._memory.mean_mib(peak),
-            memory_over_time_mib=self._memory.over_time_mib(0, report["wall_s"], peak),
+            memory_over_time_mib=self._memory.over_time_mib(report["wall_s"], peak),
             gpu=self._gpu_memory.gpu,
             peak_gpu_memory_mib=self._gpu_memory.peak_mib,
             other_load_cores=self._load.cores(report["cpu_s"]),
         )
 
     def _read(self) -> dict[str, Any]:
-        return dict(json.loads(self._answers.readline() or "{}"))
+        return dict(json.loads(self._replies.readline() or "{}"))
 
     def _sample(self, is_paused: bool) -> None:
         self._sampled_at_s = self.clock.elapsed_s
@@ -146,7 +145,7 @@ class Running:
 
 @contextmanager
 def supervised(child: Child, on_line: LineListener, on_sample: SampleListener) -> Iterator[Running]:
-    """However this is left, the child and all its descendants are gone."""
+    """Start a child's supervisor. However the block is left, the child and all its descendants are gone."""
     secrets = secrets_of(child.argv, child.environment or os.environ)
     with relayed_output(child.log, on_line, secrets) as output:
         supervisor = subprocess.Popen(
@@ -165,13 +164,13 @@ def supervised(child: Child, on_line: LineListener, on_sample: SampleListener) -
 
 
 def take_turns(children: Sequence[Running]) -> None:
-    """Let them run one at a time until all have ended."""
+    """Run the children one at a time until all have ended."""
     while waiting := [child for child in children if not child.has_ended]:
         next_in_turn(dict.fromkeys(waiting, 1)).take_turn()
 
 
 def next_in_turn(expected_s: Mapping[Running, float]) -> Running:
-    """Whoever is least far through the time that it is expected to take, so that all end together."""
+    """Return the child that is least far through its expected time, so that all end together."""
     return min(expected_s, key=lambda child: child.clock.elapsed_s / expected_s[child])
 
 
@@ -180,7 +179,7 @@ def measure(
     on_line: LineListener = lambda line, when: None,
     on_sample: SampleListener = lambda elapsed_s, memory_mib: None,
 ) -> Measurement:
-    """A child is never started twice, since this also runs builds."""
+    """Run a child to its end, and return what it cost. A suspension never restarts it, since this also runs builds."""
     with supervised(child, on_line, on_sample) as running:
         while not running.has_ended:
             with suppress(SuspendedError):

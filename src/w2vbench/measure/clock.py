@@ -12,7 +12,7 @@ _TICK_S = 0.5
 
 
 class AwakeClock:
-    """`time.monotonic()`, without the suspensions that it was watching for. SIGSTOP gives no other sign of itself."""
+    """A monotonic clock without the suspensions that it was watching for. SIGSTOP gives no other sign of itself."""
 
     def __init__(self) -> None:
         self._suspended_s = 0.0
@@ -39,7 +39,9 @@ class AwakeClock:
                 self._suspended_s += latest - before
 
 
-class OwnClock:
+class ChildClock:
+    """The time for which a child has run, over all its turns."""
+
     def __init__(self) -> None:
         # When each turn began, by time.monotonic(), and the clock's reading before and after each.
         self._turns: list[float] = []
@@ -54,7 +56,7 @@ class OwnClock:
         self._running_since = time.monotonic()
 
     def pause(self, resumed: float, elapsed_s: float) -> None:
-        """With the supervisor's exact figures for the turn."""
+        """End a turn, with the supervisor's exact figures for it."""
         self._turns.append(resumed)
         self._readings.append(elapsed_s)
         self._running_since = None

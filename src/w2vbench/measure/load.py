@@ -21,14 +21,14 @@ class OtherLoad:
         self._since: tuple[float, float] | None = time.monotonic(), self._busy_outside_harness_s()
 
     def pause(self, longest_s: float = math.inf) -> None:
-        """What rivals do in their turns is no load on this child, nor is a stretch so long that we were suspended."""
+        """Stop counting. Other children's turns are no load, nor is a stretch so long that we were suspended."""
         if self._since and (stretch_s := time.monotonic() - self._since[0]) <= longest_s:
             self._watched_s += stretch_s
             self._busy_s += self._busy_outside_harness_s() - self._since[1]
         self._since = None
 
     def cores(self, child_cpu_s: float) -> float:
-        """The mean number of our CPUs that worked for someone else while this watched."""
+        """Return the mean number of our CPUs that worked for someone else while this watched."""
         self.pause()
         return max(0.0, self._busy_s - child_cpu_s - _RESOLUTION_S) / (self._watched_s or 1)
 
@@ -44,6 +44,6 @@ class OtherLoad:
 
 
 def share_of_a_core() -> float:
-    """What a thread that never waits can expect. On a crowded machine it queues for the rest."""
+    """Return the share of a core that a busy thread can expect. On a crowded machine it queues for the rest."""
     cores = os.cpu_count() or 1
     return cores / max(cores, os.getloadavg()[0] + 1)

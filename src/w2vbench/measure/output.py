@@ -44,7 +44,7 @@ def relayed_output(log: Path, on_line: LineListener, secrets: Iterable[str] = ()
 
 
 class _CappedLog:
-    """It keeps the start and the end. The end is always on disk, for `tail -f` and for a run that is killed."""
+    """A log that keeps its start and its end. The end is always on disk, for `tail -f` and for a killed run."""
 
     def __init__(self, file: BinaryIO) -> None:
         self._file, self._received = file, 0
@@ -79,7 +79,7 @@ def _relay(reader: int, log: MaskingWriter, on_line: LineListener) -> None:
 
 
 def last_lines(log: Path, count: int = 10) -> list[str]:
-    """The end of a log, without the control codes that would garble a terminal."""
+    """Return the end of a log, without the control codes that would garble a terminal."""
     if not log.exists():
         return []
     with log.open("rb") as file:

@@ -29,7 +29,7 @@ _WATCH_HARNESS_S = 0.2
 
 
 class AbandonedError(Exception):
-    """The harness is gone, or we were told to stop."""
+    """The end of the harness, or a signal to stop."""
 
 
 class Tree:
@@ -74,7 +74,7 @@ class Tree:
             self.resident_mib = pages * resource.getpagesize() / (1 << 20)
 
     def note_own_suspension(self, *_: object) -> None:
-        """A batch system stops every process of a job, and we learn of it only afterwards."""
+        """Record that we were stopped. A batch system stops every process of a job, and we learn of it afterwards."""
         self.suspended = self.miscounted = True
 
     def turn(self) -> dict[str, float]:
@@ -132,7 +132,7 @@ def main(timeout: float, turn: float, command: list[str]) -> None:
     try:
         with suppress(AbandonedError, BrokenPipeError):
             while tree.status is None and tree.wall_s < timeout:
-                _answer(**tree.turn(), resident_mib=tree.resident_mib)
+                _reply(**tree.turn(), resident_mib=tree.resident_mib)
                 while not _listen(signals, 3600):
                     pass
                 tree.run(min(turn, timeout - tree.wall_s), signals, timeout - tree.wall_s)
@@ -140,7 +140,7 @@ def main(timeout: float, turn: float, command: list[str]) -> None:
         tree.kill()
     usage = resource.getrusage(resource.RUSAGE_CHILDREN)
     with suppress(BrokenPipeError):
-        _answer(
+        _reply(
             **tree.turn(),
             started=tree.started,
             cpu_s=usage.ru_utime + usage.ru_stime,
@@ -151,7 +151,7 @@ def main(timeout: float, turn: float, command: list[str]) -> None:
         )
 
 
-def _answer(**facts: float) -> None:
+def _reply(**facts: float) -> None:
     os.write(1, json.dumps(facts).encode() + b"\n")
 
 
@@ -177,7 +177,7 @@ def _spawn(command: list[str]) -> int:
 
 
 def _listen(signals: int, seconds: float) -> bool:
-    """Sleep until something happens. True if that was the harness giving a turn."""
+    """Sleep until something happens. Return whether that was the harness giving a turn."""
     ready, _, _ = select.select([_LIFELINE, signals], [], [], seconds)
     if signals in ready and _STOP_SIGNALS.intersection(os.read(signals, 512)):
         raise AbandonedError
@@ -198,7 +198,7 @@ def _wait(child: int, signals: int, deadline: float) -> int | None:
 
 
 def _descendants() -> dict[int, tuple[int, int]]:
-    """Each with its process group and its resident pages."""
+    """Return the process group and the resident pages of each descendant, by its id."""
     children: dict[int, list[tuple[int, tuple[int, int]]]] = {}
     for entry in os.listdir("/proc") if sys.platform == "linux" else []:
         if entry.isdigit() and (fields := _status(f"/proc/{entry}/stat")):
@@ -210,7 +210,7 @@ def _descendants() -> dict[int, tuple[int, int]]:
 
 
 def _status(path: str) -> list[bytes]:
-    """The fields after its name, or none if it is gone."""
+    """Return the fields of a stat file after the process's name, or none if the process is gone."""
     with suppress(OSError), open(path, "rb") as stat:
         return stat.read().rpartition(b")")[2].split()
     return []

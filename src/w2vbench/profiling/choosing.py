@@ -1,4 +1,4 @@
-"""Which profiler suits a training."""
+"""Choose the profiler that suits a training."""
 
 import re
 import shutil
@@ -7,10 +7,7 @@ from pathlib import Path
 from w2vbench.frameworks.contract import Command, Framework
 from w2vbench.frameworks.python_trainer import PythonTrainer
 from w2vbench.messages import unknown_name
-from w2vbench.profiling.flight_recorder import FlightRecorder
-from w2vbench.profiling.perf import Perf
-from w2vbench.profiling.profiler import Profiler
-from w2vbench.profiling.py_spy import PySpy
+from w2vbench.profiling.profiler import FlightRecorder, Perf, Profiler, PySpy
 
 _PROFILERS: dict[str, type[Profiler]] = {one.name: one for one in (PySpy, FlightRecorder, Perf)}
 # Python only starts these. They train in a JVM, or in threads of their own that py-spy does not see.
@@ -26,7 +23,7 @@ def profiler_named(name: str) -> type[Profiler]:
 
 
 def profiler_for(framework: Framework, command: Command) -> type[Profiler]:
-    """By the first runtime that the command names, or that the script does which it starts."""
+    """Choose a profiler by the first runtime that is named in the command, or in the script that it starts."""
     if isinstance(framework, PythonTrainer):
         return _BEHIND_PYTHON.get(framework.family, PySpy)
     program, *arguments = command.argv

@@ -1,4 +1,4 @@
-"""From samples to each function's time, and to how that differs between two sides."""
+"""Add samples up into each function's time, and compare those times between two sides."""
 
 import math
 import re
@@ -44,7 +44,7 @@ class Change:
 
 
 @dataclass
-class _Tally:
+class _Times:
     file: str = ""
     own: list[float] = field(default_factory=list)
     total_s: float = 0
@@ -52,24 +52,24 @@ class _Tally:
 
 
 def functions_of(samples: Sequence[Sample]) -> list[Function]:
-    """Those with the most own time first."""
-    tallies: dict[tuple[str, str], _Tally] = defaultdict(_Tally)
+    """Return the sampled functions, those with the most own time first."""
+    times_by_key: dict[tuple[str, str], _Times] = defaultdict(_Times)
     is_own = {frame: _is_own_code(frame) for frame in {one for stack, _ in samples for one in stack}}
     for stack, seconds in samples:
         depth = max((at for at, frame in enumerate(stack) if is_own[frame]), default=len(stack) - 1)
         for key in {_key(frame) for frame in stack[: depth + 1]}:
-            tallies[key].total_s += seconds
-        tally = tallies[_key(stack[depth])]
-        tally.file = stack[depth].file
-        tally.own.append(seconds)
+            times_by_key[key].total_s += seconds
+        times = times_by_key[_key(stack[depth])]
+        times.file = stack[depth].file
+        times.own.append(seconds)
         if called := [frame.function for frame in stack[depth + 1 :] if frame.function != UNNAMED]:
-            tally.in_libraries[called[0]] += seconds
-    functions = (_function(name, tally) for (name, _), tally in tallies.items() if tally.own)
+            times.in_libraries[called[0]] += seconds
+    functions = (_function(name, times) for (name, _), times in times_by_key.items() if times.own)
     return sorted(functions, key=lambda one: -one.own_s)
 
 
 def changes_between(base: Sequence[Function], head: Sequence[Function]) -> list[Change]:
-    """The largest first. A function is known by its name and its file's, or by its name if the file has gone."""
+    """Return the changes, largest first. Functions match by name and file, or by name if the file has gone."""
     unmatched = {_place(one): one for one in base}
     pairs = [(unmatched.pop(_place(one), None), one) for one in head]
     changes = []
@@ -97,10 +97,10 @@ def _place(function: Function) -> tuple[str, str]:
     return _key(Frame(function.function, function.file))
 
 
-def _function(name: str, tally: _Tally) -> Function:
-    own_s = sum(tally.own)
-    mostly_in = next((called for called, seconds in tally.in_libraries.items() if seconds > own_s / 2), None)
-    return Function(name, tally.file, own_s, tally.total_s, mostly_in, math.hypot(*tally.own))
+def _function(name: str, times: _Times) -> Function:
+    own_s = sum(times.own)
+    mostly_in = next((called for called, seconds in times.in_libraries.items() if seconds > own_s / 2), None)
+    return Function(name, times.file, own_s, times.total_s, mostly_in, math.hypot(*times.own))
 
 
 def _change(named: Function, before: Function | None, after: Function | None) -> Change:

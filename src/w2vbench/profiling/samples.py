@@ -1,4 +1,4 @@
-"""What every profiler's recording is turned into."""
+"""Sampled call stacks, which every profiler's recording is turned into, and their file for speedscope."""
 
 import json
 import re
@@ -21,6 +21,8 @@ _COMPREHENSIONS = re.compile(r"(?:\.<locals>)?(?:\.<(?:genexpr|listcomp|dictcomp
 _ADDRESS = re.compile(r"0x[0-9a-f]+|\[unknown\]")
 UNNAMED = "(no symbol)"
 
+_SPEEDSCOPE_SCHEMA = "https://www.speedscope.app/file-format-schema.json"  # how it knows its own format
+
 
 class Frame(NamedTuple):
     function: str
@@ -28,11 +30,10 @@ class Frame(NamedTuple):
 
     @classmethod
     def readable(cls, symbol: str, path: str) -> "Frame":
-        """Under the name that its source gives it, and that another build would give it too."""
+        """Make a frame with the name that the function has in its source, which is the same in every build."""
         if _ADDRESS.fullmatch(symbol):
             return cls(UNNAMED, path)
-        name = _COMPREHENSIONS.sub("", _DECORATIONS.sub("", symbol))
-        frame = cls(name, path)
+        frame = cls(_COMPREHENSIONS.sub("", _DECORATIONS.sub("", symbol)), path)
         return cls(_without_cython_scopes(frame), path)
 
     @property
@@ -41,7 +42,7 @@ class Frame(NamedTuple):
 
     @property
     def module(self) -> str:
-        """The same for a Cython source, the C that is made of it, and its build for any Python."""
+        """The file's stem, which a Cython source shares with the C made of it and with its build for any Python."""
         return self.file.partition(".")[0]
 
 
@@ -55,7 +56,7 @@ def total_s(samples: Iterable[Sample]) -> float:
 
 
 def within_cpu_time(samples: Sequence[Sample], cpu_s: float) -> list[Sample]:
-    """A sampler that goes by the clock also counts the time that a thread stood in line, or was paused by it."""
+    """Scale samples down to the CPU time. A sampler that goes by the clock also counts queueing, and its pauses."""
     share = min(1, cpu_s / (total_s(samples) or 1))
     return [Sample(stack, seconds * share) for stack, seconds in samples]
 
@@ -70,11 +71,8 @@ def _without_cython_scopes(frame: Frame) -> str:
     return name
 
 
-_SCHEMA = "https://www.speedscope.app/file-format-schema.json"  # how speedscope knows its own format
-
-
 def write_speedscope(samples: Sequence[Sample], title: str, path: Path) -> None:
-    """All threads and processes in one flame graph. It names files without their folders, to be fit to share."""
+    """Write all threads and processes as one flame graph. Files lose their folders, so that it can be shared."""
     frames: dict[tuple[str, str], int] = {}
     seconds_by_stack: dict[tuple[int, ...], float] = defaultdict(float)
     for stack, seconds in samples:
@@ -92,7 +90,7 @@ def write_speedscope(samples: Sequence[Sample], title: str, path: Path) -> None:
     }
     shared = {"frames": [{"name": name, "file": file} for name, file in frames]}
     whole = {
-        "$schema": _SCHEMA,
+        "$schema": _SPEEDSCOPE_SCHEMA,
         "name": title,
         "exporter": "w2vbench",
         "shared": shared,

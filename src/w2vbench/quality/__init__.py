@@ -1,1 +1,1 @@
-"""Read vectors, check that they are sound, and score them: one scorer for every framework."""
+"""Read vectors, check that they are valid, and score them: one scorer for every framework."""

@@ -1,26 +1,40 @@
-"""Analogies: a is to b as c is to what? The answer is the nearest other word to b − a + c."""
+"""Read and score analogies: a is to b as c is to what? The answer is the nearest other word to b − a + c."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from w2vbench.files.columns import Columns, varies_most
+from w2vbench.messages import InputError
 from w2vbench.quality.score import Score, groups_of, influences_on_share, is_applicable, share_interval
-from w2vbench.quality.vectors import Case, Matrix, Vectors, fold_case, unit_rows
+from w2vbench.quality.set_files import Row, SetFile, as_number
+from w2vbench.quality.vectors import Case, Matrix, Rows, Vectors, fold_case, unit_rows
 
 # Blocks this small stay in the CPU's cache, and bound the memory at any vocabulary size.
 _CANDIDATES_AT_ONCE, _QUESTIONS_AT_ONCE = 2_048, 32
 
-Rows = NDArray[np.intp]
+
+_EXPECTED = "four words"
+_COLUMNS = Columns(
+    {
+        "WORD1": ["(word|term)[ _]?(1|a|one)"],
+        "WORD2": ["(word|term)[ _]?(2|b|two)"],
+        "WORD3": ["(word|term)[ _]?(3|c|three)"],
+        "WORD4": ["(word|term)[ _]?(4|d|four)", "target|answer|expected"],
+    }
+)
 
 
 @dataclass(frozen=True)
 class Analogies:
     name: str
     items: Mapping[str, Sequence[Sequence[str]]]  # by section
-    account: str
+    summary: str
     limit: int  # questions and answers come from this many of the commonest words
     case: Case = Case.IGNORED
 
@@ -29,13 +43,13 @@ class Analogies:
         return {name: [list(map(fold_case, one)) for one in section] for name, section in self.items.items()}
 
     def half(self, which: int) -> Self:
-        """Questions with one answer stay together."""
+        """Return one half of the questions. Those with one answer stay together."""
         answers = set(sorted({one[3] for section in self.items.values() for one in section})[which::2])
         halved = {name: [one for one in section if one[3] in answers] for name, section in self.items.items()}
         return replace(self, items=halved)
 
     def score(self, vectors: Vectors) -> dict[str, Score]:
-        """The total, and for a set that has `gram…` sections as Mikolov's does, its two halves."""
+        """Score the whole set, and also its two kinds if it has `gram…` sections as Mikolov's does."""
         vectors, sections = vectors.commonest(self.limit), list(self.items)
         rows = vectors.row_of(self.case)
         asked = [
@@ -52,7 +66,7 @@ class Analogies:
             if not is_applicable(len(answers), total):
                 return Score(None, len(answers), total, sections=parts)
             share = float(answers.mean())
-            interval = share_interval(share, _trials(answers, expected := covered[among, 4]))
+            interval = share_interval(share, _effective_sample_size(answers, expected := covered[among, 4]))
             influences = influences_on_share(groups_of(expected), answers) if parts else ()
             return Score(share, len(answers), total, interval, parts, influences=influences)
 
@@ -63,8 +77,8 @@ class Analogies:
         return scores
 
 
-def _trials(correct: NDArray[np.bool_], answer_rows: Rows) -> float:
-    """How many independent questions these are worth: those with one answer tend to fail together."""
+def _effective_sample_size(correct: NDArray[np.bool_], answer_rows: Rows) -> float:
+    """Return how many independent questions these are worth: those with one answer tend to fail together."""
     share = correct.mean()
     scatter = np.square(np.bincount(answer_rows, correct - share)).sum()
     worth = share * (1 - share) * len(correct) ** 2 / scatter if scatter else len(set(answer_rows))
@@ -72,14 +86,14 @@ def _trials(correct: NDArray[np.bool_], answer_rows: Rows) -> float:
 
 
 def _answer(vectors: Vectors, questions: Rows, case: Case) -> NDArray[np.bool_]:
-    """Whether each question, given as four rows, is answered correctly.
+    """Return whether each question, given as four rows, is answered correctly.
 
     Questions share few distinct words, so each word's similarities are computed once and then only added up.
     The expected answers are tried first, so that a question can be dropped as soon as any other word beats them.
     """
     if not len(questions):
         return np.zeros(0, bool)
-    folded_row = _rows_stood_for(vectors.words, np.unique(questions).tolist(), case)
+    folded_row = _canonical_rows(vectors.words, np.unique(questions).tolist(), case)
     asked, positions = np.unique(questions[:, :3], return_inverse=True)
     positions, asked_units = positions.reshape(-1, 3), unit_rows(vectors.matrix[asked])
     best_fit, correct = np.full(len(questions), -np.inf, np.float32), np.zeros(len(questions), bool)
@@ -98,8 +112,8 @@ def _answer(vectors: Vectors, questions: Rows, case: Case) -> NDArray[np.bool_]:
     return correct
 
 
-def _rows_stood_for(words: Sequence[str], in_the_set: Sequence[int], case: Case) -> Rows:
-    """`King` counts as the set's `king`, unless the set itself tells the two apart."""
+def _canonical_rows(words: Sequence[str], in_the_set: Sequence[int], case: Case) -> Rows:
+    """Return the row that each word counts as: `King` as the set's `king`, unless the set tells the two apart."""
     by_folded = {case.fold(words[row]): row for row in reversed(in_the_set)}
     rows = np.array([by_folded.get(case.fold(word), row) for row, word in enumerate(words)])
     rows[in_the_set] = in_the_set
@@ -119,3 +133,55 @@ def _best_candidates(plus: Matrix, same_word: NDArray[np.bool_], positions: Rows
         columns[some] = fit.argmax(axis=1)
         best[some] = fit[np.arange(len(fit)), columns[some]]
     return best, columns
+
+
+def read_analogies(
+    path: Path,
+    name: str,
+    limit: int,
+    encoding: str | None = None,
+    columns: Sequence[str] = (),
+    case: Case = Case.IGNORED,
+) -> Analogies:
+    """Read four words a line, under headings such as `: capitals`."""
+    file = SetFile(path, encoding, _COLUMNS.for_file(name, columns))
+    if not (whole := [row for row in file.rows if len(row.fields) >= 4 and not _section_of(row)]):
+        if file.rows:
+            raise file.error(file.rows[-1], f"expected {_EXPECTED}")
+        raise InputError(f"{path} holds no analogies; write {_EXPECTED} a line")
+    layout = Counter(map(_layout, whole[::-1])).most_common(1)[0][0]
+    first = next(row for row in whole if _layout(row) == layout)  # what comes before is a title
+    places = file.find_columns(whole[whole.index(first) :], _by_content)
+    sections: dict[str, list[list[str]]] = {}
+    section, heading, unreadable = "all", [], []
+    for row in file.rows:
+        words = [case.stored(row.fields[at]) for at in places if at < len(row.fields)]
+        # Where spaces separate, a further word is no further column.
+        is_too_long = row.separator == " " and len(row.fields) > len(first.fields)
+        if title := _section_of(row):
+            section = title
+        elif row.number < first.number:
+            heading.append(row)
+        elif len(words) == 4 and all(words) and not is_too_long:
+            sections.setdefault(section, []).append(words)
+        else:
+            unreadable.append(row)
+    count = sum(map(len, sections.values()))
+    file.skip_heading(heading)
+    file.skip_unreadable(unreadable, count, _EXPECTED)
+    return Analogies(name, sections, file.summary(count, "question"), limit, case)
+
+
+def _layout(row: Row) -> tuple[str, int]:
+    return row.separator.strip(), len(row.fields)  # tabs and spaces are often mixed
+
+
+def _section_of(row: Row) -> str | None:
+    return (" ".join(row.fields).lstrip(": ") or "all") if row.fields[0].startswith(":") else None
+
+
+def _by_content(rows: Sequence[Sequence[str]]) -> list[int] | None:
+    if len(first := rows[0]) == 4:
+        return [0, 1, 2, 3]
+    words = [at for at, field in enumerate(first) if as_number(field) is None]
+    return words[:4] if len(words) >= 4 and varies_most(rows, words[:4], words[4:]) else None

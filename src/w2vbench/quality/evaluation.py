@@ -10,14 +10,14 @@ from typing import Protocol
 from w2vbench.files.columns import chosen_columns
 from w2vbench.files.finding import files_in, gensim_data, unpacked_name
 from w2vbench.messages import InputError, Progress, silent, unknown_name
-from w2vbench.quality.analogy_files import read_analogies
+from w2vbench.quality.analogies import read_analogies
 from w2vbench.quality.classifying import read_classification
 from w2vbench.quality.linear import Probe
 from w2vbench.quality.score import Score, score_names
 from w2vbench.quality.similarity_sets import SETS, fetch_similarity_sets
 from w2vbench.quality.tagging import read_tagging
 from w2vbench.quality.vectors import Case, Vectors
-from w2vbench.quality.word_pair_files import read_word_pairs
+from w2vbench.quality.word_pairs import read_word_pairs
 
 _TAKEN_NAMES = ("heldout", "time", "memory", "score", "cost")
 _NOT_SETS = ("readme", "license", "licence")
@@ -28,29 +28,26 @@ class LabelledSet(Protocol):
     def name(self) -> str: ...
 
     @property
-    def items(self) -> object: ...
-
-    @property
     def content(self) -> object:
-        """Its items as earlier runs hashed them."""
+        """Its items, in the form in which saved runs hash them."""
 
     @property
     def case(self) -> Case: ...
 
     @property
-    def account(self) -> str:
-        """What was read of its file, and what was skipped."""
+    def summary(self) -> str:
+        """A line that says what was read of its file, and what was skipped."""
 
     def half(self, which: int) -> "LabelledSet":
-        """The first (0) or the second (1) of two parts that share no question."""
+        """Return the first (0) or the second (1) of two parts that share no question."""
 
     def score(self, vectors: Vectors) -> dict[str, Score]:
-        """Under any of its `score_names`."""
+        """Return its scores, under any of its `score_names`."""
 
 
 @dataclass(frozen=True)
 class SetFiles:
-    """The fields are spelled as their flags are. A split is a training file and a test file."""
+    """The user's sets. The fields are spelled as their flags are. A split is a training file and a test file."""
 
     word_pairs: Sequence[Path] = ()
     download_word_pairs: bool = False
@@ -92,7 +89,7 @@ class Evaluation:
         return replace(self, added_sets=added)
 
     def with_held_out(self, questions: LabelledSet, *more_names: str) -> "Evaluation":
-        """The questions that were kept out of a log or a graph come first."""
+        """Add the questions that were kept out of a log or a graph, before the other sets."""
         if taken := self.added_sets.keys() & {questions.name, *more_names}:
             raise InputError(f"one of your sets would be a second score named {taken.pop()}; rename its file")
         return replace(self, added_sets={questions.name: questions, **self.added_sets})
@@ -112,14 +109,14 @@ class Evaluation:
     @property
     def accounts(self) -> list[str]:
         credits = {name: f" (by {authors})" for name, (authors, _) in SETS.items()}
-        return [f"{name}{credits.get(name, '')}: {one.account}" for name, one in self.added_sets.items()]
+        return [f"{name}{credits.get(name, '')}: {one.summary}" for name, one in self.added_sets.items()]
 
     @property
     def fingerprints(self) -> dict[str, str]:
-        """So that a set is not compared with an edited one of its name."""
+        """The hash of each added set, so that it is not compared with an edited one of its name."""
         return {
             name: hashlib.sha256(ascii(one.content).encode()).hexdigest()[:12]
-            + "-exact" * (one.case is Case.EXACT)
+            + ("-exact" if one.case is Case.EXACT else "")
             for name, one in self.added_sets.items()
         }
 

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from w2vbench.quality.score import Score, groups_of, influences_on_share, share_interval
-from w2vbench.quality.vectors import Vectors, unit_rows
+from w2vbench.quality.vectors import Rows, Vectors, unit_rows
 
 _REACH = 3
 _COMMONEST_LEFT_OUT = 100  # they neighbour everything; a small vocabulary loses only its top tenth
@@ -21,12 +21,10 @@ _FEWEST_PAIRS = 500
 _PAIRS_AT_ONCE = 8_192
 _SEED = 2017
 
-Rows = NDArray[np.intp]
-
 
 @dataclass(frozen=True)
 class HeldOut:
-    """Rows of the vocabulary, fixed for a corpus and a min_count so that all trainings meet one test."""
+    """The test's pairs, as rows of the vocabulary. A corpus and a min_count fix them for all trainings."""
 
     words: Rows
     neighbours: Rows
@@ -45,7 +43,7 @@ class HeldOut:
 
 
 def build_heldout(passages: Sequence[Sequence[str]], counts: Mapping[str, int]) -> HeldOut:
-    """`counts` is the vocabulary, commonest word first."""
+    """Make the test from the held-out passages. `counts` is the vocabulary, commonest word first."""
     row_of = {word: row for row, word in enumerate(counts)}
     gap = [-1] * _REACH
     rows = np.array([r for words in passages for r in [row_of.get(w, -1) for w in words] + gap], np.intp)
@@ -60,7 +58,7 @@ def build_heldout(passages: Sequence[Sequence[str]], counts: Mapping[str, int]) 
 
 
 def _draw_rivals(neighbours: Rows, counts: NDArray[np.int64]) -> Rows:
-    """Words within a tenth of each neighbour's rank, so that knowing frequencies alone earns nothing."""
+    """Draw words within a tenth of each neighbour's rank, so that knowing frequencies alone earns nothing."""
     random = np.random.RandomState(_SEED)
     # Equal counts are shuffled: their order follows the text, and would pair a word with its own topic.
     row_by_rank = np.lexsort((random.random_sample(len(counts)), -counts))

@@ -1,4 +1,4 @@
-"""What both probes share: the split, the model, the floor and the intervals."""
+"""What the linear probes share: the split, the model, the score of random vectors and the intervals."""
 
 import warnings
 from abc import ABC, abstractmethod
@@ -32,7 +32,7 @@ class Probe(ABC, Generic[Example]):
     name: str
     training: Sequence[Example]
     test: Sequence[Example]
-    account: str
+    summary: str
     case: Case = Case.EXACT_FIRST
     _floors: dict[Hashable, Counts] = field(default_factory=dict)
 
@@ -47,19 +47,19 @@ class Probe(ABC, Generic[Example]):
 
     @abstractmethod
     def rows(self, example: Example, row_of: RowOf) -> list[int]:
-        """Of its words; −1 for an unknown one."""
+        """Return the rows of an example's words; −1 for an unknown one."""
 
     def known_items(self, rows: Sequence[Sequence[int]]) -> list[bool]:
-        """For each thing that is labelled, whether it has a vector. `rows` are those of the test sentences."""
+        """Return whether each labelled thing has a vector. `rows` are those of the test sentences."""
         return [row >= 0 for some in rows for row in some]
 
     @abstractmethod
     def outcomes(self, features: Callable[[Example], Matrix]) -> Counts:
-        """Fit and predict from each sentence's word vectors. A line of counts for each test sentence."""
+        """Fit and predict from each sentence's word vectors. Return a line of counts for each test sentence."""
 
     @abstractmethod
     def metrics(self, totals: Counts) -> dict[str, float]:
-        """From the sum of such lines, by ending."""
+        """Compute the scores, by the endings of their names, from a sum of such lines."""
 
     def score(self, vectors: Vectors) -> dict[str, Score]:
         rows = [self.rows(example, vectors.row_of(self.case)) for example in self.test]
@@ -86,7 +86,7 @@ class Probe(ABC, Generic[Example]):
         return scores
 
     def _floor(self, vectors: Vectors) -> Counts:
-        """Random vectors still tell words apart, so they score well above chance."""
+        """Return the counts of random vectors, which still tell words apart and so score well above chance."""
         if (key := (hash(tuple(vectors.words)), vectors.matrix.shape)) not in self._floors:
             noise = np.random.default_rng(_SEED).standard_normal(vectors.matrix.shape, np.float32)
             self._floors[key] = self._outcomes_with(vectors, noise).sum(axis=0)
@@ -105,20 +105,16 @@ def fit_and_predict(training: Matrix, labels: Sequence[str], test: Matrix) -> li
 
 
 def odds_of_each_label(training: Matrix, has_label: NDArray[np.bool_], test: Matrix) -> Counts:
-    """One model for each column, against the rest."""
-    return np.stack(
-        [
-            _fitted(training, column).decision_function(test)
-            if column.min() < column.max()
-            else np.full(len(test), np.inf)
-            for column in has_label.T
-        ],
-        axis=1,
-    )
+    """Return each label's log-odds, from one model for each column against the rest."""
+    odds = np.full((len(test), has_label.shape[1]), np.inf)
+    for at, column in enumerate(has_label.T):
+        if column.min() < column.max():
+            odds[:, at] = _fitted(training, column).decision_function(test)
+    return odds
 
 
 def _fitted(training: Matrix, labels: ArrayLike) -> Any:
-    """Logistic regression. Features are standardised, so that the length of a framework's vectors earns nothing."""
+    """Fit a logistic regression. Features are standardised, so that the length of the vectors earns nothing."""
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.linear_model import LogisticRegression
     from sklearn.pipeline import make_pipeline
@@ -136,7 +132,7 @@ def split(
     text_of: Callable[[Example], Hashable],
     stratum_of: Callable[[Example], Hashable],
 ) -> tuple[Sequence[Example], Sequence[Example]]:
-    """The user's own two parts; or else a seeded quarter of each stratum, with all copies of a text on one side."""
+    """Return the user's two parts, or else test on a seeded quarter of each stratum. Copies of a text stay together."""
     if len(parts) == 2:
         return parts[0], parts[1]
     strata = defaultdict(list)

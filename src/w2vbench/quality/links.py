@@ -1,4 +1,4 @@
-"""Do the vectors tell a graph's held-out edges from pairs of nodes that have none?"""
+"""Link prediction: do the vectors tell a graph's held-out edges from pairs of nodes that have none?"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from w2vbench.quality.linear import odds_of_each_label
 from w2vbench.quality.score import Score, groups_of, influences_on_share, interval_around, is_applicable
-from w2vbench.quality.vectors import Case, Matrix, Vectors, unit_rows
+from w2vbench.quality.vectors import Case, Matrix, Rows, Vectors, unit_rows
 
 LINK_AUC = "link_auc"
 
@@ -22,7 +22,7 @@ class Links:
     name: ClassVar[str] = LINK_AUC
     case: ClassVar[Case] = Case.EXACT
 
-    account: str
+    summary: str
     training: Questions
     test: Questions
     degrees: Mapping[str, int]
@@ -37,29 +37,27 @@ class Links:
         return replace(self, test=self.test[which::2])
 
     def score(self, vectors: Vectors) -> dict[str, Score]:
-        """As in the node2vec paper: a linear model of the element-wise product of two nodes' vectors."""
+        """Score a linear model of the element-wise product of two nodes' vectors, as in the node2vec paper."""
         row_of = vectors.row_of(self.case)
-        training, test = (
-            np.array([row_of[node] for both in part for pair in both for node in pair], np.intp).reshape(
-                -1, 2
-            )
-            for part in (self.training, self.test)
-        )
+
+        def rows(questions: Questions) -> Rows:
+            nodes = [node for both in questions for pair in both for node in pair]
+            return np.array([row_of[node] for node in nodes], np.intp).reshape(-1, 2)
+
+        training, test = rows(self.training), rows(self.test)
         known = int((test.min(axis=1) >= 0).sum())
         if not (len(training) and is_applicable(known, len(test))):
             return {LINK_AUC: Score(None, known, len(test))}
         units = np.pad(unit_rows(vectors.matrix), [(0, 1), (0, 0)])  # an unknown node's row, −1, is zero
 
-        def products(pairs: NDArray[np.intp]) -> Matrix:
+        def products(pairs: Rows) -> Matrix:
             return units[pairs[:, 0]] * units[pairs[:, 1]]
 
         is_edge = np.arange(len(training))[:, None] % 2 == 0
         shares = _shares_won(odds_of_each_label(products(training), is_edge, products(test)))
+        auc = float(shares.mean())
         # A question moves the area by the wins of its edge and by the losses of its non-edge.
-        auc, moves = (
-            float(shares.mean()),
-            influences_on_share(groups_of(range(len(shares))), shares.sum(axis=1)),
-        )
+        moves = influences_on_share(groups_of(range(len(shares))), shares.sum(axis=1))
         by_degrees = _shares_won([self.degrees[a] * self.degrees[b] for both in self.test for a, b in both])
         floors = {"the nodes' degrees": float(by_degrees.mean())}
         interval = interval_around(auc, moves)
@@ -67,13 +65,12 @@ class Links:
 
 
 def _shares_won(odds: ArrayLike) -> NDArray[np.float64]:
-    """For each question, the share of non-edges below its edge, and of edges above its non-edge (DeLong's)."""
+    """Return each question's share of non-edges below its edge, and of edges above its non-edge (DeLong)."""
 
     def share_below(values: NDArray[np.float64], others: NDArray[np.float64]) -> NDArray[np.float64]:
         ordered = np.sort(others)
-        return (ordered.searchsorted(values, "left") + ordered.searchsorted(values, "right")) / (
-            2 * len(others)
-        )
+        twice_below = ordered.searchsorted(values, "left") + ordered.searchsorted(values, "right")
+        return twice_below / (2 * len(others))
 
     edges, non_edges = np.reshape(odds, (-1, 2)).astype(float).T
     return np.stack([share_below(edges, non_edges), 1 - share_below(non_edges, edges)], axis=1)

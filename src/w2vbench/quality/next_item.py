@@ -1,4 +1,4 @@
-"""Is a session's held-out last item among the ten that are nearest to the item before it?"""
+"""Next-item prediction: is a session's held-out last item among the ten nearest to the item before it?"""
 
 from array import array
 from collections.abc import Iterable, Mapping, Sequence
@@ -17,7 +17,7 @@ from w2vbench.quality.score import (
     is_applicable,
     share_interval,
 )
-from w2vbench.quality.vectors import Case, Matrix, Vectors, unit_rows
+from w2vbench.quality.vectors import Case, Matrix, Rows, Vectors, unit_rows
 
 HIT_RATE, NDCG = "hit_rate", "ndcg"
 BY_SUCCESSORS = "the commonest successors"  # the one floor that looks at the query
@@ -25,10 +25,8 @@ TOP = 10
 _CANDIDATES_AT_ONCE, _LINES_AT_ONCE = 1_024, 5_000
 _ROUNDING = 1e-6
 
-Rows = NDArray[np.intp]
-Ranks = NDArray[
-    np.intp
-]  # for each question, how many items come before the right one; from TOP on it is a miss
+# For each question, how many items come before the right one. From TOP on, it is a miss.
+Ranks = NDArray[np.intp]
 
 
 @dataclass(frozen=True)
@@ -43,7 +41,7 @@ class NextItems:
     def beside_counting(
         cls, questions: Sequence[tuple[str, str]], sessions: Iterable[Sequence[str]], commonest: Sequence[str]
     ) -> Self:
-        """`sessions` are the training text, and `commonest` all its items."""
+        """Make the set with its counting baselines. `sessions` are the training text, and `commonest` all its items."""
         row_of = {item: row for row, item in enumerate(commonest)}
         queries, targets = np.array([[row_of.get(item, -1) for item in pair] for pair in questions]).T
         by_popularity = np.where(targets < 0, TOP, targets - ((queries >= 0) & (queries < targets)))
@@ -55,7 +53,7 @@ class NextItems:
         return self.items
 
     @property
-    def account(self) -> str:
+    def summary(self) -> str:
         return f"the last items of {len(self.items):,} sessions are held out, and sought in the top {TOP}"
 
     def half(self, which: int) -> Self:
@@ -63,7 +61,7 @@ class NextItems:
         return replace(self, items=self.items[which::2], ranks_by_counting=counted)
 
     def score(self, vectors: Vectors) -> dict[str, Score]:
-        """A question with an item that has no vector is a miss, so that a small vocabulary earns nothing."""
+        """Score hit rate and NDCG. An item without a vector is a miss, so that a small vocabulary earns nothing."""
         row_of, count = vectors.row_of(self.case), len(self.items)
         rows = np.array([[row_of[item] for item in pair] for pair in self.items], np.intp).reshape(-1, 2)
         known = rows.min(axis=1) >= 0
@@ -86,7 +84,7 @@ def _gains(score: str, ranks: Ranks) -> NDArray[np.float64]:
 
 
 def _ranks_by_cosine(units: Matrix, queries: Rows, targets: Rows) -> Ranks:
-    """A question is dropped as soon as it is a miss. Ties count against it, or equal vectors would be perfect."""
+    """Rank each target until it is a miss. Ties count against it, or equal vectors would be perfect."""
     asked = units[queries]
     to_beat = np.einsum("qd,qd->q", asked, units[targets]) - _ROUNDING
     ranks = np.zeros(len(queries), np.intp)
@@ -103,7 +101,7 @@ def _ranks_by_cosine(units: Matrix, queries: Rows, targets: Rows) -> Ranks:
 def _ranks_among_successors(
     queries: Rows, targets: Rows, sessions: Iterable[Sequence[str]], row_of: Mapping[str, int]
 ) -> Ranks:
-    """Of successors that are equally common, the more popular comes first."""
+    """Rank each target by how often it follows its query. In a tie, the more popular item comes first."""
     from scipy.sparse import coo_array, csr_array
 
     counts = csr_array(shape := (len(row_of),) * 2, dtype=np.int64)
@@ -114,9 +112,8 @@ def _ranks_among_successors(
             rows.extend([*map(row_of.__getitem__, session), -1])
         before, after = np.frombuffer(rows, np.int64)[:-1], np.frombuffer(rows, np.int64)[1:]
         counted = np.isin(before, queries[queries >= 0]) & (after >= 0) & (before != after)
-        counts += coo_array(
-            (np.ones(counted.sum(), np.int64), (before[counted], after[counted])), shape
-        ).tocsr()
+        ones = np.ones(counted.sum(), np.int64)
+        counts += coo_array((ones, (before[counted], after[counted])), shape).tocsr()
     best = {}
     for query in set(queries[queries >= 0].tolist()):
         row = slice(counts.indptr[query], counts.indptr[query + 1])

@@ -11,9 +11,12 @@ from numpy.typing import ArrayLike, NDArray
 _MIN_COVERAGE = 0.05
 _MIN_ITEMS = 30
 Z_95 = 1.96
+_MOST_GROUPS = 64
+_SAVED_DTYPE = "<f2"
 _PARTS = ("semantic", "syntactic", "macro_f1", "precision", "recall")
 
 Interval = tuple[float, float]
+Influences = tuple[float, ...]  # how far each group of questions moves a score: a grouped jackknife
 
 
 @dataclass(frozen=True)
@@ -24,13 +27,13 @@ class Score:
     interval: Interval | None = None  # 95%, had the set's items been others like them
     sections: Mapping[str, "Score"] = field(default_factory=dict, repr=False)
     floor: float | None = None  # what random vectors score
-    influences: tuple[float, ...] = field(default=(), repr=False)
+    influences: Influences = field(default=(), repr=False)
     share_of_words: float | None = None  # that are known, where an item has several
     counting_floors: Mapping[str, float] = field(default_factory=dict)  # what each way of counting scores
 
     @property
     def score(self) -> float | None:
-        """This and the next two are spelled as `w2vbench evaluate --json` spells them."""
+        """The value. This, `low` and `high` are spelled as `w2vbench evaluate --json` spells them."""
         return self.value
 
     @property
@@ -49,36 +52,30 @@ class Score:
 
 
 def score_names(set_name: str) -> set[str]:
-    """A set gives one score under its own name, and may give more under the others."""
+    """Return the names that a set's scores may have: its own, and one for each possible part."""
     return {set_name, *(f"{set_name}_{part}" for part in _PARTS)}
 
 
 def is_applicable(covered: int, total: int) -> bool:
-    """A set must be covered to 5% and to 30 items; of a set of under 60 items, half will do."""
+    """Return whether a set is covered to 5% and to 30 items. Of a set of under 60 items, half will do."""
     return covered > 0 and covered >= max(_MIN_COVERAGE * total, min(_MIN_ITEMS, total / 2))
 
 
 def share_interval(share: float, trials: float) -> Interval:
-    """Wilson's. It is written out because importing scipy.stats takes longer than all the scoring."""
+    """Return Wilson's interval. It is written out because importing scipy.stats takes longer than all the scoring."""
     pull = Z_95**2 / trials
     centre, margin = share + pull / 2, math.sqrt(pull * (share * (1 - share) + pull / 4))
     low, high = (centre - margin) / (1 + pull), (centre + margin) / (1 + pull)
     return max(0, min(share, low)), min(1, max(share, high))
 
 
-_MOST_GROUPS = 64
-_SAVED_AS = "<f2"
-
-Influences = tuple[float, ...]
-
-
 def groups_of(kinds: ArrayLike) -> NDArray[np.intp]:
-    """Questions of one kind, which tend to succeed and fail together, go into one group."""
+    """Return each question's group. Those of one kind, which tend to succeed and fail together, share one."""
     return np.asarray(np.unique(kinds, return_inverse=True)[1] % _MOST_GROUPS)
 
 
 def influences(scores_without_each_group: ArrayLike) -> Influences:
-    """Scaled so that their squares add up to the score's variance."""
+    """Return the jackknife's influences, scaled so that their squares add up to the score's variance."""
     scores = np.asarray(scores_without_each_group)
     if len(scores) < 2 or not np.isfinite(scores).all():
         return ()
@@ -92,15 +89,15 @@ def influences_on_share(
     return influences((won.sum() - won) / np.maximum(1, tried.sum() - tried))
 
 
-def interval_around(share: float, moves: Influences) -> tuple[float, float]:
+def interval_around(share: float, moves: Influences) -> Interval:
     margin = Z_95 * math.hypot(*moves)
     return max(0, share - margin), min(1, share + margin)
 
 
 def packed(values: Influences) -> str:
-    """As a list, they would double the size of a saved run."""
-    return base64.b64encode(np.array(values, _SAVED_AS).tobytes()).decode()
+    """Encode influences in Base64. As a list, they would double the size of a saved run."""
+    return base64.b64encode(np.array(values, _SAVED_DTYPE).tobytes()).decode()
 
 
 def unpacked(text: str) -> NDArray[np.float64]:
-    return np.frombuffer(base64.b64decode(text), _SAVED_AS).astype(float)
+    return np.frombuffer(base64.b64decode(text), _SAVED_DTYPE).astype(float)

@@ -1,4 +1,4 @@
-"""Every score of one corpus and vocabulary."""
+"""Give every score of one corpus and vocabulary, and check scores against their thresholds."""
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
@@ -18,6 +18,8 @@ from w2vbench.quality.vectors import Vectors, fold_case
 # Raise this when the same vectors would get another score, so that old and new are never compared.
 RULES_VERSION = 1
 
+HELDOUT_FLOOR = 0.53
+
 
 class Scorer:
     def __init__(
@@ -29,7 +31,7 @@ class Scorer:
         self._heldout = build_heldout(held_out, counts)
 
     def half(self, which: int) -> "Scorer":
-        """With the first (0) or the second (1) half of every set's questions."""
+        """Return a scorer with the first (0) or the second (1) half of every set's questions."""
         return Scorer(self.evaluation.half(which), self._counts, self._passages[which::2])
 
     def score(self, vectors: Vectors) -> dict[str, Score]:
@@ -39,9 +41,10 @@ class Scorer:
 
     @cached_property
     def fingerprints(self) -> dict[str, str]:
-        """Runs that folded every word's case scored such a vocabulary otherwise, and must not be compared."""
+        """The hash of each added set, marked if words differ only in case: older runs scored those otherwise."""
         has_twins = len(set(map(fold_case, self.vocabulary))) < len(self.vocabulary)
-        return {name: mark + "-cased" * has_twins for name, mark in self.evaluation.fingerprints.items()}
+        ending = "-cased" if has_twins else ""
+        return {name: mark + ending for name, mark in self.evaluation.fingerprints.items()}
 
     @cached_property
     def applicable(self) -> dict[str, bool]:
@@ -50,11 +53,8 @@ class Scorer:
         return {name: s.value is not None for name, s in self.score(Vectors(self.vocabulary, noise)).items()}
 
 
-HELDOUT_FLOOR = 0.53
-
-
 class SettingThresholds(BaseModel):
-    """Scores by name, and under `frameworks` the exceptions for a known fault of one of them."""
+    """Minimum scores by name, and under `frameworks` the exceptions for a known defect of one of them."""
 
     model_config = ConfigDict(extra="allow")
     __pydantic_extra__: dict[str, float]
@@ -66,7 +66,7 @@ class SettingThresholds(BaseModel):
 
 
 def read_thresholds(path: Path) -> dict[str, dict[str, SettingThresholds]]:
-    """By corpus, then by named setting."""
+    """Read the thresholds, by corpus and then by named setting."""
     return read_toml(path, dict[str, dict[str, SettingThresholds]])
 
 

@@ -1,4 +1,4 @@
-"""Words with an IOB tag each, tagged by their own vectors and their two neighbours'."""
+"""Read words with an IOB tag each, and tag them by their own vectors and their two neighbours'."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -51,13 +51,13 @@ class Tagging(Probe[Tagged]):
 
 
 def count_chunks(predicted: Sequence[str], tags: Sequence[str]) -> tuple[int, int, int]:
-    """Those that are right, those that were claimed, and those that there are."""
+    """Count the chunks that are right, those that were predicted, and those that there are."""
     claimed, true = _chunks(predicted), _chunks(tags)
     return len(claimed & true), len(claimed), len(true)
 
 
 def _chunks(tags: Sequence[str]) -> set[Chunk]:
-    """As CoNLL's scorer has it, an I with nothing to continue starts a chunk."""
+    """Return the chunks that the tags mark. As in CoNLL's scorer, an I with nothing to continue starts one."""
     chunks: list[Chunk] = []
     open_type = None
     for at, tag in enumerate(tags):
@@ -77,18 +77,18 @@ def read_tagging(
     columns: Sequence[str] = (),
     case: Case = Case.EXACT_FIRST,
 ) -> Tagging:
-    remarks: list[str] = []
-    parts = [_read(path, encoding, _COLUMNS.of(name, columns), remarks) for path in paths]
+    notes: list[str] = []
+    parts = [_read(path, encoding, _COLUMNS.for_file(name, columns), notes) for path in paths]
     training, test = split(paths, parts, lambda one: one.words, lambda one: bool(_chunks(one.tags)))
     if len({tag for sentence in training for tag in sentence.tags}) < 2:
         raise InputError(f"{paths[0]} has only one tag, so there is nothing to learn; {_FORM}")
     if not (chunks := sum(len(_chunks(sentence.tags)) for sentence in test)):
         raise InputError(f"{paths[-1]} has no chunk to test on; add sentences with B- and I- tags")
-    account = f"{len(training):,} sentences to learn from, {len(test):,} with {chunks:,} chunks to test on"
-    return Tagging(name, training, test, "; ".join([account, *dict.fromkeys(remarks)]), case)
+    summary = f"{len(training):,} sentences to learn from, {len(test):,} with {chunks:,} chunks to test on"
+    return Tagging(name, training, test, "; ".join([summary, *dict.fromkeys(notes)]), case)
 
 
-def _read(path: Path, encoding: str | None, columns: Columns, remarks: list[str]) -> list[Tagged]:
+def _read(path: Path, encoding: str | None, columns: Columns, notes: list[str]) -> list[Tagged]:
     table = read_table(str(path), read_lines(path, encoding), columns)
     sentences: list[list[Row]] = [[]]
     for number, line in table.lines:
@@ -106,15 +106,14 @@ def _read(path: Path, encoding: str | None, columns: Columns, remarks: list[str]
     if not places:
         raise columns.unclear(where, table.header or first)
     if len(first) > 2:
-        remarks.append(columns.account([at % len(first) for at in places], table.header))
+        notes.append(columns.summary([at % len(first) for at in places], table.header))
     pairs = ([_word_and_tag(path, row, places, columns) for row in one] for one in sentences if one)
     return [Tagged(*zip(*sentence, strict=True)) for sentence in pairs]
 
 
 def _split(line: str, delimiter: str) -> list[str]:
-    if not delimiter.isspace() or (
-        line.rstrip().endswith('"') and delimiter in line
-    ):  # no tag ends in a quote
+    is_quoted = line.rstrip().endswith('"') and delimiter in line  # no tag ends in a quote
+    if not delimiter.isspace() or is_quoted:
         return without_padding(split_line(line, delimiter))
     # Quotes are words here, and so is any other space.
     *fields, last = re.split(" *\t+ *" if "\t" in line.strip() else " +", line.strip(" \t"))
@@ -122,7 +121,7 @@ def _split(line: str, delimiter: str) -> list[str]:
 
 
 def _by_content(rows: Sequence[Sequence[str]]) -> list[int] | None:
-    """CoNLL has the word first and the tag last. Some files count their words in a column before."""
+    """Guess the columns. CoNLL has the word first and the tag last; some files number their words in front."""
     if (width := len(rows[0])) <= 2:
         return [0, -1]
     textual = [
@@ -134,7 +133,7 @@ def _by_content(rows: Sequence[Sequence[str]]) -> list[int] | None:
 
 
 def _differs(rows: Sequence[Sequence[str]], at: int) -> bool:
-    """From the first column. A lemma, or a copy of the word, is no rival to it."""
+    """Return whether a column mostly differs from the first. A lemma, or a copy of the word, does not."""
     return 2 * sum("".join(row[at : at + 1]).lower() != row[0].lower() for row in rows) > len(rows)
 
 
@@ -143,8 +142,8 @@ def _word_and_tag(path: Path, row: Row, places: Sequence[int], columns: Columns)
     if len(fields) <= max(1, word, tag):
         raise InputError(f"{path}, line {number}: the tag is missing; {_FORM}")
     if not _TAG.fullmatch(fields[tag]):
-        remedy = f"{_FORM}, or name their columns with {columns.flag}"
+        advice = f"{_FORM}, or name their columns with {columns.flag}"
         raise InputError(
-            f"{path}, line {number}: {quoted(fields[tag], 40)} is not O, B-TYPE or I-TYPE; {remedy}"
+            f"{path}, line {number}: {quoted(fields[tag], 40)} is not O, B-TYPE or I-TYPE; {advice}"
         )
     return fields[word], fields[tag]

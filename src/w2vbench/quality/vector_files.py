@@ -1,4 +1,4 @@
-"""Vector files: word2vec's text and binary formats, text without a header, and DL4J's text."""
+"""Read and write vector files: word2vec's text and binary formats, text without a header, and DL4J's text."""
 
 import binascii
 import re
@@ -35,7 +35,7 @@ _ROW_OF_A_CUT_WORD = re.compile(rf"{_CUT_WORD.pattern}[ \t][ -~\t\r\n]*")
 Row = tuple[int, str, str]  # line number, word, numbers
 
 
-class _Read(NamedTuple):
+class _FileRows(NamedTuple):
     unit: str  # that `places` count
     places: Sequence[int]
     words: list[str]
@@ -45,30 +45,30 @@ class _Read(NamedTuple):
 def read_vectors(
     path: Path, encoding: str | None = None, warn: Callable[[str], None] | None = None
 ) -> Vectors:
-    """With `warn`, the odd rows that published files have are skipped. Without it they are errors."""
+    """Read a vector file. With `warn`, the odd rows that published files have are skipped; without, they are errors."""
     # A last letter in another encoding looks like a cut one, so a named encoding is tried first.
     read = as_utf8_or(encoding, partial(_read, path, _ROW_OF_A_CUT_WORD if warn and not encoding else None))
     kept: dict[str, int] = {}
     odd = defaultdict(list)
     for row, word in enumerate(read.words):
-        if not (fault := _fault_of(word, kept)):
+        if not (problem := _problem_with(word, kept)):
             kept[word] = row
         elif warn:
-            odd[fault].append(row)
+            odd[problem].append(row)
         else:
             if word in kept:
-                fault = f"two vectors for {quoted(word)}, the first at {read.places[kept[word]]}"
-            raise InputError(f"{path}, {read.unit} {read.places[row]}: {fault}; remove that row")
+                problem = f"two vectors for {quoted(word)}, the first at {read.places[kept[word]]}"
+            raise InputError(f"{path}, {read.unit} {read.places[row]}: {problem}; remove that row")
     if warn:
-        for fault, rows in odd.items():
+        for problem, rows in odd.items():
             first = f"{quoted(read.words[rows[0]])} at {read.unit} {read.places[rows[0]]}"
-            warn(f"{path}: skipped {len(rows):,} of its rows, such as {first}, for {fault}")
+            warn(f"{path}: skipped {len(rows):,} of its rows, such as {first}, for {problem}")
     if not kept:
         raise InputError(f"{path} holds no vectors")
     return Vectors(list(kept), _only_rows(read.matrix, list(kept.values())) if odd else read.matrix)
 
 
-def _fault_of(word: str, kept: Container[str]) -> str | None:
+def _problem_with(word: str, kept: Container[str]) -> str | None:
     if word in kept:
         return "a word that already has a vector"
     if not word.strip(" \t\r\n\v\f"):  # a no-break space is a word in fastText's files
@@ -79,7 +79,7 @@ def _fault_of(word: str, kept: Container[str]) -> str | None:
 
 
 def _only_rows(matrix: Matrix, rows: list[int]) -> Matrix:
-    """In place, since a second copy of a published matrix may not fit in memory."""
+    """Keep these rows, in place, since a second copy of a published matrix may not fit in memory."""
     for start in range(0, len(rows), _BATCH_ROWS):
         some = rows[start : start + _BATCH_ROWS]
         matrix[start : start + len(some)] = matrix[some]
@@ -94,13 +94,11 @@ def write_vectors(vectors: Vectors, path: Path) -> None:
             file.write(row_format % (word.encode(), *row.tolist()))
 
 
-def _read(path: Path, excused: re.Pattern[str] | None, encoding: str | None) -> _Read:
+def _read(path: Path, allow_bad: re.Pattern[str] | None, encoding: str | None) -> _FileRows:
     with unpack_one(path) as file:
-        return (
-            _read_binary(path, file)
-            if _is_binary(file)
-            else _read_text(path, file, _rows(file, encoding, excused))
-        )
+        if _is_binary(file):
+            return _read_binary(path, file)
+        return _read_text(path, file, _rows(file, encoding, allow_bad))
 
 
 def _is_binary(file: Unpacked) -> bool:
@@ -114,7 +112,7 @@ def _is_binary(file: Unpacked) -> bool:
     return bool(re.search(rb"[\x00-\x08\x0e-\x1f]|^.{0,3}[\x80-\xff]", after_first_word))
 
 
-def _read_binary(path: Path, file: Unpacked) -> _Read:
+def _read_binary(path: Path, file: Unpacked) -> _FileRows:
     stream = file.stream
     count, size = map(int, stream.readline().split()[:2])
     _require_possible(path, file, count, size, least_bytes_each=4)
@@ -128,10 +126,10 @@ def _read_binary(path: Path, file: Unpacked) -> _Read:
         words.append(word.decode(errors="surrogateescape"))
         numbers += vector
     _require_count(path, count, len(words))
-    return _Read("vector", range(1, count + 1), words, np.frombuffer(numbers, "<f4").reshape(count, size))
+    return _FileRows("vector", range(1, count + 1), words, np.frombuffer(numbers, "<f4").reshape(count, size))
 
 
-def _read_text(path: Path, file: Unpacked, rows: Iterator[Row]) -> _Read:
+def _read_text(path: Path, file: Unpacked, rows: Iterator[Row]) -> _FileRows:
     if not (start := list(islice(rows, 2))):
         raise InputError(f"{path} is empty")
     header = _HEADER.fullmatch(" ".join(start[0][1:]))
@@ -151,21 +149,20 @@ def _read_text(path: Path, file: Unpacked, rows: Iterator[Row]) -> _Read:
         lines.extend(number for number, _, _ in batch)
         words += (word for _, word, _ in batch)
     _require_count(path, int(header[1]) if header else len(words), len(words))
-    return _Read(
-        "line", lines, _decoded(path, lines, words), np.frombuffer(numbers, np.float32).reshape(-1, size)
-    )
+    matrix = np.frombuffer(numbers, np.float32).reshape(-1, size)
+    return _FileRows("line", lines, _decoded(path, lines, words), matrix)
 
 
-def _rows(file: Unpacked, encoding: str | None, excused: re.Pattern[str] | None) -> Iterator[Row]:
-    """A line that starts with white space has an empty word, until its numbers are counted."""
-    for number, line in decode_lines(file, encoding, excused=excused):
+def _rows(file: Unpacked, encoding: str | None, allow_bad: re.Pattern[str] | None) -> Iterator[Row]:
+    """Split each line after its word. One that starts with white space has no word, until its numbers are counted."""
+    for number, line in decode_lines(file, encoding, allow_bad=allow_bad):
         if text := line.rstrip(" \t\r\n"):
             word, *numbers = _SEPARATOR.split(text, maxsplit=1)
             yield number, word, "".join(numbers)
 
 
 def _parse(path: Path, batch: list[Row], size: int) -> tuple[list[Row], Matrix]:
-    """Parse many rows at once, and go row by row only to mend or to name a bad one."""
+    """Parse many rows at once, and go row by row only to fix or to name a bad one."""
     if (block := _try_numbers(batch, size)) is not None:
         return batch, block
     batch = [_with_whole_word(row, size) for row in batch]
@@ -173,25 +170,23 @@ def _parse(path: Path, batch: list[Row], size: int) -> tuple[list[Row], Matrix]:
         return batch, block
     number, word, text = next(row for row in batch if _try_numbers([row], size) is None)
     found = len(text.split())
-    fault = "something that is not a number" if found == size else f"{found} values in place of {size}"
+    problem = "something that is not a number" if found == size else f"{found} values in place of {size}"
     raise InputError(
-        f"{path}, line {number}: {quoted(word)} is followed by {fault if found else 'nothing'}; "
+        f"{path}, line {number}: {quoted(word)} is followed by {problem if found else 'nothing'}; "
         "each line must hold a word and its numbers, separated by spaces"
     )
 
 
 def _with_whole_word(row: Row, size: int) -> Row:
-    """A few of GloVe's published words have spaces in them."""
+    """Join the parts of a word that has spaces in it, as a few of GloVe's published words do."""
     number, word, text = row
     fields = text.split()
     if not word and len(fields) > size:  # it is only indented
         word, *fields = fields
     more = list(takewhile(lambda field: not _NUMBER.fullmatch(field), fields))
-    return (
-        (number, " ".join([word, *more]), " ".join(fields[len(more) :]))
-        if len(fields) == len(more) + size
-        else row
-    )
+    if len(fields) != len(more) + size:
+        return row
+    return number, " ".join([word, *more]), " ".join(fields[len(more) :])
 
 
 def _try_numbers(batch: list[Row], size: int) -> Matrix | None:
@@ -204,7 +199,7 @@ def _try_numbers(batch: list[Row], size: int) -> Matrix | None:
 
 
 def _decoded(path: Path, lines: Sequence[int], words: list[str]) -> list[str]:
-    """DL4J writes every word in Base64."""
+    """Decode the words if all are in Base64, as DL4J writes them."""
 
     def plain(number: int, word: str) -> str:
         try:

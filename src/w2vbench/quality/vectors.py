@@ -1,4 +1,4 @@
-"""Word vectors in memory."""
+"""Word vectors in memory: how a word finds its row, and the checks that a training's vectors are valid."""
 
 import unicodedata
 from collections.abc import Collection, Sequence
@@ -12,15 +12,19 @@ from w2vbench.files.prose import lower_case
 from w2vbench.messages import quoted
 
 Matrix = NDArray[np.float32]
+Rows = NDArray[np.intp]  # numbers of a matrix's rows
+
+# Valid trainings keep every value in the low tens. See docs/method.md.
+_EXPLODED = 1_000
 
 
 def fold_case(word: str) -> str:
-    """As gensim does, so that our scores on the standard sets equal its scores."""
+    """Return the word in upper case, as gensim does, so that our scores on the standard sets equal its scores."""
     return word.upper()
 
 
 class Case(Enum):
-    """How the words of a set find their vectors."""
+    """The rule by which the words of a set find their vectors."""
 
     IGNORED = auto()  # of words that differ only in case, the commonest stands for all
     EXACT_FIRST = auto()  # the same, but only for a word that has no vector as it is written
@@ -31,8 +35,8 @@ class Case(Enum):
             return lower_case(unicodedata.normalize("NFKC", word))
         return word if self is Case.EXACT else fold_case(word)
 
-    def kept(self, word: str) -> str:
-        """What a set holds for it."""
+    def stored(self, word: str) -> str:
+        """Return the word as a set stores it."""
         return fold_case(word) if self is Case.IGNORED else word
 
 
@@ -40,24 +44,25 @@ class RowOf(dict[str, int]):
     """The row of each word that is asked for, or −1 if it has none."""
 
     def __init__(self, words: Sequence[str], case: Case) -> None:
-        self.case = case
-        self.folded = {case.fold(words[row]): row for row in reversed(range(len(words)))}
+        self._case = case
+        self._folded = {case.fold(words[row]): row for row in reversed(range(len(words)))}
         if case is Case.EXACT_FIRST:
             self.update((word, row) for row, word in enumerate(words))
 
     def __missing__(self, word: str) -> int:
-        return self.folded.get(self.case.fold(word), -1)
+        self[word] = row = self._folded.get(self._case.fold(word), -1)  # sets ask for a word many times
+        return row
 
 
 def unit_rows(matrix: Matrix) -> Matrix:
-    """A zero vector stays zero, which makes it equally far from everything."""
+    """Scale each row to length 1. A zero vector stays zero, which makes it equally far from everything."""
     lengths = np.linalg.norm(matrix, axis=1, keepdims=True)
     return np.asarray(matrix / np.where(lengths > 0, lengths, 1), np.float32)
 
 
 @dataclass(frozen=True)
 class Vectors:
-    """One row per word, commonest word first."""
+    """Words and their matrix, with one row per word, commonest word first."""
 
     words: Sequence[str]
     matrix: Matrix
@@ -68,10 +73,6 @@ class Vectors:
             self._lookups[case] = RowOf(self.words, case)
         return self._lookups[case]
 
-    @property
-    def row_by_folded_word(self) -> dict[str, int]:
-        return self.row_of(Case.IGNORED).folded
-
     def commonest(self, count: int) -> "Vectors":
         return self if count >= len(self.words) else Vectors(self.words[:count], self.matrix[:count])
 
@@ -80,22 +81,18 @@ class Vectors:
         return Vectors(words, self.matrix[[rows[word] for word in words]])
 
 
-# Sound trainings keep every value in the low tens. See docs/method.md.
-EXPLODED = 1_000
-
-
 def vocabulary_fault(words: Collection[str], expected: Collection[str]) -> str | None:
     found, wanted = set(words), set(expected)
     differences = {
         "missing": [word for word in expected if word not in found],
         "unexpected": [word for word in words if word not in wanted],
     }
-    faults = [
+    problems = [
         f"{len(odd):,} {kind} (such as {', '.join(quoted(word, 40) for word in odd[:3])})"
         for kind, odd in differences.items()
         if odd
     ]
-    return f"{len(found):,} words in place of {len(wanted):,}: {' and '.join(faults)}" if faults else None
+    return f"{len(found):,} words in place of {len(wanted):,}: {' and '.join(problems)}" if problems else None
 
 
 def non_finite_fault(vectors: Vectors) -> str | None:
@@ -105,4 +102,4 @@ def non_finite_fault(vectors: Vectors) -> str | None:
 
 def explosion_fault(vectors: Vectors) -> str | None:
     largest = np.abs(vectors.matrix).max()
-    return f"the vectors exploded, with values up to {largest:.3g}" if largest > EXPLODED else None
+    return f"the vectors exploded, with values up to {largest:.3g}" if largest > _EXPLODED else None

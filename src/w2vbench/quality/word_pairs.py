@@ -1,24 +1,46 @@
-"""Word pairs: Spearman's correlation between people's ratings and the vectors' cosines."""
+"""Read and score word pairs: Spearman's correlation between people's ratings and the vectors' cosines."""
 
 import math
+import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from w2vbench.files.columns import Columns, varies_most
+from w2vbench.messages import InputError
 from w2vbench.quality.score import Z_95, Influences, Interval, Score, groups_of, influences, is_applicable
+from w2vbench.quality.set_files import Row, SetFile, as_number
 from w2vbench.quality.vectors import Case, Vectors, fold_case, unit_rows
 
 _FEWEST_TO_RANK = 3
+
+_EXPECTED = "two words and a number"
+_INDEX = re.compile(r"(?i)|unnamed: 0|id|index|no\.?|nr\.?|row|pair.?id")
+_SPREAD = r".*(?<![a-z])(sd|std|stdev|stddev|dev|deviation|var|variance|err|error|count)(?![a-z]).*"
+_MEAN = "mean|avg?|average|gold"
+_RATING = "[a-z]*(score|rating)|sim|similarity|simlex|simverb|human|related(ness)?|value"
+_COLUMNS = Columns(
+    {
+        "WORD1": [r"(word|w|term|item)[ _]?(1|a|one)"],
+        "WORD2": [r"(word|w|term|item)[ _]?(2|b|two)"],
+        "RATING": [
+            rf"(({_RATING})[\W_]*)?({_MEAN})([\W_]*({_RATING}))?\W*",  # `Human (mean)`, but not `mean_frequency`
+            *(rf"(?!{_SPREAD}).*(?<![a-z])({title})(?![a-z]).*" for title in (_RATING, _MEAN)),
+        ],
+    }
+)
 
 
 @dataclass(frozen=True)
 class WordPairs:
     name: str
     items: Sequence[tuple[str, str, float]]
-    account: str
+    summary: str
     case: Case = Case.IGNORED
 
     @property
@@ -31,19 +53,16 @@ class WordPairs:
     def score(self, vectors: Vectors) -> dict[str, Score]:
         rows = vectors.row_of(self.case)
         covered = [(rows[a], rows[b], rating) for a, b, rating in self.items if min(rows[a], rows[b]) >= 0]
+        blank = Score(None, len(covered), len(self.items))
         if len(covered) >= _FEWEST_TO_RANK and is_applicable(len(covered), len(self.items)):
             first, second, ratings = map(list, zip(*covered, strict=True))
             cosines = (unit_rows(vectors.matrix[first]) * unit_rows(vectors.matrix[second])).sum(axis=1)
             if np.ptp(cosines) > 0 and np.ptp(ratings) > 0:  # a constant has no ranks
                 correlation = round(_spearman(ratings, cosines), 12)
-                interval, moves = (
-                    _interval(correlation, len(covered)),
-                    _influences(np.array(ratings), cosines),
-                )
-                return {
-                    self.name: Score(correlation, len(covered), len(self.items), interval, influences=moves)
-                }
-        return {self.name: Score(None, len(covered), len(self.items))}
+                interval = _interval(correlation, len(covered))
+                moves = _influences(np.array(ratings), cosines)
+                return {self.name: replace(blank, value=correlation, interval=interval, influences=moves)}
+        return {self.name: blank}
 
 
 def _spearman(ratings: ArrayLike, cosines: ArrayLike) -> float:
@@ -59,15 +78,107 @@ def _influences(ratings: NDArray[np.float64], cosines: NDArray[np.float32]) -> I
 
 
 def _ranks(values: ArrayLike) -> NDArray[np.float64]:
-    """Equal values share the mean of their ranks."""
+    """Return the ranks. Equal values share the mean of theirs."""
     _, group, sizes = np.unique(values, return_inverse=True, return_counts=True)
     return np.asarray((np.cumsum(sizes) - (sizes - 1) / 2)[group])
 
 
 def _interval(correlation: float, pairs: int) -> Interval:
-    """Fisher's, with Bonett and Wright's variance for ranks."""
+    """Return Fisher's interval, with Bonett and Wright's variance for ranks."""
     if pairs == _FEWEST_TO_RANK:
         return -1, 1
     reach = math.tanh(Z_95 * math.sqrt((1 + correlation**2 / 2) / (pairs - 3)))
     low, high = ((correlation + step) / (1 + correlation * step) for step in (-reach, reach))
     return low, high
+
+
+def read_word_pairs(
+    path: Path, name: str, encoding: str | None = None, columns: Sequence[str] = (), case: Case = Case.IGNORED
+) -> WordPairs:
+    """Read rated word pairs, and find their three columns among any others."""
+    file = SetFile(path, encoding, _COLUMNS.for_file(name, columns))
+    if not file.rows:
+        raise InputError(f"{path} holds no word pairs; write {_EXPECTED} a line")
+    if not (rated := [row for row in file.rows if _has_rating(row)]):
+        raise file.error(file.rows[-1], f"expected {_EXPECTED}")
+    # A title such as "Ratings of 2024" has a number too, but is not laid out as the table is.
+    usual = Counter(map(_layout, rated)).most_common(1)[0][0]
+    first = next(row for row in rated if _layout(row) == usual or _is_plain_pair(row, usual[0]))
+    start = file.rows.index(first)
+    heading, body = file.rows[:start], file.rows[start:]
+    if heading and not file.header and len(heading[-1].fields) >= len(first.fields):
+        file.header = heading[-1].fields
+    if not columns:
+        _refuse_split_decimals(file, body)
+    places = file.find_columns(rated[rated.index(first) :], lambda rows: _by_content(rows, file.header))
+    pairs = [_pair(row, *places) for row in body]
+    items = [(case.stored(a), case.stored(b), rating) for a, b, rating in filter(None, pairs)]
+    file.skip_heading(heading)
+    file.skip_unreadable(
+        [row for row, pair in zip(body, pairs, strict=True) if not pair], len(items), _EXPECTED
+    )
+    return WordPairs(name, items, file.summary(len(items), "pair"), case)
+
+
+def _has_rating(row: Row) -> bool:
+    return len(row.fields) >= 3 and any(as_number(field) is not None for field in row.fields)
+
+
+def _layout(row: Row) -> tuple[str, int]:
+    return row.separator, len(row.fields)
+
+
+def _is_plain_pair(row: Row, usual_separator: str) -> bool:
+    """Return whether a row is a pair in an unusual layout. Spaces are seen among lines with tabs, but not in CSV."""
+    is_spaced_pair = (
+        len(row.fields) == 3 and as_number(row.fields[2]) is not None and usual_separator in "\t "
+    )
+    return is_spaced_pair or (row.separator == usual_separator != " ")
+
+
+def _by_content(rows: Sequence[Sequence[str]], header: Sequence[str]) -> list[int] | None:
+    """Return the columns of the two words and of the rating, if no others could be meant."""
+    width = len(rows[0])
+    has_index = width > 3 and bool(header) and bool(_INDEX.fullmatch(header[0]))
+    columns = range(has_index, width)
+    numbers = {at: [n for row in rows if (n := as_number(row[at])) is not None] for at in columns}
+    numeric = [at for at in columns if 2 * len(numbers[at]) > len(rows)]
+    textual = [at for at in columns if at not in numeric]
+    if len(textual) < 2 and len(columns) == 3:  # ids may be numbers
+        return list(columns)
+    first, second, titled = _COLUMNS.matches(header)
+    words = [first[0], second[0]] if first and second else textual
+    if len(words) < 2:
+        return [*columns[:2], *titled] if len(titled) == 1 and titled[0] in columns[2:] else None
+    ratings = [at for at in numeric if at > words[1]] or [at for at in numeric if at < words[0]]
+    ratings = [at for at in titled if at in numeric] or [
+        at for at in ratings if not re.fullmatch(_SPREAD, "".join(header[at : at + 1]), re.IGNORECASE)
+    ]
+    if not ratings or not all(_is_mean_beside(numbers[ratings[0]], numbers[at]) for at in ratings[1:]):
+        return None
+    rivals = [at for at in words[2:] if at < ratings[0] or ratings[0] < words[0]]
+    return [*words[:2], ratings[0]] if varies_most(rows, words[:2], rivals) else None
+
+
+def _is_mean_beside(ratings: Sequence[float], others: Sequence[float]) -> bool:
+    """Return whether the ratings are means. Published sets follow those with a spread, or with each rater's number."""
+    is_mean = 2 * sum(not rating.is_integer() for rating in ratings) > len(ratings)
+    return is_mean and (all(map(float.is_integer, others)) or 2 * max(others) < max(ratings))
+
+
+def _refuse_split_decimals(file: SetFile, rows: Sequence[Row]) -> None:
+    """Refuse a row such as `a,b,7,35`, where the rating may be 7 or 7.35."""
+    if len(file.header) > 3 or not all(re.fullmatch(r"-?\d*", "".join(row.fields[2:3])) for row in rows):
+        return
+    for row in rows:
+        if row.separator == "," and len(row.fields) == 4 and row.fields[3].isdecimal():
+            advice = f"use decimal points, semicolons or quotes, or else choose with {file.columns.flag}"
+            raise file.error(row, "cannot tell a decimal comma from a separator", advice)
+
+
+def _pair(row: Row, first: int, second: int, rating: int) -> tuple[str, str, float] | None:
+    fields = row.fields
+    if len(fields) <= max(first, second, rating) or not (fields[first] and fields[second]):
+        return None
+    number = as_number(fields[rating])
+    return None if number is None else (fields[first], fields[second], number)

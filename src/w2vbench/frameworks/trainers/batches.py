@@ -20,7 +20,7 @@ _BLOCK_EXAMPLES = 1 << 16
 
 
 class Examples(NamedTuple):
-    """Each predicts `word` from its `inputs`: its whole window, or in a pair, one word of that."""
+    """Examples that each predict `word` from its `inputs`: its whole window, or in a pair, one word of that."""
 
     inputs: Ids  # padded with ABSENT
     word: Ids
@@ -37,7 +37,7 @@ class Block(NamedTuple):
 
 
 def blocks(job: Namespace, vocabulary: Vocabulary, in_pairs: bool) -> Iterator[Block]:
-    """All blocks have one shape, so that a compiler runs once. A second worker builds them ahead."""
+    """Yield blocks of one shape, so that a compiler runs once. A second worker builds them ahead."""
     stream = _blocks(job, vocabulary, in_pairs)
     if job.workers == 1:
         yield from stream
@@ -66,7 +66,7 @@ def _blocks(job: Namespace, vocabulary: Vocabulary, in_pairs: bool) -> Iterator[
 def _negatives(
     job: Namespace, vocabulary: Vocabulary, steps: int, random: np.random.Generator
 ) -> Iterator[Ids]:
-    """Stretches of a shuffled table, from random places, which costs far less than a draw for each id."""
+    """Yield negative samples as random stretches of a shuffled table, which costs far less than a draw for each."""
     shape = steps, job.batch_size, job.negative
     wanted = math.prod(shape)
     noise = random.permutation(vocabulary.noise_table(job.ns_exponent)) if wanted else np.zeros(1, np.int32)
@@ -77,7 +77,7 @@ def _negatives(
 
 
 def _chunks_as_ids(job: Namespace, vocabulary: Vocabulary) -> Iterator[Ids]:
-    """Those of every epoch. Looking words up stops all other threads, so later epochs read the ids from disk."""
+    """Yield the ids of every epoch. Looking words up stops all other threads, so later epochs read them from disk."""
     id_of = {word: rank for rank, word in enumerate(vocabulary.words)} | {_LINE_END_TOKEN: _LINE_END}
     with TemporaryFile(dir=Path(job.output).parent) as kept:
         chunks = 0

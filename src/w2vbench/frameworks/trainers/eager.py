@@ -30,7 +30,7 @@ class Step(NamedTuple, Generic[Tensor]):
 
 
 class EagerModel(ABC, Generic[Tensor]):
-    """Steps run on two threads without a lock, as in the C tool.
+    """A model whose steps run on two threads without a lock, as in the C tool.
 
     More would queue for the interpreter, and see staler weights. Further workers go to the library's own threads.
     """
@@ -50,19 +50,19 @@ class EagerModel(ABC, Generic[Tensor]):
 
     @abstractmethod
     def limit_threads(self, count: int) -> None:
-        """Those that the library may use for one operation."""
+        """Set the number of threads that the library may use for one operation."""
 
     @abstractmethod
     def by_step(self, array: NDArray[Any]) -> Iterable[Tensor]:
-        """On the device, and split along its first axis."""
+        """Move an array to the device, and split it along its first axis."""
 
     @abstractmethod
     def predict_from_mean(self, step: Step[Tensor]) -> None:
-        """For CBOW, and for pairs."""
+        """Take one step of CBOW, or of skip-gram on pairs."""
 
     @abstractmethod
     def predict_from_each(self, step: Step[Tensor]) -> None:
-        """For skip-gram on whole windows."""
+        """Take one step of skip-gram on whole windows."""
 
     @abstractmethod
     def fetch(self) -> tuple[Floats, bool]: ...
@@ -100,9 +100,7 @@ class EagerModel(ABC, Generic[Tensor]):
         inputs, targets = np.maximum(block.inputs, 0, dtype=np.int64), targets.astype(np.int64)
         input_weights, target_weights = present, np.ones_like(signs)
         if self._damping:
-            input_weights, target_weights = (
-                present * self._damping.words[inputs],
-                self._damping.nodes[targets],
-            )
+            input_weights = present * self._damping.words[inputs]
+            target_weights = self._damping.nodes[targets]
         signed_rates = block.rate[..., None] * signs
         return Step(inputs, shares, input_weights, targets, -signs, signed_rates, target_weights)

@@ -11,7 +11,7 @@ from .vocabulary import Floats, Vocabulary
 
 
 class Model(Protocol):
-    """Plain SGD by hand. Gradients are summed over a batch: a mean would divide the rate by the batch size.
+    """A model that trains by plain SGD. Gradients are summed: a mean would divide the rate by the batch size.
 
     As in the C tool, each word of a CBOW window gets the whole correction, not its share of it.
     """
@@ -21,7 +21,7 @@ class Model(Protocol):
     def train(self, block: Block) -> None: ...
 
     def result(self) -> tuple[Floats, bool]:
-        """The vectors, once the device has finished, and whether they were on a GPU."""
+        """Return the vectors, once the device has finished, and whether they were on a GPU."""
 
 
 def run(set_up: Callable[[Namespace], None], new_model: Callable[[Namespace, Vocabulary], Model]) -> None:

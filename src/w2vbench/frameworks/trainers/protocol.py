@@ -30,7 +30,7 @@ def show_progress(share: float) -> None:
 
 
 def save_vectors(words: Sequence[bytes], rows: Iterable[Sequence[float]], size: int, output: Path) -> None:
-    """In the C tool's text format."""
+    """Write vectors in the C tool's text format."""
     row_format = b"%s" + b" %.6f" * size + b"\n"
     with output.open("wb") as file:
         file.write(b"%d %d\n" % (len(words), size))

@@ -56,7 +56,7 @@ def _dot_copies(matrix: torch.Tensor, rows: torch.Tensor, vectors: torch.Tensor)
 
 
 def _dot_in_place(matrix: torch.Tensor, rows: torch.Tensor, vectors: torch.Tensor) -> torch.Tensor:
-    """The gradient of a bag's weights is these same products, and its kernel copies no row."""
+    """Multiply through the kernel for the gradient of a bag's weights: the same products, with no row copied."""
     examples = _examples_of(rows.shape, rows.device)
     starts = torch.arange(0, rows.numel(), rows.shape[1], device=rows.device)
     products: torch.Tensor = torch.ops.aten._embedding_bag_per_sample_weights_backward(

@@ -48,7 +48,7 @@ class Model:
         self._vectors.scatter_add(tf.IndexedSlices(present[:, :, None] * correction[:, None], inputs))
 
     def _targets(self, word: tf.Tensor, negatives: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        """The output rows of each example, with +1 to pull towards one, −1 to push away and 0 to leave it."""
+        """Return each example's output rows, with +1 to pull towards one, −1 to push away and 0 to leave it."""
         if not self._negative:
             return tf.gather(self._nodes, word), tf.cast(tf.gather(self._turns, word), tf.float32)
         word = word[:, None]

@@ -16,7 +16,7 @@ _CHUNK_BYTES = 1 << 17
 
 
 def read_chunks(corpus: Path) -> Iterator[bytes]:
-    """Whole lines, a bounded amount at a time."""
+    """Yield whole lines, a bounded amount at a time."""
     with corpus.open("rb") as file:
         while chunk := file.read(_CHUNK_BYTES):
             yield chunk + file.readline()
@@ -24,7 +24,7 @@ def read_chunks(corpus: Path) -> Iterator[bytes]:
 
 @dataclass(frozen=True)
 class HuffmanPaths:
-    """For each word, the inner nodes up to the root and the turn at each. Turn 0 pads the short paths."""
+    """Each word's inner nodes up to the root, and the turn at each. Turn 0 pads the short paths."""
 
     nodes: Ids
     turns: NDArray[np.int8]  # +1 or −1
@@ -32,7 +32,7 @@ class HuffmanPaths:
 
 @dataclass(frozen=True)
 class Vocabulary:
-    """A word's id is its rank."""
+    """The words and their counts. A word's id is its rank."""
 
     words: list[bytes]
     counts: NDArray[np.int64]
@@ -46,14 +46,14 @@ class Vocabulary:
         return cls(list(kept), np.fromiter(kept.values(), np.int64))
 
     def keep_chances(self, sample: float) -> Floats:
-        """The chance of each word to survive subsampling; over 1 for rare words."""
+        """Return the chance of each word to survive subsampling; over 1 for rare words."""
         if not sample:
             return np.ones(len(self.words), np.float32)
         ratio = sample * self.counts.sum() / self.counts
         return np.asarray(np.sqrt(ratio) + ratio, np.float32)
 
     def noise_table(self, exponent: float = 0.75) -> Ids:
-        """Ids in proportion to count^exponent, so that a uniform draw from it is a negative sample."""
+        """Return ids in proportion to count^exponent, so that a uniform draw from them is a negative sample."""
         size = min(max(100 * len(self.words), 1_000_000), 100_000_000)
         weights = np.cumsum(self.counts ** float(exponent))
         ends = np.round(weights / weights[-1] * size).astype(np.int64)
