@@ -1,1 +1,1 @@
-pytest_plugins = ["w2vbench.plugin.hooks", "fixtures.corpora", "fixtures.evaluation", "fixtures.training"]
+pytest_plugins = ["w2vbench.plugin.suite", "fixtures.corpora", "fixtures.evaluation", "fixtures.training"]

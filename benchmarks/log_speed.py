@@ -22,7 +22,7 @@ from w2vbench.quality.vectors import Vectors
 PREPARE = """
 import ast, sys, w2vbench
 bench = w2vbench.Bench(progress=False, **ast.literal_eval(sys.argv[1]))
-bench.materials.scorer(bench.plan.entries[0])
+bench.plan.tasks()[0].scorer
 """
 MOST_MIB = 1024
 

@@ -7,10 +7,10 @@ from w2vbench.plugin.suite import current_suite
 
 
 def pytest_generate_tests(metafunc):
-    plain.parametrize(metafunc, current_suite(metafunc.config).scaling_entries)
+    plain.parametrize(metafunc, current_suite(metafunc.config).scaling_tasks)
 
 
 @pytest.mark.scaling
-def test_scaling(benchmark, train, entry, corpus, thresholds):
+def test_scaling(benchmark, train, task, corpus, thresholds):
     """Each point of a curve is measured and checked as any other training is."""
-    plain.test_training(benchmark, train, entry, corpus, thresholds)
+    plain.test_training(benchmark, train, task, corpus, thresholds)

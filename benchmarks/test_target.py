@@ -8,11 +8,11 @@ from w2vbench.plugin.suite import current_suite
 
 def pytest_generate_tests(metafunc):
     plan = current_suite(metafunc.config).plan
-    plain.parametrize(metafunc, plain.framework_by_setting(plan) if plan.target else [])
+    plain.parametrize(metafunc, plan.tasks() if plan.target else [])
 
 
-def test_target(search, entry):
-    result = search(entry.framework, entry.setting)
+def test_target(search, task):
+    result = search(task)
 
     if not result.is_sound:  # "not reached" is a result, not a failure
         pytest.fail(result.explanation, pytrace=False)

@@ -1,81 +1,78 @@
 """Print the tables of docs/results.md from saved runs: `python scripts/published_tables.py docs/runs`."""
 
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from w2vbench.messages import counted
-from w2vbench.ranking.contestant import Contestant
-from w2vbench.ranking.leads import Standing
-from w2vbench.ranking.standings import Ranking
-from w2vbench.report import wording
 from w2vbench.report.console import warn
-from w2vbench.report.loading import load_rows
-from w2vbench.report.overview import Board, Overview, Search, record_of
-from w2vbench.report.rows import Row
-from w2vbench.report.scaling import Point, by_workers
-from w2vbench.store.record import MEMORY, TIME
+from w2vbench.report.overview import Board, Overview
+from w2vbench.report.table import Cell, Column, Table, markdown_table
+from w2vbench.report.tables import SpeedUp, by_workers, leaderboard, speed_ups, time_to_quality
+from w2vbench.stats.comparison import Standing
+from w2vbench.store.loading import load_records
+from w2vbench.store.record import Record
 
-Line = Mapping[str, str]
+_SECONDS = "{:.1f}"
 
 
-def tables(overview: Overview) -> Iterator[tuple[str, list[Line]]]:
+def tables(overview: Overview) -> Iterator[Table]:
     for board in overview.boards:
-        curves = by_workers(board)
-        yield board.title, list(map(_speed_up, curves)) if curves else list(_leaderboard(board))
+        if speed_ups(board):
+            yield _speed_ups(board)
+        elif score := board.ranking.main_score:
+            table = leaderboard(board)
+            quality = table.catalogue[score.name], _verdict(table, score.name, "against the best")
+            yield Table(board.title, table.items, [*_costs(table), *quality])
     for search in overview.searches:
-        yield search.ranking.title, list(_time_to_quality(search))
+        table = time_to_quality(search)
+        reached_with = (table.catalogue[key] for key in ("epochs", *search.target))
+        yield Table(search.title, search.ranking.records, [*_costs(table), *reached_with])
 
 
-def _leaderboard(board: Board) -> Iterator[Line]:
-    ranking, score = board.ranking, board.ranking.main_score
-    assert score
-    for row in board.by_speed:
-        one = board.contestants[row]
-        quality = {score: f"{ranking.figure(one, score):.3f}", "against the best": _gap(ranking, one, score)}
-        yield {**_costs(ranking, row, one), **quality}
+def _costs(table: Table) -> list[Column[Record]]:
+    return [
+        table.columns[0],
+        replace(table.catalogue["time"], title="time s", format=_SECONDS),
+        _verdict(table, "time", "against the fastest"),
+        replace(table.catalogue["training"], format=_SECONDS),
+        table.catalogue["memory"],
+    ]
 
 
-def _time_to_quality(search: Search) -> Iterator[Line]:
-    for row, one in search.contestants.items():
-        scores = {name: f"{row.median(name):.3f}" for name in search.target}
-        yield {**_costs(search.ranking, row, one), "epochs": str(record_of(row).settings.epochs), **scores}
+def _verdict(table: Table, key: str, title: str) -> Column[Record]:
+    """Return a column with the gap to the leader, its interval and its verdict."""
+
+    def cell(record: Record) -> Cell:
+        gap, mark = table.catalogue[f"{key}_gap"].cell(record), table.catalogue[key].cell(record).mark
+        if not gap.interval:
+            return Cell("leads", style="bold")
+        return Cell(f"{gap.text} ({gap.interval}), {'behind' if mark is Standing.AHEAD else mark}")
+
+    return Column(title, cell)
 
 
-def _speed_up(curve: Sequence[Point]) -> Line:
-    most = curve[-1]
-    assert most.interval
-    return {
-        "framework": most.row.framework,
-        **{f"training s, {counted(one.workers, 'worker')}": f"{one.seconds:.1f}" for one in curve},
-        "speed-up": "{:.2f}× ({:.2f}–{:.2f}), {}".format(most.speed_up, *most.interval, most.verdict),
-    }
+def _speed_ups(board: Board) -> Table:
+    """Return the table by workers, with one row for each framework."""
+    curves, factor = speed_ups(board), by_workers(board).catalogue["speed_up"]
 
+    def training(at: int) -> Column[Sequence[SpeedUp]]:
+        title = f"training s, {counted(curves[0][at].workers, 'worker')}"
+        return Column(title, lambda curve: curve[at].seconds, _SECONDS)
 
-def _costs(ranking: Ranking, row: Row, one: Contestant) -> Line:
-    return {
-        "framework": one.name,
-        "time s": f"{row.seconds:.1f}",
-        "against the fastest": _gap(ranking, one, TIME),
-        "training s": f"{row.phase_seconds('training'):.1f}",
-        "peak MiB": f"{ranking.figure(one, MEMORY):,.0f}",
-    }
+    def with_most_workers(curve: Sequence[SpeedUp]) -> str:
+        cell = factor.cell(curve[-1])
+        return f"{cell.text} ({cell.interval}), {curve[-1].verdict}"
 
-
-def _gap(ranking: Ranking, one: Contestant, metric: str) -> str:
-    if not (lead := ranking.lead_over(one, metric)):
-        return "**leads**"
-    return (
-        f"{wording.gap_with_interval(lead)}, {'behind' if lead.verdict is Standing.AHEAD else lead.verdict}"
-    )
-
-
-def _as_markdown(lines: Sequence[Line]) -> str:
-    rule = ["--:" if cell[0].isdigit() and "(" not in cell else "---" for cell in lines[0].values()]
-    rows = [list(lines[0]), rule, *(list(line.values()) for line in lines)]
-    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+    columns = [
+        Column("framework", lambda curve: curve[0].record.framework),
+        *map(training, range(len(curves[0]))),
+        Column("speed-up", with_most_workers),
+    ]
+    return Table(board.title, curves, columns)
 
 
 if __name__ == "__main__":
-    for title, lines in tables(Overview.of_rows(load_rows(list(map(Path, sys.argv[1:])), warn))):
-        print(f"{title}\n\n{_as_markdown(lines)}\n")
+    for table in tables(Overview.of_records(load_records(list(map(Path, sys.argv[1:])), warn))):
+        print(f"{table.title}\n\n{markdown_table(table)}\n")

@@ -12,7 +12,6 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack, chdir, nullcontext
-from dataclasses import replace
 from itertools import combinations, permutations
 from pathlib import Path
 from statistics import fmean, median, stdev, variance
@@ -21,11 +20,13 @@ from gate_trials import Side, load_that_comes_and_goes
 
 from w2vbench import Bench
 from w2vbench.measure.child import take_turns
-from w2vbench.messages import silent
-from w2vbench.ranking.leads import Lead, Standing
-from w2vbench.report import scaling, wording
-from w2vbench.report.loading import load_rows
-from w2vbench.report.overview import Board, Overview, record_of
+from w2vbench.report import wording
+from w2vbench.report.overview import Board, Overview
+from w2vbench.report.tables import speed_ups
+from w2vbench.run.training import RoundId, Training
+from w2vbench.stats.comparison import Standing
+from w2vbench.stats.ranking import Lead
+from w2vbench.store.loading import load_records
 from w2vbench.store.record import TIME, Record
 
 FIVE = ["gensim", "originalc", "tensorflow", "dl4j", "spark"]
@@ -45,7 +46,7 @@ def run(folder: str, *flags: str) -> Overview:
                 *flags,
             ]
             subprocess.run(command, stdout=log, check=True)
-    return Overview.of_rows(load_rows([Path(folder)], print))
+    return Overview.of_records(load_records([Path(folder)], print))
 
 
 def log_ratios(base: Record, other: Record) -> list[float]:
@@ -68,17 +69,15 @@ def cost_of_turns() -> None:
     """Copies of a framework race each other with turns of different lengths."""
     *lengths_s, longest_s = 0.0125, 0.05, 0.4
     bench = Bench(frameworks=FIVE, settings="sg-hs", epochs=1, progress=False)
-    for entry in bench.plan.entries:
-        bench.run.get_ready([task := bench.materials.task(entry)])
-        copies = {
-            turn_s: bench.run.new_training(str(turn_s), replace(task, id=str(turn_s)))
-            for turn_s in (*lengths_s, longest_s)
-        }
+    for task in bench.plan.tasks():
+        bench.run.prepare([task])
+        copies = {turn_s: Training(bench.run, task) for turn_s in (*lengths_s, longest_s)}
         base, deadline = copies[longest_s].record, time.monotonic() + 50
         while len(base.rounds) < 3 or time.monotonic() < deadline:
+            round_id = RoundId(len(base.rounds) + 1, "", paced=False)
             with ExitStack() as stack:
                 take_turns(
-                    [stack.enter_context(one.next_round(silent, turn_s)) for turn_s, one in copies.items()]
+                    [stack.enter_context(one.next_round(round_id, turn_s)) for turn_s, one in copies.items()]
                 )
         costs = (
             f"{1000 * one:g} ms {mean_and_error(log_ratios(base, copies[one].record))}" for one in lengths_s
@@ -104,7 +103,7 @@ def repeats() -> None:
 
 def _spreads(runs: Sequence[Board], first_round: int) -> None:
     """Standard deviations of each ratio. The runs with an even number were idle."""
-    records = [{row.framework: record_of(row) for row in board.rows} for board in runs]
+    records = [{record.framework: record for record in board.records} for board in runs]
     for base, other in combinations(FIVE, 2):
         logs = [log_ratios(one[base], one[other])[first_round:] for one in records]
         idle, loaded = (math.sqrt(fmean(map(variance, logs[start::2]))) for start in (0, 1))
@@ -125,9 +124,11 @@ def _opposites(runs: Sequence[Board]) -> None:
     ahead, counts = set(), Counter[str]()
     for ranking in (board.ranking for board in runs):
         counts.update(f"{lead.metric} {lead.verdict}" for lead in ranking.verdicts)
-        for metric in TIME, "memory", str(ranking.main_score):
-            leads = (ranking.compare(*pair, metric) for pair in permutations(ranking.contestants, 2))
-            ahead |= {(metric, lead.leader, lead.other) for lead in leads if lead.verdict is Standing.AHEAD}
+        for metric in map(ranking.metric, ranking.deciding_metrics):
+            leads = (ranking.lead(*pair, metric) for pair in permutations(ranking.records, 2))
+            ahead |= {
+                (lead.metric, lead.leader, lead.other) for lead in leads if lead.verdict is Standing.AHEAD
+            }
     print(
         f"  opposite verdicts: {[one for one in ahead if (one[0], one[2], one[1]) in ahead]}; {dict(counts)}"
     )
@@ -154,7 +155,7 @@ def calibration() -> None:
             level=equal == {Standing.LEVEL},
             placed=is_placed and leads["more10"].change < leads["more25"].change,
         )
-        rounds = [len(row.samples[TIME]) for row in board.rows]
+        rounds = [len(record.rounds) for record in board.records]
         print(
             f"  {number}: rounds {rounds},",
             *(f"{name} {one.change:+.1%} {one.verdict}" for name, one in leads.items()),
@@ -166,15 +167,15 @@ def quality() -> None:
     """Other seeds of gensim, and a fifth of its epochs."""
     flags = ("--frameworks", "gensim", "--settings", "sg-ns", "--rounds", "3")
     (fifth,) = run("fifth", *flags, "--epochs", "10", "2").boards
-    show(fifth.ranking.leads(str(fifth.ranking.main_score)))
+    show(fifth.ranking.leads(fifth.ranking.main_score.name))
     (other,) = run("seeds", *flags, "--seed", "101", "--platform", "other seeds").boards
-    both = Board([*(row for row in fifth.rows if row.settings["epochs"] == 10), *other.rows])
-    show(both.ranking.leads(*both.scores, str(both.ranking.main_score)))
+    both = Board([*(one for one in fifth.records if one.settings.epochs == 10), *other.records])
+    show(both.ranking.leads(*both.scores, both.ranking.main_score.name))
 
 
 def decides() -> None:
     verdicts = [
-        lead for ranking in run("default", "--time-budget", "1800").rankings for lead in ranking.verdicts
+        lead for board in run("default", "--time-budget", "1800").boards for lead in board.ranking.verdicts
     ]
     show(verdicts)
     print(dict(Counter(str(lead.verdict) for lead in verdicts)))
@@ -195,8 +196,8 @@ def speed_up() -> None:
     )
     for number in range(3):
         (board,) = run(f"workers{number}", *flags, "--rounds", "5").boards
-        for _, point in scaling.by_workers(board):
-            print(f"  {point.row.framework}: {point.speed_up:.2f}× {point.interval} {point.verdict}")
+        for _, point in speed_ups(board):
+            print(f"  {point.record.framework}: {point.speed_up:.2f}× {point.interval} {point.verdict}")
 
 
 TRIALS = {

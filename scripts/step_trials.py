@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from w2vbench.gate.steps import Step, find_steps
+from w2vbench.stats.metric import Metric
+from w2vbench.stats.steps import Step, find_steps
 
 HISTORIES, RUNS, NOISE, STEP, LIMIT = 2_000, 100, 0.08, 1.15, 0.05
 
@@ -18,7 +19,7 @@ def history(seed: int, at: int = RUNS, outlier: bool = False) -> np.ndarray:
 
 
 def steps_in(times: np.ndarray) -> list[Step]:
-    return find_steps("time", times.tolist(), LIMIT)
+    return find_steps(Metric("time", LIMIT), times.tolist())
 
 
 def best_possible_place(times: np.ndarray, places: range) -> int:
@@ -50,4 +51,6 @@ if __name__ == "__main__":
     try_steps(range(91, 99))
     for outlier in False, True:
         false = sum(bool(steps_in(history(seed, outlier=outlier))) for seed in range(HISTORIES))
-        print(f"no step{', one run of three times the time' * outlier}: {false / HISTORIES:.1%} show one")
+        print(
+            f"no step{', one run of three times the time' if outlier else ''}: {false / HISTORIES:.1%} show one"
+        )

@@ -18,10 +18,21 @@ settings.load_profile("seeded")
 
 # Without the optimising compiler and the checking of classes, a JVM's short training takes far less CPU time.
 _BRIEF_JVM = "-XX:TieredStopAtLevel=1 -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote -XX:-PrintWarnings"
-_BRIEF_JVM += " -XX:+UseTransparentHugePages" * (sys.platform == "linux")
+_BRIEF_JVM += " -XX:+UseTransparentHugePages" if sys.platform == "linux" else ""
+
+
+# Started last, one of these would keep a worker busy long after the others have finished.
+_LONGEST_FILES = ("test_conformance.py", "test_spark.py", "test_wheel.py", "test_sides.py")
+
+
+def pytest_collection_modifyitems(items):
+    """Put the longest files first, and those without a slow test last."""
+    slow = {item.path for item in items if item.get_closest_marker("slow")}
+    items.sort(key=lambda item: (item.path.name not in _LONGEST_FILES, item.path not in slow))
 
 
 def pytest_configure(config):
+    config.option.loadscopereorder = False  # xdist would start with the files that have the most tests
     config.addinivalue_line(
         "markers", "slow: left out of `make test-quick`, as all that need a JVM or TensorFlow are"
     )

@@ -4,43 +4,39 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from w2vbench.library.bench import Bench
-    from w2vbench.library.evaluating import evaluate
-    from w2vbench.library.outcomes import Findings, Leaderboard, Result, Scores
-    from w2vbench.messages import InputError
-    from w2vbench.report.bisected import Bisected
-    from w2vbench.report.profiles import Profiles
-    from w2vbench.report.tuned import Tuned
+    from w2vbench.bench import Bench as Bench
+    from w2vbench.commands.ab import Findings as Findings
+    from w2vbench.commands.bisect import Bisected as Bisected
+    from w2vbench.commands.evaluate import Scores as Scores
+    from w2vbench.commands.evaluate import evaluate as evaluate
+    from w2vbench.commands.leaderboard import Leaderboard as Leaderboard
+    from w2vbench.commands.profile import Profiles as Profiles
+    from w2vbench.commands.train import Result as Result
+    from w2vbench.commands.tune import Tuned as Tuned
+    from w2vbench.messages import InputError as InputError
 
 __version__ = "0.1.0"
-__all__ = [
-    "Bench",
-    "Bisected",
-    "Findings",
-    "InputError",
-    "Leaderboard",
-    "Profiles",
-    "Result",
-    "Scores",
-    "Tuned",
-    "evaluate",
-]
 
 _MODULES = {
-    "Bench": "library.bench",
-    "Bisected": "report.bisected",
-    "evaluate": "library.evaluating",
+    "Bench": "bench",
+    "Bisected": "commands.bisect",
+    "Findings": "commands.ab",
     "InputError": "messages",
-    "Profiles": "report.profiles",
-    "Tuned": "report.tuned",
+    "Leaderboard": "commands.leaderboard",
+    "Profiles": "commands.profile",
+    "Result": "commands.train",
+    "Scores": "commands.evaluate",
+    "Tuned": "commands.tune",
+    "evaluate": "commands.evaluate",
 }
+__all__ = list(_MODULES)
 
 
 def __getattr__(name: str) -> object:
-    """Each name is imported on first use, so that `import w2vbench` stays instant."""
-    if name not in __all__:
+    """Import each name on first use, so that `import w2vbench` stays instant."""
+    if name not in _MODULES:
         raise AttributeError(f"module 'w2vbench' has no attribute {name!r}")
-    return getattr(import_module(f"w2vbench.{_MODULES.get(name, 'library.outcomes')}"), name)
+    return getattr(import_module(f"w2vbench.{_MODULES[name]}"), name)
 
 
 def __dir__() -> list[str]:

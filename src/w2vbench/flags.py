@@ -3,10 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple, get_origin
 
-from pydantic import BaseModel
-from pydantic.fields import FieldInfo
-
-from w2vbench import options
+from w2vbench.options import Options, Split, Topic, names_under
 from w2vbench.settings import Settings
 
 
@@ -17,53 +14,26 @@ class Flag(NamedTuple):
     keywords: Mapping[str, Any] = {}  # for argparse
 
 
-def flags_of(group: type[BaseModel]) -> list[Flag]:
-    return [_flag(name, field) for name, field in group.model_fields.items()]
-
-
-def _flag(name: str, field: FieldInfo) -> Flag:
-    flag = Flag(name.replace("_", "-"), field.title, str(field.description).replace("%", "%%"))
+def flag_of(name: str, help_text: str | None = None) -> Flag:
+    """Make the flag of an option or a setting, with its own help or with another."""
+    field = Settings.model_fields.get(name) or Options.model_fields[name]
+    flag = Flag(name.replace("_", "-"), field.title, help_text or str(field.description).replace("%", "%%"))
     if name in Settings.model_fields:
         return flag._replace(name=name, keywords={"nargs": "+"})  # a sweep
     if name == "add_framework":  # one at a time, so that a test path may follow
         return flag._replace(keywords={"action": "append"})
-    if field.annotation == list[options.Split]:
+    if field.annotation == list[Split]:
         return flag._replace(keywords={"nargs": 2, "action": "append"})
     if get_origin(field.annotation) is list:
         return flag._replace(keywords={"nargs": "+", "action": "extend"})
-    return flag._replace(help=f"{flag.help} (default: {field.default})") if field.default else flag
+    # A run has no budget unless it is given one, and each other command says what its own is for.
+    if field.default and not help_text and name != "time_budget":
+        return flag._replace(help=f"{flag.help} (default: {field.default})")
+    return flag
 
 
-(ENCODING,), (LIMIT,) = flags_of(options.EncodingOptions), flags_of(options.LimitOptions)
-(FAIL_ON_INCONCLUSIVE,) = flags_of(options.StrictOptions)
-(KEEP_CASE,) = flags_of(options.CaseOptions)
-PRICE = _flag("price_per_hour", options.OutputOptions.model_fields["price_per_hour"])
-READING_FLAGS = flags_of(options.ReadingOptions)
-SET_FLAGS = [flag for flag in flags_of(options.ScoringOptions) if flag not in READING_FLAGS]
-_LOG_FLAGS = flags_of(options.LogOptions)
-
-# By their titles in --help. `w2vbench ab` shares those of a run, and the others are for the suite only.
-RUN_FLAGS = {
-    "what to run": flags_of(options.ChoiceOptions),
-    "reading your corpus": [flag for flag in READING_FLAGS if flag not in _LOG_FLAGS],
-    "a click log": _LOG_FLAGS,
-    "a graph": flags_of(options.GraphOptions),
-    "training": flags_of(Settings),
-    "measuring and checking": flags_of(options.MeasuringOptions),
-    "more scores": SET_FLAGS,
-    "output": flags_of(options.OutputOptions),
-    "for one framework": flags_of(options.FrameworkOptions),
-}
-_RACE_FLAGS = [
-    flag._replace(help=flag.help.partition(" (default")[0])  # only `ab` has a budget by default
-    for flag in flags_of(options.PairOptions)
-    if flag != LIMIT
-]
-SUITE_FLAGS = {
-    "racing": _RACE_FLAGS,
-    "time to quality": flags_of(options.TargetOptions),
-    "verdicts and earlier runs": flags_of(options.HistoryOptions),
-}
+def flags_under(*topics: Topic) -> list[Flag]:
+    return list(map(flag_of, names_under(*topics)))
 
 
 def add_flags(flags: Iterable[Flag], add_argument: Callable[..., object]) -> None:

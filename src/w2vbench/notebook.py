@@ -10,29 +10,29 @@ from pathlib import Path
 import pandas as pd
 from plotly.graph_objects import Figure
 
-from w2vbench.report.exports import fields_with_verdicts
-from w2vbench.report.html.drawing import Chart, text
-from w2vbench.report.html.page import sections
-from w2vbench.report.loading import load_rows
+from w2vbench.report.drawing import Chart, text
+from w2vbench.report.exports import flat_records
 from w2vbench.report.overview import Overview
-from w2vbench.report.rows import Row
+from w2vbench.report.page import sections
+from w2vbench.store.loading import load_records
 
 __all__ = ["charts", "load_runs"]
 
 
 def load_runs(*paths: str | Path) -> pd.DataFrame:
-    """One row for each training of each run, with the columns of the CSV export."""
-    runs = pd.DataFrame(fields_with_verdicts(Overview.of_rows(_rows(paths))))
+    """Return one row for each training of each run, with the columns of the CSV export."""
+    runs = pd.DataFrame(flat_records(_overview(paths)))
     return runs.assign(started=pd.to_datetime(runs["started"], utc=True))
 
 
 def charts(*paths: str | Path) -> dict[str, list[Figure]]:
-    """The report's charts, by the title of their section."""
-    return {one.title: list(map(_figure, one.charts)) for one in sections(Overview.of_rows(_rows(paths)))}
+    """Return the report's charts, by the title of their section."""
+    return {one.title: list(map(_figure, one.charts)) for one in sections(_overview(paths))}
 
 
-def _rows(paths: tuple[str | Path, ...]) -> list[Row]:
-    return load_rows([Path(path).expanduser() for path in paths or ["persistent"]], warnings.warn)
+def _overview(paths: tuple[str | Path, ...]) -> Overview:
+    named = [Path(path).expanduser() for path in paths or ["persistent"]]
+    return Overview.of_records(load_records(named, warnings.warn))
 
 
 def _figure(chart: Chart) -> Figure:

@@ -1,48 +1,61 @@
-"""From a run's flags to what it will train. Everything is checked here, before anything trains."""
+"""From options to tasks: what will be trained, on which text, and how it is scored. All is checked beforehand."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
+from typing import Any, Self
 
-from w2vbench.corpus.prepared import PreparedCorpus
+from w2vbench.corpus.prepared import PreparedCorpus, first_part, prepare
 from w2vbench.corpus.reading import Reading
-from w2vbench.corpus.sources import CorpusSource, built_in_corpus, users_corpus, users_graph
-from w2vbench.files.finding import require_apart
+from w2vbench.corpus.sources import CorpusSource, SourceFiles, built_in_corpus, users_corpus, users_graph
+from w2vbench.files.columns import chosen_columns
+from w2vbench.files.finding import require_apart, suite_folder, unpacked_name
 from w2vbench.files.writing import slug
-from w2vbench.frameworks.contract import Framework
+from w2vbench.frameworks.contract import AdapterOptions, Framework, Job
 from w2vbench.frameworks.registry import choose_frameworks, why_unavailable
-from w2vbench.machine import usable_cores
-from w2vbench.messages import InputError
-from w2vbench.options import MOST_EPOCHS, RunOptions, given_flags, read_options
-from w2vbench.quality.scorer import Scorer, SettingThresholds, parse_minimums, read_thresholds
-from w2vbench.runner.training import Task
+from w2vbench.machine import usable_cores, usable_memory_bytes
+from w2vbench.messages import InputError, Progress, silent, unknown_name
+from w2vbench.options import OF_THE_DATA, SOURCES, Options, given
+from w2vbench.quality.evaluation import Evaluation
+from w2vbench.quality.links import Links
+from w2vbench.quality.next_item import NDCG, NextItems
+from w2vbench.quality.scorer import HELDOUT_FLOOR, Scorer, parse_minimums, read_thresholds
 from w2vbench.settings import NamedSetting, Settings, choose_settings
+from w2vbench.store.run_folder import OutputFolder
 
-Test = str  # the name of a function that trains
-_CORPUS_SHARES = (0.25, 0.5)
+_CORPUS_SHARES = (0.25, 0.5)  # in the scaling suite
 
 
 @dataclass(frozen=True)
-class Entry:
-    """One framework under one setting."""
+class Task:
+    """One framework under one setting. Its corpus and scorer are made when they are first asked for."""
 
+    plan: "Plan" = field(repr=False)
     framework: Framework
     setting: NamedSetting
-    corpus_name: str
-    test: Test = ""  # under pytest
+    first_seed: int
+    timeout_s: float | None
     corpus_share: float = 1
+    given_corpus: PreparedCorpus | None = None  # in place of the plan's
+    given_thresholds: Mapping[str, float] | None = None
+    half: int | None = None  # it is scored on only this half of the questions
 
     @property
     def id(self) -> str:
         part = f"-first{self.corpus_share * 100:g}pct" if self.corpus_share < 1 else ""
-        return f"{self.framework.name}-{self.setting.label}-{slug(self.corpus_name)}{part}"
+        return f"{self.framework.name}-{self.setting.label}-{slug(self.plan.source.name)}{part}"
 
     @property
-    def name(self) -> str:
-        """In saved runs."""
-        return f"{self.test}[{self.id}]" if self.test else self.id
+    def title(self) -> str:
+        """What findings call it."""
+        return f"{self.framework.name}-{self.setting.label}-{self.plan.source.name}"
 
-    def changed(self, **settings: object) -> "Entry":
+    def changed(self, **settings: object) -> Self:
         return replace(self, setting=self.setting.changed(**settings))
+
+    def with_corpus(self, corpus: PreparedCorpus) -> Self:
+        return replace(self, given_corpus=corpus, corpus_share=corpus.share)
 
     @property
     def skip_reason(self) -> str | None:
@@ -57,100 +70,232 @@ class Entry:
             f"{name} has only {', '.join(objectives)}; include it with --settings {objectives[0]}, or {flags}"
         )
 
-
-@dataclass(frozen=True)
-class Plan:
-    options: RunOptions
-    corpus: CorpusSource
-    settings: list[NamedSetting]
-    entries: list[Entry]
-    minimums: dict[str, float]
-    target: dict[str, float]
-    epochs_are_given: bool
-    thresholds_by_setting: dict[str, SettingThresholds]
+    @property
+    def corpus(self) -> PreparedCorpus:
+        return self.given_corpus or self.plan.data.corpus(self.corpus_share)
 
     @property
-    def frameworks(self) -> list[Framework]:
-        return list(dict.fromkeys(entry.framework for entry in self.entries))
+    def scorer(self) -> Scorer:
+        return self.plan.data.scorer(self.corpus, self.setting.values.min_count, self.half)
 
-    def task(
-        self, entry: Entry, corpus: PreparedCorpus, scorer: Scorer, thresholds: dict[str, float]
-    ) -> Task:
-        seed, timeout_s = self.options.seed, self.options.train_timeout
-        return Task(
-            entry.id, entry.framework, entry.setting, corpus, scorer, thresholds, seed, timeout_s, self.target
+    @property
+    def thresholds(self) -> dict[str, float]:
+        """The lowest scores that pass: the user's own over the named setting's, and those over the floor."""
+        plan, applicable = self.plan, self.scorer.applicable
+        if self.given_thresholds is not None:
+            wanted = self.given_thresholds
+        elif self.corpus_share < 1:  # less text is expected to teach less
+            wanted = {"heldout": min(plan.minimums.get("heldout", HELDOUT_FLOOR), HELDOUT_FLOOR)}
+        else:
+            wanted = {"heldout": HELDOUT_FLOOR} | plan.named_thresholds(self) | plan.minimums
+        return {name: minimum for name, minimum in wanted.items() if applicable.get(name)}
+
+    def job(self, round_number: int = 1) -> Job:
+        """Describe one round to the framework's adapter."""
+        summary = self.corpus.summary
+        return Job(
+            settings=self.setting.values,
+            seed=self.first_seed + round_number - 1,
+            corpus=self.corpus.path,
+            corpus_sha256=summary.sha256,
+            distinct_words=len(summary.counts),
+            vocabulary_size=len(self.scorer.vocabulary),
         )
 
-    def named_thresholds(self, entry: Entry) -> dict[str, float]:
-        known = self.thresholds_by_setting.get(entry.setting.name)
-        is_as_named = entry.setting.learns_as_named and entry.corpus_share == 1 and not self.target
-        return known.of(entry.framework.family) if known and is_as_named else {}
+    def check(self) -> None:
+        """Refuse it if it cannot be trained or judged. This reads the corpus."""
+        if reason := self.skip_reason:
+            raise nothing_to_train([reason])
+        if self.corpus_share == 1:
+            self._require_scores("--min-quality", self.plan.minimums)
+            self._require_scores("--target", dict.fromkeys(self.plan.target, 1))
+        self.framework.command(job := self.job())  # where an adapter refuses what its framework cannot hold
+        if (needed := 2 * job.matrix_bytes) > (usable := usable_memory_bytes()):  # each holds two, or more
+            raise InputError(
+                f"a model of {job.vocabulary_size:,} words × size {job.settings.size:,} needs at least "
+                f"{needed / 2**30:,.1f} GiB of memory, and this machine has {usable / 2**30:,.1f}; "
+                "lower --size, or raise --min_count"
+            )
 
-    def most_epochs(self, entry: Entry) -> int:
-        """Where the search for a target gives up."""
-        return entry.setting.values.epochs if self.epochs_are_given else MOST_EPOCHS
-
-
-def make_plan(flags: object, benchmarks_folder: Path, scaling: bool = False) -> Plan:
-    """`flags` are keywords, or parsed flags."""
-    options = read_options(flags)
-    training_flags = {
-        name: value if isinstance(value, list | tuple | range) else [value]
-        for name, value in given_flags(flags, Settings).items()
-    }
-    corpus = _choose_corpus(options)
-    settings = choose_settings(
-        benchmarks_folder / "settings.toml", options.settings, training_flags, usable_cores()
-    )
-    frameworks = choose_frameworks(options.frameworks, options.add_framework, options.for_frameworks())
-    entries = [Entry(framework, setting, corpus.name) for setting in settings for framework in frameworks]
-    thresholds = (
-        read_thresholds(benchmarks_folder / "thresholds.toml")
-        if corpus.built_in and not options.next_item
-        else {}
-    )
-    plan = Plan(
-        options,
-        corpus,
-        settings,
-        entries,
-        parse_minimums(options.min_quality, "--min-quality"),
-        parse_minimums(options.target, "--target"),
-        "epochs" in training_flags,
-        thresholds.get(corpus.name, {}),
-    )
-    return replace(plan, entries=scaled(plan)) if scaling else plan
+    def _require_scores(self, flag: str, minimums: Mapping[str, float]) -> None:
+        applicable = replace(self, half=None).scorer.applicable
+        for name, minimum in minimums.items():
+            if name not in applicable:
+                raise unknown_name("score", name, applicable)
+            if not applicable[name] and minimum > 0:
+                raise InputError(
+                    f"{flag} {name} cannot be checked, because {self.corpus.name} gives too little "
+                    "evidence for that score; choose another score or a larger corpus"
+                )
 
 
-def scaled(plan: Plan) -> list[Entry]:
-    """Each entry with 1, 2, 4… of its workers, and with all of them on the first parts of the corpus."""
-    if plan.target:
-        raise InputError("--target and the scaling suite do not combine; run them one after the other")
-    entries: list[Entry] = []
-    for entry in plan.entries:
-        powers = range((entry.setting.values.workers - 1).bit_length())
-        entries += [*(entry.changed(workers=2**power) for power in powers), entry]
-        entries += (replace(entry, corpus_share=share) for share in _CORPUS_SHARES)
-    return list({entry.id: entry for entry in entries}.values())
+class Plan:
+    def __init__(
+        self, keywords: Mapping[str, Any], settings_dir: Path | None = None, progress: Progress = silent
+    ) -> None:
+        """Check the options and settings among these keywords. Nothing is read of the corpus yet."""
+        self.options = options = Options.read(keywords)
+        self.given_settings = {
+            name: value if isinstance(value, list | tuple | range) else [value]
+            for name, value in given(keywords, Settings.model_fields).items()
+        }
+        self._folder, self._progress = Path(settings_dir or suite_folder() / "benchmarks"), progress
+        # The working folder may change before the next call.
+        paths = given(vars(options), ("fname", "edges"))
+        self._keywords = {**keywords, **{name: path.expanduser().absolute() for name, path in paths.items()}}
+        self.source = choose_corpus(options)
+        self.data = Data(self.source, options, progress)
+        self.settings = choose_settings(
+            self._folder / "settings.toml", options.settings, self.given_settings, usable_cores()
+        )
+        self.frameworks = choose_frameworks(
+            options.frameworks, options.add_framework, AdapterOptions.of(options)
+        )
+        self.minimums = parse_minimums(options.min_quality, "--min-quality")
+        self.target = parse_minimums(options.target, "--target")
+        has_thresholds = self.source.built_in and not options.next_item
+        by_corpus = read_thresholds(self._folder / "thresholds.toml") if has_thresholds else {}
+        self._thresholds = by_corpus.get(self.source.name, {})
+
+    def changed(self, **keywords: Any) -> "Plan":
+        """Lay these keywords over its own. The corpus and the sets are not read again unless they change."""
+        replaced = dict.fromkeys(SOURCES) if keywords.keys() & SOURCES else {}  # each replaces the others
+        other = Plan(self._keywords | replaced | keywords, self._folder, self._progress)
+        if OF_THE_DATA.isdisjoint(keywords):
+            other.data = self.data
+        return other
+
+    def task(self, framework: Framework, setting: NamedSetting) -> Task:
+        return Task(self, framework, setting, self.options.seed, self.options.train_timeout)
+
+    def tasks(self, frameworks: Sequence[Framework] = ()) -> list[Task]:
+        """List each of these frameworks, or of the chosen ones, under each setting.
+
+        They go setting by setting, so that the rows of one table are trained close in time.
+        """
+        return [self.task(one, setting) for setting in self.settings for one in frameworks or self.frameworks]
+
+    def scaling_tasks(self) -> list[Task]:
+        """List each task with 1, 2, 4… of its workers, and with all of them on the first parts of the corpus."""
+        if self.target:
+            raise InputError("--target and the scaling suite do not combine; run them one after the other")
+        tasks: list[Task] = []
+        for task in self.tasks():
+            powers = range((task.setting.values.workers - 1).bit_length())
+            tasks += [*(task.changed(workers=2**power) for power in powers), task]
+            tasks += (replace(task, corpus_share=share) for share in _CORPUS_SHARES)
+        return list({task.id: task for task in tasks}.values())
+
+    def pairs(self, base: Framework, head: Framework, on_skip: Progress = silent) -> list[tuple[Task, Task]]:
+        """List the two sides' tasks under each setting that suits both."""
+        pairs, reasons = [], []
+        for setting in self.settings:
+            of_base, of_head = self.task(base, setting), self.task(head, setting)
+            if reason := of_base.skip_reason or of_head.skip_reason:
+                on_skip(f"{setting.label} is skipped: {reason}")
+                reasons.append(reason)
+            else:
+                pairs.append((of_base, of_head))
+        if not pairs:
+            raise nothing_to_train(reasons)
+        return pairs
+
+    def applicable_scores(self) -> Mapping[str, bool]:
+        """Return the name of every score, and whether the corpus is enough to give it."""
+        return self.tasks()[0].scorer.applicable
+
+    def named_thresholds(self, task: Task) -> dict[str, float]:
+        known = self._thresholds.get(task.setting.name)
+        return (
+            known.of(task.framework.family)
+            if known and task.setting.learns_as_named and not self.target
+            else {}
+        )
 
 
-def _choose_corpus(options: RunOptions) -> CorpusSource:
-    if len(given := [f"--{name}" for name in ("fname", "edges", "corpus") if getattr(options, name)]) > 1:
-        raise InputError(f"{given[0]} and {given[1]} each choose the corpus; give only one of them")
-    if not options.edges and (of_walks := {"walks", "walk_length"} & options.model_fields_set):
-        raise InputError(f"--{min(of_walks).replace('_', '-')} is for a graph; name its file with --edges")
+class Data:
+    """A plan's prepared corpus, evaluation sets and scorers. Each is made once, and outside the timing."""
+
+    def __init__(self, source: CorpusSource, options: Options, progress: Progress) -> None:
+        self._source, self._options, self._progress = source, options, progress
+        self._corpora: dict[float, PreparedCorpus] = {}
+        self._scorers: dict[tuple[Path, int, int | None], Scorer] = {}
+
+    def corpus(self, share: float = 1) -> PreparedCorpus:
+        if share not in self._corpora:
+            _ = self.evaluation  # a bad set is found before the slow reading of a corpus
+            self._corpora[share] = (
+                first_part(self.corpus(), share, self._progress) if share < 1 else self._whole()
+            )
+        return self._corpora[share]
+
+    def scorer(self, corpus: PreparedCorpus, min_count: int, half: int | None = None) -> Scorer:
+        if (key := (corpus.folder, min_count, half)) not in self._scorers:
+            self._scorers[key] = (
+                self._scorer(corpus, min_count) if half is None else self.scorer(corpus, min_count).half(half)
+            )
+        return self._scorers[key]
+
+    @cached_property
+    def evaluation(self) -> Evaluation:
+        options, files = self._options, self._files
+        of_corpus = Options(word_pairs=list(files.word_pairs), analogies=list(files.analogies))
+        columns = [word for word in options.columns if word.partition("=")[0] != _edges_stem(options)]
+        evaluation = Evaluation.standard(options.analogy_limit).with_files(of_corpus)
+        evaluation = evaluation.with_files(options.model_copy(update={"columns": columns}), self._progress)
+        return evaluation.with_held_out(Links(**dict(files.links))) if files.links else evaluation
+
+    @cached_property
+    def _files(self) -> SourceFiles:
+        return self._source.fetch(self._progress)
+
+    def _whole(self) -> PreparedCorpus:
+        source = self._source
+        prepared = prepare(
+            self._files.text, source.name, self._options.holdout, self._progress, source.reading
+        )
+        return replace(prepared, made_with=source.made_with)
+
+    def _scorer(self, corpus: PreparedCorpus, min_count: int) -> Scorer:
+        evaluation = self.evaluation
+        if questions := corpus.summary.last_items:
+            self._progress("counting which items follow which")
+            next_items = NextItems.with_baselines(questions, corpus.lines(), list(corpus.summary.counts))
+            evaluation = evaluation.with_held_out(next_items, NDCG)
+        return Scorer(evaluation, corpus.vocabulary(min_count), corpus.held_out())
+
+
+def nothing_to_train(reasons: Iterable[str]) -> InputError:
+    return InputError(f"nothing to train: {'; '.join(dict.fromkeys(reasons))}")
+
+
+def only_task(tasks: Sequence[Task]) -> Task:
+    if len(tasks) > 1:
+        raise InputError(f"these values make {len(tasks)} trainings; give one of each setting")
+    return tasks[0]
+
+
+def choose_corpus(options: Options) -> CorpusSource:
+    if len(named := [f"--{name}" for name in SOURCES if getattr(options, name)]) > 1:
+        raise InputError(f"{named[0]} and {named[1]} each choose the corpus; give only one of them")
+    if not options.edges and (of_walks := list(filter(options.has, ["walk_length", "walks"]))):
+        raise InputError(f"--{of_walks[0].replace('_', '-')} is for a graph; name its file with --edges")
+    reading = Reading.of(options)
     if options.fname:
-        corpus = users_corpus(path := options.fname.expanduser().absolute(), options.reading)
-        require_apart(options.output.root, path, "--output-dir")
+        corpus = users_corpus(path := options.fname.expanduser().absolute(), reading)
+        require_apart(OutputFolder.of(options).root, path, "--output-dir")
         return corpus
     # An encoding may be that of a set.
-    if flags := replace(
-        options.reading, encoding=None, next_item=bool(options.next_item and options.edges)
-    ).flags:
+    if flags := replace(reading, encoding=None, next_item=bool(options.next_item and options.edges)).flags:
         raise InputError(f"{flags[0].partition('=')[0]} says how to read your corpus; name it with --fname")
     if options.edges:
+        columns = chosen_columns(options.columns).get(_edges_stem(options), [])
         path = options.edges.expanduser().absolute()
-        return users_graph(path, options.walks, options.walk_length, options.encoding, options.edge_columns)
+        return users_graph(path, options.walks, options.walk_length, options.encoding, columns)
     return replace(
         built_in_corpus(options.corpus or "wiki-sample"), reading=Reading(next_item=options.next_item)
     )
+
+
+def _edges_stem(options: Options) -> str:
+    return unpacked_name(options.edges.name).stem if options.edges else ""

@@ -22,7 +22,7 @@ USUAL_NS_EXPONENT = 0.75
 
 
 class Settings(BaseModel):
-    """The fields are spelled as their flags are."""
+    """The values of one training. The fields are spelled as their flags are."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
@@ -50,7 +50,7 @@ class Settings(BaseModel):
     @field_validator("ns_exponent")
     @classmethod
     def _needs_negatives(cls, exponent: float, info: ValidationInfo) -> float:
-        """Hierarchical softmax draws none, so that it is the same work under every exponent."""
+        """Reset the exponent under hierarchical softmax, which draws no negatives and so does the same work."""
         return exponent if info.data.get("negative") else USUAL_NS_EXPONENT
 
     @property
@@ -68,11 +68,17 @@ class Settings(BaseModel):
     @property
     def stated(self) -> dict[str, Any]:
         """The values that commands and tables spell out."""
-        return self.model_dump(exclude_none=True, exclude=self.unsaid)
+        unsaid = self.unsaid
+        return {name: value for name, value in vars(self).items() if value is not None and name not in unsaid}
+
+    @property
+    def learning(self) -> tuple[tuple[str, object], ...]:
+        """The values that decide what is learned, as opposed to how the work is done."""
+        return tuple(item for item in vars(self).items() if item[0] not in EXECUTION_SETTINGS)
 
     @property
     def unsaid(self) -> set[str]:
-        """The usual exponent goes without saying, as it does in the runs that were saved without one."""
+        """The names that are left out: the usual exponent, as in the runs that were saved without one."""
         return {"ns_exponent"} if self.ns_exponent == USUAL_NS_EXPONENT else set()
 
 
@@ -97,12 +103,12 @@ class NamedSetting:
 
     @property
     def label(self) -> str:
-        """Such as `sg-ns+size300`, so that different work never shares a test id."""
+        """Its name with its overrides, such as `sg-ns+size300`, so that different work never shares a test id."""
         return "+".join([self.name, *(f"{field}{getattr(self.values, field)}" for field in self.overrides)])
 
     @property
     def learns_as_named(self) -> bool:
-        return EXECUTION_SETTINGS.issuperset(self.overrides)
+        return self.values.learning == (self.as_named or self.values).learning
 
 
 class SettingsFile(BaseModel):

@@ -6,15 +6,14 @@ from typing import Any
 
 import pytest
 
-from w2vbench.flags import add_flags, flags_of
-from w2vbench.library.bench import Bench, Setting
-from w2vbench.library.outcomes import Result
-from w2vbench.library.run import Run, Side
+from w2vbench.bench import Bench, Setting
+from w2vbench.commands.train import Result
+from w2vbench.flags import add_flags, flag_of
 from w2vbench.messages import InputError
-from w2vbench.options import GateOptions
-from w2vbench.plugin.gating import GateFlags
-from w2vbench.plugin.recording import Recorder, as_usage_error, current_recorder
-from w2vbench.plugin.sharing import hand_over_times, keep_extra_info
+from w2vbench.plugin.gate import GATE_OPTIONS, GateFlags
+from w2vbench.plugin.session import Session, as_usage_error, current_session
+from w2vbench.plugin.storage import SharedStorage, hand_over_times, keep_extra_info, rounds_if_disabled
+from w2vbench.run.run import Run, Side
 from w2vbench.store.record import Status
 
 
@@ -40,22 +39,20 @@ def bench(pytestconfig: pytest.Config) -> Bench:
 @pytest.fixture
 def train(request: pytest.FixtureRequest, bench: Bench, benchmark: Any) -> Callable[..., Result]:
     """`bench.train` as this test's benchmark: it is saved, compared and gated, and if it fails, so does the test."""
-    item, flags, recorder = request.node, request.config.option, current_recorder(request.config)
+    item, session = request.node, current_session(request.config)
 
     def train(framework: Side, setting: Setting, **keywords: Any) -> Result:
         if _TRAINED in item.stash:
             raise InputError(
                 "a test has one benchmark, so it can call `train` once; use `bench.train` for others"
             )
-        if flags.benchmark_disable and not flags.benchmark_enable:
-            keywords["rounds"] = 1
-        run = recorder.adopt(Run(bench.run.options, bench.run.status))
-        result = bench.within(run, recorder.races).train(
-            framework, setting, name=recorder.name_of(item.nodeid), **keywords
-        )
+        run = session.run_like(bench.run.start_another())
+        task = bench.task(framework, setting, **keywords | rounds_if_disabled(request.config.option))
+        with bench.progress:
+            result = session.train(run, task, item.nodeid)
         hand_over_times(benchmark, result.record)
         trainings = sum("train" in getattr(other, "fixturenames", ()) for other in request.session.items)
-        item.stash[_TRAINED] = _Trained(run, result, benchmark, recorder.judge(run, result.record, trainings))
+        item.stash[_TRAINED] = _Trained(run, result, benchmark, session.judge(run, result.record, trainings))
         return result
 
     return train
@@ -63,22 +60,16 @@ def train(request: pytest.FixtureRequest, bench: Bench, benchmark: Any) -> Calla
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     # With a prefix, so that they cannot clash with the flags of your own tests.
-    flags = (flag._replace(name=f"w2vbench-{flag.name}") for flag in flags_of(GateOptions))
+    flags = (flag._replace(name=f"w2vbench-{flag.name}") for flag in map(flag_of, GATE_OPTIONS))
     add_flags(flags, parser.getgroup("w2vbench").addoption)
 
 
-@pytest.hookimpl(trylast=True)  # after our own suite, which brings its recorder
+@pytest.hookimpl(trylast=True)  # after our own suite, which brings its session
 def pytest_configure(config: pytest.Config) -> None:
-    flags = config.option
-    if hasattr(flags, "benchmark_compare") and not config.pluginmanager.has_plugin(Recorder.NAME):
+    if hasattr(config.option, "benchmark_compare") and not config.pluginmanager.has_plugin(Session.NAME):
         with as_usage_error():
-            gate_flags = GateFlags.read(
-                flags,
-                flags.w2vbench_fail_on_regression,
-                flags.w2vbench_limit,
-                flags.w2vbench_fail_on_inconclusive,
-            )
-        config.pluginmanager.register(Recorder(config, gate_flags), Recorder.NAME)
+            session = Session(config, GateFlags.read(config.option), SharedStorage(config))
+        config.pluginmanager.register(session, Session.NAME)
 
 
 @pytest.hookimpl(wrapper=True)
@@ -102,7 +93,7 @@ def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
 def pytest_runtest_makereport(
     item: pytest.Item, call: pytest.CallInfo[None]
 ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
-    """A failed training is a result, not a bug of the test: give its message without a traceback."""
+    """Give a failed training's message without a traceback, since it is a result and not a bug of the test."""
     report = yield
     trained, error = item.stash.get(_TRAINED, None), call.excinfo and call.excinfo.value
     if isinstance(error, InputError) and report.failed and "bench" in getattr(item, "fixturenames", ()):
@@ -113,5 +104,5 @@ def pytest_runtest_makereport(
             report.longrepr += "\n" + str(error).partition("\n +")[0]  # the rest repeats the explanation
     if trained and call.when == "teardown":
         keep_extra_info(trained.benchmark, trained.result.record)
-        trained.run.keep(trained.result.record)
+        trained.run.write_entry(trained.result.record)
     return report

@@ -3,7 +3,9 @@ import re
 
 import pytest
 
-from w2vbench.flags import RUN_FLAGS, SUITE_FLAGS
+from tests.user import finish
+from w2vbench.flags import flags_under
+from w2vbench.options import SUITE_TOPICS
 
 VECTORS = "4 2\nman 1 0\nwoman 1 1\nking 3 -1\nqueen 3 2\n"
 
@@ -58,7 +60,9 @@ def test_unusable_input_exits_with_2(user, words, message):
 def test_a_terminal_that_knows_only_ascii_gets_escapes(user, monkeypatch):
     monkeypatch.setenv("PYTHONIOENCODING", "ascii")
     (user.folder / "café.txt").write_text("one two")
-    assert "caf\\xe9.txt: 2 tokens" in user.call("corpus", "prepare", "café.txt", "--output", "out").out
+    assert (
+        "caf\\xe9.txt: 2 tokens" in finish(user.start("corpus", "prepare", "café.txt", "--output", "out")).out
+    )
 
 
 def test_doctor_gives_versions_and_remedies(user):
@@ -83,9 +87,7 @@ def test_run_help_leads_with_examples_and_ten_flags_and_fits_80_columns(user, mo
 
     assert re.findall(r"^  --([\w-]+)", first, re.MULTILINE) == listed[:10]
     assert set() < set(re.findall(r" --([\w-]+)", examples)) <= set(listed[:10])
-    assert sorted(listed) == sorted(
-        flag.name for topic in (RUN_FLAGS | SUITE_FLAGS).values() for flag in topic
-    )
+    assert sorted(listed) == sorted(flag.name for flag in flags_under(*SUITE_TOPICS))
     assert all(len(line) <= 80 and not line.endswith("-") for line in text.splitlines())
 
 

@@ -49,7 +49,7 @@ def rows(spell, shuffled=True):
 )
 def test_shuffled_rows_are_sorted_by_any_kind_of_time(read, spell):
     corpus = read(rows(spell), order_by="time")
-    assert (corpus.path.read_text(), corpus.doubts) == (CLEAN, [])
+    assert (corpus.path.read_text(), corpus.warnings) == (CLEAN, [])
 
 
 @pytest.mark.parametrize(
@@ -66,15 +66,15 @@ def test_a_date_that_reads_two_ways_is_refused_with_the_flag_that_settles_it(rea
 
 @pytest.mark.parametrize("spell", [str, "{:%d/%m/%Y %H:%M}".format, "{:%m/%d/%Y %H:%M}".format])
 def test_only_a_log_that_is_out_of_order_gets_the_warning(read, spell):
-    assert read(rows(spell, shuffled=False)).doubts == []
-    assert [doubt.partition("add ")[2] for doubt in read(rows(spell)).doubts] == ["--order-by time"]
+    assert read(rows(spell, shuffled=False)).warnings == []
+    assert [note.advice.partition("add ")[2] for note in read(rows(spell)).warnings] == ["--order-by time"]
 
 
 def test_json_lines_are_sorted_too(read):
     first, *others = (
         json.dumps(dict(zip(["visit", "item", "ts"], row.split(","), strict=True))) for row in rows(str)
     )
-    assert "--order-by ts" in read(others, first).doubts[0]
+    assert "--order-by ts" in read(others, first).warnings[0].advice
     assert read(others, first, order_by="ts").path.read_text() == CLEAN
 
 
@@ -99,8 +99,8 @@ def test_an_item_of_several_words_stays_one(read, reading, text):
 
 
 def test_sentences_that_are_taken_for_items_get_a_warning(read):
-    (doubt,) = read([f"v{n // 9},this is sentence {n},1" for n in range(90)]).doubts
-    assert doubt.endswith("add --separator ' '")
+    (note,) = read([f"v{n // 9},this is sentence {n},1" for n in range(90)]).warnings
+    assert note.advice.endswith("add --separator ' '")
 
 
 def test_a_huge_session_comes_in_parts_and_loses_nothing(read, monkeypatch):

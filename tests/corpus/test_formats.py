@@ -108,7 +108,7 @@ def test_a_log_of_ids_equals_its_clean_twin(read, name, content, reading):
 
 
 @pytest.mark.parametrize(
-    ("content", "reading", "doubts"),
+    ("content", "reading", "warnings"),
     [
         ("SKU-{0}, SKU-{1}, SKU-{2}\n", {}, ["67% of the tokens end in ','"]),
         ("SKU-{0},SKU-{1},SKU-{2}\n", {"tokenize": True}, ["'sku' is 50% of all tokens"]),
@@ -116,10 +116,10 @@ def test_a_log_of_ids_equals_its_clean_twin(read, name, content, reading):
         ('"SKU-{0}","SKU-{1}","SKU-{2}"\n', {"separator": ","}, ["100% of the tokens are in quotes"]),
     ],
 )
-def test_a_misread_log_raises_doubts(tmp_path, content, reading, doubts):
+def test_a_misread_log_raises_warnings(tmp_path, content, reading, warnings):
     (path := tmp_path / "log").write_text("".join(content.format(n, n + 1, n + 2) for n in range(50)))
     corpus = prepare(path, "log", 0, reading=Reading(**reading))
-    assert [doubt.partition(";")[0] for doubt in corpus.doubts] == doubts
+    assert [note.text for note in corpus.warnings] == warnings
 
 
 @pytest.mark.parametrize("separator", [None, ","])
@@ -131,8 +131,8 @@ def test_walks_saved_as_lists_of_numbers_are_read_as_lists(read, separator):
 @pytest.mark.parametrize("line", ["['n{}', 'n{}']", "[n{} n{}]", "(n{}, n{})"])
 def test_the_advice_for_printed_lists_gives_the_ids(read, tmp_path, line):
     read("walks", "".join(line.format(n, n + 1) + "\n" for n in range(30)))
-    (doubt,) = prepare(tmp_path / "walks", "walks", 0, reading=Reading(separator=",")).doubts
-    advised = shlex.split(doubt.partition("--separator")[2])[0]
+    (note,) = prepare(tmp_path / "walks", "walks", 0, reading=Reading(separator=",")).warnings
+    advised = shlex.split(note.advice.partition("--separator")[2])[0]
     assert read("walks", separator=advised) == "".join(f"n{n} n{n + 1}\n" for n in range(30))
 
 

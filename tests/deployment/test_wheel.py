@@ -11,17 +11,47 @@ from tests.user import CHECKOUT, QUICK, User, code_blocks
 
 pytestmark = pytest.mark.slow
 
+SMALL = "epochs=2, size=16, min_count=10"
+
 
 @pytest.fixture(scope="module")
 def wheel(tmp_path_factory):
     folder = tmp_path_factory.mktemp("dist")
-    succeed(sys.executable, "-m", "build", "--outdir", folder, CHECKOUT)
+    succeed(sys.executable, "-m", "build", "--installer", "uv", "--outdir", folder, CHECKOUT)
     return next(folder.glob("*.whl"))
 
 
 @pytest.fixture(scope="module")
 def installed(wheel, tmp_path_factory):
     return Installed.from_requirement(wheel, tmp_path_factory.mktemp("environment"))
+
+
+# This comes first because it leaves byte code, which `w2vbench run` would compile anew each time.
+def test_the_manuals_python_runs_outside_the_checkout(installed, tmp_path):
+    trainer = dict(reversed(code_blocks("own-framework.md")))
+    script, conftest, test, own_bench = (code for kind, code in code_blocks("python.md") if kind == "python")
+    briefly = script.replace("time_budget=60", "time_budget=1, rounds=2").replace("rounds=3", "rounds=1")
+    briefly, test = (code.replace("epochs=2", SMALL) for code in (briefly, test))
+    files = {"train.py": trainer["python"], "mine.toml": trainer["toml"], "script.py": briefly}
+    for name, code in (files | {"conftest.py": conftest, "test_mine.py": test}).items():
+        (tmp_path / name).write_text(code)
+    here = {"cwd": tmp_path, "PATH": f"{installed.environment / 'bin'}:{os.environ['PATH']}"}
+
+    first, *findings, last = succeed("python", "script.py", **here).splitlines()
+    ok, _, _, wordsim353, vectors = first.split()
+    assert (ok, vectors) == (
+        "True",
+        f"{tmp_path}/out/vectors/gensim-sg-ns+epochs2+size16+min_count10-wiki-sample.txt",
+    )
+    assert float(last) == pytest.approx(float(wordsim353))
+    assert {"time", "memory", "wordsim353"} < {line.split()[0] for line in findings if line}
+    assert any(line.startswith(("Use gensim", "Use mine")) for line in findings)
+    succeed("w2vbench", "report", "out", "--output", "report.html", **here)
+
+    assert "1 passed" in succeed("pytest", "--benchmark-autosave", **here)
+    assert User(tmp_path).records()["mine"]["corpus"]["name"] == "wiki-sample"
+    (tmp_path / "test_own.py").write_text(f"{own_bench}\ndef test_it(bench): assert 'planted' in repr(bench)")
+    assert "1 passed" in succeed("pytest", "test_own.py", **here)
 
 
 def test_it_runs_gensim_from_any_folder_and_writes_nothing_into_its_suite(installed, tmp_path):
@@ -52,26 +82,3 @@ def test_it_leaves_other_projects_flags_alone(installed, tmp_path):
     )
     assert "1 passed" in succeed(installed.environment / "bin/pytest", "--workers=many", cwd=tmp_path)
     assert not (tmp_path / "persistent").exists()
-
-
-def test_the_manuals_python_runs_outside_the_checkout(installed, tmp_path):
-    trainer = dict(reversed(code_blocks("own-framework.md")))
-    script, conftest, test, own_bench = (code for kind, code in code_blocks("python.md") if kind == "python")
-    briefly = script.replace("time_budget=60", "time_budget=1, rounds=2").replace("rounds=3", "rounds=1")
-    files = {"train.py": trainer["python"], "mine.toml": trainer["toml"], "script.py": briefly}
-    for name, code in (files | {"conftest.py": conftest, "test_mine.py": test}).items():
-        (tmp_path / name).write_text(code)
-    here = {"cwd": tmp_path, "PATH": f"{installed.environment / 'bin'}:{os.environ['PATH']}"}
-
-    first, *findings, last = succeed("python", "script.py", **here).splitlines()
-    ok, _, _, wordsim353, vectors = first.split()
-    assert (ok, vectors) == ("True", f"{tmp_path}/out/vectors/gensim-sg-ns+epochs2-wiki-sample.txt")
-    assert float(last) == pytest.approx(float(wordsim353))
-    assert {"time", "memory", "wordsim353"} < {line.split()[0] for line in findings if line}
-    assert any(line.startswith(("Use gensim", "Use mine")) for line in findings)
-    succeed("w2vbench", "report", "out", "--output", "report.html", **here)
-
-    assert "1 passed" in succeed("pytest", "--benchmark-autosave", **here)
-    assert User(tmp_path).records()["mine"]["corpus"]["name"] == "wiki-sample"
-    (tmp_path / "test_own.py").write_text(f"{own_bench}\ndef test_it(bench): assert 'planted' in repr(bench)")
-    assert "1 passed" in succeed("pytest", "test_own.py", **here)

@@ -7,14 +7,13 @@ from dataclasses import replace
 
 import pytest
 
-from tests import made_up
 from tests.user import CHECKOUT
 from w2vbench.frameworks.contract import AdapterOptions
 from w2vbench.frameworks.registry import why_unavailable
 from w2vbench.frameworks.tensor_libraries import PaddleGpu, PyTorchGpu, TensorFlowGpu
 from w2vbench.machine import visible_uuids
 from w2vbench.measure.child import Child, measure
-from w2vbench.runner.judging import TrainingError, require_clean_exit
+from w2vbench.run.training import TrainingError, require_clean_exit
 
 CARDS = A, B, C = "GPU-8932f937", "GPU-89aa0000", "GPU-c0ffee00"
 
@@ -38,10 +37,9 @@ def test_only_the_cards_that_cuda_may_use_count(chosen, visible):
 
 def test_unknown_gpu_memory_is_no_failure_but_none_taken_is(tmp_path):
     ended = measure(Child([sys.executable, "-c", ""], tmp_path, tmp_path / "log"))
-    record = made_up.record(device="gpu")
-    require_clean_exit(replace(ended, gpu="A100", peak_gpu_memory_mib=None), None, record)
+    require_clean_exit(replace(ended, gpu="A100", peak_gpu_memory_mib=None), None, 0.05)
     with pytest.raises(TrainingError, match="took no memory on the A100"):
-        require_clean_exit(replace(ended, gpu="A100", peak_gpu_memory_mib=0), None, record)
+        require_clean_exit(replace(ended, gpu="A100", peak_gpu_memory_mib=0), None, 0.05)
 
 
 @pytest.mark.parametrize(

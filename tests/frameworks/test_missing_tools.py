@@ -1,6 +1,7 @@
 """A machine without Java, Maven, a network or a GPU."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -36,7 +37,8 @@ def test_without_java_its_frameworks_are_skipped_unless_named(user, only_tools):
     only_tools()
     outcome = user.run(*QUICK, "-m", "gensim or dl4j")
     assert outcome.status == 0
-    assert "dl4j cannot run: there is no Java on the PATH; install a JDK" in outcome.out
+    assert re.search("dl4j .*no Java.*JDK", outcome.out)
+    assert list(user.records()) == ["gensim"]
     named = user.run(*QUICK, "--frameworks", "gensim", "dl4j")
     assert (named.status, "no Java" in named.err) == (pytest.ExitCode.USAGE_ERROR, True)
 
@@ -94,7 +96,8 @@ def test_a_heap_that_is_too_small_is_a_crash_not_a_hang(user, require):
 @without_gpu
 def test_without_a_gpu_its_row_is_skipped(user):
     outcome = user.run("-m", "gpu")
-    assert "nothing to train: tensorflow-gpu cannot run: there is no NVIDIA GPU" in outcome.err
+    assert outcome.status == pytest.ExitCode.USAGE_ERROR
+    assert re.search("tensorflow-gpu .*no NVIDIA GPU", outcome.err)
 
 
 def test_the_gpu_trainer_never_falls_back_to_the_cpu(require, tmp_path):

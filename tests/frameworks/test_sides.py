@@ -1,4 +1,5 @@
 import os
+import re
 import sysconfig
 import venv
 import zipfile
@@ -11,8 +12,8 @@ from tests.repository import Repository
 from w2vbench.frameworks.contract import AdapterOptions
 from w2vbench.frameworks.sides import choose_side, on_same_dependencies
 from w2vbench.messages import silent
-from w2vbench.runner.caveats import between_sides
-from w2vbench.runner.launch import untimed_runner
+from w2vbench.run.launch import run_untimed
+from w2vbench.run.run import other_dependencies
 
 # A build backend of its own, so that no registry is needed.
 PYPROJECT = '[build-system]\nrequires = []\nbuild-backend = "backend"\nbackend-path = ["."]\n'
@@ -32,6 +33,10 @@ def build_wheel(folder, config_settings=None, metadata_directory=None):
 """
 
 
+def untimed(logs):
+    return partial(run_untimed, logs=logs, progress=silent)
+
+
 @pytest.mark.slow
 def test_a_source_folder_is_built_once_and_again_when_it_changes(tmp_path):
     source = tmp_path / "my checkout"
@@ -40,7 +45,7 @@ def test_a_source_folder_is_built_once_and_again_when_it_changes(tmp_path):
         (source / name).write_text(text)
 
     def side():
-        return choose_side(f"gensim@{source}", AdapterOptions(), untimed_runner(tmp_path, silent), silent)
+        return choose_side(f"gensim@{source}", AdapterOptions(), untimed(tmp_path), silent)
 
     first = side()
     assert first.version() == "9.1"
@@ -60,7 +65,7 @@ def test_a_branch_is_built_again_when_it_moves(tmp_path):
 
     def side():
         text = f"gensim@git+{repository.folder.as_uri()}@develop"
-        return choose_side(text, AdapterOptions(), untimed_runner(tmp_path, silent), silent)
+        return choose_side(text, AdapterOptions(), untimed(tmp_path), silent)
 
     first = side()
     assert (first.version(), side().options.interpreter) == ("9.1", first.options.interpreter)
@@ -84,7 +89,7 @@ def test_a_base_whose_dependencies_the_head_refuses_gets_those_of_the_head(tmp_p
 
     def build(ref):
         text = f"gensim@{repository.folder}@{ref}"
-        return partial(choose_side, text, AdapterOptions(), untimed_runner(tmp_path, silent), silent)
+        return partial(choose_side, text, AdapterOptions(), untimed(tmp_path), silent)
 
     base, head, _ = on_same_dependencies(build("main@{1}"), build("main"))
     assert (base.version(), head.version()) == ("1", "2")
@@ -99,12 +104,15 @@ def side_with(folder, **versions):
         info.mkdir()
         requires = "".join(f"Requires-Dist: {one}\n" for one in asks if name == "gensim")
         (info / "METADATA").write_text(f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n{requires}")
-    return choose_side(f"gensim@{folder}", AdapterOptions(), untimed_runner(folder, silent), silent)
+    return choose_side(f"gensim@{folder}", AdapterOptions(), untimed(folder), silent)
 
 
 def test_dependencies_that_differ_between_the_sides_are_named(tmp_path):
     old = side_with(tmp_path / "old", gensim="1", numpy="1.26", smart_open="6", scipy="1.13", pytest="7")
     new = side_with(tmp_path / "new", gensim="2", numpy="2.4", smart_open="7", scipy="1.13", pytest="8")
-    (warning,) = between_sides(old, new)
-    assert warning.startswith("the sides also differ in numpy (1.26 to 2.4), smart-open (6 to 7), which may")
-    assert between_sides(old, old) == []
+    (warning,) = map(str, other_dependencies(old, new))
+    assert re.findall(r"([\w-]+) \((\S+) to (\S+)\)", str(warning)) == [
+        ("numpy", "1.26", "2.4"),
+        ("smart-open", "6", "7"),
+    ]
+    assert list(other_dependencies(old, old)) == []

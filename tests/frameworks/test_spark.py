@@ -1,4 +1,4 @@
-"""Spark on this machine, and on a real standalone cluster with a master and two workers on loopback."""
+"""Spark on a real standalone cluster, with a master and two workers on loopback. test_conformance has local runs."""
 
 import os
 import re
@@ -13,7 +13,8 @@ from pathlib import Path
 import psutil
 import pytest
 
-from tests.user import QUICK, finish, wait_until
+import w2vbench
+from tests.user import QUICK, wait_until
 
 pytestmark = pytest.mark.slow
 
@@ -91,6 +92,9 @@ def test_a_cluster_trains_on_a_staged_corpus(user, cluster):
     assert outcome.status == 0, outcome.text
     record = user.records()["spark"]
     assert record["rounds"][0]["quality"]["planted_similarity"] > 0.7
+    assert record["ignored"] == []
+    # The driver's JVM is measured beside the Python that starts it.
+    assert record["rounds"][0]["peak_memory_mib"] > record["rounds"][0]["peak_rss_mib"] > 200
     assert record["details"] == {
         "partitions": "3",
         "heap": "700m",
@@ -118,49 +122,18 @@ def test_a_stage_that_pips_spark_cannot_reach_is_explained(user, require):
     assert re.search("no host.*hdfs://NAMENODE:PORT/FOLDER", outcome.err, re.DOTALL)
 
 
-def test_a_local_run_listens_on_loopback_only_and_its_jvm_is_measured(user, require):
-    require("spark")
-    process = user.start("run", *SPARK)
-    addresses, seen = set(), set()
-
-    def has_ended():
-        # Finding out whose a socket is takes long, so that waits until the kernel lists a new listener.
-        tables = "".join(path.read_text() for path in Path("/proc/net").glob("tcp*"))
-        if listeners := set(re.findall(r": (\S+) \S+ 0A ", tables)) - seen:
-            with suppress(psutil.Error):
-                children = {child.pid for child in psutil.Process(process.pid).children(recursive=True)}
-                sockets = (one for one in psutil.net_connections("tcp") if one.pid in children)
-                addresses.update(one.laddr.ip for one in sockets if one.status == "LISTEN")
-                seen.update(listeners)
-        return process.poll() is not None
-
-    wait_until(has_ended, timeout_s=300)
-    assert finish(process).status == 0
-    assert {address.removeprefix("::ffff:") for address in addresses} - {"::1"} == {"127.0.0.1"}
-    record = user.records()["spark"]
-    assert record["ignored"] == []
-    assert record["rounds"][0]["peak_memory_mib"] > record["rounds"][0]["peak_rss_mib"] > 200
-
-
 @pytest.mark.parametrize(
-    ("flags", "message"),
+    ("setting", "keywords", "message"),
     [
-        (
-            ["--settings", "sg-ns"],
-            "spark has only sg-hs; include it with --settings sg-hs, or --sg 1 --negative 0",
-        ),
-        (
-            ["--settings", "sg-hs", "--size", "100000", "--min_count", "1"],
-            "Spark needs words × size under 2³¹",
-        ),
-        (["--spark-conf", "spark.cores.max"], "--spark-conf: cannot read 'spark.cores.max'"),
-        (["--spark-master", "somewhere"], "write it like spark://HOST:7077"),
-        (["--jvm-heap", "4"], "write it like 512m or 4g"),
+        ("sg-ns", {}, "spark has only sg-hs"),
+        ("sg-hs", {"size": 100_000, "min_count": 1}, "under 2³¹"),
+        ("sg-hs", {"spark_conf": ["spark.cores.max"]}, "cannot read 'spark.cores.max'"),
+        ("sg-hs", {"spark_master": "somewhere"}, "spark://HOST:7077"),
+        ("sg-hs", {"jvm_heap": "4"}, "512m or 4g"),
     ],
     ids=["objective", "size", "conf", "master", "heap"],
 )
-def test_what_spark_cannot_do_is_refused_before_training(user, require, flags, message):
+def test_what_spark_cannot_do_is_refused_before_training(tmp_path, require, setting, keywords, message):
     require("spark")
-    outcome = user.run("--frameworks", "spark", *flags)
-    assert outcome.status == pytest.ExitCode.USAGE_ERROR
-    assert message in outcome.err
+    with pytest.raises(w2vbench.InputError, match=message):
+        w2vbench.Bench(output_dir=tmp_path, progress=False).train("spark", setting, **keywords)

@@ -1,5 +1,5 @@
 from w2vbench.frameworks.contract import AdapterOptions, Timeline
-from w2vbench.frameworks.python_trainer import Gensim
+from w2vbench.frameworks.registry import Gensim
 
 
 def durations(**starts):

@@ -14,6 +14,8 @@ import w2vbench
 from tests.made_up_logs import communities, sessions
 from w2vbench.quality.next_item import NextItems
 from w2vbench.quality.vectors import Vectors
+from w2vbench.report.overview import Overview
+from w2vbench.report.page import as_html
 
 SESSIONS = [*sessions(), ["i1", "rare"], ["once", "i1"], ["i5", "i6", "i6"]]
 QUESTIONS = [tuple(one[-2:]) for one in SESSIONS if len(set(one[-2:])) == 2]
@@ -136,7 +138,7 @@ def test_link_auc_and_its_floor_equal_scikit_learns(tmp_path):
 
     vectors, links = (
         KeyedVectors.load_word2vec_format(result.vectors),
-        bench.materials.evaluation.added_sets["link_auc"],
+        bench.plan.data.evaluation.added_sets["link_auc"],
     )
     training, test = ([pair for both in part for pair in both] for part in links.items)
 
@@ -157,7 +159,7 @@ def test_link_auc_and_its_floor_equal_scikit_learns(tmp_path):
     assert result.record.counting_floors == {"link_auc": {"the nodes' degrees": pytest.approx(floor)}}
     assert result.scores["link_auc"] > floor + 0.2
     assert result.scores["group"] > 0.9
-    assert "--edges edges.csv" in bench.run.board([result.record]).rows[0].rerun
+    assert "--edges edges.csv" in as_html(Overview.of_records([result.record]))
 
 
 @pytest.mark.parametrize(

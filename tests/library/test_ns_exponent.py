@@ -14,7 +14,6 @@ from w2vbench.frameworks.custom import CustomFramework
 from w2vbench.frameworks.registry import BUILT_IN
 from w2vbench.report.exports import as_csv, as_markdown
 from w2vbench.report.overview import Overview
-from w2vbench.report.rows import rows_of_run
 from w2vbench.settings import Settings
 from w2vbench.store.format_2017 import as_2017_report
 
@@ -24,7 +23,7 @@ def settings(**changes):
 
 
 def overview(*records):
-    return Overview.of_rows(rows_of_run(run(*records), "made up"))
+    return Overview.of_run(run(*records))
 
 
 def markdown(*records):
@@ -47,7 +46,7 @@ def test_gensim_trains_with_a_negative_exponent_as_it_does_by_itself(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("changes", "deaf"),
+    ("changes", "ignoring"),
     [
         ({}, {"fasttext"}),
         ({"ns_exponent": 0.5}, {"originalc", "dl4j"}),
@@ -55,10 +54,10 @@ def test_gensim_trains_with_a_negative_exponent_as_it_does_by_itself(tmp_path):
         ({"ns_exponent": 0, "negative": 0}, set()),
     ],
 )
-def test_it_is_ignored_only_by_those_that_would_use_another(changes, deaf):
+def test_it_is_ignored_only_by_those_that_would_use_another(changes, ignoring):
     asked = settings(**changes)
     able = (adapter(AdapterOptions()) for adapter in BUILT_IN if asked.objective in adapter.objectives)
-    assert {one.name for one in able if "ns_exponent" in one.ignored(asked)} == deaf
+    assert {one.name for one in able if "ns_exponent" in one.ignored(asked)} == ignoring
 
 
 @pytest.mark.parametrize(
@@ -84,7 +83,7 @@ def test_the_usual_one_goes_unsaid():
 def test_a_sweep_names_each_value_and_the_csv_ends_with_it():
     lower = record(setting="sg-ns+ns_exponent-0.5", settings=settings(ns_exponent=-0.5))
     shown = overview(lower, record(), record(setting="sg-hs", settings=settings(negative=0)))
-    assert {label for board in shown.boards for label in map(board.label, board.rows)} == {
+    assert {label for board in shown.boards for label in map(board.label, board.records)} == {
         "gensim, ns_exponent -0.5",
         "gensim, ns_exponent 0.75",
         "gensim",

@@ -3,7 +3,7 @@ import signal
 import pytest
 
 from tests.user import ANY_QUALITY, QUICK, all_gone, finish, hanging_pids, wait_until
-from w2vbench.store.journal import Journal
+from w2vbench.store.run_folder import Journal
 
 pytestmark = pytest.mark.slow
 

@@ -87,7 +87,7 @@ def test_both_tests_are_in_every_saved_file_with_their_own_keys(first_run):
             None,
         ]
         assert saved["test_mine"]["stats"]["median"] == info["rounds"][0]["wall_s"]
-        assert read_run(path).records == read_run(ours).records != []
+        assert read_run(path).model_dump()["records"] == read_run(ours).model_dump()["records"] != []
 
 
 def test_their_table_stands_beside_our_leaderboard(first_run):
@@ -173,7 +173,7 @@ def test_twice(train): [train("random.toml", "sg-hs") for _ in "ab"]
     assert "= <mine sg-hs+size8 on planted:4k: " in failed["test_own_limit"]
     assert failed["test_bad_input"] == "--epochs should be greater than or equal to 1, but is 0"
     assert "can call `train` once; use `bench.train` for others" in failed["test_twice"]
-    assert "not ranked (below_threshold): mine, size 8 failed its test: assert " in outcome.out
+    assert "below_threshold): mine failed its test: assert " in outcome.out
     for path in (*user.saved_paths(), user.folder / "copy.json"):
         assert {
             record.name.removeprefix("test_it.py::"): record.status for record in read_run(path).records
@@ -225,7 +225,7 @@ def test_a_second_bench_has_its_own_saved_run_and_may_be_new(maintainer):
     assert [path.name for path in maintainer.folder.glob("second/history/*/*")] == ["0001_other.json"]
 
 
-def test_a_test_module_may_load_it_and_keep_what_json_cannot_hold(user):
+def test_a_test_module_may_load_it_and_keep_what_json_cannot_race(user):
     test = "def test_it(train, benchmark): benchmark.extra_info['grid'] = {(1, 2): 3}; train('mine.toml', 'sg-hs')"
     (user.folder / "test_it.py").write_text(f"pytest_plugins = ['w2vbench.testing']{BENCH}{test}")
     assert (run(user).status, user.records()["mine"]["status"]) == (0, "ok")

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from tests.user import ANY_QUALITY, CHECKOUT
-from w2vbench.report.wording import duration
+from w2vbench.report.progress import rough_duration
 
 
 @pytest.mark.slow
@@ -31,4 +31,4 @@ def test_each_leaderboard_comes_as_its_race_ends_and_the_choice_comes_last(user,
     ("seconds", "words"), [(-3, "10 seconds"), (64, "60 seconds"), (86, "2 minutes"), (11_000, "3 hours")]
 )
 def test_an_estimate_is_rough(seconds, words):
-    assert duration(seconds) == f"about {words}"
+    assert rough_duration(seconds) == f"about {words}"

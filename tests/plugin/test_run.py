@@ -36,7 +36,7 @@ def test_progress_and_the_leaderboard(done):
     assert rows[0][3] == "1.00×"
     assert min(ratios) <= float(rows[1][3].removesuffix("×")) <= max(ratios)
     assert all(f"{98_000 * 5 / seconds:,.0f}" in outcome.out for seconds in medians.values())
-    assert "originalc: cannot honour batch_size and seed" in outcome.out
+    assert "originalc: ignores batch_size and seed" in outcome.out
     assert "\nFastest: " in outcome.out
     assert "\nits first tokens: '" in outcome.out
     assert "not applicable to this corpus: wordsim353, simlex999, analogy" in outcome.out

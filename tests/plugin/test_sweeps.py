@@ -57,7 +57,7 @@ def test_not_reached_is_a_result_and_a_crash_is_not(user):
     assert (outcome.status, outcome.out.count("not reached in 3 epochs")) == (0, 2)
     outcome = user.run(*QUICK, *user.actor("crash"), "-m", "crash", "--target", "heldout=0.6")
     assert outcome.status == 1
-    assert "not ranked (crashed)" in outcome.out
+    assert "crashed): crash exited" in outcome.out
 
 
 @pytest.mark.parametrize(

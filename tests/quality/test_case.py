@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 import w2vbench
-from w2vbench.quality.evaluation import Evaluation, SetFiles
+from w2vbench.options import Options
+from w2vbench.quality.evaluation import Evaluation
 from w2vbench.quality.scorer import Scorer
 from w2vbench.quality.vector_files import write_vectors
 from w2vbench.quality.vectors import Case, Vectors
@@ -39,14 +40,14 @@ def test_ids_that_differ_only_in_case_keep_their_own_vectors(tmp_path):
 def test_an_analogy_may_turn_on_case_alone(tmp_path):
     (path := tmp_path / "mine").write_text("a A b B\n")
     matrix = np.float32([[1, 0, 0], [1, 0, 1], [0, 1, 0], [0, 1, 1], [1, 1, 0]])
-    scores = Evaluation(9).with_files(SetFiles(analogies=[path])).score(Vectors(list("aAbBc"), matrix))
+    scores = Evaluation(9).with_files(Options(analogies=[path])).score(Vectors(list("aAbBc"), matrix))
     assert scores["mine"].value == 1
 
 
 def test_a_set_stays_comparable_with_earlier_runs_unless_case_now_changes_its_score(tmp_path):
     (path := tmp_path / "mine").write_text("Sun moon 6\n")
-    evaluation = Evaluation(9).with_files(SetFiles(word_pairs=[path]))
+    evaluation = Evaluation(9).with_files(Options(word_pairs=[path]))
     released = {"mine": "21d2fcba8792"}
     assert Scorer(evaluation, {"sun": 2, "moon": 1}, []).fingerprints == released
     assert Scorer(evaluation, {"sun": 2, "Sun": 1}, []).fingerprints != released
-    assert Evaluation(9).with_files(SetFiles(word_pairs=[path], keep_case=True)).fingerprints != released
+    assert Evaluation(9).with_files(Options(word_pairs=[path], keep_case=True)).fingerprints != released

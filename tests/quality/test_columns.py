@@ -10,9 +10,9 @@ from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from w2vbench.library.outcomes import Scores
+from w2vbench.commands.evaluate import Scores
 from w2vbench.messages import InputError
-from w2vbench.options import ScoringOptions
+from w2vbench.options import Options
 from w2vbench.quality.evaluation import Evaluation
 from w2vbench.quality.vectors import Vectors, unit_rows
 
@@ -21,8 +21,8 @@ from w2vbench.quality.vectors import Vectors, unit_rows
 def read(tmp_path):
     def set_of(flag, text, columns=None):
         (path := tmp_path / "mine.txt").write_text(text)
-        options = ScoringOptions.read({flag: path, "columns": columns and {"mine": columns}})
-        return Evaluation(9).with_files(options.set_files).added_sets["mine"]
+        options = Options.read({flag: path, "columns": columns and {"mine": columns}})
+        return Evaluation(9).with_files(options).added_sets["mine"]
 
     return set_of
 
@@ -146,9 +146,9 @@ def test_a_wrong_choice_of_columns_is_named(read, columns, message):
 
 def test_columns_for_a_file_that_is_not_given_are_refused(tmp_path):
     (path := tmp_path / "pairs.txt").write_text("a b 1\n")
-    options = ScoringOptions.read({"word_pairs": path, "columns": "pair=1,2,3"})
+    options = Options.read({"word_pairs": path, "columns": "pair=1,2,3"})
     with pytest.raises(InputError, match="did you mean pairs"):
-        Evaluation(9).with_files(options.set_files)
+        Evaluation(9).with_files(options)
 
 
 def test_ids_with_several_labels_get_scikit_learns_micro_and_macro_f1(read):

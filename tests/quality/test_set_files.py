@@ -7,9 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from w2vbench.messages import InputError
+from w2vbench.options import Options
 from w2vbench.quality import similarity_sets
 from w2vbench.quality.analogies import read_analogies
-from w2vbench.quality.evaluation import Evaluation, SetFiles
+from w2vbench.quality.evaluation import Evaluation
 from w2vbench.quality.word_pairs import read_word_pairs
 
 PAIRS = [("OLD", "NEW", 1.5), ("CAFÉ", "BAR", 7.25), ("SUN", "MOON", 6)]
@@ -107,14 +108,14 @@ def test_analogies_as_people_save_them(saved, text):
 )
 def test_bad_sets_name_the_line(saved, flag, text, message):
     with pytest.raises(InputError, match=message):
-        Evaluation(9).with_files(SetFiles(**{flag: [saved(text)]}))
+        Evaluation(9).with_files(Options(**{flag: [saved(text)]}))
 
 
 def test_a_folder_gives_a_set_for_each_file_in_its_own_encoding(tmp_path):
     (tmp_path / "new.csv").write_bytes("café,bar,1\n".encode())
     (tmp_path / "old.txt").write_bytes("café bar 1\n".encode("cp1252"))
     (tmp_path / "README.md").write_text("Our sets")
-    sets = Evaluation(9).with_files(SetFiles(word_pairs=[tmp_path], encoding="cp1252")).added_sets
+    sets = Evaluation(9).with_files(Options(word_pairs=[tmp_path], encoding="cp1252")).added_sets
     assert {name: one.items for name, one in sets.items()} == {
         name: [("café", "bar", 1)] for name in ("new", "old")
     }
@@ -127,8 +128,8 @@ def test_the_downloaded_sets_are_checked_and_credited(server, tmp_path, monkeypa
     for name in set(similarity_sets.SETS) - {"EN-X"}:
         monkeypatch.delitem(similarity_sets.SETS, name)
     with pytest.raises(InputError, match=r"wrong checksum.*--word-pairs"):
-        Evaluation(9).with_files(SetFiles(download_word_pairs=True))
+        Evaluation(9).with_files(Options(download_word_pairs=True))
     similarity_sets.SETS["EN-X"] = ("its authors", hashlib.sha256(content).hexdigest())
-    assert Evaluation(9).with_files(SetFiles(download_word_pairs=True)).accounts == [
+    assert Evaluation(9).with_files(Options(download_word_pairs=True)).summaries == [
         "EN-X (by its authors): 1 pair"
     ]

@@ -6,10 +6,9 @@ from pathlib import Path
 import pytest
 
 from tests.made_up import CORPUS, changed, record, run
+from tests.report.helpers import printed
 from tests.user import ANY_QUALITY
 from w2vbench.cli import main
-from w2vbench.report.console import as_text
-from w2vbench.report.terminal import print_run
 
 pytestmark = pytest.mark.usefixtures("_in_own_folder")
 NAME = "a\x1b[31mb\x9b2Jc"
@@ -46,5 +45,5 @@ def test_an_older_file_is_shown_safely(suffix):
     Path("run.json").write_bytes(saved.to_json())
     assert main(["report", "run.json", "--output", f"out.{suffix}"]) == 0
     report = Path(f"out.{suffix}").read_text()
-    assert is_safe(report + as_text(lambda console: print_run(console, saved)))
+    assert is_safe(report + printed(saved))
     assert "hunter2" not in report

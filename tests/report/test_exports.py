@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 from pathlib import Path
 
 import nbformat
@@ -10,14 +11,13 @@ from markdown_it import MarkdownIt
 from nbclient import NotebookClient
 
 from tests.made_up import record, run
+from tests.report.helpers import AWKWARD, export, race_of_three, save
 from tests.user import CHECKOUT
 from w2vbench.cli import main
 from w2vbench.notebook import charts, load_runs
 from w2vbench.store.format_2017 import as_2017_report
-from w2vbench.store.history import History
 
 pytestmark = pytest.mark.usefixtures("_in_own_folder")
-AWKWARD = "=<b>a|b</b> *c* [d](e) _f_ @g 100% \\h{i} https://j.k"
 # Made up, in the two formats of the 2017 tool.
 COMMON_2017 = {
     "frameworks": ["gensim"],
@@ -35,15 +35,6 @@ LATER = {
     "trainingparams": {"size": 100, "fname": "/text8"},
     "platform": "aws",
 }
-
-
-def save(*runs):
-    return [History(Path("persistent/history")).add(one, one.platform) for one in runs]
-
-
-def export(name, *sources):
-    assert main(["report", *map(str, sources), "--output", name]) == 0
-    return Path(name).read_text()
 
 
 @pytest.fixture
@@ -69,6 +60,31 @@ class TestUsersTextStaysText:
             r"gensim on =\textless{}b\textgreater{}a\textbar{}b\textless{}/b\textgreater{} {*}c{*} {[}d](e) \_f\_ "
             r"@g 100\% \textbackslash{}h\{i\} https://j.k & "
         ) in export("out.tex")
+
+
+def test_every_format_has_the_same_verdicts():
+    save(run(*race_of_three()))
+    verdicts = {(one["metric"], one["other"]): one for one in json.loads(export("out.json"))}
+    assert len(verdicts) == 6
+    assert verdicts["time", "gensim"] == {
+        "benchmark": "sg-ns on text",
+        "metric": "time",
+        "leader": "sloppy",
+        "other": "gensim",
+        **dict.fromkeys(["change", "low", "high"], pytest.approx(6.5)),
+        "verdict": "ahead",
+        "note": None,
+    }
+    lines = csv.DictReader(export("out.csv").splitlines())
+    assert [line["main_score_verdict"] for line in lines] == ["ahead", "level", ""]
+    assert "| wordsim353 | gensim | level | originalc | -0.010 |" in export("out.md")
+    latex = export("out.tex", "--show", "wordsim353", "wordsim353_gap")
+    assert r"word2vec (C) & \textbf{0.490} & $-$0.010 &" in latex
+    page = export("out.html")
+    assert re.search(r"<td>level</td>\s*<td>originalc</td>", page)
+    assert page.index("Use originalc") < page.index("<table")
+    wider = json.loads(export("out.json", "--limit", "score=0.5"))
+    assert {one["verdict"] for one in wider if one["metric"] == "wordsim353"} == {"level"}
 
 
 def test_a_run_can_be_named_by_its_number_and_priced_afterwards():

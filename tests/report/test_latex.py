@@ -5,13 +5,15 @@ import re
 import shutil
 import subprocess
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from tests.made_up import CORPUS, SETTINGS, changed, raced, record, run
-from tests.report.test_exports import AWKWARD, export, save
+from tests.report.helpers import AWKWARD, export, overview, save
 from tests.user import CHECKOUT
 from w2vbench.cli import main
+from w2vbench.report.paper import paper_tables
 from w2vbench.store.record import Status
 
 pytestmark = pytest.mark.usefixtures("_in_own_folder")
@@ -27,6 +29,11 @@ def prose_of(latex):
     return re.sub(r"(?s)\\label\{.*?\\end\{tabular\}", "", latex)
 
 
+def paper_table(*runs, show=()):
+    (only,) = paper_tables(overview(*runs), SimpleNamespace(table=[], show=show, rename=[]))
+    return only
+
+
 def scored(scores, **changes):
     one = record(**changes)
     for finished in one.rounds:
@@ -34,15 +41,19 @@ def scored(scores, **changes):
     return one
 
 
-@pytest.fixture
-def _a_race(_in_own_folder):
+def a_race():
     records = raced(
         record([10, 10, 10], ignored=["seed"], framework="originalc"),
         record([10.1, 10.1, 10.1], memory=300, busy=True),
         record([8, 11, 15], memory=200, score=-0.25, framework="mine"),
         record([20, 20, 20], memory=400, framework="fasttext"),
     )
-    save(run(*records, record(framework="dl4j", status=Status.DIVERGED, message="dl4j: lower --alpha")))
+    return run(*records, record(framework="dl4j", status=Status.DIVERGED, message="dl4j: lower --alpha"))
+
+
+@pytest.fixture
+def _a_race(_in_own_folder):
+    save(a_race())
 
 
 @pytest.mark.usefixtures("_a_race")
@@ -77,12 +88,14 @@ class TestALeaderboard:
             "Some CPU",
         ):
             assert fact in prose
-        assert not re.search(r"-\{\}-|sg-ns|originalc|would tell", prose)
+        assert not re.search(r"-\{\}-|sg-ns|originalc", prose)  # no flag, and none of our own names
 
     def test_nothing_is_said_of_a_column_that_was_cut(self):
-        prose = prose_of(export("out.tex", "--show", "memory"))
-        assert r"within 5\% in memory)" in prose
-        assert not re.search("slowed|WS-353|dagger|[Tt]ime", prose)
+        paper = paper_table(a_race(), show=["memory"])
+        _, _, marks = paper.caption
+        assert marks.endswith("(within 5% in memory)")
+        topics = [note.split()[0] for note in paper.table.notes]
+        assert topics == ["Left", "Memory", "Rows", "Settings:", "Versions:", "Trainings", "Machine:"]
 
     def test_a_new_name_is_used_everywhere_and_stays_text(self):
         names = ["gensim=Ours & co", "wordsim353=Similarity", "text=the letters", "framework=Method"]
@@ -112,14 +125,17 @@ def test_a_dash_is_explained_where_a_trainer_reports_no_phases():
     silent = record(framework="mine")
     for finished in silent.rounds:
         finished.phases_s = {}
-    save(run(*raced(record(), silent)))
-    assert "A dash marks" in export("out.tex", "--show", "training")
-    assert "A dash marks" not in export("out.tex", "--show", "time", "time_gap")
+    saved = run(*raced(record(), silent))
+    with_dash, without = (paper_table(saved, show=keys).caption for keys in (["training", "time"], ["time"]))
+    assert with_dash[:-1] == without
+    assert "dash" in with_dash[-1]
 
 
 def test_a_lone_row_is_not_the_best_of_anything():
-    save(run(record()))
-    assert not re.search("textbf|Bold|ratio", export("out.tex"))
+    paper = paper_table(run(record()))
+    assert [column.key for column in paper.table.columns[1:]] == ["time", "training", "memory", "wordsim353"]
+    assert {cell.mark for cell in paper.table.rows[0]} == {None}
+    assert len(paper.caption) == 2
 
 
 def test_scores_that_do_not_fit_follow_in_a_table_that_can_be_chosen_by_its_label():

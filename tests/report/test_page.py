@@ -1,4 +1,4 @@
-"""Real runs, and their report in a real browser with no network."""
+"""The page in a real browser, with no network."""
 
 import json
 import os
@@ -8,27 +8,27 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.made_up import record, run
-from tests.report.test_answer import overview
-from tests.user import CHECKOUT, QUICK, User
+from tests.made_up import raced, record, run
+from tests.report.helpers import overview
+from tests.user import CHECKOUT, QUICK
 from w2vbench.cli import main
+from w2vbench.report.drawing import frontier_line, line_chart
 from w2vbench.report.exports import write_report
+from w2vbench.report.page import chart_page
+from w2vbench.store.record import Status
 
 pytestmark = pytest.mark.slow
 
 SCRIPT = "<script>alert(1)</script>"
 
 
-@pytest.fixture(scope="module")
-def engineer(tmp_path_factory, require):
-    """A user who has run the same benchmarks under two platforms and prices."""
-    require("originalc")
-    user = User(tmp_path_factory.mktemp("report"))
-    flags = (*QUICK, "--epochs", "2", "--frameworks", "gensim", "originalc", *user.actor("crash"))
-    for platform, price in (SCRIPT, "0.5"), ("../large", "8"):
-        assert user.run(*flags, "--platform", platform, "--price-per-hour", price).status == 1
-    assert user.call("report", "persistent", "--output", "both.html").status == 0
-    return user
+def on_platform(name, price):
+    """Return a race in which one of three crashed."""
+    records = raced(record([10, 11, 12]), record([8 * price, 9 * price], score=0.6, framework="originalc"))
+    for one in records:
+        one.rounds[-1].memory_over_time_mib = [10, 100, 90]
+    crash = record([], framework="crash", status=Status.CRASHED, message="crash exited with status 1")
+    return run(*records, crash, platform=name, price_per_hour=price)
 
 
 @pytest.fixture(scope="module")
@@ -59,8 +59,10 @@ def unfold_charts(page):
 
 
 @pytest.fixture(scope="module")
-def opened(browser, engineer):
-    page, trouble = visit(browser, engineer.folder / "both.html")
+def opened(browser, tmp_path_factory):
+    path = tmp_path_factory.mktemp("report") / "both.html"
+    write_report(overview(on_platform(SCRIPT, 0.5), on_platform("../large", 8)), path)
+    page, trouble = visit(browser, path)
     unfold_charts(page)
     return page, trouble
 
@@ -100,10 +102,7 @@ def test_both_platforms_meet_in_one_table_and_their_names_are_text(opened):
     assert set(page.locator("table").first.locator("td:first-child").all_inner_texts()) == labels
     assert SCRIPT in page.locator(".chart .ytick").all_text_contents()
     assert "Cheapest: " in page.locator("article").inner_text()
-    assert (
-        f"not ranked (crashed): crash on {SCRIPT} exited with status 1"
-        in page.locator(".failure").all_inner_texts()
-    )
+    assert f"crash on {SCRIPT}" in page.locator(".failure").first.inner_text()
 
 
 def test_a_heading_sorts_by_figure_both_ways(opened):
@@ -193,19 +192,26 @@ def test_the_history_names_runs_of_one_day_and_marks_their_step(browser, tmp_pat
     assert trouble == []
 
 
-def test_each_run_writes_its_own_page_and_a_2017_report_inside_the_output_folder(engineer):
-    output = engineer.folder / "persistent"
-    assert sorted(path.name for path in engineer.folder.rglob("*-report.json")) == [
-        "large-report.json",
-        "script_alert_1_script-report.json",
-    ]
-    assert "../large" in (output / "report.html").read_text()
-    report, (finished,) = (
-        json.loads((output / "large-report.json").read_text()),
-        engineer.records()["gensim"]["rounds"],
-    )
-    assert (report["frameworks"], report["trainingparams"]["epochs"]) == (["gensim", "originalc"], 2)
-    assert report["time"]["gensim"] == round(finished["wall_s"], 2)
-    assert report["wordpairs"]["gensim"] == [
-        ["planted_similarity.txt", finished["quality"]["planted_similarity"]]
-    ]
+def test_a_page_of_one_chart_draws_it_and_cannot_upload_it(browser, tmp_path):
+    chart = line_chart("Trials", [frontier_line("best", [(1, 0.2), (2, 0.4)])], "seconds", "score")
+    (tmp_path / "chart.html").write_text(chart_page(chart, [SCRIPT]), encoding="utf-8")
+    page, trouble = visit(browser, tmp_path / "chart.html")
+    unfold_charts(page)
+    assert page.locator("body > p").inner_text() == SCRIPT
+    buttons = [button.get_attribute("data-title") for button in page.locator(".modebar-btn").all()]
+    assert buttons == ["Download as SVG", "Reset axes"]
+    assert trouble == []
+
+
+def test_a_real_run_writes_its_page_and_a_2017_report_inside_the_output_folder(user, require):
+    require("originalc")
+    flags = "--epochs", "2", "--frameworks", "originalc", *user.actor("crash"), "--platform", f"../{SCRIPT}"
+    assert user.run(*QUICK, *flags).status == 1
+    (path,) = user.folder.rglob("*-report.json")
+    assert path == user.folder / "persistent/script_alert_1_script-report.json"
+    assert "../&lt;script&gt;" in path.with_name("report.html").read_text()
+    report, (finished,) = json.loads(path.read_text()), user.records()["originalc"]["rounds"]
+    assert (report["frameworks"], report["trainingparams"]["epochs"]) == (["originalc"], 2)
+    assert report["time"]["originalc"] == round(finished["wall_s"], 2)
+    similarity = finished["quality"]["planted_similarity"]
+    assert report["wordpairs"]["originalc"] == [["planted_similarity.txt", similarity]]

@@ -1,5 +1,5 @@
+from w2vbench.commands.profile import Profile, Profiles
 from w2vbench.profiling.functions import Function
-from w2vbench.report.profiles import Profile, Profiles
 
 
 def test_a_long_name_is_cut_in_the_terminal_and_whole_in_json():

@@ -2,9 +2,10 @@ import resource
 
 import pytest
 
+from tests.made_up import record
 from w2vbench.messages import InputError
-from w2vbench.store.journal import Journal
 from w2vbench.store.record import Skip
+from w2vbench.store.run_folder import Journal
 
 
 def test_the_latest_entry_wins_and_a_torn_line_costs_only_itself(tmp_path):
@@ -30,3 +31,18 @@ def test_a_short_write_is_an_error_and_its_entry_is_remembered(tmp_path):
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, before)
     assert (journal.read(), Journal(tmp_path).read()) == ([entry], [])
+
+
+def test_it_grows_in_step_with_the_rounds_and_follows_one_that_is_taken_back(tmp_path):
+    journal, whole, growing, sizes = Journal(tmp_path), record(range(1, 41)), record([]), []
+    for finished in whole.rounds:
+        growing.rounds.append(finished)
+        journal.write(growing)
+        sizes.append(journal.path.stat().st_size)
+    assert sizes[39] == pytest.approx(2 * sizes[19], rel=0.05)
+    assert Journal(tmp_path).read()[0].rounds == whole.rounds
+
+    growing.rounds[-1:] = record([99]).rounds
+    journal.write(growing)
+    reader = Journal(tmp_path)
+    assert reader.read()[0].rounds == reader.read()[0].rounds == growing.rounds

@@ -7,6 +7,9 @@ from pathlib import Path
 
 import pytest
 
+from tests.commands.test_bisect import commit, repository  # noqa: F401
+from tests.commands.test_bisect import words as bisect_words
+from tests.user import finish, wait_until
 from w2vbench.machine import describe_machine
 from w2vbench.store.saved_run import read_run
 
@@ -85,3 +88,40 @@ def test_its_unfinished_run_resumes(upgraded):
     assert outcome.status == 0, outcome.text
     first, second = upgraded.records()["gensim"]["rounds"]
     assert (only_the_keys_of(before, first), second["seed"]) == (before, 2)
+
+
+def place_state(user, words, command):
+    """Return the stored state of a search, and its place. The same words make the folder, and are then cut off."""
+    (stored,) = STORED.glob(f"9f10415/runs/{command}-*/*")
+    search = user.start(*words)
+    wait_until(lambda: any(user.folder.glob(f"persistent/runs/{command}-*")))
+    search.kill()
+    finish(search)
+    (folder,) = user.folder.glob(f"persistent/runs/{command}-*")
+    return stored.read_text(), folder / stored.name
+
+
+@pytest.mark.slow
+def test_its_killed_tuning_goes_on(user, require):
+    require("originalc")
+    words = (
+        "tune --corpus planted:100k --frameworks originalc --size 16 --workers 1 --rounds 1 --time-budget 1"
+    )
+    stored, place = place_state(user, words.split(), "tune")
+    place.write_text(stored)
+    tuned = json.loads(user.call(*words.split(), "--json").out)
+    assert tuned["trials"] == len(json.loads(stored))
+    assert json.loads(place.read_text()) == json.loads(stored)
+
+
+@pytest.mark.slow
+def test_its_killed_bisection_goes_on(user, repository):  # noqa: F811
+    """It had found the second of four commits good."""
+    commits = [repository.git("rev-parse", "good"), commit(repository), commit(repository)]
+    commits += [commit(repository, mib="30"), commit(repository)]
+    stored, place = place_state(user, bisect_words(), "bisect")
+    for old, new in zip(json.loads(stored)["marks"], [commits[0], commits[4], commits[2]], strict=True):
+        stored = stored.replace(old, new)
+    place.write_text(stored)
+    found = json.loads(user.call(*bisect_words()).out)
+    assert (found["commits"], found["ends"]) == ([commits[3]], [json.loads(stored)["regression"]])

@@ -3,7 +3,8 @@
 import textwrap
 from argparse import SUPPRESS, Action, ArgumentParser, HelpFormatter
 
-from w2vbench.flags import RUN_FLAGS, SUITE_FLAGS, add_flags
+from w2vbench.flags import add_flags, flag_of, flags_under
+from w2vbench.options import SUITE_TOPICS
 
 _MOST_USED = (
     "frameworks",
@@ -13,9 +14,9 @@ _MOST_USED = (
     "epochs",
     "size",
     "rounds",
-    "time-budget",
-    "add-framework",
-    "output-dir",
+    "time_budget",
+    "add_framework",
+    "output_dir",
 )
 
 _EXAMPLES = """\
@@ -46,7 +47,7 @@ class HelpLayout(HelpFormatter):
         super().__init__(prog, max_help_position=32)
 
     def _format_action_invocation(self, action: Action) -> str:
-        """`--size N...` in place of `--size N [N ...]`, so that the help fits beside it."""
+        """Write `--size N...` in place of `--size N [N ...]`, so that the help fits beside it."""
         if not (action.option_strings and action.metavar):
             return super()._format_action_invocation(action)
         values = {"+": f"{action.metavar}...", 2: "TRAIN TEST"}.get(action.nargs or 1, action.metavar)
@@ -56,7 +57,7 @@ class HelpLayout(HelpFormatter):
         return textwrap.wrap(text, width, break_on_hyphens=False)
 
     def _fill_text(self, text: str, width: int, indent: str) -> str:
-        """Each line is a paragraph, but an indented one is an example and stays as it is."""
+        """Wrap each line as a paragraph, but leave an indented one, which is an example."""
         lines: list[str] = []
         for line in text.splitlines():
             is_prose = line and not line.startswith(" ")
@@ -65,14 +66,12 @@ class HelpLayout(HelpFormatter):
 
 
 def describe_run(run: ArgumentParser) -> None:
-    """This parser only prints the help. pytest reads the flags of a run."""
-    topics = RUN_FLAGS | SUITE_FLAGS
-    by_name = {flag.name: flag for flags in topics.values() for flag in flags}
+    """Fill in the help of `run`, which is all that its parser does. pytest reads the flags of a run."""
     run.usage = "w2vbench run [flags]"
     run.description = f"Train, measure and rank the frameworks, and say which one to use.\n\n{_EXAMPLES}"
     run.epilog = _NOTES
     run.add_argument("-h", "--help", action="help", help=SUPPRESS)
-    add_flags((by_name[name] for name in _MOST_USED), run.add_argument_group("most used").add_argument)
-    for title, flags in topics.items():
-        others = (flag for flag in flags if flag.name not in _MOST_USED)
-        add_flags(others, run.add_argument_group(title).add_argument)
+    add_flags(most_used := list(map(flag_of, _MOST_USED)), run.add_argument_group("most used").add_argument)
+    for topic in SUITE_TOPICS:
+        others = (flag for flag in flags_under(topic) if flag not in most_used)
+        add_flags(others, run.add_argument_group(topic).add_argument)

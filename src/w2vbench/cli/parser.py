@@ -1,35 +1,28 @@
-"""The commands and their flags. A command's module is imported when it runs, to keep --help instant."""
+"""The commands and their flags. What they do is imported only when one runs, to keep --help instant."""
 
 import sys
-from argparse import ArgumentParser
+from argparse import SUPPRESS, ArgumentParser
 from collections.abc import Sequence
-from importlib import import_module
 from io import TextIOWrapper
 from pathlib import Path
 
 from w2vbench import __version__
 from w2vbench.cli.help import HelpLayout, describe_run
-from w2vbench.cli.training_flags import describe_ab, describe_bisect, describe_profile, describe_tune
-from w2vbench.flags import (
-    ENCODING,
-    FAIL_ON_INCONCLUSIVE,
-    KEEP_CASE,
-    LIMIT,
-    PRICE,
-    READING_FLAGS,
-    SET_FLAGS,
-    Flag,
-    add_flags,
-    flags_of,
-)
+from w2vbench.flags import Flag, add_flags, flag_of, flags_under
 from w2vbench.messages import InputError
-from w2vbench.options import FrameworkOptions, PaperOptions
+from w2vbench.options import RUN_TOPICS, TIME_BUDGET_S, Topic
 
+_JSON = Flag("json", None, "print JSON")
 _HISTORY = Flag(
     "history",
     "FOLDER",
     "the saved runs (default: %(default)s)",
     {"type": Path, "default": "persistent/history"},
+)
+_NOT_FOR_SIDES = ("frameworks", "add-framework", "rounds", "platform", "price-per-hour")
+_ABOUT_PAIRS = (
+    "The flags of `w2vbench run` for the corpus, the training, the scores and single frameworks work too. "
+    "One short setting settles soonest, such as --settings sg-ns --epochs 2."
 )
 
 
@@ -43,7 +36,9 @@ def main(argv: Sequence[str] | None = None) -> int:
 
             return run_suite(words[1:])
         arguments = _parser().parse_args(words)
-        return int(import_module(f"w2vbench.cli.{arguments.command}").main(arguments))
+        from w2vbench.cli import commands
+
+        return int(getattr(commands, arguments.command)(arguments))
     except InputError as error:
         print(f"w2vbench: {error}", file=sys.stderr)
         return 2
@@ -68,26 +63,15 @@ def _parser() -> ArgumentParser:
     summary = "train, measure and rank the frameworks"
     describe_run(commands.add_parser("run", help=summary, add_help=False, formatter_class=HelpLayout))
 
-    report = command(
-        "report", "write a report from saved runs", "Each benchmark shows its latest result in them."
+    _add_report(
+        command("report", "write a report from saved runs", "Each benchmark shows its latest result in them.")
     )
-    report.add_argument(
-        "runs",
-        nargs="*",
-        type=Path,
-        metavar="FILE",
-        help="saved runs or their numbers, folders, or reports of the 2017 tool (default: persistent)",
+    _add_tune(command("tune", "search the settings for the best score within a budget of time"))
+    _add_ab(command("ab", "judge a change by paired runs, made now", _ABOUT_PAIRS))
+    _add_bisect(
+        command("bisect", "find the commit that made a trainer slower, larger or worse", _ABOUT_PAIRS)
     )
-    report.add_argument(
-        "--output", type=Path, required=True, metavar="OUT", help="ends in .html, .md, .csv, .tex or .json"
-    )
-    add_flags([PRICE._replace(help="for the runs that were saved without one"), LIMIT], report.add_argument)
-    add_flags(flags_of(PaperOptions), report.add_argument_group("LaTeX tables").add_argument)
-
-    describe_tune(command("tune", "search the settings for the best score within a budget of time"))
-    describe_ab(command("ab", "judge a change by paired runs, made now"))
-    describe_bisect(command("bisect", "find the commit that made a trainer slower, larger or worse"))
-    describe_profile(command("profile", "find the functions that take a training's time, or that got slower"))
+    _add_profile(command("profile", "find the functions that take a training's time, or that got slower"))
     _add_compare(command("compare", "judge one saved run against another"))
     _add_baseline(command("baseline", "list the saved runs, and choose the one to compare with"))
 
@@ -96,33 +80,31 @@ def _parser() -> ArgumentParser:
         "framework", metavar="NAME_OR_FILE", help="a framework, FRAMEWORK@SPEC, or a .toml file"
     )
 
-    doctor = command("doctor", "say which frameworks are ready, and how to mend the others")
-    add_flags(
-        [flag for flag in flags_of(FrameworkOptions) if flag.name == "originalc-binary"], doctor.add_argument
-    )
+    doctor = command("doctor", "say which frameworks are ready, and how to fix the others")
+    add_flags([flag_of("originalc_binary")], doctor.add_argument)
 
     corpus = command("corpus", "prepare a corpus by hand").add_subparsers(required=True, metavar="ACTION")
     summary = "write the text as frameworks get it, with no passage held out"
     prepare = corpus.add_parser("prepare", help=summary, description=summary, formatter_class=HelpLayout)
     prepare.add_argument("file", type=Path, metavar="PATH", help="a file or a folder")
     prepare.add_argument("--output", type=Path, required=True, metavar="OUT", help="the file to write")
-    add_flags(READING_FLAGS, prepare.add_argument)
+    add_flags(flags_under(Topic.LOG, Topic.READING), prepare.add_argument)
 
     evaluate = command("evaluate", "score a vector file")
     evaluate.add_argument(
         "vectors", type=Path, metavar="VECTORS", help="word2vec text or binary, or GloVe or DL4J text"
     )
     evaluate.usage = "w2vbench evaluate VECTORS [flags]"
-    add_flags([*SET_FLAGS, ENCODING, KEEP_CASE], evaluate.add_argument_group("more scores").add_argument)
-    evaluate.add_argument("--json", action="store_true", help="print JSON")
+    of_sets = [*flags_under(Topic.SCORES), flag_of("encoding"), flag_of("keep_case")]
+    add_flags(of_sets, evaluate.add_argument_group(Topic.SCORES).add_argument)
+    add_flags([_JSON], evaluate.add_argument)
     return parser
 
 
 def _add_compare(compare: ArgumentParser) -> None:
     compare.add_argument("base", metavar="BASE", help="a saved run: its file, or its number in the history")
     compare.add_argument("head", metavar="HEAD", help="the run that is judged")
-    add_flags([LIMIT, FAIL_ON_INCONCLUSIVE, _HISTORY], compare.add_argument)
-    compare.add_argument("--json", action="store_true", help="print JSON")
+    add_flags([flag_of("limit"), flag_of("fail_on_inconclusive"), _HISTORY, _JSON], compare.add_argument)
 
 
 def _add_baseline(baseline: ArgumentParser) -> None:
@@ -134,3 +116,108 @@ def _add_baseline(baseline: ArgumentParser) -> None:
     )
     baseline.add_argument("run", nargs="?", metavar="RUN", help="its number (default: the latest)")
     add_flags([_HISTORY], baseline.add_argument)
+
+
+def _add_report(report: ArgumentParser) -> None:
+    report.add_argument(
+        "runs",
+        nargs="*",
+        type=Path,
+        metavar="FILE",
+        help="saved runs or their numbers, folders, or reports of the 2017 tool (default: persistent)",
+    )
+    report.add_argument(
+        "--output", type=Path, required=True, metavar="OUT", help="ends in .html, .md, .csv, .tex or .json"
+    )
+    price = flag_of("price_per_hour", "for the runs that were saved without one")
+    add_flags([price, flag_of("limit")], report.add_argument)
+    add_flags(flags_under(Topic.PAPER), report.add_argument_group(Topic.PAPER).add_argument)
+
+
+def _add_tune(tune: ArgumentParser) -> None:
+    tune.usage = "w2vbench tune [flags]"
+    own = [
+        flag_of("time_budget", f"for the search and the test of its winner (default: {TIME_BUDGET_S})"),
+        *flags_under(Topic.TUNING),
+        flag_of("frameworks", "to choose among (default: gensim)"),
+        flag_of("settings", "to start from (default: sg-ns)"),
+        flag_of("rounds", "new seeds for the test (default: 3)"),
+        _JSON,
+    ]
+    add_flags(own, tune.add_argument)
+    _add_run_flags_unlisted(tune, [flag.name for flag in own])
+    tune.epilog = (
+        "It varies epochs, window, negative, alpha, sample and ns_exponent, but for those that you give. The flags of "
+        "`w2vbench run` for the corpus, the training and the scores work too, as in: w2vbench tune --fname clicks.csv "
+        "--text-column item --group-by session --order-by time --next-item"
+    )
+
+
+def _add_ab(ab: ArgumentParser) -> None:
+    ab.usage = "w2vbench ab BASE HEAD [flags]"
+    ab.add_argument(
+        "base",
+        metavar="BASE",
+        help="a framework, a .toml file, or FRAMEWORK@SPEC with a version, a pip requirement, a source folder or an "
+        "interpreter: gensim@4.3.3, gensim@../my-checkout. A file or folder in git may end in @REF: mine.toml@main",
+    )
+    ab.add_argument("head", metavar="HEAD", help="the same, for the side that is judged")
+    budget = flag_of("time_budget")
+    own = [
+        flag_of("limit"),
+        budget._replace(help=f"{budget.help} (default: {TIME_BUDGET_S})"),
+        *map(flag_of, ["whole_runs", "same_dependencies", "fail_on_inconclusive"]),
+        flag_of("rounds", "run at least this many pairs (default: 4)"),
+        flag_of("resume", "keep the finished pairs of the same command, if it was cut off"),
+        Flag(
+            "markdown",
+            "FILE",
+            "where to write the verdicts (default: ab.md in the output folder)",
+            {"type": Path},
+        ),
+        _JSON,
+    ]
+    add_flags(own, ab.add_argument_group("pairs and verdicts").add_argument)
+    _add_run_flags_unlisted(ab, _NOT_FOR_SIDES)
+
+
+def _add_bisect(bisect: ArgumentParser) -> None:
+    bisect.usage = "w2vbench bisect GOOD BAD --side SIDE [flags]"
+    bisect.add_argument("good", metavar="GOOD", help="a commit, branch or tag from before the regression")
+    bisect.add_argument("bad", metavar="BAD", help="a later one that has it, such as HEAD")
+    own = [
+        Flag(
+            "side",
+            "SIDE",
+            "what to train, in the repository: mine.toml, or gensim@./checkout",
+            {"required": True},
+        ),
+        Flag("metric", "NAME", "time, memory or a score (default: the one that regressed most)"),
+        flag_of("time_budget", f"the longest that one step may take (default: {TIME_BUDGET_S})"),
+        *map(flag_of, ["limit", "whole_runs"]),
+        flag_of("fail_on_inconclusive", "exit with 1 if the time runs out before the answer is clear"),
+        flag_of("rounds", "run at least this many rounds in each step (default: 4)"),
+        _JSON,
+    ]
+    add_flags(own, bisect.add_argument)
+    _add_run_flags_unlisted(bisect, _NOT_FOR_SIDES)
+
+
+def _add_profile(profile: ArgumentParser) -> None:
+    profile.usage = "w2vbench profile SIDE [HEAD] [flags]"
+    profile.add_argument(
+        "side", metavar="SIDE", help="a framework, a .toml file or FRAMEWORK@SPEC, as for ab"
+    )
+    profile.add_argument("head", nargs="?", metavar="HEAD", help="a second side, to compare with the first")
+    profiler = Flag("profiler", "NAME", "py-spy, jfr or perf (default: the one that suits the side)")
+    add_flags([profiler, flag_of("same_dependencies"), _JSON], profile.add_argument)
+    _add_run_flags_unlisted(profile, _NOT_FOR_SIDES)
+    profile.epilog = (
+        "It trains once, with sg-ns or the first of --settings. The flags of `w2vbench run` for the corpus, the "
+        "training and single frameworks work too, as in: w2vbench profile gensim@4.3.3 gensim --same-dependencies"
+    )
+
+
+def _add_run_flags_unlisted(parser: ArgumentParser, but_for: Sequence[str]) -> None:
+    flags = (flag for flag in flags_under(*RUN_TOPICS) if flag.name not in but_for)
+    add_flags((flag._replace(help=SUPPRESS) for flag in flags), parser.add_argument)

@@ -10,7 +10,8 @@ import pytest
 
 from w2vbench.files.cache import cache_root
 from w2vbench.files.finding import suite_folder
-from w2vbench.flags import RUN_FLAGS, SUITE_FLAGS
+from w2vbench.flags import flags_under
+from w2vbench.options import SUITE_TOPICS
 
 
 def run_suite(arguments: Sequence[str]) -> int:
@@ -25,7 +26,7 @@ def run_suite(arguments: Sequence[str]) -> int:
             *tests,
             *("-c", str(suite / "pytest.ini"), "--rootdir", str(suite), "--confcutdir", str(suite)),
             # Loaded early, so that pytest knows our flags and does not take `--fname PATH` for a test path.
-            *("-p", "w2vbench.plugin.hooks"),
+            *("-p", "w2vbench.plugin.suite"),
             *("-o", f"cache_dir={cache_root() / 'pytest'}"),
             *words,
         ],
@@ -54,7 +55,7 @@ class _FlagErrors:
 
 
 def _unknown_flag(typed: str, parsed_names: Sequence[str]) -> str:
-    ours = [flag.name for group in (RUN_FLAGS | SUITE_FLAGS).values() for flag in group]
+    ours = [flag.name for flag in flags_under(*SUITE_TOPICS)]
     theirs = [name.replace("_", "-") for name in parsed_names if name.startswith("benchmark_")]
     nearest = get_close_matches(typed.lstrip("-"), ours + theirs, n=1)
     return f"unknown flag {typed}" + (f" (did you mean --{nearest[0]}?)" if nearest else "")

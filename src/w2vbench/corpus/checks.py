@@ -13,7 +13,7 @@ from pathlib import Path
 
 from w2vbench.corpus.events import GROUPED, JOINED, OUT_OF_ORDER
 from w2vbench.machine import usable_memory_bytes
-from w2vbench.messages import InputError, quoted
+from w2vbench.messages import InputError, Note, quoted
 
 FILES_JOINED = "files joined"  # a key of a corpus's `changes`
 
@@ -68,38 +68,54 @@ def _characters(counts: dict[str, int]) -> int:
     return sum(len(word) * count for word, count in counts.items())
 
 
-def token_warnings(counts: Mapping[str, int], first_lines: Sequence[str] = ()) -> Iterator[str]:
+def token_warnings(counts: Mapping[str, int], first_lines: Sequence[str] = ()) -> Iterator[Note]:
     """Yield signs that the tokens are not those that the user means. `counts` has the commonest token first."""
     for opening, closing in "[]", "()", "{}":
         lists = sum(line.startswith(opening) and line.rstrip().endswith(closing) for line in first_lines)
         if 2 * lists > len(first_lines):
             separators = f"{opening}{closing}," + ("'" if "'" in first_lines[0] else "")
-            yield f'the lines look like printed lists; to drop their punctuation, give --separator "{separators}"'
+            yield Note(
+                "the lines look like printed lists",
+                f'to drop their punctuation, give --separator "{separators}"',
+            )
             return
     total = sum(counts.values())
     for separator in ",;|":
         share = sum(count for token, count in counts.items() if token.endswith(separator)) / total
         if share > _MOST_WITH_A_SEPARATOR:
-            yield f"{share:.0%} of the tokens end in '{separator}'; if it separates them, add --separator '{separator}'"
+            yield Note(
+                f"{share:.0%} of the tokens end in '{separator}'",
+                f"if it separates them, add --separator '{separator}'",
+            )
     share = sum(count for token, count in counts.items() if token[0] == token[-1] == '"') / total
     if share > _MOST_WITH_A_SEPARATOR:
-        yield f"""{share:.0%} of the tokens are in quotes; to drop these, add " to --separator, as in ',"'"""
+        yield Note(
+            f"""{share:.0%} of the tokens are in quotes""",
+            """to drop these, add " to --separator, as in ',"'""",
+        )
     commonest, count = next(iter(counts.items()))
     if count / total > _MOST_OF_ONE_TOKEN:
-        yield (
-            f"{quoted(commonest)} is {count / total:.0%} of all tokens; if this is a table, add --text-column, "
-            "and if --tokenize has cut ids apart, use --separator in its place"
+        yield Note(
+            f"{quoted(commonest)} is {count / total:.0%} of all tokens",
+            "if this is a table, add --text-column, and if --tokenize has cut ids apart, use --separator in its place",
         )
 
 
-def log_warnings(changes: Mapping[str, int], counts: Mapping[str, int]) -> Iterator[str]:
+def log_warnings(changes: Mapping[str, int], counts: Mapping[str, int]) -> Iterator[Note]:
     """Yield signs that the rows of a log were grouped or ordered wrongly."""
     seen_once = (count == 1 and "_" in token for token, count in counts.items())
     if JOINED in changes and 2 * sum(seen_once) > changes[JOINED]:
-        yield "each row became one item, but few come twice; if the rows are sentences, add --separator ' '"
+        yield Note(
+            "each row became one item, but few come twice", "if the rows are sentences, add --separator ' '"
+        )
     if FILES_JOINED in changes and any(change.startswith(GROUPED) for change in changes):
-        yield "each file's rows are grouped by themselves; if a session goes on in another file, join the files first"
+        yield Note(
+            "each file's rows are grouped by themselves",
+            "if a session goes on in another file, join the files first",
+        )
     for change in changes:
         if change.startswith(OUT_OF_ORDER):
             column = shlex.quote(change.removeprefix(OUT_OF_ORDER))
-            yield f"the rows of some sessions are not in order of time; to sort them, add --order-by {column}"
+            yield Note(
+                "the rows of some sessions are not in order of time", f"to sort them, add --order-by {column}"
+            )

@@ -19,7 +19,7 @@ from w2vbench.corpus.normalising import MAX_LINE_TOKENS, choose_aliases, line_re
 from w2vbench.corpus.reading import Reading
 from w2vbench.files.cache import cached_folder
 from w2vbench.files.finding import files_in, printable
-from w2vbench.messages import InputError, Progress, silent
+from w2vbench.messages import InputError, Note, Progress, silent
 
 # Raise this when the same source would be prepared differently.
 _RULES_VERSION = 3
@@ -65,7 +65,7 @@ class PreparedCorpus:
         return self.folder / _TRAINING
 
     @cached_property
-    def doubts(self) -> list[str]:
+    def warnings(self) -> list[Note]:
         with self.path.open(encoding="utf-8", newline="\n") as text:
             first_lines = list(itertools.islice(text, 20))
         is_as_given = self.summary.counts and not self.made_with

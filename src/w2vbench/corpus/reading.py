@@ -1,8 +1,10 @@
 """The flags that say how to read a corpus."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
+from typing import Self
 
 from w2vbench.messages import InputError
+from w2vbench.options import Options
 
 USUAL_COLUMN = "text"
 OR_PLAIN = "or read the whole file as words with --plain-text"
@@ -22,6 +24,12 @@ class Reading:
     order_by: str | None = None
     date_format: str | None = None
     next_item: bool = False
+
+    @classmethod
+    def of(cls, options: Options) -> Self:
+        """Take only what decides the prepared text, which is cached by that."""
+        reading = cls(**options.model_dump(include={field.name for field in fields(cls)}))
+        return replace(reading, keep_case=options.keep_case and options.tokenize)
 
     def __post_init__(self) -> None:
         if any(map(str.isalnum, self.separator or "")):

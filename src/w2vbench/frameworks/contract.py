@@ -4,14 +4,15 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
-from decimal import Decimal
 from itertools import pairwise
 from pathlib import Path
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, Self
 
 from w2vbench.files.masking import masked_words
 from w2vbench.frameworks.trainers.protocol import PREFIX
+from w2vbench.machine import gpu_names
 from w2vbench.messages import Progress
+from w2vbench.options import Options, Topic, as_word, names_under
 from w2vbench.settings import OBJECTIVES, USUAL_NS_EXPONENT, Objective, Settings
 
 # Names in the child's work folder. They are short and relative because the C tool overflows on long paths.
@@ -32,19 +33,20 @@ class UnavailableError(Exception):
         super().__init__(f"{reason}; {advice}")
 
 
-@dataclass(frozen=True)
-class AdapterOptions:
-    """What adapters know of the machine, and the run flags that concern only some of them."""
+class AdapterOptions(Options):
+    """The options for single frameworks, with what adapters know of the machine and of their build."""
 
     has_gpu: bool = False
     interpreter: Path | None = None  # for a Python trainer; by default our own
     adapters_folder: Path = Path(__file__).parent  # holds the trainers; another checkout's, in `ab`
-    originalc_binary: Path | None = None
-    jvm_heap: str | None = None
-    spark_master: str | None = None
-    spark_partitions: int | None = None
-    spark_conf: Sequence[str] = ()
-    spark_stage: str | None = None
+
+    @classmethod
+    def of(cls, options: Options) -> Self:
+        """Leave out all other options, so that a change in those never looks like another build."""
+        return cls(**options.model_dump(include={*names_under(Topic.FRAMEWORK)}), has_gpu=bool(gpu_names()))
+
+    def changed(self, **values: Path) -> Self:
+        return self.model_copy(update=values)
 
 
 @dataclass(frozen=True)
@@ -155,11 +157,6 @@ class Framework(ABC):
 
 def as_flags(arguments: Mapping[str, object], dashes: str = "--") -> list[str]:
     return [word for name, value in arguments.items() for word in (dashes + name, as_word(value))]
-
-
-def as_word(value: object) -> str:
-    """Format a flag's value. argparse takes -0.00001 for a number, but -1e-05 for a flag."""
-    return f"{Decimal(str(value)):f}" if isinstance(value, float) and value < 0 else str(value)
 
 
 class Timeline:

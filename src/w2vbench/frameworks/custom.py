@@ -18,9 +18,9 @@ from w2vbench.frameworks.contract import (
     Job,
     RunUntimed,
     UnavailableError,
-    as_word,
 )
 from w2vbench.messages import InputError, Progress, quoted, without_control_codes
+from w2vbench.options import as_word
 from w2vbench.settings import Objective, Settings
 
 _PLACEHOLDERS = ("corpus", "output", "folder", "seed", "hs", "cbow", *Settings.model_fields)
@@ -124,7 +124,7 @@ class CustomFramework(Framework):
         if not shutil.which(program) or ("/" in program and not Path(program).is_absolute()):
             raise UnavailableError(
                 f"{self._file.command[0]} is not an executable program",
-                f"build it, or mend `command` in {self.path.name} (./ starts a path beside that file)",
+                f"build it, or fix `command` in {self.path.name} (./ starts a path beside that file)",
             )
 
     def _in_folder(self, word: str) -> str:

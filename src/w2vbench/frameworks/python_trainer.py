@@ -48,34 +48,3 @@ class PythonTrainer(Framework):
         # Linked into the work folder, so that an interpreter without w2vbench can run them.
         links = {"trainers": self.options.adapters_folder / "trainers"}
         return Command([interpreter, "-m", f"trainers.{module}", *arguments], self.environment, links)
-
-
-class Gensim(PythonTrainer):
-    """gensim through `corpus_file`: its fast path, on which threads do not queue for one Python reader."""
-
-    name = "gensim"
-    module = "gensim_trainer"
-    distribution = "gensim"
-    ignores = frozenset({"batch_size"})  # its `batch_words` is a unit of queueing, not a mini-batch
-
-
-class GensimIter(Gensim):
-    """gensim fed from a Python iterator, as most tutorials do it."""
-
-    name = "gensim-iter"
-    runs_by_default = False
-
-    def command(self, job: Job) -> Command:
-        return self.trainer(job.arguments | {"feed": "iterator"})
-
-
-class FastText(PythonTrainer):
-    name = "fasttext"
-    module = "fasttext_trainer"
-    distribution = "fasttext"
-    ignores = frozenset({"batch_size", "ns_exponent"})
-    fixed_ns_exponent = 0.5
-    phase_patterns: ClassVar = {**Framework.phase_patterns, "training": "^Number of words:"}
-    progress_pattern = r"^Progress: +(\d+)"
-    # With under ten threads it leaves part of its matrix as malloc gave it. This has glibc give zeros.
-    environment: ClassVar = {"MALLOC_PERTURB_": "255"}

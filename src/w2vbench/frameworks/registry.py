@@ -1,13 +1,14 @@
-"""The frameworks that we know by name, and the choice among them."""
+"""The frameworks that we know by name, and the choice among them. An adapter of a few lines is written here."""
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import ClassVar
 
-from w2vbench.frameworks.contract import AdapterOptions, Framework, UnavailableError
+from w2vbench.frameworks.contract import AdapterOptions, Command, Framework, Job, UnavailableError
 from w2vbench.frameworks.custom import CustomFramework
 from w2vbench.frameworks.jvm import Dl4j, Spark
 from w2vbench.frameworks.originalc import OriginalC
-from w2vbench.frameworks.python_trainer import FastText, Gensim, GensimIter
+from w2vbench.frameworks.python_trainer import PythonTrainer
 from w2vbench.frameworks.tensor_libraries import (
     Paddle,
     PaddleGpu,
@@ -17,6 +18,38 @@ from w2vbench.frameworks.tensor_libraries import (
     TensorFlowGpu,
 )
 from w2vbench.messages import InputError, unknown_name
+
+
+class Gensim(PythonTrainer):
+    """gensim through `corpus_file`: its fast path, on which threads do not queue for one Python reader."""
+
+    name = "gensim"
+    module = "gensim_trainer"
+    distribution = "gensim"
+    ignores = frozenset({"batch_size"})  # its `batch_words` is a unit of queueing, not a mini-batch
+
+
+class GensimIter(Gensim):
+    """gensim fed from a Python iterator, as most tutorials do it."""
+
+    name = "gensim-iter"
+    runs_by_default = False
+
+    def command(self, job: Job) -> Command:
+        return self.trainer(job.arguments | {"feed": "iterator"})
+
+
+class FastText(PythonTrainer):
+    name = "fasttext"
+    module = "fasttext_trainer"
+    distribution = "fasttext"
+    ignores = frozenset({"batch_size", "ns_exponent"})
+    fixed_ns_exponent = 0.5
+    phase_patterns: ClassVar = {**Framework.phase_patterns, "training": "^Number of words:"}
+    progress_pattern = r"^Progress: +(\d+)"
+    # With under ten threads it leaves part of its matrix as malloc gave it. This has glibc give zeros.
+    environment: ClassVar = {"MALLOC_PERTURB_": "255"}
+
 
 BUILT_IN: tuple[type[Framework], ...] = (
     Gensim,

@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -53,23 +52,23 @@ def choose_side(
     if spec:
         options = _with_spec(adapter, spec, options)
     if issubclass(adapter, PythonTrainer) and (environment := _environment(adapter(options), spec, pins)):
-        options = replace(options, interpreter=environment.interpreter(run, progress))
+        options = options.changed(interpreter=environment.interpreter(run, progress))
     return require_available(adapter(options))
 
 
 def _with_spec(adapter: type[Framework], spec: str, options: AdapterOptions) -> AdapterOptions:
     path = Path(spec).expanduser().absolute()  # not resolved: an environment's interpreter is a link
     if (path / _ADAPTERS_IN_A_CHECKOUT).is_dir() and adapter is not OriginalC:
-        return replace(options, adapters_folder=path / _ADAPTERS_IN_A_CHECKOUT)
+        return options.changed(adapters_folder=path / _ADAPTERS_IN_A_CHECKOUT)
     if adapter is OriginalC and not path.is_dir():
-        return replace(options, originalc_binary=path)
+        return options.changed(originalc_binary=path)
     if not issubclass(adapter, PythonTrainer):
         takes = "a compiled program" if adapter is OriginalC else "a w2vbench checkout"
         raise InputError(f"{adapter.name} takes no @SPEC but {takes}; describe your build in a .toml file")
     if (path / "pyvenv.cfg").is_file():
-        return replace(options, interpreter=path / "bin/python")
+        return options.changed(interpreter=path / "bin/python")
     if path.is_file() and os.access(path, os.X_OK) and not spec.endswith((".whl", ".gz", ".zip")):
-        return replace(options, interpreter=path)
+        return options.changed(interpreter=path)
     return options
 
 

@@ -156,7 +156,7 @@ def _require_labels_to_learn(
         for number, example in examples.items():
             if sizes[example.label] < 2:  # a slip of the hand, or nothing to learn from
                 common = ", ".join(quoted(label, 20) for label, _ in sizes.most_common(5))
-                advice = "mend or remove the line"
+                advice = "fix or remove the line"
                 if number == next(iter(examples)):
                     advice += f", or if it is a header, give its titles with --columns {name}=TEXT,LABEL"
                 raise InputError(
@@ -194,7 +194,7 @@ def _read_labelled(
 
 def _fasttext_row(path: Path, line: Line) -> Row:
     if not (match := _FASTTEXT_LINE.fullmatch(line[1])):
-        raise InputError(f"{path}, line {line[0]}: expected one __label__NAME and then a sentence; mend it")
+        raise InputError(f"{path}, line {line[0]}: expected one __label__NAME and then a sentence; fix it")
     return line[0], [match[2].strip(), match[1]]
 
 

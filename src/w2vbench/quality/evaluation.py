@@ -10,6 +10,7 @@ from typing import Protocol
 from w2vbench.files.columns import chosen_columns
 from w2vbench.files.finding import files_in, gensim_data, unpacked_name
 from w2vbench.messages import InputError, Progress, silent, unknown_name
+from w2vbench.options import Options
 from w2vbench.quality.analogies import read_analogies
 from w2vbench.quality.classifying import read_classification
 from w2vbench.quality.linear import Probe
@@ -46,22 +47,6 @@ class LabelledSet(Protocol):
 
 
 @dataclass(frozen=True)
-class SetFiles:
-    """The user's sets. The fields are spelled as their flags are. A split is a training file and a test file."""
-
-    word_pairs: Sequence[Path] = ()
-    download_word_pairs: bool = False
-    analogies: Sequence[Path] = ()
-    classify: Sequence[Path] = ()
-    classify_split: Sequence[Sequence[Path]] = ()
-    tag: Sequence[Path] = ()
-    tag_split: Sequence[Sequence[Path]] = ()
-    encoding: str | None = None
-    columns: Sequence[str] = ()  # STEM=a,b,c
-    keep_case: bool = False
-
-
-@dataclass(frozen=True)
 class Evaluation:
     analogy_limit: int
     standard_sets: Sequence[LabelledSet] = ()
@@ -77,9 +62,9 @@ class Evaluation:
         ]
         return cls(analogy_limit, sets)
 
-    def with_files(self, files: SetFiles, progress: Progress = silent) -> "Evaluation":
+    def with_files(self, options: Options, progress: Progress = silent) -> "Evaluation":
         added = dict(self.added_sets)
-        for path, new in _read_sets(files, self.analogy_limit, progress):
+        for path, new in _read_sets(options, self.analogy_limit, progress):
             known: dict[str, LabelledSet] = {one.name: one for one in self.standard_sets} | added
             if new.name in known and known[new.name].content == new.content:
                 continue
@@ -107,7 +92,7 @@ class Evaluation:
         return [name for name, one in self.added_sets.items() if isinstance(one, Probe)]
 
     @property
-    def accounts(self) -> list[str]:
+    def summaries(self) -> list[str]:
         credits = {name: f" (by {authors})" for name, (authors, _) in SETS.items()}
         return [f"{name}{credits.get(name, '')}: {one.summary}" for name, one in self.added_sets.items()]
 
@@ -121,15 +106,20 @@ class Evaluation:
         }
 
 
-def _read_sets(files: SetFiles, analogy_limit: int, progress: Progress) -> Iterator[tuple[Path, LabelledSet]]:
-    downloaded = fetch_similarity_sets(progress) if files.download_word_pairs else []
-    chosen, case = chosen_columns(files.columns), Case.EXACT if files.keep_case else Case.EXACT_FIRST
-    pairs, analogies = list(_each_file([*downloaded, *files.word_pairs])), list(_each_file(files.analogies))
+def _read_sets(
+    options: Options, analogy_limit: int, progress: Progress
+) -> Iterator[tuple[Path, LabelledSet]]:
+    downloaded = fetch_similarity_sets(progress) if options.download_word_pairs else []
+    chosen, case = chosen_columns(options.columns), Case.EXACT if options.keep_case else Case.EXACT_FIRST
+    pairs, analogies = (
+        list(_each_file([*downloaded, *options.word_pairs])),
+        list(_each_file(options.analogies)),
+    )
     probes = [
         (read, [path.expanduser() for path in paths])
         for read, whole, splits in (
-            (read_classification, files.classify, files.classify_split),
-            (read_tagging, files.tag, files.tag_split),
+            (read_classification, options.classify, options.classify_split),
+            (read_tagging, options.tag, options.tag_split),
         )
         for paths in [*([path] for path in _each_file(whole)), *splits]
     ]
@@ -141,13 +131,16 @@ def _read_sets(files: SetFiles, analogy_limit: int, progress: Progress) -> Itera
             )
         raise unknown_name("file in --columns:", stem, stems)
     for path in pairs:
-        yield path, read_word_pairs(path, name := _name_of(path), files.encoding, chosen.get(name, ()), case)
+        yield (
+            path,
+            read_word_pairs(path, name := _name_of(path), options.encoding, chosen.get(name, ()), case),
+        )
     for path in analogies:
         name = _name_of(path)
-        yield path, read_analogies(path, name, analogy_limit, files.encoding, chosen.get(name, ()), case)
+        yield path, read_analogies(path, name, analogy_limit, options.encoding, chosen.get(name, ()), case)
     for read, paths in probes:  # the two files of a split share their columns
         columns = chosen.get(name := _name_of(paths[-1])) or chosen.get(_name_of(paths[0]), [])
-        yield paths[-1], read(paths, name, files.encoding, columns, case)
+        yield paths[-1], read(paths, name, options.encoding, columns, case)
 
 
 def _each_file(paths: Sequence[Path]) -> Iterator[Path]:

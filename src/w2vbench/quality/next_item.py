@@ -38,7 +38,7 @@ class NextItems:
     ranks_by_counting: Mapping[str, Ranks]
 
     @classmethod
-    def beside_counting(
+    def with_baselines(
         cls, questions: Sequence[tuple[str, str]], sessions: Iterable[Sequence[str]], commonest: Sequence[str]
     ) -> Self:
         """Make the set with its counting baselines. `sessions` are the training text, and `commonest` all its items."""

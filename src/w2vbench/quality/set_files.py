@@ -66,7 +66,7 @@ class SetFile:
             self._skipped[f"rows without {expected} (line {lines})"] = len(rows)
 
     def error(
-        self, row: Row, problem: str, advice: str = "mend it, or start it with # to leave it out"
+        self, row: Row, problem: str, advice: str = "fix it, or start it with # to leave it out"
     ) -> InputError:
         found = row.separator.join(row.fields)
         return InputError(

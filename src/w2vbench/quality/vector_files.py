@@ -206,7 +206,7 @@ def _decoded(path: Path, lines: Sequence[int], words: list[str]) -> list[str]:
             return binascii.a2b_base64(word.removeprefix(_ENCODED_WORD), strict_mode=True).decode()
         except ValueError as error:
             raise InputError(
-                f"{path}, line {number}: {quoted(word)} is not a word in Base64; mend it"
+                f"{path}, line {number}: {quoted(word)} is not a word in Base64; fix it"
             ) from error
 
     return list(map(plain, lines, words)) if all(word.startswith(_ENCODED_WORD) for word in words) else words
@@ -216,7 +216,7 @@ def _require_possible(path: Path, file: Unpacked, count: int, size: int, least_b
     """Refuse a header before the reading, which for a large file takes minutes."""
     promise = f"{path}, line 1: it promises {count:,} vectors of size {size:,}"
     if not 0 < size <= _MAX_SIZE:
-        raise InputError(f"{promise}, which no word vector has; mend that line")
+        raise InputError(f"{promise}, which no word vector has; fix that line")
     if not file.layers and count * size * least_bytes_each > (held := path.stat().st_size):
         raise InputError(
             f"{promise}, more than its {held:,} bytes can hold; it was cut short, or that line is wrong"
@@ -229,7 +229,7 @@ def _require_possible(path: Path, file: Unpacked, count: int, size: int, least_b
 
 def _require_count(path: Path, promised: int, found: int) -> None:
     if found != promised:
-        cause = "it was cut short" if found < promised else "mend its first line"
+        cause = "it was cut short" if found < promised else "fix its first line"
         raise InputError(f"{path} promises {promised:,} vectors but holds {found:,}; {cause}")
     if not found:
         raise InputError(f"{path} holds no vectors")

@@ -81,7 +81,7 @@ class Vectors:
         return Vectors(words, self.matrix[[rows[word] for word in words]])
 
 
-def vocabulary_fault(words: Collection[str], expected: Collection[str]) -> str | None:
+def vocabulary_problem(words: Collection[str], expected: Collection[str]) -> str | None:
     found, wanted = set(words), set(expected)
     differences = {
         "missing": [word for word in expected if word not in found],
@@ -95,11 +95,11 @@ def vocabulary_fault(words: Collection[str], expected: Collection[str]) -> str |
     return f"{len(found):,} words in place of {len(wanted):,}: {' and '.join(problems)}" if problems else None
 
 
-def non_finite_fault(vectors: Vectors) -> str | None:
+def non_finite_problem(vectors: Vectors) -> str | None:
     broken = np.count_nonzero(~np.isfinite(vectors.matrix).all(axis=1))
     return f"{broken:,} of {len(vectors.words):,} vectors hold NaN or infinite values" if broken else None
 
 
-def explosion_fault(vectors: Vectors) -> str | None:
+def explosion_problem(vectors: Vectors) -> str | None:
     largest = np.abs(vectors.matrix).max()
     return f"the vectors exploded, with values up to {largest:.3g}" if largest > _EXPLODED else None

@@ -1,120 +1,259 @@
-"""What to use, and why: the fastest of those whose quality is level with the best."""
+"""What a report concludes: which framework to use and why, and who leads in what."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from enum import Enum, auto
 
-from w2vbench.ranking.contestant import MEAN_SCORE, Contestant
-from w2vbench.ranking.leads import Standing
-from w2vbench.ranking.standings import Ranking, Standings
+from w2vbench.messages import Note, counted, listed
 from w2vbench.report import wording
-from w2vbench.report.cautions import did_no_work
-from w2vbench.report.overview import Board
-from w2vbench.store.record import MEMORY, TIME
+from w2vbench.report.notes import did_no_work, warnings_about, warnings_under
+from w2vbench.report.overview import Board, Search
+from w2vbench.report.wording import Statement
+from w2vbench.settings import EXECUTION_SETTINGS
+from w2vbench.stats.comparison import Standing
+from w2vbench.stats.metric import MEAN_SCORE
+from w2vbench.stats.ranking import Lead, Ranking, Standings
+from w2vbench.store.record import COST, MEMORY, TIME, TRAINING_TIME, Record
 
-_CLEARLY_LONGER = 1.25  # medians of phases get no verdict, so their gap must be well beyond the noise
+_CLEARLY_LONGER = 1.25  # medians of phases get no verdict here, so their gap must be well beyond the noise
+_MOST_NAMED = 4
+
+
+class Why(Enum):
+    NO_SCORE = "it is the fastest, and no score tells them apart"
+    ONLY_ONE_TRAINED = "no other is known to have trained"
+    BEST_QUALITY = "its quality is ahead of every other's"
+    MAY_BE_LEVEL = "it is the fastest of those whose quality may be level with the best"
+    LEVEL = "it is the fastest of those whose quality is level with the best"
+
+
+class IfMemoryIsShort(Enum):
+    SAME_CHOICE = auto()
+    USE_OTHER = auto()
+    OTHER_MAY_NEED_LESS = auto()
+    OTHER_SCORES_LOWER = auto()
 
 
 @dataclass(frozen=True)
-class _Shortlist:
-    ranking: Ranking
-    candidates: list[Contestant]  # those that did the work
-    by_quality: Standings | None
-    good_enough: list[Contestant]  # those whose quality is not shown to be behind
-    chosen: Contestant
+class Alternative:
+    """Another record that may suit some jobs better, with its figure and that of the chosen one."""
+
+    name: str
+    figure: float
+    chosen_figure: float
 
 
-def choose(board: Board) -> Contestant | None:
-    shortlist = _shortlist(board)
-    return shortlist.chosen if shortlist else None
+@dataclass(frozen=True)
+class Choice:
+    """The fastest of the records whose quality is level with the best, and the facts behind it."""
 
+    record: Record
+    name: str
+    why: Why
+    quality_lead: Lead | None  # the best one's over it
+    time_lead: Lead | None  # between it and its rival, whichever of them leads
+    for_a_longer_job: Alternative | None  # in seconds of training
+    for_little_memory: tuple[IfMemoryIsShort, Alternative] | None  # in MiB
 
-def choice(board: Board) -> str | None:
-    """In a few sentences, or None where there is nothing to choose between."""
-    if len(board.ranked) < 2 or not (shortlist := _shortlist(board)):
-        return None
-    parts = _why, _against_the_next, _for_a_longer_job, _for_little_memory
-    return " ".join(sentence for part in parts for sentence in part(shortlist))
+    @property
+    def rival(self) -> str | None:
+        lead = self.time_lead
+        return None if lead is None else lead.leader if lead.other == self.name else lead.other
 
+    @property
+    def statement(self) -> Statement:
+        sentences = [f"{self.why.value}.", *self._on_quality(), *self._on_time(), *self._on_memory()]
+        return Statement(f"Use {self.name}", " ".join(sentences))
 
-def _shortlist(board: Board) -> _Shortlist | None:
-    ranking = board.ranking
-    candidates = [one for row, one in board.contestants.items() if not did_no_work(row)]
-    best = ranking.among(candidates, ranking.main_score) if ranking.main_score else None
-    good_enough = [one for one in candidates if not (best and _is_behind(one, best))]
-    fastest = ranking.among(good_enough, TIME)
-    return _Shortlist(ranking, candidates, best, good_enough, fastest.leader) if fastest else None
+    def __str__(self) -> str:
+        return str(self.statement)
 
+    def _on_quality(self) -> Iterator[str]:
+        if self.why is Why.MAY_BE_LEVEL and (lead := self.quality_lead):
+            yield f"Its {_in_words(lead.metric)} may be up to {-lead.low:.3f} below that of {lead.leader}."
 
-def _why(shortlist: _Shortlist) -> Iterator[str]:
-    chosen, best = shortlist.chosen, shortlist.by_quality
-    if not best:
-        yield f"Use {chosen.name}: it is the fastest, and no score tells them apart."
-    elif not best.leads:
-        yield f"Use {chosen.name}: no other is known to have trained."
-    elif len(shortlist.good_enough) == 1:
-        yield f"Use {chosen.name}: its quality is ahead of every other's."
-    elif (lead := best.leads.get(chosen)) and lead.verdict is Standing.UNKNOWN:
-        score = "mean score" if lead.metric == MEAN_SCORE else lead.metric
-        yield f"Use {chosen.name}: it is the fastest of those whose quality may be level with the best."
-        yield f"Its {score} may be up to {-lead.low:.3f} below that of {lead.leader}."
-    else:
-        yield f"Use {chosen.name}: it is the fastest of those whose quality is level with the best."
-
-
-def _against_the_next(shortlist: _Shortlist) -> Iterator[str]:
-    chosen, good = shortlist.chosen, shortlist.good_enough
-    # With no rival of its quality, the question is what that quality costs.
-    fastest = shortlist.ranking.among(good if good[1:] else shortlist.candidates, TIME)
-    if not (fastest and fastest.leads):
-        return
-    lead = fastest.leads.get(chosen) or next(iter(fastest.leads.values()))
-    figures = wording.gap_with_interval(lead)
-    if lead.verdict is Standing.AHEAD and lead.other == chosen.name:
-        yield f"It takes {figures} the time of {lead.leader}, the fastest."
-    elif lead.verdict is Standing.AHEAD:
-        yield f"The next, {lead.other}, takes {figures} its time."
-    else:
-        rival = lead.leader if lead.other == chosen.name else lead.other
-        yield (
-            f"Its time is level with that of {rival}."
-            if lead.verdict is Standing.LEVEL
-            else f"It is not yet known whether {rival} is as fast."
-        )
-
-
-def _for_a_longer_job(shortlist: _Shortlist) -> Iterator[str]:
-    """A short job can be won by starting quickly."""
-    training_s = {
-        one: seconds
-        for one in shortlist.good_enough
-        if one.record and (seconds := one.record.median(lambda finished: finished.phases_s.get("training")))
-    }
-    if own := training_s.get(shortlist.chosen):
-        rival = min(training_s, key=training_s.__getitem__)
-        if own > _CLEARLY_LONGER * training_s[rival]:
+    def _on_time(self) -> Iterator[str]:
+        if lead := self.time_lead:
+            if lead.verdict is Standing.LEVEL:
+                yield f"Its time is level with that of {self.rival}."
+            elif lead.verdict is Standing.UNKNOWN:
+                yield f"It is not yet known whether {self.rival} is as fast."
+            elif lead.leader == self.name:
+                yield f"The next, {self.rival}, takes {wording.gap_with_interval(lead)} its time."
+            else:
+                yield f"It takes {wording.gap_with_interval(lead)} the time of {self.rival}, the fastest."
+        if other := self.for_a_longer_job:
             yield (
-                f"On a longer job {rival.name} may be faster, "
-                f"since its training phase takes {training_s[rival]:,.1f} s against {own:,.1f}."
+                f"On a longer job {other.name} may be faster, "
+                f"since its training phase takes {other.figure:,.1f} s against {other.chosen_figure:,.1f}."
             )
 
+    def _on_memory(self) -> Iterator[str]:
+        if not self.for_little_memory:
+            return
+        advice, other = self.for_little_memory
+        least, own = f"{other.figure:,.0f}", f"{other.chosen_figure:,.0f}"
+        yield {
+            IfMemoryIsShort.SAME_CHOICE: f"It is also the choice if memory is short, at {own} MiB.",
+            IfMemoryIsShort.USE_OTHER: f"If memory is short, use {other.name}: {least} MiB against {own}.",
+            IfMemoryIsShort.OTHER_MAY_NEED_LESS: f"It needs {own} MiB, and {other.name} may need less.",
+            IfMemoryIsShort.OTHER_SCORES_LOWER: f"It needs {own} MiB; {other.name} needs {least}, but scores lower.",
+        }[advice]
 
-def _for_little_memory(shortlist: _Shortlist) -> Iterator[str]:
-    ranking, chosen = shortlist.ranking, shortlist.chosen
-    leanest = ranking.among(shortlist.good_enough, MEMORY)
-    if not leanest or (own := ranking.figure(chosen, MEMORY)) is None:
-        return
-    if (lead := leanest.leads.get(chosen)) and lead.verdict is Standing.AHEAD:
-        least = ranking.figure(leanest.leader, MEMORY)
-        yield f"If memory is short, use {lead.leader}: {least:,.0f} MiB against {own:,.0f}."
-    elif lead and lead.verdict is Standing.UNKNOWN:
-        yield f"It needs {own:,.0f} MiB, and {lead.leader} may need less."
-    elif (of_all := ranking.among(shortlist.candidates, MEMORY)) and _is_behind(chosen, of_all):
-        least = ranking.figure(of_all.leader, MEMORY)
-        yield f"It needs {own:,.0f} MiB; {of_all.leader.name} needs {least:,.0f}, but scores lower."
+
+def choose(board: Board) -> Choice | None:
+    """Choose among a board's records. Return None if none that did the work has a time that means anything."""
+    ranking = board.ranking
+    honest = [record for record in ranking.records if not did_no_work(record)]
+    by_quality = ranking.among(honest, ranking.main_score.name) if ranking.main_score else None
+    good = [record for record in honest if _verdict(by_quality, record) is not Standing.AHEAD]
+    if not (by_time := ranking.among(good, TIME)):
+        return None
+    chosen = by_time.leader
+    if len(good) == 1:  # with no rival of its quality, the question is what that quality costs
+        by_time = ranking.among(honest, TIME) or by_time
+    return Choice(
+        record=chosen,
+        name=board.label(chosen),
+        why=_why(by_quality, chosen, good),
+        quality_lead=by_quality.leads.get(chosen) if by_quality else None,
+        time_lead=by_time.leads.get(chosen) or next(iter(by_time.leads.values()), None),
+        for_a_longer_job=_for_a_longer_job(board, chosen, good),
+        for_little_memory=_for_little_memory(ranking, chosen, good, honest),
+    )
+
+
+def _why(by_quality: Standings | None, chosen: Record, good: Sequence[Record]) -> Why:
+    if not by_quality:
+        return Why.NO_SCORE
+    if not by_quality.leads:
+        return Why.ONLY_ONE_TRAINED
+    if len(good) == 1:
+        return Why.BEST_QUALITY
+    return Why.MAY_BE_LEVEL if _verdict(by_quality, chosen) is Standing.UNKNOWN else Why.LEVEL
+
+
+def _for_a_longer_job(board: Board, chosen: Record, good: Sequence[Record]) -> Alternative | None:
+    """Find one whose training phase is clearly shorter. A short job can be won by starting quickly."""
+    training_s = {record: seconds for record in good if (seconds := record.median(TRAINING_TIME))}
+    if own := training_s.get(chosen):
+        other = min(training_s, key=training_s.__getitem__)
+        if own > _CLEARLY_LONGER * training_s[other]:
+            return Alternative(board.label(other), training_s[other], own)
+    return None
+
+
+def _for_little_memory(
+    ranking: Ranking, chosen: Record, good: Sequence[Record], honest: Sequence[Record]
+) -> tuple[IfMemoryIsShort, Alternative] | None:
+    own = ranking.metric(MEMORY).median(chosen)
+    of_good, of_all = ranking.among(good, MEMORY), ranking.among(honest, MEMORY)
+    if own is None or not (of_good and of_all):
+        return None
+    if _verdict(of_good, chosen) is Standing.AHEAD:
+        advice, other = IfMemoryIsShort.USE_OTHER, of_good.leader
+    elif _verdict(of_good, chosen) is Standing.UNKNOWN:
+        advice, other = IfMemoryIsShort.OTHER_MAY_NEED_LESS, of_good.leader
+    elif _verdict(of_all, chosen) is Standing.AHEAD:
+        advice, other = IfMemoryIsShort.OTHER_SCORES_LOWER, of_all.leader
     else:
-        yield f"It is also the choice if memory is short, at {own:,.0f} MiB."
+        advice, other = IfMemoryIsShort.SAME_CHOICE, chosen
+    return advice, Alternative(ranking.label(other), other.median(MEMORY) or 0, own)
 
 
-def _is_behind(contestant: Contestant, standings: Standings) -> bool:
-    lead = standings.leads.get(contestant)
-    return lead is not None and lead.verdict is Standing.AHEAD
+def _verdict(standings: Standings | None, record: Record) -> Standing | None:
+    """Return the leader's verdict against this record, or None if it leads or is not ranked."""
+    lead = standings.leads.get(record) if standings else None
+    return lead.verdict if lead else None
+
+
+@dataclass(frozen=True)
+class Summary:
+    """A board in short, as a report opens with it."""
+
+    title: str
+    choice: Choice | None  # only where there is something to choose between
+    leaders: Sequence[Statement]
+    unranked: Sequence[Statement]
+    notes: Sequence[Note]
+    notes_of_table: Sequence[Note] = ()  # these also stand under its table
+
+    def warnings(self, beside_table: bool = False) -> list[Statement]:
+        """Return who is not ranked, and the notes. Beside the table, leave out those that it has."""
+        notes = self.notes if beside_table else [*self.notes_of_table, *self.notes]
+        return [*self.unranked, *(Statement("Note", f"{note}.") for note in notes)]
+
+
+def summarise(board: Board) -> Summary:
+    def named(heading: str, records: Sequence[Record]) -> list[Statement]:
+        return [Statement(heading, f"{listed(list(map(board.label, records)))}.")] if records else []
+
+    leaders = list(_leaders(board.ranking))
+    if isinstance(board, Search):
+        untimed = [record for record in board.ranking.records if not record.is_timed]
+        missed = [record for record in board.records if not record.reaches_target]
+        unranked = named("Reached, but timed beside other trainings", untimed) + named("Not reached", missed)
+        return Summary(f"To reach {board.goal}", None, leaders, unranked, list(warnings_about(board)))
+    has_rivals = len(board.valid) > 1
+    return Summary(
+        board.title,
+        choose(board) if has_rivals else None,
+        leaders,
+        unranked=named("Failed, and not ranked", [one for one in board.records if not one.is_valid]),
+        notes=[wording.HELDOUT_RANKS_POORLY] if has_rivals and board.scores == ["heldout"] else [],
+        notes_of_table=warnings_under(board),
+    )
+
+
+def _leaders(ranking: Ranking) -> Iterator[Statement]:
+    are_all_priced = all(record.origin.price_per_hour for record in ranking.records if record.is_timed)
+    headings = {
+        TIME: "Fastest",
+        COST: "Cheapest" if are_all_priced else "Cheapest of those with a price",
+        MEMORY: "Least memory",
+    }
+    if score := ranking.main_score:
+        headings[score.name] = f"Best {_in_words(score.name)}"
+    for metric, heading in headings.items():
+        if standings := ranking.standings(metric):
+            yield Statement(heading, _leader_and_rivals(ranking, metric, standings))
+
+
+def _leader_and_rivals(ranking: Ranking, metric: str, standings: Standings) -> str:
+    ignored_by_all = set.intersection(*map(_ignored, standings.best_first)) if standings.leads else set()
+
+    def named(record: Record) -> str:
+        ignored = sorted(_ignored(record) - ignored_by_all)
+        other_work = f"; it ignores {listed(ignored)}" if ignored else ""
+        return f"{ranking.label(record)} ({_figure(ranking, metric, record)}{other_work})"
+
+    def those(verdict: Standing, most: int) -> str:
+        others = [record for record, lead in standings.leads.items() if lead.verdict is verdict]
+        rest = [counted(len(others) - most, "other")] if len(others) > most else []
+        return listed([*map(named, others[:most]), *rest]) if others else ""
+
+    clauses = []
+    if level := those(Standing.LEVEL, _MOST_NAMED):
+        clauses.append(f", level with {level}")
+    if behind := those(Standing.AHEAD, 1):
+        clauses.append(f", {'and ' if level else ''}ahead of {behind}")
+    if unknown := those(Standing.UNKNOWN, _MOST_NAMED):
+        clauses.append(f". Its lead over {unknown} is unknown")
+    return f"{named(standings.leader)}{''.join(clauses) or ', with no rival'}."
+
+
+def _ignored(record: Record) -> set[str]:
+    """Return the ignored settings that change what is learned."""
+    return set(record.ignored) - EXECUTION_SETTINGS - {"seed"}
+
+
+def _figure(ranking: Ranking, metric: str, record: Record) -> str:
+    value = ranking.metric(metric).median(record) or 0
+    if metric == COST:
+        count = wording.trainings_priced(ranking.records)
+        return f"{wording.money(count * value)} {'a training' if count == 1 else f'for {count:,} trainings'}"
+    return {TIME: f"{value:,.1f} s", MEMORY: f"{value:,.0f} MiB"}.get(metric, f"{value:.3f}")
+
+
+def _in_words(score: str) -> str:
+    return "mean score" if score == MEAN_SCORE else score

@@ -1,22 +1,25 @@
-"""The terminal: text that is never taken for markup, and a line that says what is going on."""
+"""The terminal: text that is never taken for markup, tables that fit, and a line that says what is going on."""
 
 import io
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from typing import IO, Any, Self
 
+import rich.table
+from rich import box
+from rich.cells import cell_len
 from rich.console import Console
 from rich.live import Live
-from rich.table import Table
 from rich.text import Text
 
 from w2vbench.messages import without_control_codes
+from w2vbench.report.table import Column, Table
 
 TABLE_WIDTH = 80
 _REDRAW_S = 0.5  # drawing takes CPU time from the training
 _LOG_LINE_S = 15
-_NARROWEST_NAMES = 17
+_GAP, _NARROWEST_TEXT = 2, 12
 _ANY_WIDTH = 10_000
 
 
@@ -27,7 +30,7 @@ class _PlainConsole(Console):
         )
 
     def render_str(self, text: str, **how: Any) -> Text:
-        """Every string passes here, those in a table's cells too."""
+        """Replace control codes. Every string passes here, those in a table's cells too."""
         return super().render_str(without_control_codes(text), **how)
 
 
@@ -41,7 +44,7 @@ def as_text(print_to: Callable[[Console], None]) -> str:
 
 
 def say(console: Console, text: str, style: str | None = None) -> None:
-    """A terminal would break the line in the middle of a word. In a log it stays whole, to be searched."""
+    """Print a line, wrapped between words on a terminal. In a log it stays whole, to be searched."""
     console.print(text, style=style, soft_wrap=not console.is_terminal)
 
 
@@ -50,18 +53,69 @@ def warn(warning: str) -> None:
 
 
 def print_table(console: Console, table: Table) -> None:
-    """Where it is too wide, the names in its first column fold, so that no figure is cut short.
+    """Print a table with its title, its caption and its notes."""
+    if table.title:
+        say(console, f"\n{table.title}", "bold")
+    if table.caption:
+        say(console, table.caption, "dim")
+    for number, columns in enumerate(columns_that_fit(table)):
+        if number:
+            console.print()
+        print_columns(console, table, columns)
+    for note in table.notes:
+        say(console, str(note), "dim")
+    for failure in table.failures:
+        say(console, failure, "red")
 
-    It stays too wide rather than fold them into a column that nobody could read.
-    """
-    natural = console.measure(table, options=console.options.update_width(_ANY_WIDTH)).maximum
-    if natural > TABLE_WIDTH:
-        table.columns[0].overflow = "fold"
-        for column in table.columns[1:]:
-            column.no_wrap = True
-    names = max((len(str(cell)) for cell in table.columns[0].cells), default=0)
-    table.width = min(natural, max(TABLE_WIDTH, natural - names + _NARROWEST_NAMES))
-    console.print(table, crop=False, soft_wrap=False, width=table.width)
+
+def columns_that_fit(table: Table) -> list[list[Column[Any]]]:
+    """Split the columns into parts that fit a terminal, each of which starts with the names of the rows."""
+    if not (widths := _widths(table)):
+        return []
+    if not table.can_split:
+        return [list(widths)]
+    names, *others = (column for column in widths if not column.is_in_notes)
+    widths[names] = min(widths[names], TABLE_WIDTH // 3)
+    parts = [[names]]
+    for column in sorted(others, key=lambda column: column.is_minor):
+        if len(parts[-1]) > 1 and _total(widths[one] for one in [*parts[-1], column]) > TABLE_WIDTH:
+            parts.append([names])
+        parts[-1].append(column)
+    return parts
+
+
+def print_columns(console: Console, table: Table, columns: Sequence[Column[Any]]) -> None:
+    """Print these columns of a table. Where they are too wide, long names fold before any figure does."""
+    widths = _widths(table)
+    is_numeric = dict(zip(table.cells, table.numeric, strict=True))
+    texts = [column for column in columns if not is_numeric[column]]
+    while _total(widths[column] for column in columns) > TABLE_WIDTH:
+        foldable = [column for column in texts if widths[column] > _NARROWEST_TEXT]
+        widths[max(foldable or columns, key=widths.__getitem__)] -= 1
+    drawn = rich.table.Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1))
+    for column in columns:
+        drawn.add_column(
+            column.title,
+            justify="left" if column in texts else "right",
+            width=widths[column],
+            overflow="fold",
+        )
+    for row in zip(*(table.cells[column] for column in columns), strict=True):
+        drawn.add_row(*(console.render_str(cell.text, style=cell.style) for cell in row))
+    # Its own width, or rich would squeeze the figures to fit a narrow terminal.
+    drawn.width = console.measure(drawn, options=console.options.update_width(_ANY_WIDTH)).maximum
+    console.print(drawn, crop=False, soft_wrap=False, width=drawn.width)
+
+
+def _widths(table: Table) -> dict[Column[Any], int]:
+    return {
+        column: max(map(cell_len, [column.title, *(cell.text for cell in cells)]))
+        for column, cells in table.cells.items()
+    }
+
+
+def _total(widths: Iterable[int]) -> int:
+    return sum(width + _GAP for width in widths) - _GAP
 
 
 class StatusLine:
@@ -111,5 +165,5 @@ class StatusLine:
 
 
 def status_on_stderr(shown: bool = True) -> StatusLine:
-    """For work whose standard output is its result."""
+    """Return a status line for work whose standard output is its result."""
     return StatusLine(_PlainConsole(stderr=True, quiet=not shown))

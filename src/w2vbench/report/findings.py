@@ -1,36 +1,44 @@
-"""Verdicts for the terminal, for JSON and for a pull request."""
+"""The gate's findings for the terminal, for JSON and for a pull request."""
 
 import json
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import groupby
 from textwrap import indent
 
-from rich import box
 from rich.console import Console
-from rich.table import Table
 
-from w2vbench.messages import without_control_codes
+from w2vbench.messages import Note, without_control_codes
 from w2vbench.report.console import print_table
-from w2vbench.report.escaping import as_markdown_text
-from w2vbench.store.record import COSTS, Finding, Verdict
+from w2vbench.report.table import Cell, Column, Table, markdown_list, markdown_table, markdown_text
+from w2vbench.stats.metric import Metric
+from w2vbench.store.record import Finding, Verdict
 
-_COLUMNS = ("metric", "change", "interval", "verdict")
 # Two or three pairs give intervals of millions of percent, or wider than a score's whole range.
 _HOPELESS_FOR_A_COST, _HOPELESS_FOR_A_SCORE = 10, 1
 _REGRESSIONS_NAMED = 4
 _STYLES = {Verdict.REGRESSED: "red", Verdict.IMPROVED: "green", Verdict.INCONCLUSIVE: "yellow"}
 
 
+def tables(findings: Sequence[Finding]) -> Iterator[Table]:
+    """Yield a table for each benchmark."""
+
+    def column(title: str, text: Callable[[Finding], str]) -> Column[Finding]:
+        return Column(title, lambda finding: Cell(text(finding), style=_STYLES.get(finding.verdict, "")))
+
+    columns = [
+        column("metric", lambda finding: finding.metric),
+        column("change", _change),
+        column("interval", _interval),
+        column("verdict", lambda finding: finding.verdict),
+    ]
+    for benchmark, group in groupby(findings, lambda finding: finding.benchmark):
+        yield Table(benchmark, own := list(group), columns, notes=list(_notes(own)))
+
+
 def print_findings(console: Console, findings: Sequence[Finding]) -> None:
-    for benchmark, group in _by_benchmark(findings):
-        table = Table(*_COLUMNS, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-        for finding in group:
-            table.add_row(*_cells(finding), style=_STYLES.get(finding.verdict))
-        console.print(f"\n{benchmark}", style="bold")
+    for table in tables(findings):
         print_table(console, table)
-        for note in _notes(group):
-            console.print(note, style="dim")
     console.print(f"\n{summary(findings)}")
 
 
@@ -44,42 +52,24 @@ def as_markdown(
     commands: Mapping[str, str] = {},
     again: str | None = None,
 ) -> str:
-    """`commands` are those to run next, by what each one finds, and `again` is the one that was run."""
-    lines = [
-        f"### w2vbench: {as_markdown_text(summary(findings))}",
-        "",
-        *(f"- {as_markdown_text(line)}" for line in preamble),
-    ]
-    for benchmark, group in _by_benchmark(findings):
-        rows = [
-            _COLUMNS,
-            ["---"] * len(_COLUMNS),
-            *(list(map(as_markdown_text, _cells(finding))) for finding in group),
-        ]
-        lines += [
-            "",
-            f"**{as_markdown_text(benchmark)}**",
-            "",
-            *(f"| {' | '.join(row)} |" for row in rows),
-            "",
-        ]
-        lines += (f"- {as_markdown_text(note)}" for note in _notes(group))
-    blocks = {f"To find {aim}, run:": command for aim, command in commands.items()}
-    for title, command in (blocks | ({"This was run as:": again} if again else {})).items():
+    """Write a comment. `commands` are those to run next, by what each one finds, and `again` is the one that ran."""
+    blocks = [f"### w2vbench: {markdown_text(summary(findings))}", markdown_list(preamble)]
+    for table in tables(findings):
+        blocks += [f"**{markdown_text(table.title)}**", markdown_table(table), markdown_list(table.notes)]
+    titled = {f"To find {aim}, run:": command for aim, command in commands.items()}
+    for title, command in (titled | ({"This was run as:": again} if again else {})).items():
         # Indented, since no text can end such a block early, and what is copied from it is unchanged.
-        lines += ["", title, "", indent(without_control_codes(command), "    ")]
-    return "\n".join(lines).rstrip() + "\n"
+        blocks += [title, indent(without_control_codes(command), "    ")]
+    return "\n\n".join(filter(None, blocks)).rstrip() + "\n"
 
 
 def in_one_line(finding: Finding) -> str:
-    metric, change, interval, verdict = _cells(finding)
-    figures = f"{change} ({interval})" if interval else None
-    return f"{metric} {verdict}: " + "; ".join(filter(None, [figures, finding.note]))
+    figures = change_with_interval(finding) if _interval(finding) else None
+    return f"{finding.metric} {finding.verdict}: " + "; ".join(filter(None, [figures, finding.note]))
 
 
 def change_with_interval(finding: Finding) -> str:
-    _, change, interval, _ = _cells(finding)
-    return f"{change} ({interval})"
+    return f"{_change(finding)} ({_interval(finding)})"
 
 
 def summary(findings: Sequence[Finding]) -> str:
@@ -90,25 +80,26 @@ def summary(findings: Sequence[Finding]) -> str:
     is_unsure = counts[Verdict.INCONCLUSIVE] or counts[Verdict.NOT_COMPARABLE]
     if is_unsure and not counts[Verdict.REGRESSED]:
         return f"{text} (warning: a regression is not ruled out)"
-    regressed = (" ".join(_cells(one)[:2]).strip() for one in findings if one.verdict is Verdict.REGRESSED)
+    regressed = (
+        f"{one.metric} {_change(one)}".strip() for one in findings if one.verdict is Verdict.REGRESSED
+    )
     worst = list(dict.fromkeys(regressed))[:_REGRESSIONS_NAMED]
     return f"{text} (regressed: {', '.join(worst)})" if worst else text
 
 
-def _by_benchmark(findings: Sequence[Finding]) -> Iterator[tuple[str, list[Finding]]]:
-    return ((name, list(group)) for name, group in groupby(findings, lambda finding: finding.benchmark))
+def _change(finding: Finding) -> str:
+    return "" if finding.change is None else Metric.named(finding.metric).format_change(finding.change)
 
 
-def _cells(finding: Finding) -> list[str]:
-    form = "+.1%" if finding.metric in COSTS else "+.3f"
-    change = "" if finding.change is None else format(finding.change, form)
-    interval = "" if finding.low is None else f"{finding.low:{form}} to {finding.high:{form}}"
-    hopeless = _HOPELESS_FOR_A_COST if finding.metric in COSTS else _HOPELESS_FOR_A_SCORE
-    if (finding.high or 0) - (finding.low or 0) > hopeless:
-        interval = "too wide to tell"
-    return [finding.metric, change, interval, finding.verdict]
+def _interval(finding: Finding) -> str:
+    metric, low, high = Metric.named(finding.metric), finding.low, finding.high
+    if low is None or high is None:
+        return ""
+    if high - low > (_HOPELESS_FOR_A_COST if metric.is_ratio else _HOPELESS_FOR_A_SCORE):
+        return "too wide to tell"
+    return f"{metric.format_change(low)} to {metric.format_change(high)}"
 
 
-def _notes(findings: Sequence[Finding]) -> Iterator[str]:
+def _notes(findings: Sequence[Finding]) -> Iterator[Note]:
     for note in dict.fromkeys(finding.note for finding in findings if finding.note):
-        yield f"{', '.join(finding.metric for finding in findings if finding.note == note)}: {note}"
+        yield Note(f"{', '.join(finding.metric for finding in findings if finding.note == note)}: {note}")

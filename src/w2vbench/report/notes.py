@@ -1,89 +1,201 @@
-"""The small print of a report."""
+"""The small print: warnings about a board's records, explanations of its table, and what the runs left out."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from statistics import stdev
+from typing import NamedTuple
 
-from w2vbench.messages import counted, listed
-from w2vbench.ranking.contestant import MEAN_SCORE
+from w2vbench.messages import Note, listed
+from w2vbench.quality.next_item import HIT_RATE
 from w2vbench.report import wording
-from w2vbench.report.cautions import cautions
-from w2vbench.report.overview import Board, Overview
-from w2vbench.store.record import TIME, Record
+from w2vbench.report.overview import Board, Overview, built_in_adapter, grouped, seconds
+from w2vbench.store.record import TIME, TRAINING_TIME, Origin, Record, Skip
+
+_MOST_OUTSIDE_TRAINING = 1 / 3
+_TIMES_POPULARITY = 2  # a hit rate this far above that of the most popular items is no luck
+_NO_TIME_S, _MOST_WORDS_PER_CPU_S = 0.1, 10e6
 
 
-def under_a_leaderboard(board: Board, scores: Sequence[str]) -> Iterator[str]:
-    yield from filter(None, [board.rows[0].scorer, *cautions(board)])
-    if not all(row.is_timed for row in board.ranked):
+def warnings_under(board: Board) -> list[Note]:
+    """Return the warnings that stand under a leaderboard."""
+    return [*([Note(board.scoring)] if board.scoring else []), *warnings_about(board)]
+
+
+def warnings_about(
+    board: Board, name_record: Callable[[Record], str] | None = None, name_score: Callable[[str], str] = str
+) -> Iterator[Note]:
+    """Yield what a reader must know before trusting a board's ranking. A paper gives its own names."""
+    records = board.ranking.records
+    timed = [record for record in records if record.is_timed]
+
+    def those(applies: Callable[[Record], object]) -> str:
+        return wording.distinct(map(name_record or board.label, filter(applies, records)))
+
+    if names := those(did_no_work):
+        yield Note(
+            f"{names} may have done no work, since the same vectors came almost at once in every round",
+            "look for a cached file",
+        )
+    if names := those(lambda record: ignores_seed(record) and not did_no_work(record)):
+        yield Note(
+            f"{names} wrote the same vectors for every seed",
+            "check that the trainer uses its seed and does not copy a cached file",
+        )
+    yield from _beaten_by_counting(records, name_score)
+    if names := those(lambda record: record.busy):
+        yield Note(f"other programs slowed {names}", metric=TIME)
+    if names := those(lambda record: not (record.is_from_2017 or _is_known_to_learn(record))):
+        yield Note(f"no threshold applied, so nothing checked that {names} learned anything", is_severe=True)
+    origins = list(dict.fromkeys(record.origin for record in timed))
+    if len(origins) > len({origin.place for origin in origins}):
+        yield Note(
+            "the rows come from different runs, and the machine's speed may have changed between them",
+            f"the runs are {wording.distinct(origin.name for origin in origins)}",
+            metric=TIME,
+        )
+    if len({record.corpus.vocabulary for record in records}) > 1:
+        yield Note("the rows have different vocabularies, so they were scored on different questions")
+    if len(timed) > 1 and (names := those(_is_mostly_overhead)):
+        yield Note(
+            f"{names} spent over a third of the time outside training",
+            "the training time says more about a longer job",
+            metric=TIME,
+        )
+
+
+def did_no_work(record: Record) -> bool:
+    """Tell whether a user's trainer repeats its vectors implausibly fast. An honest one may repeat them too."""
+    if built_in_adapter(record) or not _wrote_the_same_vectors(record):
+        return False
+    cpu_s = record.median_of(lambda finished: finished.cpu_s) or 0
+    words = (record.corpus.tokens or 0) * record.settings.epochs
+    return cpu_s < max(_NO_TIME_S, words / _MOST_WORDS_PER_CPU_S)
+
+
+def ignores_seed(record: Record) -> bool:
+    """Tell whether it claims to take a seed, and yet wrote the same vectors for several."""
+    return "seed" not in record.ignored and len(record.rounds) > 1 and _wrote_the_same_vectors(record)
+
+
+def _wrote_the_same_vectors(record: Record) -> bool:
+    hashes = {finished.vectors_sha256 for finished in record.rounds}
+    return len(hashes) == 1 and None not in hashes
+
+
+def _beaten_by_counting(records: Sequence[Record], name_score: Callable[[str], str]) -> Iterator[Note]:
+    if records and records[0].counting_floors:
+        score, floors = next(iter(records[0].counting_floors.items()))
+        best = max(record.median(score) or 0 for record in records)
+        if note := wording.beaten_by_counting(name_score(score), best, floors):
+            yield replace(note, metric=score)
+
+
+def _is_known_to_learn(record: Record) -> bool:
+    floors = record.counting_floors.get(HIT_RATE)
+    beats_popularity = floors and (record.median(HIT_RATE) or 0) > _TIMES_POPULARITY * min(floors.values())
+    return bool(record.thresholds or record.target or beats_popularity)
+
+
+def _is_mostly_overhead(record: Record) -> bool:
+    training = record.median(TRAINING_TIME)
+    return training is not None and 1 - training / seconds(record) > _MOST_OUTSIDE_TRAINING
+
+
+def explanations(board: Board, scores: Sequence[str]) -> Iterator[str]:
+    """Yield how to read a leaderboard that shows these scores."""
+    if board.timed != board.valid:
         yield "the trainings marked contended ran side by side, so their times are not ranked"
-    if prices := {f"{row.origin.price_per_hour:g}": None for row in board.ranked if row.cost}:
-        count = wording.trainings_priced(row.cost for row in board.ranked if row.cost)
-        yield f"cost is for {counted(count, 'training')}, at {listed(list(prices))} an hour"
-    if len(sets := board.ranking.main_sets) > 1:
-        yield f"{MEAN_SCORE} is the mean of {listed(sets)}"
-    timed = [row.record for row in board.ranked if row.record and row.is_timed]
-    if len(timed) > 1:
-        yield f"timed {listed(list(dict.fromkeys(map(wording.timing, timed))))}"
-    if records := {board.label(row): row.record for row in board.ranked if row.record}:
-        yield from _of_scores(board, next(iter(records.values())), scores)
-        yield from _of_frameworks(records)
+    if pricing := wording.pricing(board.valid):
+        yield f"cost is {pricing}"
+    if (score := board.ranking.main_score) and score.mean_of:
+        yield f"{score.name} is the mean of {listed(score.mean_of)}"
+    if not board.valid or board.valid[0].is_from_2017:  # that tool noted none of the rest
+        return
+    if len(board.timed) > 1:
+        yield f"timed {wording.distinct(map(wording.timing, board.timed))}"
+    yield from _about_scores(board, scores)
+    for record in board.valid:
+        if facts := list(_about_framework(record)):
+            yield f"{board.label(record)}: {', '.join(facts)}"
 
 
-def _of_scores(board: Board, first: Record, scores: Sequence[str]) -> Iterator[str]:
+def _about_scores(board: Board, scores: Sequence[str]) -> Iterator[str]:
+    def largest_deviation(name: str) -> float:
+        by_record = (record.figures(name) for record in board.valid)
+        return max((stdev(figures) for figures in by_record if len(figures) > 1), default=0)
+
+    first = board.valid[0]
     if covered := [f"{name} {first.coverage[name]:.0%}" for name in scores if name in first.coverage]:
         yield f"share of each set that the vocabulary covers: {', '.join(covered)}"
     yield from (wording.floors(name, by_way) for name, by_way in first.counting_floors.items())
     if margins := [f"{name} ±{margin:.3f}" for name in scores if (margin := board.widest_margin(name))]:
         yield f"95% intervals, from the size of each set: {', '.join(margins)}"
-    spreads = {
-        name: max(
-            (stdev(seeds) for row in board.ranked if (seeds := row.samples.get(name, []))[1:]), default=0
-        )
-        for name in scores
-    }
-    if largest := [f"{name} {spread:.3f}" for name, spread in spreads.items() if spread]:
-        yield f"largest standard deviation over the rounds: {', '.join(largest)}"
-    was_tried = (name for name in first.rounds[0].whole_scores if name != "heldout" or first.corpus.holdout)
-    if missing := [name for name in was_tried if name not in board.scores]:
+    if spreads := [f"{name} {spread:.3f}" for name in scores if (spread := largest_deviation(name))]:
+        yield f"largest standard deviation over the rounds: {', '.join(spreads)}"
+    tried = (name for name in first.rounds[0].whole_scores if name != "heldout" or first.corpus.holdout)
+    if missing := [name for name in tried if name not in board.scores]:
         yield f"not applicable to this corpus: {', '.join(missing)}"
 
 
-def _of_frameworks(records: Mapping[str, Record]) -> Iterator[str]:
-    for label, record in records.items():
-        facts = [f"{key} = {value}" for key, value in record.details.items()]
-        if "ns_exponent" in record.ignored and record.fixed_ns_exponent is not None:
-            facts.append(f"ns_exponent is always {record.fixed_ns_exponent:g}")
-        if record.ignored:
-            facts.append(f"cannot honour {listed(record.ignored)}")
-        if gpu := record.rounds[0].gpu:
-            peak = record.median(lambda finished: finished.peak_gpu_memory_mib)
-            facts.append(f"{'unknown memory' if peak is None else f'{peak:,.0f} MiB at most'} on the {gpu}")
-        if facts:
-            yield f"{label}: {', '.join(facts)}"
+def _about_framework(record: Record) -> Iterator[str]:
+    yield from (f"{key} = {value}" for key, value in record.details.items())
+    if "ns_exponent" in record.ignored and record.fixed_ns_exponent is not None:
+        yield f"ns_exponent is always {record.fixed_ns_exponent:g}"
+    if record.ignored:
+        yield f"ignores {listed(record.ignored)}"
+    if gpu := record.rounds[0].gpu:
+        peak = record.median_of(lambda finished: finished.peak_gpu_memory_mib)
+        yield f"{'unknown memory' if peak is None else f'{peak:,.0f} MiB at most'} on the {gpu}"
 
 
 def provenance(board: Board) -> Iterator[str]:
-    if rounds := sorted({len(row.samples[TIME]) for row in board.ranked}):
-        how_many = f"{rounds[0]} to " * (len(rounds) > 1) + counted(rounds[-1], "round")
-        yield f"medians of {how_many}, with the range of times in brackets" if rounds[-1] > 1 else "one round"
-    records = (row.record for row in board.ranked if row.record and row.record.framework_version)
-    if versions := dict.fromkeys(f"{record.framework} {record.framework_version}" for record in records):
-        yield f"versions: {', '.join(versions)}"
+    """Yield the rounds, versions and machines, for a table that will stand alone."""
+    if rounds := [len(record.rounds) for record in board.valid]:
+        medians = f"medians of {wording.span(rounds, 'round')}, with the range of times in brackets"
+        yield medians if max(rounds) > 1 else "one round"
+    versions = (f"{one.framework} {one.framework_version}" for one in board.valid if one.framework_version)
+    if known := dict.fromkeys(versions):
+        yield f"versions: {', '.join(known)}"
     for origin in board.places:
-        yield f"machine{f' of {origin.platform}' * (len(board.places) > 1)}: {origin.machine}"
+        yield f"machine{f' of {origin.platform}' if len(board.places) > 1 else ''}: {origin.machine}"
 
 
-def skips_and_warnings(overview: Overview) -> tuple[list[str], list[str]]:
-    skips: list[str] = []
-    warnings: list[str] = []
-    for origin in overview.origins:
-        where = f" on {origin.platform}" if len(Board(overview.current).places) > 1 else ""
-        by_reason = defaultdict(list)
-        for skip in origin.skips:  # a reason starts with its framework's name
-            by_reason[skip.reason.removeprefix(skip.framework)].append(skip)
-        for reason, alike in by_reason.items():
-            settings = ", ".join(dict.fromkeys(skip.setting for skip in alike))
-            frameworks = listed(list(dict.fromkeys(skip.framework for skip in alike)))
-            skips.append(f"skipped{where} ({settings}): {frameworks}{reason}")
-        warnings += (f"warning{where}: {warning}" for warning in origin.warnings)
-    return list(dict.fromkeys(skips)), list(dict.fromkeys(warnings))
+class Skipped(NamedTuple):
+    """The skips of one framework for one reason."""
+
+    where: str
+    settings: tuple[str, ...]
+    framework: str
+    reason: str
+    is_unavailable: bool
+
+    def __str__(self) -> str:
+        return f"skipped{self.where} ({', '.join(self.settings)}): {self.reason}"
+
+
+def skips_of(overview: Overview) -> list[Skipped]:
+    """Return what the runs left out, once however many runs did."""
+
+    def merged(where: str, skips: Sequence[Skip]) -> Skipped:
+        settings, first = tuple(dict.fromkeys(skip.setting for skip in skips)), skips[0]
+        return Skipped(where, settings, first.framework, first.reason, first.is_unavailable)
+
+    every = (
+        merged(where, alike)
+        for origin, where in _runs(overview).items()
+        for alike in grouped(origin.skips, lambda skip: (skip.framework, skip.reason))
+    )
+    return list(dict.fromkeys(every))
+
+
+def run_warnings(overview: Overview) -> list[str]:
+    """Return the warnings that were saved with the runs, once however many runs had them."""
+    every = ((where, warning) for origin, where in _runs(overview).items() for warning in origin.warnings)
+    return [f"warning{where}: {warning}" for where, warning in dict.fromkeys(every)]
+
+
+def _runs(overview: Overview) -> dict[Origin, str]:
+    """Return the runs of the latest results, each with the words that name its machine if there are several."""
+    origins = dict.fromkeys(record.origin for record in overview.current)
+    are_several = len({origin.place for origin in origins}) > 1
+    return {origin: f" on {origin.platform}" if are_several else "" for origin in origins}

@@ -1,292 +1,285 @@
-"""Rows, sorted into the groups within which it is fair to compare them."""
+"""Records, sorted into the groups within which it is fair to compare them."""
 
+import math
+import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
+from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeVar
+from typing import Self, TypeVar
 
-from w2vbench.frameworks.contract import PARTLY_MEASURED
-from w2vbench.ranking.contestant import COST, RATIOS, Contestant
-from w2vbench.ranking.standings import Ranking
-from w2vbench.report.rows import Origin, Row, rows_of_run
+from w2vbench.frameworks.contract import Framework
+from w2vbench.frameworks.registry import BUILT_IN
+from w2vbench.options import ANALOGY_LIMIT
 from w2vbench.settings import EXECUTION_SETTINGS, Settings
-from w2vbench.store.record import MEMORY, TIME, Record
+from w2vbench.stats.metric import Metric
+from w2vbench.stats.ranking import Ranking
+from w2vbench.store.record import TIME, Origin, Record
 from w2vbench.store.saved_run import SavedRun
 
 T = TypeVar("T")
 
 
-def grouped(rows: Iterable[T], key: Callable[[T], Hashable]) -> list[list[T]]:
+def grouped(items: Iterable[T], key: Callable[[T], Hashable]) -> list[list[T]]:
+    """Group the items with equal keys, in the order in which they first come."""
     groups = defaultdict(list)
-    for row in rows:
-        groups[key(row)].append(row)
+    for item in items:
+        groups[key(item)].append(item)
     return list(groups.values())
 
 
-@dataclass(frozen=True)
+def seconds(record: Record) -> float:
+    """Return its median time, or infinity if no round ended."""
+    return record.median(TIME) or math.inf
+
+
+def measured(metric: Metric, record: Record) -> float | None:
+    """Return a metric's median, even where it is not fit to be ranked."""
+    return metric.median(record) if metric.mean_of else record.median(metric.name)
+
+
+def learning_label(record: Record) -> str:
+    """Return the label of its setting, without the workers and the batch size."""
+    return re.sub(rf"\+({'|'.join(EXECUTION_SETTINGS)})\d+", "", record.setting)
+
+
+def shown_settings(record: Record) -> dict[str, object]:
+    """Return its stated settings, with the exponent wherever negatives are drawn, even if it is the usual one."""
+    settings = record.settings
+    return settings.stated | {"ns_exponent": settings.ns_exponent if settings.negative else None}
+
+
+def built_in_adapter(record: Record) -> type[Framework] | None:
+    return next((adapter for adapter in BUILT_IN if adapter.name == record.framework), None)
+
+
+def scoring_of(record: Record, ambiguous_sets: Collection[str]) -> str:
+    """Say what is unusual about its scoring. Records that differ in this never share a table."""
+    if record.is_from_2017:
+        return "scored by the 2017 tool, so not comparable with w2vbench's scores"
+    rules, facts = record.scoring, []
+    if rules.analogy_limit != ANALOGY_LIMIT:
+        facts.append(f"analogies among {rules.analogy_limit:,} words")
+    if rules.version != 1:
+        facts.append(f"scoring rules {rules.version}")
+    facts += (
+        f"scored on {name} with hash {sha}" for name, sha in rules.sets.items() if name in ambiguous_sets
+    )
+    return ", ".join(facts)
+
+
 class Board:
-    """One corpus under one setting or one sweep of it, on any machines and with any number of workers."""
+    """A leaderboard: one corpus under one setting or one sweep of it, on any machines and with any workers."""
 
-    rows: Sequence[Row]
-    named_in_labels: Sequence[str] = ()  # the settings that a label may name; by default, all
+    _SETTINGS_IN_LABELS: Sequence[str] = tuple(Settings.model_fields)
 
-    @property
+    def __init__(self, records: Sequence[Record], ambiguous_sets: Collection[str] = ()) -> None:
+        self.records = records
+        self.scoring = scoring_of(records[0], ambiguous_sets) if records else ""
+
+    @cached_property
     def title(self) -> str:
-        parts = [row.setting.split("+") for row in self.rows]
-        setting = [parts[0][0], *(part for part in parts[0][1:] if all(part in one for one in parts))]
-        return f"{'+'.join(setting)} on {self.rows[0].corpus}"
+        (name, *changes), *others = (learning_label(record).split("+") for record in self.records)
+        shared = (change for change in changes if all(change in other for other in others))
+        return f"{'+'.join([name, *shared])} on {self.records[0].corpus.name}"
 
     @cached_property
     def ranking(self) -> Ranking:
-        return Ranking(self.title, list(self.contestants.values()))
+        return Ranking(self.valid, self.title, self.label)
 
     @cached_property
-    def contestants(self) -> dict[Row, Contestant]:
-        return {row: Contestant(self.label(row), _figures_to_rank(row), row.record) for row in self.ranked}
+    def timed(self) -> list[Record]:
+        """The records whose time means something, with the shortest median first."""
+        return sorted((record for record in self.records if record.is_timed), key=seconds)
 
     @cached_property
-    def by_speed(self) -> list[Row]:
-        """As `ranked`, but by each one's gap to the leader in the rounds that they shared."""
+    def valid(self) -> list[Record]:
+        return self.timed + [record for record in self.records if record.is_valid and not record.is_timed]
+
+    @cached_property
+    def by_speed(self) -> list[Record]:
+        """The valid records, by each one's gap to the leader in the rounds that they shared."""
         standings = self.ranking.standings(TIME)
-        places = {one: place for place, one in enumerate(standings.best_first if standings else [])}
-        return sorted(self.ranked, key=lambda row: places.get(self.contestants[row], len(places)))
-
-    @cached_property
-    def ranked(self) -> list[Row]:
-        """The valid rows: fastest first, and then those whose time means nothing."""
-        timed = sorted((row for row in self.rows if row.is_timed), key=lambda row: row.seconds)
-        return timed + [row for row in self.rows if row.is_valid and not row.is_timed]
+        return list(dict.fromkeys([*(standings.best_first if standings else []), *self.valid]))
 
     @cached_property
     def scores(self) -> list[str]:
-        return list(dict.fromkeys(name for row in self.ranked for name in row.scores))
+        return list(dict.fromkeys(name for record in self.valid for name in record.scores))
 
     def widest_margin(self, score: str) -> float | None:
-        return max(
-            filter(None, (row.record.margin(score) for row in self.ranked if row.record)), default=None
-        )
+        return max(filter(None, (record.margin(score) for record in self.valid)), default=None)
 
     @cached_property
     def places(self) -> list[Origin]:
-        return [rows[0].origin for rows in grouped(self.rows, lambda row: row.origin.place)]
+        """One run of each machine."""
+        return [same[0].origin for same in grouped(self.records, lambda record: record.origin.place)]
 
     def place(self, origin: Origin) -> str:
-        """Its label, with the machine if that label was given to several."""
+        """Return a machine's label, with its description if that label was given to several."""
         is_shared = sum(other.platform == origin.platform for other in self.places) > 1
         return f"{origin.platform} ({origin.machine})" if is_shared else origin.platform
 
-    def contestant(self, row: Row) -> str:
-        return row.framework + (f" on {self.place(row.origin)}" if len(self.places) > 1 else "")
+    def where(self, record: Record) -> str:
+        """Return the words that name its machine, if there are several."""
+        return f" on {self.place(record.origin)}" if len(self.places) > 1 else ""
 
-    def label(self, row: Row, without: str = "") -> str:
-        """With whatever else tells this row from the others."""
-        tests, varied = self._what_varies[row.origin.place]
-        test = f" in {_own_test(row) or 'the suite'}" if len(tests[row.framework]) > 1 else ""
-        values = {**row.settings, "ns_exponent": row.ns_exponent, without: None}
+    def label(self, record: Record, without: str = "") -> str:
+        """Return the name of its framework, with whatever else tells it from the others."""
+        return record.framework + self.qualifier(record, without)
+
+    def qualifier(self, record: Record, without: str = "") -> str:
+        """Return what follows the framework in its label: its machine, its test and its settings."""
+        in_several_tests, varied = self._what_varies[record.origin.place]
+        test = f" in {record.own_test or 'the suite'}" if record.framework in in_several_tests else ""
+        values = shown_settings(record) | {without: None}
         settings = (f", {name} {values[name]}" for name in varied if values.get(name) is not None)
-        return self.contestant(row) + test + "".join(settings)
+        return self.where(record) + test + "".join(settings)
 
     @cached_property
-    def _what_varies(self) -> dict[Hashable, tuple[dict[str, set[str | None]], list[str]]]:
-        """In each place: each framework's tests, and the settings."""
-        found: dict[Hashable, tuple[dict[str, set[str | None]], list[str]]] = {}
-        for here in grouped(self.rows, lambda row: row.origin.place):
-            tests = {
-                same[0].framework: set(map(_own_test, same))
-                for same in grouped(here, lambda row: row.framework)
-            }
-            names = self.named_in_labels or Settings.model_fields
-            varied = [name for name in names if len({str(row.settings.get(name)) for row in here}) > 1]
-            found[here[0].origin.place] = tests, varied
+    def _what_varies(self) -> dict[Hashable, tuple[set[str], list[str]]]:
+        """For each machine: the frameworks that are in several tests, and the settings that differ."""
+        found: dict[Hashable, tuple[set[str], list[str]]] = {}
+        for here in grouped(self.records, lambda record: record.origin.place):
+            tests = Counter(framework for framework, _ in {record.trainer for record in here})
+            found[here[0].origin.place] = (
+                {framework for framework, count in tests.items() if count > 1},
+                [
+                    name
+                    for name in self._SETTINGS_IN_LABELS
+                    if len({str(getattr(record.settings, name)) for record in here}) > 1
+                ],
+            )
         return found
 
 
-@dataclass(frozen=True)
-class Search:
-    """The tries of all searches for one target on one corpus."""
+class Search(Board):
+    """Time to quality on one corpus. Its records are each framework's fastest success, or else its nearest miss."""
 
-    rows: Sequence[Row]
-    target: Mapping[str, float]
+    _SETTINGS_IN_LABELS = sorted(EXECUTION_SETTINGS, reverse=True)  # the others have columns
 
-    @property
-    def title(self) -> str:
-        scores = " and ".join(f"{name} ≥ {least:g}" for name, least in self.target.items())
-        return f"{scores} on {self.rows[0].corpus}"
-
-    @cached_property
-    def outcomes(self) -> list[Row]:
-        """For each framework and place, its fastest success, or else its nearest miss. The winner is first."""
-        searches = grouped(self.rows, _benchmark)
-        # Within one search the fewest epochs win, not the luckiest time.
+    def __init__(self, tries: Sequence[Record], ambiguous_sets: Collection[str] = ()) -> None:
+        self.tries, self.target = tries, tries[0].target
+        # Within one benchmark the fewest epochs win, not the luckiest time.
         bests = [
-            min(tries, key=lambda row: (self._miss(row), record_of(row).settings.epochs))
-            for tries in searches
+            min(same, key=lambda record: (self._miss(record), record.settings.epochs))
+            for same in grouped(tries, _benchmark)
         ]
-        bests.sort(key=lambda row: (self._miss(row), row.seconds if row.is_timed else float("inf")))
-        return [rows[0] for rows in grouped(bests, lambda row: (row.framework, row.origin.place))]
+        bests.sort(key=lambda record: (self._miss(record), seconds(record) if record.is_timed else math.inf))
+        by_framework = grouped(bests, lambda record: (record.framework, record.origin.place))
+        super().__init__([same[0] for same in by_framework], ambiguous_sets)
 
     @property
-    def winners(self) -> list[Row]:
-        return [row for row in self.outcomes if record_of(row).reaches_target]
-
-    def label(self, row: Row) -> str:
-        return self.board.label(row)
+    def goal(self) -> str:
+        scores = " and ".join(f"{name} ≥ {least:g}" for name, least in self.target.items())
+        return f"{scores} on {self.tries[0].corpus.name}"
 
     @cached_property
-    def board(self) -> Board:
-        return Board(self.outcomes, sorted(EXECUTION_SETTINGS, reverse=True))
+    def title(self) -> str:
+        return f"time to {self.goal}"
 
     @cached_property
     def ranking(self) -> Ranking:
-        return Ranking(f"time to {self.title}", list(self.contestants.values()))
+        """The costs of those that reached the target, whose quality is good enough by definition."""
+        reached = [record for record in self.records if record.reaches_target]
+        return Ranking(reached, self.title, self.label, by_quality=False)
 
-    @cached_property
-    def contestants(self) -> dict[Row, Contestant]:
-        """The winners, without scores: their quality is good enough by definition."""
+    def most_epochs(self, record: Record) -> int:
+        """Return the length of the longest try of its benchmark."""
+        return max(one.settings.epochs for one in self.tries if _benchmark(one) == _benchmark(record))
 
-        def costs(row: Row) -> dict[str, Sequence[float]]:
-            return {name: values for name, values in _figures_to_rank(row).items() if name in RATIOS}
-
-        return {row: Contestant(self.label(row), costs(row), row.record) for row in self.winners}
-
-    def most_epochs(self, outcome: Row) -> int:
-        return max(
-            record_of(row).settings.epochs for row in self.rows if _benchmark(row) == _benchmark(outcome)
-        )
-
-    def _miss(self, row: Row) -> float:
-        if record_of(row).reaches_target:
+    def _miss(self, record: Record) -> float:
+        if record.reaches_target:
             return 0
-        return 1 + sum(max(0, least - (row.median(name) or -1)) for name, least in self.target.items())
+        return 1 + sum(max(0, least - (record.median(name) or -1)) for name, least in self.target.items())
 
 
 @dataclass(frozen=True)
 class Overview:
-    current: Sequence[Row]  # the latest result of each benchmark
-    everything: Sequence[Row]  # oldest first
+    current: Sequence[Record]  # the latest result of each benchmark
+    everything: Sequence[Record]  # oldest first
+    ambiguous_sets: Collection[str] = ()  # names that stand for several sets, whose scores must never meet
 
     @classmethod
-    def of_rows(cls, rows: Sequence[Row]) -> "Overview":
-        rows, current = _apart_by_sets(rows), []
-        for history in grouped(rows, _benchmark):
+    def of_records(cls, records: Sequence[Record]) -> Self:
+        """Find the latest result of each benchmark among these records, which are oldest first."""
+        versions = Counter(name for name, _ in {item for one in records for item in one.scoring.sets.items()})
+        ambiguous, current = {name for name, count in versions.items() if count > 1}, []
+        for history in grouped(records, lambda record: _benchmark(record, ambiguous)):
             # A quality check under -n must not push a real timing out of the report.
-            latest = next((row for row in reversed(history) if row.is_timed or not row.is_valid), history[-1])
-            current += [row for row in history if row.origin is latest.origin]
-        return cls([same[-1] for same in grouped(current, lambda row: (_benchmark(row), row.learning))], rows)
+            latest = next((one for one in reversed(history) if one.is_timed or not one.is_valid), history[-1])
+            of_that_run = (record for record in history if record.origin is latest.origin)
+            current += [same[-1] for same in grouped(of_that_run, lambda record: record.settings.epochs)]
+        return cls(current, records, ambiguous)
 
     @classmethod
-    def of_run(cls, run: SavedRun, name: str, saved: Mapping[str, SavedRun]) -> "Overview":
-        """One run, with the history of its own benchmarks."""
-        earlier = (row for other, past in saved.items() if other != name for row in rows_of_run(past, other))
-        now = rows_of_run(run, name)
-        wanted = set(map(_on_any_hardware, now))
-        return cls(
-            cls.of_rows(now).current, [row for row in earlier if _on_any_hardware(row) in wanted] + now
-        )
+    def of_run(cls, run: SavedRun, saved: Sequence[SavedRun] = ()) -> Self:
+        """Take one run, with the history that its own benchmarks have in the saved runs."""
+        alone, wanted = cls.of_records(run.records), set(map(_on_any_hardware, run.records))
+        earlier = (record for past in saved if past.name != run.name for record in past.records)
+        history = [record for record in earlier if _on_any_hardware(record) in wanted]
+        return cls(alone.current, [*history, *run.records], alone.ambiguous_sets)
+
+    def scoring(self, record: Record) -> str:
+        return scoring_of(record, self.ambiguous_sets)
+
+    def scoring_key(self, record: Record) -> Hashable:
+        """Return a key that is equal for records that were scored alike on one corpus."""
+        return record.corpus.id, self.scoring(record)
 
     @cached_property
     def boards(self) -> list[Board]:
-        plain = [
-            row
-            for row in self.current
-            if not (row.record and (row.record.target or row.record.corpus.part_of))
-        ]
+        plain = [record for record in self.current if not (record.target or record.corpus.part_of)]
         # What one run trained under one named setting is a sweep. It meets the same sweep of other runs.
-        sweeps = grouped(plain, lambda row: (row.origin, row.corpus_id, row.scorer, row.named_setting))
-        values: dict[Row, Hashable] = {}
-        for sweep in sweeps:
-            values |= dict.fromkeys(sweep, frozenset(row.learning for row in sweep))
-        return list(map(Board, grouped(plain, lambda row: (row.corpus_id, values[row], row.scorer))))
-
-    @property
-    def rankings(self) -> list[Ranking]:
-        return [*(search.ranking for search in self.searches), *(board.ranking for board in self.boards)]
+        sweep_of: dict[Record, Hashable] = {}
+        for sweep in grouped(plain, lambda one: (one.origin, self.scoring_key(one), one.named_setting)):
+            sweep_of |= dict.fromkeys(sweep, frozenset(repr(record.settings.learning) for record in sweep))
+        groups = grouped(plain, lambda record: (self.scoring_key(record), sweep_of[record]))
+        return [Board(records, self.ambiguous_sets) for records in groups]
 
     @cached_property
     def searches(self) -> list[Search]:
-        tries = (row for row in self.current if row.record and row.record.target)
-        groups = grouped(
-            tries, lambda row: (row.corpus_id, row.scorer, *sorted(record_of(row).target.items()))
-        )
-        return [Search(rows, record_of(rows[0]).target) for rows in groups]
+        tries = (record for record in self.current if record.target)
+        groups = grouped(tries, lambda record: (self.scoring_key(record), *sorted(record.target.items())))
+        return [Search(records, self.ambiguous_sets) for records in groups]
 
-    def history(self, board: Board) -> list[list[Row]]:
-        """The runs of each of its benchmarks that has more than one."""
-        return [runs for row in board.rows if len(runs := self._histories.get(_benchmark(row), [])) > 1]
+    @property
+    def searches_and_boards(self) -> list[Board]:
+        return [*self.searches, *self.boards]
 
-    def parts(self, whole: Row) -> list[Row]:
-        """The same training on parts of its corpus."""
+    def history(self, board: Board) -> list[list[Record]]:
+        """Return the records of each of its benchmarks that was run more than once, oldest first."""
+        histories = (self._histories.get(_benchmark(one, self.ambiguous_sets), []) for one in board.records)
+        return [history for history in histories if len(history) > 1]
+
+    def parts(self, whole: Record) -> list[Record]:
+        """Return the same training on parts of its corpus."""
         return [
-            row
-            for row in self.current
-            if row.record
-            and row.record.corpus.part_of == whole.corpus_id
-            and (row.framework, row.origin.place, row.settings)
-            == (whole.framework, whole.origin.place, whole.settings)
+            record
+            for record in self.current
+            if record.corpus.part_of == whole.corpus.id
+            and (record.framework, record.origin.place) == (whole.framework, whole.origin.place)
+            and record.settings.stated == whole.settings.stated
         ]
 
     @cached_property
-    def origins(self) -> list[Origin]:
-        return list(dict.fromkeys(row.origin for row in self.current))
-
-    @cached_property
-    def _histories(self) -> dict[Hashable, list[Row]]:
-        """A machine that replaced another under one label carries its history on. Those that alternate do not."""
-        histories: dict[Hashable, list[Row]] = {}
-        for under_one_label in grouped(self.everything, _on_any_hardware):
-            earlier: list[Row] = []
-            for runs in grouped(under_one_label, lambda row: row.origin.hardware):
-                is_successor = earlier and earlier[-1].origin.started < runs[0].origin.started
-                earlier = (histories.pop(_benchmark(earlier[-1])) if is_successor else []) + runs
-                histories[_benchmark(runs[0])] = earlier
+    def _histories(self) -> dict[Hashable, list[Record]]:
+        """The records of each benchmark. A machine that replaced another under one label carries its history on."""
+        histories: dict[Hashable, list[Record]] = {}
+        sets = self.ambiguous_sets
+        for under_one_label in grouped(self.everything, lambda record: _on_any_hardware(record, sets)):
+            earlier: list[Record] = []
+            for later in grouped(under_one_label, lambda record: record.origin.place):
+                is_successor = earlier and earlier[-1].origin.started < later[0].origin.started
+                earlier = (histories.pop(_benchmark(earlier[-1], sets)) if is_successor else []) + later
+                histories[_benchmark(later[0], sets)] = earlier
         return histories
 
 
-def _figures_to_rank(row: Row) -> dict[str, Sequence[float]]:
-    """Without what was not measured fairly, or not in every round."""
-    times, price = row.samples[TIME], row.origin.price_per_hour
-    figures = {name: values for name, values in row.samples.items() if len(values) == len(times)}
-    if row.record and PARTLY_MEASURED in row.record.details:
-        del figures[MEMORY]
-    if not row.is_timed:
-        del figures[TIME]
-    elif price:
-        figures[COST] = [price * seconds / 3600 for seconds in times]
-    return figures
+def _benchmark(record: Record, ambiguous_sets: Collection[str] = ()) -> Hashable:
+    """Return the key under which a later record replaces an earlier one. All tries of a search share one."""
+    return _on_any_hardware(record, ambiguous_sets), record.origin.place
 
 
-def _apart_by_sets(rows: Sequence[Row]) -> list[Row]:
-    """Scores on two different sets that share a name must never meet in one column."""
-    sets = {row: row.record.scoring.sets if row.record else {} for row in rows}
-    versions = Counter(name for name, _ in {item for one in sets.values() for item in one.items()})
-
-    def told_apart(row: Row) -> Row:
-        remarks = [
-            f"scored on {name} with hash {digest}" for name, digest in sets[row].items() if versions[name] > 1
-        ]
-        return replace(row, scorer=", ".join(filter(None, [row.scorer, *remarks]))) if remarks else row
-
-    return list(map(told_apart, rows))
-
-
-def _benchmark(row: Row) -> Hashable:
-    """What a later row replaces an earlier one in. All tries of a search are one benchmark."""
-    return _on_any_hardware(row), row.origin.hardware
-
-
-def _on_any_hardware(row: Row) -> Hashable:
-    target = sorted(row.record.target.items()) if row.record else []
-    settings = [(name, value) for name, value in row.settings.items() if not (target and name == "epochs")]
-    source = row.framework, _own_test(row)
-    return source, row.origin.platform, row.corpus_id, row.scorer, repr(settings), repr(target)
-
-
-def _own_test(row: Row) -> str | None:
-    return row.record.own_test if row.record else None
-
-
-def record_of(row: Row) -> Record:
-    """For rows that cannot be the 2017 tool's, such as the tries of a search."""
-    assert row.record
-    return row.record
+def _on_any_hardware(record: Record, ambiguous_sets: Collection[str] = ()) -> Hashable:
+    work = record.work | ({"epochs": None, "target": sorted(record.target.items())} if record.target else {})
+    return record.trainer, record.origin.platform, scoring_of(record, ambiguous_sets), repr(work)

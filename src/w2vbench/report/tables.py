@@ -1,230 +1,273 @@
-"""Every table of a report, worded once for the terminal, the page and the exports."""
+"""Every table of a report, each defined once for the terminal, the page, the exports and a paper."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 
-from w2vbench.messages import counted
-from w2vbench.report import notes, scaling, wording
-from w2vbench.report.overview import Board, Overview, Search, record_of
-from w2vbench.report.rows import Row
-from w2vbench.report.table import Cell, Table, cells_of, number
-from w2vbench.report.verdict_tables import verdict_tables
-from w2vbench.store.record import MEMORY, TIME, Record
+from w2vbench.messages import Note, counted, listed
+from w2vbench.report import notes, wording
+from w2vbench.report.columns import (
+    ALPHA,
+    CONFIDENCE,
+    EPOCHS,
+    IGNORED,
+    SECONDS,
+    SETTING,
+    TOKENS,
+    by_key,
+    cost_columns,
+    gap_column,
+    name_column,
+    score_column,
+)
+from w2vbench.report.overview import Board, Overview, Search, grouped
+from w2vbench.report.table import Cell, Column, Table
+from w2vbench.stats.comparison import Comparison, Standing
+from w2vbench.stats.estimate import in_a_race
+from w2vbench.stats.metric import Metric
+from w2vbench.stats.ranking import RISK, Lead, Ranking
+from w2vbench.store.record import COST, TIME, TRAINING_TIME, Record
 
 _MOST_SCORE_COLUMNS = 6
 _STANDARD_SCORES = ("heldout", "wordsim353", "simlex999", "analogy")
+_MOST_EFFICIENCY = 1.1  # more cores bring more cache, which can explain a little over 100%
+_OF_THIS_MACHINE = Note("ratios of time may differ on another machine, or under another load", metric=TIME)
 
 
 def all_tables(overview: Overview) -> list[Table]:
-    return [*rankings(overview), *scaling_tables(overview)]
+    of_boards = [table for board in overview.searches_and_boards for table in tables_of(board)]
+    return of_boards + scaling_tables(overview)
 
 
-def rankings(overview: Overview) -> list[Table]:
-    of_each = [*map(tables_of_search, overview.searches), *map(tables_of_board, overview.boards)]
-    return [table for tables in of_each for table in tables]
-
-
-def tables_of_search(search: Search) -> list[Table]:
-    return [_search(search), *verdict_tables(search.ranking, [])]
-
-
-def tables_of_board(board: Board) -> list[Table]:
-    return [_leaderboard(board), *_all_scores(board), *verdict_tables(board.ranking, board.scores)]
+def tables_of(board: Board) -> list[Table]:
+    """Return a board's own table, and then those that go into detail."""
+    if isinstance(board, Search):
+        return [time_to_quality(board), *_verdicts(board.ranking, [])]
+    return [leaderboard(board), *_all_scores(board), *_verdicts(board.ranking, board.scores)]
 
 
 def scaling_tables(overview: Overview) -> list[Table]:
     tables = (
-        table for board in overview.boards for table in (_by_workers(board), _by_corpus_size(overview, board))
+        one for board in overview.boards for one in (by_workers(board), by_corpus_size(overview, board))
     )
-    return [table for table in tables if table.rows or table.failures]
+    return [table for table in tables if table.items or table.failures]
 
 
-def _time(row: Row) -> Cell:
-    times = row.samples[TIME]
-    spread = f" ({min(times):.2f}–{max(times):.2f})" if len(times) > 1 else ""
-    return Cell(f"{row.seconds:.2f}{spread}", row.seconds if row.is_timed else None)
-
-
-def _training(row: Row) -> Cell:
-    return number(row.phase_seconds("training"), ".2f")
-
-
-def _against_fastest(among: Board | Search, row: Row) -> Cell:
-    if not row.is_timed:
-        return Cell("contended")
-    lead = among.ranking.lead_over(among.contestants[row], TIME)
-    return number(1 + lead.change if lead else 1, ".2f", "×")
-
-
-def _cost_column(rows: Sequence[Row]) -> dict[str, Callable[[Row], Cell]]:
-    count = wording.trainings_priced(row.cost for row in rows if row.cost)
-
-    def cell(row: Row) -> Cell:
-        return Cell(wording.money(count * row.cost), row.cost) if row.cost and row in rows else Cell("")
-
-    return {"cost" if count == 1 else f"cost of {count:,}": cell}
-
-
-def _median(metric: str, row: Row) -> Cell:
-    return number(row.median(metric), ",.0f" if metric == MEMORY else ".3f")
-
-
-def _words_per_second(row: Row) -> Cell:
-    record = row.record
-    return number(record.corpus.tokens * record.settings.epochs / row.seconds if record else None, ",.0f")
-
-
-def _ignored(row: Row) -> Cell:
-    return Cell(", ".join(row.record.ignored if row.record else []))
-
-
-def _failures(rows: Sequence[Row], label: Callable[[Row], str]) -> list[str]:
-    return [
-        f"not ranked ({row.record.status}): {label(row)}{str(row.record.message).removeprefix(row.framework)}"
-        for row in rows
-        if row.record and row.record.has_failed
-    ]
-
-
-def _leaderboard(board: Board) -> Table:
-    first, ranking, size = board.rows[0], board.ranking, ""
-    if first.record:
-        kept = sorted({row.record.corpus.vocabulary for row in board.rows if row.record})
-        size = f": {first.record.corpus.tokens:,} tokens, {f'{kept[0]:,} to ' * (len(kept) > 1)}{kept[-1]:,} words kept"
-
-    def score(name: str, row: Row) -> Cell:
-        return number(ranking.figure(board.contestants[row], name), ".3f")
-
+def leaderboard(board: Board) -> Table:
+    first, ranking, plain = board.records[0], board.ranking, _plain_scores(board)
+    main = [ranking.main_score.name] if ranking.main_score else []
+    costs, scores = cost_columns(ranking), by_key(score_column(board, name) for name in board.scores + main)
+    if "heldout" in plain and len(plain) > 1:  # beside any other score, it is only a check
+        scores["heldout"] = replace(scores["heldout"], is_minor=True)
+    gaps = [gap_column(ranking, name, column) for name, column in scores.items()]
+    kept = [record.corpus.vocabulary for record in board.records if record.corpus.vocabulary is not None]
+    size = f": {first.corpus.tokens:,} tokens, {wording.span(kept)} words kept" if kept else ""
     shared = (
-        name
-        for name, value in first.settings.items()
-        if all(row.settings.get(name) == value for row in board.rows)
+        f"{name} {value}"
+        for name, value in first.settings.stated.items()
+        if all(getattr(record.settings, name) == value for record in board.records)
     )
-    columns: dict[str, Callable[[Row], Cell]] = {
-        "framework": lambda row: Cell(board.label(row), names=row),
-        "time s": _time,
-        "vs fastest": partial(_against_fastest, board),
-        **_cost_column(board.ranked),
-        "training s": _training,
-        "words/s": _words_per_second,
-        "peak MiB": partial(_median, MEMORY),
-        **{
-            name: partial(score, name)
-            for name in filter(None, [ranking.main_score, *_columns_of_scores(board)])
-        },
-        "ignored": _ignored,
-    }
     return Table(
         board.title + size,
-        ", ".join(f"{name} {first.settings[name]}" for name in shared),
-        *cells_of(board.by_speed, columns),
-        list(notes.under_a_leaderboard(board, _columns_of_scores(board))),
-        _failures(board.rows, board.label),
-        list(notes.provenance(board)),
-        # heldout only checks, where there is any other score.
-        frozenset({"words/s", "ignored", *["heldout"] * (len(_columns_of_scores(board)) > 1)}),
-        told_in_notes=frozenset({"ignored"}),
+        board.by_speed,
+        [
+            name_column(board),
+            *(column for column in costs if column.title),
+            *(scores[name] for name in dict.fromkeys(main + plain)),
+            replace(IGNORED, is_in_notes=True),
+        ],
+        caption=", ".join(shared),
+        notes=[*notes.warnings_under(board), *notes.explanations(board, plain)],
+        failures=_failures(board.records, board.label),
+        provenance=list(notes.provenance(board)),
+        catalogue=by_key([*costs, *scores.values(), *gaps]),
+        can_split=True,
     )
 
 
-def _columns_of_scores(board: Board) -> list[str]:
-    """Probes need their floors beside them, and many scores need the room of a table of their own."""
-    floors = {name for row in board.ranked if row.record for name in row.record.floors}
-    plain = [name for name in board.scores if name not in floors]
-    return (
-        plain if len(plain) <= _MOST_SCORE_COLUMNS else [name for name in _STANDARD_SCORES if name in plain]
+def time_to_quality(search: Search) -> Table:
+    def result(record: Record) -> str:
+        if record.reaches_target:
+            return "reached"
+        return f"not reached in {counted(search.most_epochs(record), 'epoch')}"
+
+    costs = by_key(cost_columns(search.ranking))
+    # A score is not ranked here, and that of a miss is shown too.
+    targets = [replace(score_column(search, name), value=partial(_median, name)) for name in search.target]
+    return Table(
+        search.title,
+        search.records,
+        [
+            name_column(search),
+            Column("result", result),
+            *(costs[key] for key in ("time_with_range", "time_gap", "cost")),
+            *(SETTING, EPOCHS, ALPHA, *targets),
+            *(replace(costs["training"], is_minor=True), costs["memory"], IGNORED),
+        ],
+        caption="each framework's fastest training that reaches it, or else its best try",
+        failures=_failures(search.tries, lambda record: f"{record.framework} under {record.setting}"),
+        provenance=list(notes.provenance(search)),
+        catalogue=by_key([EPOCHS, ALPHA, *costs.values(), *targets]),
+        can_split=True,
     )
+
+
+@dataclass(frozen=True)
+class SpeedUp:
+    """One record against the same training with the fewest workers."""
+
+    record: Record
+    seconds: float | None
+    factor: float = 1
+    efficiency: float = 1
+    interval: tuple[float, float] | None = None
+    verdict: str = ""
+
+    @property
+    def workers(self) -> int:
+        return self.record.settings.workers
+
+    @property
+    def is_implausible(self) -> bool:
+        return self.efficiency > _MOST_EFFICIENCY
+
+
+def speed_ups(board: Board) -> list[list[SpeedUp]]:
+    """Return a curve for each training that ran with several numbers of workers."""
+    timed = (record for record in board.timed if not record.is_from_2017)
+    groups = grouped(timed, lambda record: board.label(record, without="workers"))
+    return [list(_speed_ups(board.ranking, records)) for records in groups if len(records) > 1]
+
+
+def _speed_ups(ranking: Ranking, records: Sequence[Record]) -> Iterator[SpeedUp]:
+    # Workers cannot speed up starting and saving, which outweigh the training on a small corpus.
+    has_phases = all(map(ranking.metric(TRAINING_TIME).can_rank, records))
+    metric = ranking.metric(TRAINING_TIME if has_phases else TIME)
+    fewest, *more = sorted(records, key=lambda record: record.settings.workers)
+    yield SpeedUp(fewest, metric.median(fewest))
+    for record in more:
+        # The fewest workers are the head, so that the change is how much longer they take.
+        gap = Comparison(metric, in_a_race(metric, record, fewest), RISK / (2 * len(more)))
+        if gap.standing is Standing.LEVEL:
+            verdict = "level"
+        else:
+            verdict = "faster" if gap.is_worse else "slower" if gap.is_better else "unknown"
+        factor, (low, high) = 1 + gap.change, gap.interval
+        efficiency = factor * fewest.settings.workers / record.settings.workers
+        yield SpeedUp(record, metric.median(record), factor, efficiency, (1 + low, 1 + high), verdict)
+
+
+def by_workers(board: Board) -> Table:
+    def factor(one: SpeedUp) -> Cell:
+        return Cell(value=one.factor, interval="{:.2f}–{:.2f}".format(*one.interval) if one.interval else "")
+
+    name = name_column(board, without="workers")
+    columns: list[Column[SpeedUp]] = [
+        Column(name.title, lambda one: name.cell(one.record)),
+        Column("workers", lambda one: one.workers, "{:d}", "workers", "Threads"),
+        Column("training s", lambda one: one.seconds, SECONDS, "training", "Training", "(s)"),
+        Column("speed-up", factor, "{:.2f}×", "speed_up", "Speed-up", CONFIDENCE),
+        Column("interval", lambda one: factor(one).interval),
+        Column("verdict", lambda one: one.verdict),
+        Column("efficiency", lambda one: one.efficiency, "{:.0%}", "efficiency", "Efficiency"),
+    ]
+    points = [one for curve in speed_ups(board) for one in curve]
+    implausible = (one.record.framework + board.where(one.record) for one in points if one.is_implausible)
+    why = "the machine's speed may have changed, so run it again"
+    return Table(
+        f"{board.title}, by workers",
+        points,
+        columns,
+        caption="the training phase, against the fewest workers",
+        notes=[
+            Note(f"{who} gained more than the workers explain: {why}", metric=TIME)
+            for who in dict.fromkeys(implausible)
+        ],
+        catalogue=by_key(columns),
+    )
+
+
+def size_curves(overview: Overview, board: Board) -> list[list[Record]]:
+    """Return a curve for each record that was also trained on parts of its corpus. The whole comes last."""
+    curves = ([one for one in overview.parts(whole) if one.is_timed] + [whole] for whole in board.valid)
+    return [sorted(curve, key=lambda one: one.corpus.tokens or 0) for curve in curves if len(curve) > 1]
+
+
+def by_corpus_size(overview: Overview, board: Board) -> Table:
+    costs = by_key(cost_columns(Ranking([])))  # no marks, since each size is other work
+    parts = [part for whole in board.records for part in overview.parts(whole)]
+    return Table(
+        f"{board.title}, by corpus size",
+        [record for curve in size_curves(overview, board) for record in curve],
+        [name_column(board, "workers"), TOKENS, costs["time_with_range"], costs["speed"], costs["memory"]],
+        caption="the first part of the corpus, with its own vocabulary",
+        failures=_failures(parts, lambda record: f"{record.framework} on {record.corpus.name}"),
+        catalogue=by_key([TOKENS, *costs.values()]),
+    )
+
+
+def _plain_scores(board: Board) -> list[str]:
+    """Return the scores that fit a leaderboard. Probes need their floors, and many scores need more room."""
+    probes = {name for record in board.valid for name in record.floors}
+    plain = [name for name in board.scores if name not in probes]
+    return plain if len(plain) <= _MOST_SCORE_COLUMNS else [one for one in _STANDARD_SCORES if one in plain]
 
 
 def _all_scores(board: Board) -> Iterator[Table]:
-    if _columns_of_scores(board) == board.scores:
-        return
+    def first_known(figures: Callable[[Record], Mapping[str, float]], name: str) -> float | None:
+        return next((figures(record)[name] for record in board.valid if name in figures(record)), None)
 
-    def known(figures: Callable[[Record], Mapping[str, float]], name: str) -> float | None:
-        records = (row.record for row in board.ranked if row.record)
-        return next((figures(record)[name] for record in records if name in figures(record)), None)
-
-    columns: dict[str, Callable[[str], Cell]] = {
-        "score of": Cell,
-        **{board.label(row): partial(_median, row=row) for row in board.ranked},
-        "random vectors": lambda name: number(known(lambda record: record.floors, name), ".3f"),
-        "95% ±": lambda name: number(board.widest_margin(name), ".3f"),
-        "coverage": lambda name: number(known(lambda record: record.coverage, name), ".0%"),
-    }
-    yield Table(f"{board.title}, all scores", "medians over the rounds", *cells_of(board.scores, columns))
+    columns: list[Column[str]] = [
+        Column("score of", str),
+        *(Column(board.label(record), record.median, "{:.3f}") for record in board.valid),
+        Column("random vectors", partial(first_known, lambda record: record.floors), "{:.3f}"),
+        Column("95% ±", board.widest_margin, "{:.3f}"),
+        Column("coverage", partial(first_known, lambda record: record.coverage), "{:.0%}"),
+    ]
+    if _plain_scores(board) != board.scores:
+        title = f"{board.title}, all scores"
+        yield Table(title, board.scores, columns, "medians over the rounds", can_split=True)
 
 
-def _search(search: Search) -> Table:
-    def if_reached(cell: Callable[[Row], Cell]) -> Callable[[Row], Cell]:
-        return lambda row: cell(row) if row in search.winners else Cell("")
-
-    def result(row: Row) -> Cell:
-        if row in search.winners:
-            return Cell("reached")
-        return Cell(f"not reached in {counted(search.most_epochs(row), 'epoch')}")
-
-    columns: dict[str, Callable[[Row], Cell]] = {
-        "framework": lambda row: Cell(search.label(row), names=row),
-        "result": result,
-        "time s": if_reached(_time),
-        "vs fastest": if_reached(partial(_against_fastest, search)),
-        **_cost_column(search.winners),
-        "setting": lambda row: Cell(row.named_setting),
-        "epochs": lambda row: number(record_of(row).settings.epochs, "d"),
-        "alpha": lambda row: number(record_of(row).settings.alpha, "g"),
-        **{name: partial(_median, name) for name in search.target},
-        "training s": if_reached(_training),
-        "peak MiB": partial(_median, MEMORY),
-        "ignored": _ignored,
-    }
-    return Table(
-        f"time to {search.title}",
-        "each framework's fastest training that reaches it, or else its best try",
-        *cells_of(search.outcomes, columns),
-        failures=_failures(search.rows, lambda row: f"{row.framework} under {row.setting}"),
-        provenance=list(notes.provenance(Board(search.outcomes))),
-        minor_columns=frozenset({"training s"}),
+def _verdicts(ranking: Ranking, scores: Sequence[str]) -> Iterator[Table]:
+    columns: list[Column[Lead]] = [
+        Column("metric", lambda lead: lead.metric),
+        Column("leader", lambda lead: lead.leader),
+        Column("verdict", lambda lead: lead.verdict),
+        Column("other", lambda lead: lead.other),
+        Column("its gap", lambda lead: Cell(wording.gap(lead), lead.change)),
+        Column("interval", lambda lead: Cell(wording.interval(lead), lead.low)),
+    ]
+    caption = (
+        f"level means a gap under these limits: {ranking.limits}; "
+        f"{1 - RISK:.0%} intervals, widened for the number of comparisons"
     )
+    # At one price, the verdicts on cost are those on time.
+    prices = {one.origin.price_per_hour for one in ranking.records if Metric.named(COST).can_rank(one)}
+    if leads := ranking.verdicts + (ranking.leads(COST) if len(prices) > 1 else []):
+        warnings = _what_would_tell(leads) + ([_OF_THIS_MACHINE] if ranking.leads(TIME) else [])
+        yield Table(f"{ranking.title}, verdicts", leads, columns, caption, warnings)
+    if leads := ranking.leads(*(name for name in scores if name not in ranking.deciding_metrics)):
+        title = f"{ranking.title}, verdicts on single sets"
+        yield Table(title, leads, columns, caption, _what_would_tell(leads), is_minor=True)
 
 
-def _by_workers(board: Board) -> Table:
-    columns: dict[str, Callable[[scaling.Point], Cell]] = {
-        "framework": lambda point: Cell(board.label(point.row, without="workers"), names=point.row),
-        "workers": lambda point: number(point.workers, "d"),
-        "training s": lambda point: number(point.seconds, ".2f"),
-        "speed-up": lambda point: number(point.speed_up, ".2f", "×"),
-        "interval": lambda point: Cell("{:.2f}–{:.2f}".format(*point.interval) if point.interval else ""),
-        "verdict": lambda point: Cell(point.verdict),
-        "efficiency": lambda point: number(point.efficiency, ".0%"),
-    }
-    points = [point for curve in scaling.by_workers(board) for point in curve]
-    doubted = dict.fromkeys(board.contestant(point.row) for point in points if point.is_doubtful)
-    return Table(
-        f"{board.title}, by workers",
-        "the training phase, against the fewest workers",
-        *cells_of(points, columns),
-        notes=[
-            f"{name} gained more than the workers explain: the machine's speed may have changed, so run it again"
-            for name in doubted
-        ],
-        is_a_list=True,
-    )
+def _what_would_tell(leads: Sequence[Lead]) -> list[Note]:
+    found = []
+    for alike in grouped((lead for lead in leads if lead.note), lambda lead: (lead.metric, lead.note)):
+        metric, others = alike[0].metric, listed([lead.other for lead in alike])
+        found.append(Note(f"{metric} of {others}: {alike[0].note}", metric=metric))
+    return found
 
 
-def _by_corpus_size(overview: Overview, board: Board) -> Table:
-    columns: dict[str, Callable[[Row], Cell]] = {
-        "framework": lambda row: Cell(board.label(row, without="workers"), names=row),
-        "tokens": lambda row: number(scaling.tokens(row), ",d"),
-        "time s": _time,
-        "words/s": _words_per_second,
-        "peak MiB": partial(_median, MEMORY),
-    }
-    rows = [row for curve in scaling.by_corpus_size(overview, board) for row in curve]
-    parts = [part for whole in board.rows for part in overview.parts(whole)]
-    return Table(
-        f"{board.title}, by corpus size",
-        "the first part of the corpus, with its own vocabulary",
-        *cells_of(rows, columns),
-        failures=_failures(parts, lambda row: f"{row.framework} on {row.corpus}"),
-        is_a_list=True,
-    )
+def _median(metric: str, record: Record) -> float | None:
+    return record.median(metric)
+
+
+def _failures(records: Iterable[Record], label: Callable[[Record], str]) -> list[str]:
+    def line(record: Record) -> str:
+        # The message names the framework, but not what tells its records apart.
+        which = "" if label(record) == record.framework else f"{label(record)}: "
+        return f"not ranked ({which}{record.status}): {record.message}"
+
+    return [line(record) for record in records if record.has_failed]

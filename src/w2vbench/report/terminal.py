@@ -2,28 +2,14 @@
 
 from collections.abc import Sequence
 
-import rich.table
-from rich import box
-from rich.cells import cell_len
 from rich.console import Console
 
 from w2vbench.messages import counted, listed
-from w2vbench.report.answer import answers
-from w2vbench.report.cautions import grave_cautions
-from w2vbench.report.choice import choice
-from w2vbench.report.console import TABLE_WIDTH, print_table, say
-from w2vbench.report.notes import skips_and_warnings
+from w2vbench.report.choice import summarise
+from w2vbench.report.console import columns_that_fit, print_columns, print_table, say
+from w2vbench.report.notes import Skipped, run_warnings, skips_of
 from w2vbench.report.overview import Board, Overview
-from w2vbench.report.table import Table
 from w2vbench.report.tables import all_tables
-from w2vbench.store.saved_run import SavedRun
-
-_GAP, _NARROWEST_TEXT = 2, 12
-_ABSENT = " cannot run: "  # in the reason of a skip
-
-
-def print_run(console: Console, run: SavedRun) -> None:
-    print_overview(console, Overview.of_run(run, "this run", {}))
 
 
 def print_overview(console: Console, overview: Overview) -> None:
@@ -32,104 +18,53 @@ def print_overview(console: Console, overview: Overview) -> None:
 
 
 def print_evidence(console: Console, overview: Overview) -> None:
-    """The tables, what was left out, and who leads in what."""
-    tables = [table for table in all_tables(overview) if not table.is_minor]
-    shown = {f"Note: {note}." for table in tables for note in table.notes}  # cautions stand under their table
-    for table in tables:
-        print_titled(console, table)
-    skips, warnings = skips_and_warnings(overview)
+    """Print the tables, what was left out, and who leads in what."""
+    for table in all_tables(overview):
+        if not table.is_minor:
+            print_table(console, table)
+    skips, warnings = _in_few_lines(skips_of(overview)), run_warnings(overview)
     if skips or warnings:
         console.print()
-    for lines, style in (_with_absences_folded(skips, overview), "dim"), (warnings, "yellow"):
+    for lines, style in (skips, "dim"), (warnings, "yellow"):
         for line in lines:
             say(console, line, style)
-    has_rivals = len({row.framework for row in overview.current}) > 1
-    for answer in (answer for answer in answers(overview) if has_rivals or answer.choice):
-        say(console, f"\n{answer.title}, in short", "bold")
-        for line in (line for line in answer.sentences if line not in shown):
-            say(console, line)
+    has_rivals = len({record.framework for record in overview.current}) > 1
+    for summary in map(summarise, overview.searches_and_boards):
+        if has_rivals or summary.choice:
+            say(console, f"\n{summary.title}, in short", "bold")
+            for statement in [*summary.leaders, *summary.warnings(beside_table=True)]:
+                say(console, str(statement))
 
 
 def print_choices(console: Console, overview: Overview) -> None:
-    for board in overview.boards:
-        if text := choice(board):
-            say(console, f"\nThe choice for {board.title}", "bold")
-            for caution in grave_cautions(board):  # their table may have scrolled away
-                say(console, f"Note: {caution}.", "yellow")
-            say(console, text)
+    for summary in map(summarise, overview.boards):
+        if summary.choice:
+            say(console, f"\nThe choice for {summary.title}", "bold")
+            for note in summary.notes_of_table:
+                if note.is_severe:  # its table may have scrolled away
+                    say(console, f"Note: {note.text}.", "yellow")
+            say(console, str(summary.choice))
 
 
 def print_in_brief(console: Console, board: Board) -> None:
-    """While a run goes on: as much of a leaderboard as fits on one line for each row, and its choice."""
-    for table in all_tables(Overview(board.rows, board.rows))[:1]:
+    """Print as much of a leaderboard as fits on one line for each record, and its choice."""
+    for table in all_tables(Overview(board.records, board.records))[:1]:
         say(console, f"\n{table.title}", "bold")
-        if table.rows:
-            _draw(console, table, _parts(table)[0])
-        for line in table.failures:
-            say(console, line, "red")
-    if text := choice(board):
-        say(console, text)
+        for columns in columns_that_fit(table)[:1]:
+            print_columns(console, table, columns)
+        for failure in table.failures:
+            say(console, failure, "red")
+    if choice := summarise(board).choice:
+        say(console, str(choice))
 
 
-def _with_absences_folded(skips: Sequence[str], overview: Overview) -> list[str]:
-    """Frameworks that are not here take one line, which has room for one reason at most."""
-    if sum(_ABSENT in line for line in skips) < 2:
-        return list(skips)
-    absent = dict.fromkeys(
-        skip.framework for origin in overview.origins for skip in origin.skips if _ABSENT in skip.reason
-    )
+def _in_few_lines(skips: Sequence[Skipped]) -> list[str]:
+    """Give the frameworks that cannot run here one line, which has room for one reason at most."""
+    absent = list(dict.fromkeys(skip.framework for skip in skips if skip.is_unavailable))
+    if len(absent) < 2:
+        return list(map(str, skips))
     names = [name for name in absent if not name.endswith("-gpu")]
     if on_gpu := len(absent) - len(names):
         names.append(counted(on_gpu, "GPU build"))
-    others = [line for line in skips if _ABSENT not in line]
+    others = (str(skip) for skip in skips if not skip.is_unavailable)
     return [*others, f"not run: {listed(names)}; `w2vbench doctor` says why"]
-
-
-def print_titled(console: Console, table: Table) -> None:
-    console.print()
-    say(console, table.title, "bold")
-    say(console, table.caption, "dim")
-    for number, columns in enumerate(_parts(table) if table.rows else []):
-        if number:
-            console.print()
-        _draw(console, table, columns)
-    for lines, style in (table.notes, "dim"), (table.failures, "red"):
-        for line in lines:
-            say(console, line, style)
-
-
-def _parts(table: Table) -> list[list[int]]:
-    """Columns that do not fit go into another table below. Long names fold, and figures never do."""
-    widths = _widths(table)
-    widths[0] = min(widths[0], TABLE_WIDTH // 3)
-    if table.is_a_list:
-        return [list(range(len(widths)))]
-    parts = [[0]]
-    wanted = (at for at in range(1, len(widths)) if table.columns[at] not in table.told_in_notes)
-    for column in sorted(wanted, key=lambda at: table.columns[at] in table.minor_columns):
-        if sum(widths[at] + _GAP for at in parts[-1]) + widths[column] > TABLE_WIDTH and parts[-1][1:]:
-            parts.append([0])
-        parts[-1].append(column)
-    return parts
-
-
-def _draw(console: Console, table: Table, columns: Sequence[int]) -> None:
-    widths, numeric = _widths(table), table.numeric
-    while sum(widths[at] + _GAP for at in columns) - _GAP > TABLE_WIDTH:
-        foldable = [at for at in columns if not numeric[at] and widths[at] > _NARROWEST_TEXT]
-        widths[max(foldable or columns, key=widths.__getitem__)] -= 1
-    drawn = rich.table.Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1))
-    for at in columns:
-        drawn.add_column(
-            table.columns[at], justify="right" if numeric[at] else "left", width=widths[at], overflow="fold"
-        )
-    for row in table.rows:
-        drawn.add_row(*(row[at].text for at in columns))
-    print_table(console, drawn)
-
-
-def _widths(table: Table) -> list[int]:
-    return [
-        max(map(cell_len, [title, *(row[at].text for row in table.rows)]))
-        for at, title in enumerate(table.columns)
-    ]

@@ -1,67 +1,88 @@
-"""Figures and one-line summaries, worded once for every place that shows them."""
+"""Figures and phrases, worded once for every place that shows them."""
 
 import math
 from collections.abc import Iterable, Mapping
+from typing import NamedTuple
 
-from w2vbench.corpus.prepared import PreparedCorpus
-from w2vbench.machine import Machine
-from w2vbench.messages import counted, quoted
-from w2vbench.ranking.contestant import RATIOS
-from w2vbench.ranking.leads import Lead
-from w2vbench.runner.race import TURN_S
-from w2vbench.store.record import Record, Round, Timing
+from w2vbench.messages import Note, counted, listed
+from w2vbench.stats.metric import Metric
+from w2vbench.stats.ranking import Lead
+from w2vbench.store.record import COST, TURN_S, Record, Timing
 
-HELDOUT_RANKS_POORLY = (
-    "heldout shows that a training learned, but hardly which learned best; "
-    "add a task of your own with --classify, --word-pairs or --next-item"
+HELDOUT_RANKS_POORLY = Note(
+    "heldout shows that a training learned, but hardly which learned best",
+    "add a task of your own with --classify, --word-pairs or --next-item",
 )
-OBJECTIVES_IN_WORDS = {
+_OBJECTIVES = {
     "sg-ns": "skip-gram with negative sampling",
     "cbow-ns": "CBOW with negative sampling",
     "sg-hs": "skip-gram with hierarchical softmax",
     "cbow-hs": "CBOW with hierarchical softmax",
 }
-_TOKENS_SHOWN = 6
 _SMALLEST_SUM = 0.01
 
 
-def figure(value: float | None, form: str) -> str:
-    return "n/a" if value is None else format(value, form)
+class Statement(NamedTuple):
+    """Text whose first words the page sets in bold."""
+
+    heading: str
+    text: str
+
+    def __str__(self) -> str:
+        return f"{self.heading}: {self.text}"
 
 
-def headline_scores(finished: Round) -> list[str]:
-    return [name for name in finished.whole_scores if finished.quality[name] is not None]
+def distinct(names: Iterable[str]) -> str:
+    """List each name once, in words. Return an empty string if there are none."""
+    unique = list(dict.fromkeys(names))
+    return listed(unique) if unique else ""
 
 
-def duration(seconds: float) -> str:
-    """Of an estimate."""
-    if seconds < 85:
-        return f"about {max(10, round(seconds, -1)):.0f} seconds"
-    minutes = max(2, round(seconds / 60))
-    return f"about {minutes} minutes" if minutes < 120 else f"about {minutes / 60:.0f} hours"
+def span(counts: Iterable[int], noun: str = "") -> str:
+    """Write the range of some counts, such as `3 to 5 rounds`, or their one value."""
+    *lower, most = sorted(set(counts))
+    end = counted(most, noun) if noun else f"{most:,}"
+    return f"{lower[0]:,} to {end}" if lower else end
+
+
+def capitalised(words: str) -> str:
+    return words[:1].upper() + words[1:]
+
+
+def objectives(records: Iterable[Record]) -> str:
+    return distinct(
+        "word2vec" if one.is_from_2017 else _OBJECTIVES[one.settings.objective] for one in records
+    )
 
 
 def money(amount: float) -> str:
-    """In the unit of the user's price. One training often costs a fraction of a cent."""
+    """Write an amount in the unit of the user's price, with at least three digits."""
     return f"{amount:,.{max(2, 2 - math.floor(math.log10(amount)))}f}"
 
 
-def trainings_priced(costs: Iterable[float]) -> int:
-    """How many trainings to give the cost of, so that it reads as money."""
+def trainings_priced(records: Iterable[Record]) -> int:
+    """Return how many trainings to give the cost of. One often costs a fraction of a cent."""
+    costs = filter(None, (record.median(COST) for record in records))
     return 1_000 if min(costs, default=1) < _SMALLEST_SUM else 1
 
 
-def gap(metric: str, change: float) -> str:
-    """Of a contestant against the leader."""
-    return f"{1 + change:,.2f}×" if metric in RATIOS else f"{change:+.3f}"
+def pricing(records: Iterable[Record]) -> str:
+    """Say what the costs of these records are for, or nothing if they have none."""
+    priced = [record for record in records if record.median(COST)]
+    prices = distinct(f"{record.origin.price_per_hour:g}" for record in priced)
+    return prices and f"for {counted(trainings_priced(priced), 'training')}, at {prices} an hour"
 
 
-def interval(metric: str, low: float, high: float) -> str:
-    return f"{1 + low:,.2f}–{1 + high:,.2f}" if metric in RATIOS else f"{low:+.3f} to {high:+.3f}"
+def gap(lead: Lead) -> str:
+    return Metric.named(lead.metric).format_gap(lead.change)
+
+
+def interval(lead: Lead) -> str:
+    return Metric.named(lead.metric).format_interval(lead.low, lead.high)
 
 
 def gap_with_interval(lead: Lead) -> str:
-    return f"{gap(lead.metric, lead.change)} ({interval(lead.metric, lead.low, lead.high)})"
+    return f"{gap(lead)} ({interval(lead)})"
 
 
 def timing(record: Record) -> str:
@@ -74,55 +95,13 @@ def timing(record: Record) -> str:
 
 
 def floors(score: str, by_way: Mapping[str, float]) -> str:
-    return f"floors of {score}, without vectors: {', '.join(f'{value:.3f} by {way}' for way, value in by_way.items())}"
+    figures = ", ".join(f"{value:.3f} by {way}" for way, value in by_way.items())
+    return f"floors of {score}, without vectors: {figures}"
 
 
-def beaten_by_counting(score: str, best: float, floors: Mapping[str, float]) -> str | None:
+def beaten_by_counting(score: str, best: float, floors: Mapping[str, float]) -> Note | None:
+    """Warn if some way of counting scores at least as well as the best vectors."""
     if not floors or floors[way := max(floors, key=floors.__getitem__)] < best:
         return None
-    return f"counting beats these vectors: {way} get {score} {floors[way]:.3f}, and the vectors {best:.3f}"
-
-
-def workload(benchmarks: int, rounds: int, searching: bool, budget_s: float | None = None) -> str:
-    tests, each = counted(benchmarks, "benchmark"), counted(rounds, "round")
-    if budget_s:
-        return f"{tests}, with rounds added until the verdicts are settled or {budget_s:,g} s are spent"
-    if searching:
-        return f"{tests}, each trained for more and more epochs until it reaches the target, with {each} for each try"
-    return f"{tests} × {each} = {counted(benchmarks * rounds, 'training')}"
-
-
-def training(record: Record) -> str:
-    part = f" on {record.corpus.name}" if record.corpus.part_of else ""
-    return f"{record.framework} {record.setting}{part}"
-
-
-def latest_round(record: Record) -> str:
-    if record.has_failed:
-        return f"FAILED ({record.status})"
-    return typical_round(record.model_copy(update={"rounds": record.rounds[-1:]}))
-
-
-def typical_round(record: Record) -> str:
-    """The medians of its main figures."""
-    seconds, mib = record.median(lambda one: one.wall_s), record.median(lambda one: one.peak_memory_mib)
-    names = list(record.target) or headline_scores(record.rounds[0])[:2]
-    scores = (f"{name} {figure(record.score(name), '.3f')}" for name in names)
-    return ", ".join([f"{figure(seconds, '.1f')} s", f"{figure(mib, ',.0f')} MiB", *scores])
-
-
-def machine(described: Machine) -> str:
-    memory = described.memory_limit_gib or described.memory_gib
-    return ", ".join(
-        [described.cpu_model, counted(described.usable_cores, "core"), f"{memory} GiB", *described.gpus]
-    )
-
-
-def preparation(corpus: PreparedCorpus) -> str:
-    summary = corpus.summary
-    changes = "; ".join(f"{change}: {count:,}" for change, count in summary.changes.items())
-    return (
-        f"{corpus.name}: {summary.tokens:,} tokens to train on{', the rest held out' * bool(corpus.holdout)}; "
-        f"{len(summary.counts):,} different words ({changes or 'the text needed no cleaning'})\n"
-        f"its first tokens: {' '.join(quoted(token, 40) for token in corpus.first_tokens(_TOKENS_SHOWN))}"
-    )
+    text = f"counting beats these vectors: {way} get {score} {floors[way]:.3f}, and the vectors {best:.3f}"
+    return Note(text, metric=score, is_severe=True)

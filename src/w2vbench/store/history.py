@@ -25,7 +25,7 @@ class History:
         self._marks_path = folder / "baseline"  # not .json, or pytest-benchmark would take it for a run
 
     def paths(self) -> list[Path]:
-        """Oldest first."""
+        """List the saved runs, oldest first."""
         return sorted((path for path in self.folder.glob("*/*_*.json") if _number(path)), key=_number)
 
     def holds(self, path: Path) -> bool:
@@ -43,7 +43,7 @@ class History:
         return path
 
     def find(self, name: str) -> Path:
-        """A file, or the latest saved run with this number or with a name that starts so."""
+        """Find a file, or the latest saved run with this number or with a name that starts so."""
         if Path(name).is_file():
             return Path(name)
         for path in reversed(self.paths()):
@@ -54,12 +54,12 @@ class History:
             f"{name} is neither a file nor a run saved in {self.folder}; see `w2vbench baseline`"
         )
 
-    def read(self, warn: Callable[[str], None], skip_newer: bool = False) -> dict[str, SavedRun]:
-        """Every run that can be read, by name, oldest first."""
-        runs = {}
+    def read(self, warn: Callable[[str], None], skip_newer: bool = False) -> list[SavedRun]:
+        """Read every run that can be read, oldest first."""
+        runs = []
         for path in self.paths():
             try:
-                runs[path.stem] = read_run(path)
+                runs.append(read_run(path))
             except ForeignRunError:
                 continue
             except InputError as error:

@@ -1,17 +1,23 @@
 """The result of one framework under one setting. What is unknown is None, never 0 or NaN."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
 from enum import StrEnum
+from functools import cached_property
 from statistics import median
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, PositiveFloat
 
 from w2vbench.files.masking import masked_words
 from w2vbench.settings import Settings
 
-# The metrics that are not scores.
-COSTS = TIME, MEMORY = "time", "memory"
+# The metrics that are not scores. A gate judges the first two, and the others follow from a round's times.
+RESOURCES = TIME, MEMORY = "time", "memory"
+COST, TRAINING_TIME = "cost", "training time"
+TURN_S = 0.05  # how long a training of a race runs, while the others are paused
+SCORER_OF_2017 = 0  # as a version of the scoring rules
 
 
 class Status(StrEnum):
@@ -35,15 +41,19 @@ class Saved(BaseModel):
 
 
 class CorpusFacts(Saved):
-    """These describe the text that was trained on, without the held-out part."""
+    """The text that was trained on, without the held-out part. Of a 2017 report's, only the name is known."""
 
     name: str
-    sha256: str
-    tokens: int
-    vocabulary: int
+    sha256: str | None
+    tokens: int | None
+    vocabulary: int | None
     holdout: float
     reading: list[str] = []  # the flags that it was read with
     part_of: str | None = None  # the hash of the whole, in the scaling suite
+
+    @property
+    def id(self) -> str:
+        return self.sha256 or self.name
 
 
 class ScoringRules(Saved):
@@ -57,23 +67,23 @@ class Round(Saved):
 
     seed: int
     wall_s: PositiveFloat
-    cpu_s: float
-    peak_rss_mib: float
-    peak_memory_mib: PositiveFloat
-    mean_memory_mib: float | None
+    cpu_s: float | None = None
+    peak_rss_mib: float | None = None
+    peak_memory_mib: PositiveFloat | None
+    mean_memory_mib: float | None = None
     memory_over_time_mib: list[float] = []  # at even steps from start to exit
     gpu: str | None = None
     peak_gpu_memory_mib: float | None = None
-    other_load_cores: float
+    other_load_cores: float | None = None
     phases_s: dict[str, float | None]
     quality: dict[str, float | None]
     intervals: dict[str, tuple[float, float]] = {}  # 95%, from the size of each set
     analogy_sections: dict[str, dict[str, float | None]] = {}
-    heat: str | None = None  # the same for all who trained this round together
+    heat: str | None = None  # the round's id, the same for all who trained in it together
     turn_s: float | None = None  # None for a whole run
     paced: bool = False  # turns were dealt so that all would end together
     shared_files_mib: float | None = None  # the part of the peak that other programs map too
-    influences: dict[str, str] = {}  # by score; see quality/influence.py
+    influences: dict[str, str] = {}  # by score; see quality/score.py
     vectors_sha256: str | None = None
 
     @property
@@ -103,8 +113,45 @@ class Finding(Saved):
     note: str | None = None
 
 
+class Skip(Saved):
+    """A training that was planned, but cannot run."""
+
+    name: str
+    framework: str
+    setting: str
+    reason: str
+    is_unavailable: bool = False  # the framework cannot run on this machine, under any setting
+
+
+@dataclass(frozen=True, eq=False)
+class Origin:
+    """The run that a record comes from."""
+
+    name: str
+    platform: str
+    machine: str  # in words
+    hardware: Mapping[str, object]
+    started: datetime
+    gpus: Sequence[str] = ()
+    price_per_hour: float | None = None
+    commit: str | None = None
+    software: str | None = None
+    skips: Sequence[Skip] = ()
+    warnings: Sequence[str] = ()
+
+    @cached_property
+    def place(self) -> tuple[str, str]:
+        """The same for the runs of one machine."""
+        return self.platform, repr(self.hardware)
+
+
 class Record(Saved):
+    """One training. Two are the same only if they are one object, so that a record can be a key."""
+
     model_config = ConfigDict(extra="allow")  # the keys that a test put into `benchmark.extra_info`
+    __eq__, __hash__ = object.__eq__, object.__hash__
+
+    _origin: Origin  # not a field, since the run is saved around its records
 
     name: str
     framework: str
@@ -121,9 +168,7 @@ class Record(Saved):
     scoring: ScoringRules
     coverage: dict[str, float] = {}
     floors: dict[str, float] = {}  # what a probe scores on random vectors
-    counting_floors: dict[
-        str, dict[str, float]
-    ] = {}  # by score: what each way of counting gets, with no vectors
+    counting_floors: dict[str, dict[str, float]] = {}  # by score: what each way of counting gets
     thresholds: dict[str, float]
     target: dict[str, float] = {}  # the scores that a search was after, if this is one of its tries
     status: Status = Status.OK
@@ -141,39 +186,90 @@ class Record(Saved):
     failed_gate: bool = False  # its findings failed its test
 
     @property
+    def origin(self) -> Origin:
+        return self._origin
+
+    @origin.setter
+    def origin(self, origin: Origin) -> None:
+        self._origin = origin
+
+    @property
     def own_test(self) -> str | None:
         """The id of a user's own test, whose name, unlike the suite's, does not say what it trains."""
         return self.name if "::" in self.name else None
+
+    @property
+    def trainer(self) -> tuple[str, str | None]:
+        """Who trained. A framework in a user's own test is followed apart from the same one elsewhere."""
+        return self.framework, self.own_test
+
+    @property
+    def work(self) -> dict[str, Any]:
+        """What it was asked to train. Two records did the same work if these are equal."""
+        return {"corpus": self.corpus.id, **vars(self.settings)}
+
+    @property
+    def named_setting(self) -> str:
+        """Its setting's name, without the values that flags changed."""
+        return self.setting.partition("+")[0]
+
+    @property
+    def is_from_2017(self) -> bool:
+        return self.scoring.version == SCORER_OF_2017
+
+    @property
+    def is_valid(self) -> bool:
+        return self.status is Status.OK
+
+    @property
+    def is_timed(self) -> bool:
+        """Whether its time means anything."""
+        return self.is_valid and not self.contended
+
+    @property
+    def has_failed(self) -> bool:
+        """Whether it is invalid, other than as a try that learned too little for its target."""
+        return not self.is_valid and not (self.target and self.status is Status.BELOW_THRESHOLD)
+
+    @property
+    def reaches_target(self) -> bool:
+        scores = ((self.median(name), least) for name, least in self.target.items())
+        return self.is_valid and all(score is not None and score >= least for score, least in scores)
 
     @property
     def regressions(self) -> list[Finding]:
         return [finding for finding in self.findings if finding.verdict is Verdict.REGRESSED]
 
     @property
-    def has_failed(self) -> bool:
-        """A try that learned too little has only missed its target."""
-        return self.status is not Status.OK and not (self.target and self.status is Status.BELOW_THRESHOLD)
+    def scores(self) -> list[str]:
+        """The names of the scores that apply to it. The half of an analogy set is among them only as a target."""
+        if not self.rounds:
+            return []
+        known = (name for name in self.rounds[0].whole_scores if self.rounds[0].quality[name] is not None)
+        return list(dict.fromkeys([*known, *self.target]))
 
-    @property
-    def reaches_target(self) -> bool:
-        scores = ((self.score(name), least) for name, least in self.target.items())
-        return self.status is Status.OK and all(
-            score is not None and score >= least for score, least in scores
-        )
+    def figures(self, metric: str) -> list[float]:
+        """Return a metric's figure in each round that has one."""
+        if metric == COST:
+            price = self.origin.price_per_hour
+            return [price * one.wall_s / 3600 for one in self.rounds] if price and self.is_timed else []
+        return [figure for one in self.rounds if (figure := _figure(one, metric)) is not None]
 
-    def median(self, figure: Callable[[Round], float | None]) -> float | None:
+    def median(self, metric: str) -> float | None:
+        return median(figures) if (figures := self.figures(metric)) else None
+
+    def median_of(self, figure: Callable[[Round], float | None]) -> float | None:
         known = [value for value in map(figure, self.rounds) if value is not None]
         return median(known) if known else None
 
-    def score(self, name: str) -> float | None:
-        return self.median(lambda finished: finished.quality.get(name))
-
-    def margin(self, name: str) -> float | None:
-        """Half of a score's interval."""
-        return self.median(lambda one: (ends[1] - ends[0]) / 2 if (ends := one.intervals.get(name)) else None)
+    def margin(self, score: str) -> float | None:
+        """Return half the width of a score's interval."""
+        return self.median_of(
+            lambda one: (ends[1] - ends[0]) / 2 if (ends := one.intervals.get(score)) else None
+        )
 
     def section_scores(self, name: str) -> dict[str, float]:
-        """The median of each section of an analogy set."""
+        """Return the median of each section of an analogy set."""
         rounds = [finished.analogy_sections.get(name, {}) for finished in self.rounds]
         by_section = {
             section: [known for one in rounds if (known := one.get(section)) is not None]
@@ -182,8 +278,9 @@ class Record(Saved):
         return {section: median(scores) for section, scores in by_section.items() if scores}
 
 
-class Skip(Saved):
-    name: str
-    framework: str
-    setting: str
-    reason: str
+def _figure(finished: Round, metric: str) -> float | None:
+    if metric == TIME:
+        return finished.wall_s
+    if metric == TRAINING_TIME:
+        return finished.phases_s.get("training")
+    return finished.peak_memory_mib if metric == MEMORY else finished.quality.get(metric)

@@ -1,26 +1,126 @@
-"""One run's own folder: its logs, its journal, and what it takes to resume it."""
+"""The output folder, and each run's own folder in it: its logs, its journal, and what it takes to resume it."""
 
 import hashlib
+import os
 import secrets
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import count
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Self, TypeVar
 
 from filelock import FileLock, Timeout
-from pydantic import BaseModel, PlainSerializer, ValidationError
+from pydantic import BaseModel, PlainSerializer, TypeAdapter, ValidationError
 
 from w2vbench.files.masking import masked, masked_words
-from w2vbench.files.writing import atomic_write, writing_to
+from w2vbench.files.writing import atomic_write, slug, writing_to
 from w2vbench.machine import Machine
 from w2vbench.messages import InputError
-from w2vbench.store.journal import Journal
-from w2vbench.store.output_folder import OutputFolder
+from w2vbench.options import Options
+from w2vbench.store.record import Record, Round, Skip
+
+T = TypeVar("T")
+OUTPUT_ADVICE = "fix that, or choose another --output-dir"
+
+
+@dataclass(frozen=True)
+class OutputFolder:
+    root: Path
+
+    @classmethod
+    def of(cls, options: Options) -> Self:
+        return cls(options.output_dir.expanduser().absolute())
+
+    @property
+    def history(self) -> Path:
+        return self.root / "history"
+
+    @property
+    def report(self) -> Path:
+        return self.root / "report.html"
+
+    def report_2017(self, platform: str) -> Path:
+        return self.root / f"{slug(platform)}-report.json"
+
+    def vectors(self, training_id: str) -> Path:
+        """Return where a training's vectors are kept. They are large, so they replace those of its previous run."""
+        return self.root / "vectors" / f"{training_id}.txt"
+
+    @property
+    def runs(self) -> Path:
+        return self.root / "runs"
+
+    def folders(self) -> list[Path]:
+        """List all the folders that runs write into."""
+        return [
+            self.root,
+            self.root / "vectors",
+            self.history,
+            *self.history.glob("*/"),
+            *self.runs.glob("*/"),
+        ]
+
+
+class _Continued(BaseModel):
+    """A record without the rounds that the journal has already, so that the journal grows in step with them."""
+
+    earlier_rounds: int
+    record: Record
+
+
+_LINE: TypeAdapter[Record | Skip | _Continued] = TypeAdapter(Record | Skip | _Continued)
+_ENTRY: TypeAdapter[Record | Skip] = TypeAdapter(Record | Skip)
+
+
+class Journal:
+    """A run's results so far, on disk after every round, so that no way of ending the run loses them.
+
+    It also remembers them, so that the run can still be saved when the disk fails it.
+    """
+
+    def __init__(self, run_folder: Path) -> None:
+        self.path = run_folder / "journal.jsonl"
+        self.own: dict[str, bytes] = {}  # the latest state of each entry that this process wrote
+        self._on_disk: dict[str, Record | Skip] = {}
+        self._written_rounds: dict[str, list[Round]] = {}
+
+    def write(self, entry: Record | Skip) -> None:
+        self.own[entry.name] = line = _ENTRY.dump_json(entry)
+        rounds, earlier = list(getattr(entry, "rounds", ())), self._written_rounds.pop(entry.name, [])
+        if isinstance(entry, Record) and earlier and rounds[: len(earlier)] == earlier:
+            rest = entry.model_copy(update={"rounds": rounds[len(earlier) :]})
+            line = _LINE.dump_json(_Continued(earlier_rounds=len(earlier), record=rest))
+        # One appending write, so that processes need no lock. The first newline ends a line that was torn.
+        # Only a buffered file goes on after a short write, and so learns of the error.
+        with writing_to(self.path, OUTPUT_ADVICE), self.path.open("ab", buffering=len(line) + 2) as file:
+            file.write(b"\n" + line + b"\n")
+            file.flush()
+            os.fsync(file.fileno())
+        self._written_rounds[entry.name] = rounds
+
+    def read(self) -> list[Record | Skip]:
+        """Return the latest state of each entry."""
+        for line in self.path.read_bytes().split(b"\n") if self.path.exists() else []:
+            with suppress(ValidationError):
+                self._take_in(_LINE.validate_json(line))
+        return list((self._on_disk | {name: parse_entry(line) for name, line in self.own.items()}).values())
+
+    def _take_in(self, entry: Record | Skip | _Continued) -> None:
+        if isinstance(entry, _Continued):
+            earlier = getattr(self._on_disk.get(entry.record.name), "rounds", [])
+            entry.record.rounds[:0] = earlier[: entry.earlier_rounds]
+            entry = entry.record
+        self._on_disk[entry.name] = entry
+
+
+def parse_entry(line: bytes) -> Record | Skip:
+    return _ENTRY.validate_json(line)
 
 
 def _without_secrets(flags: Mapping[str, Any]) -> dict[str, Any]:
-    """Only Spark's flags take settings and URLs."""
+    """Mask the secrets in Spark's flags, the only ones that take settings and URLs."""
     return dict(flags) | {
         name: masked(value) if isinstance(value, str) else masked_words(value)
         for name, value in flags.items()
@@ -29,7 +129,7 @@ def _without_secrets(flags: Mapping[str, Any]) -> dict[str, Any]:
 
 
 class Unfinished(BaseModel):
-    """A run keeps this note from its first training until it is complete."""
+    """What --resume needs. A run keeps it from its first training until it is complete."""
 
     flags: Annotated[dict[str, Any], PlainSerializer(_without_secrets)]
     gate_flags: dict[str, Any] | None = None  # the first release did not note them
@@ -41,41 +141,40 @@ class RunFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.journal = Journal(path)
-        self._note = path / "unfinished"
+        self._unfinished = path / "unfinished"
         self._lock = FileLock(path / ".lock")
 
     @classmethod
-    def new(cls, output: OutputFolder) -> "RunFolder":
-        """Nothing is written before `claim`."""
+    def new(cls, output: OutputFolder) -> Self:
+        """Name a new folder. Nothing is written before `claim`."""
         return cls(output.runs / f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(3)}")
 
     @classmethod
-    def of_search(cls, output: OutputFolder, kind: str, search: object, last_file: str) -> "RunFolder":
-        """A search that was killed finds its folder again. One that ended has its last file, and is not reused."""
-        key = hashlib.sha256(ascii(search).encode()).hexdigest()[:12]
-        places = (output.runs / f"{kind}-{key}-{number}" for number in count(1))
-        folder = cls(next(place for place in places if not (place / last_file).exists()))
-        if not folder.claim():
-            raise InputError(f"this search is already running, in {folder.path}; wait for it to end")
-        return folder
+    def of_command(cls, output: OutputFolder, command: str, work: str, last_file: str, resume: bool) -> Self:
+        """Claim a folder for this work. To resume is to take the latest, unless its `last_file` shows that it ended."""
+        prefix = f"{command}-{hashlib.sha256(work.encode()).hexdigest()[:12]}-"
+        numbers = (path.name.removeprefix(prefix) for path in output.runs.glob(f"{prefix}*"))
+        latest = max(map(int, filter(str.isdecimal, numbers)), default=0)
+        if resume and latest and not (output.runs / f"{prefix}{latest}" / last_file).exists():
+            if not (folder := cls(output.runs / f"{prefix}{latest}")).claim():
+                raise InputError(f"this {command} is already running, in {folder.path}; wait for it to end")
+            return folder
+        return next(
+            filter(cls.claim, (cls(output.runs / f"{prefix}{number}") for number in count(latest + 1)))
+        )
 
     @classmethod
-    def resumable(cls, output: OutputFolder, flags: Mapping[str, Any]) -> "RunFolder | None":
+    def resumable(cls, output: OutputFolder, flags: Mapping[str, Any]) -> Self | None:
         """Claim the latest unfinished run that had these flags, if no process is still at it."""
-        for folder, note in cls._unfinished(output):
-            if _without_secrets(flags).items() <= _without_secrets(note.flags).items() and folder.claim():
+        wanted = _without_secrets(flags).items()
+        for path in sorted(output.runs.glob("*/unfinished"), reverse=True):
+            state = (folder := cls(path.parent)).unfinished()
+            if state and wanted <= _without_secrets(state.flags).items() and folder.claim():
                 return folder
         return None
 
-    @classmethod
-    def _unfinished(cls, output: OutputFolder) -> Iterator[tuple["RunFolder", Unfinished]]:
-        for path in sorted(output.runs.glob("*/unfinished"), reverse=True):
-            folder = cls(path.parent)
-            if note := folder.note():
-                yield folder, note
-
     def claim(self) -> bool:
-        """Make it ours until this process ends."""
+        """Create it, and lock it until this process ends. Return False if another process has it."""
         with writing_to(self.path.parent.parent, "choose another --output-dir"):
             self.path.mkdir(parents=True, exist_ok=True)
             try:
@@ -84,15 +183,31 @@ class RunFolder:
                 return False
         return True
 
-    def note(self) -> Unfinished | None:
+    def unfinished(self) -> Unfinished | None:
         try:
-            return Unfinished.model_validate_json(self._note.read_bytes())
+            return Unfinished.model_validate_json(self._unfinished.read_bytes())
         except (OSError, ValidationError):
             return None
 
-    def mark_unfinished(self, note: Unfinished) -> None:
-        with atomic_write(self._note) as file:
-            file.write(note.model_dump_json().encode())
+    def mark_unfinished(self, state: Unfinished) -> None:
+        with atomic_write(self._unfinished) as file:
+            file.write(state.model_dump_json().encode())
+
+    def read_state(self, name: str, shape: type[T]) -> T | None:
+        """Read what a search has saved of its progress, if anything."""
+        try:
+            path = self.path / name
+            return TypeAdapter(shape).validate_json(path.read_bytes()) if path.exists() else None
+        except (OSError, ValidationError) as error:
+            raise InputError(f"{path} cannot be read; delete it to start the search again") from error
+
+    def write_state(self, name: str, state: T, shape: type[T]) -> None:
+        self.write_text(name, TypeAdapter(shape).dump_json(state, indent=1).decode())
+
+    def write_text(self, name: str, text: str) -> Path:
+        with atomic_write(self.path / name) as file:
+            file.write(text.encode(errors="backslashreplace"))
+        return self.path / name
 
     def mark_finished(self) -> None:
-        self._note.unlink(missing_ok=True)
+        self._unfinished.unlink(missing_ok=True)

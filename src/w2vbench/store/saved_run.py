@@ -2,7 +2,7 @@
 
 import json
 import re
-from datetime import datetime
+from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -13,8 +13,8 @@ from w2vbench import __version__
 from w2vbench.files.finding import require_file
 from w2vbench.files.validation import describe
 from w2vbench.machine import Machine
-from w2vbench.messages import InputError
-from w2vbench.store.record import Record, Saved, Skip
+from w2vbench.messages import InputError, counted
+from w2vbench.store.record import Origin, Record, Saved, Skip
 
 SCHEMA = 1
 TIMER = "child_clock"  # tells a training from an ordinary benchmark
@@ -29,6 +29,7 @@ class ForeignRunError(InputError):
 
 
 class SavedRun(Saved):
+    name: str = "this run"  # its file's stem
     started: datetime
     platform: str
     price_per_hour: PositiveFloat | None = None
@@ -40,13 +41,36 @@ class SavedRun(Saved):
     skips: list[Skip]
     other_benchmarks: list[dict[str, Any]] = Field(default_factory=list)  # ordinary ones, in their own format
 
+    def model_post_init(self, context: object) -> None:
+        origin = self.origin()
+        for record in self.records:
+            record.origin = origin
+
+    def origin(self) -> Origin:
+        machine, commit = self.machine, str(self.commit.get("id", ""))
+        software = [machine.image, machine.system, f"Python {machine.python_version}", *machine.blas]
+        missing = ["the run was interrupted, so some trainings are missing"] if self.interrupted else []
+        return Origin(
+            name=self.name,
+            platform=self.platform,
+            machine=in_words(machine),
+            hardware=machine.hardware(),
+            started=self.started.astimezone(UTC),
+            gpus=machine.gpus,
+            price_per_hour=self.price_per_hour,
+            commit=commit[:10] if re.fullmatch("[0-9a-f]+", commit) else None,
+            software=", ".join(filter(None, software)),
+            skips=self.skips,
+            warnings=[*self.warnings, *missing],
+        )
+
     @property
     def regressed(self) -> bool:
         return any(record.regressions for record in self.records)
 
     @property
     def fit_for_baseline(self) -> list[Record]:
-        """Those that cannot hide a regression. A gate that stopped early, as under -x, leaves some unjudged."""
+        """The records that cannot hide a regression. A gate that stopped early, as under -x, leaves some unjudged."""
         if self.interrupted or self.regressed or any(record.failed_gate for record in self.records):
             return []
         return [record for record in self.records if record.findings] or self.records
@@ -63,12 +87,19 @@ class SavedRun(Saved):
         return json.dumps(document, indent=1, allow_nan=False).encode() + b"\n"
 
     def own_key(self, failures: list[Record]) -> dict[str, Any]:
-        """All that pytest-benchmark's format has no place for."""
+        """Return all that pytest-benchmark's format has no place for."""
         facts = self.model_dump(
             mode="json", include={"platform", "price_per_hour", "interrupted", "warnings", "skips"}
         )
         unlisted = [record.model_dump(mode="json") for record in failures]
         return {"schema": SCHEMA, "version": __version__, **facts, "failures": unlisted}
+
+
+def in_words(machine: Machine) -> str:
+    memory = machine.memory_limit_gib or machine.memory_gib
+    return ", ".join(
+        [machine.cpu_model, counted(machine.usable_cores, "core"), f"{memory} GiB", *machine.gpus]
+    )
 
 
 def read_run(path: Path) -> SavedRun:
@@ -83,7 +114,8 @@ def read_json(path: Path) -> Any:
         raise InputError(f"{path} is damaged: it is not whole JSON ({error})") from error
 
 
-def as_run(document: Any, path: Path) -> SavedRun:
+def as_run(document: Any, path: Path, price_per_hour: float | None = None) -> SavedRun:
+    """Check the document that was read from `path`. The price is for a run that was saved without one."""
     if isinstance(document, dict) and "benchmarks" in document and "w2vbench" not in document:
         raise ForeignRunError(
             f"{path} is not a run saved by w2vbench: it holds no training; choose one that does"
@@ -102,7 +134,9 @@ def as_run(document: Any, path: Path) -> SavedRun:
             "commit": document["commit_info"],
             "other_benchmarks": [one for one in benchmarks if not is_training(one)],
         }
-        return SavedRun.model_validate(theirs | ours | {"records": records + ours["failures"]})
+        ours = ours | {"name": path.stem, "records": records + ours["failures"]}
+        ours["price_per_hour"] = ours.get("price_per_hour") or price_per_hour
+        return SavedRun.model_validate(theirs | ours)
     except ValidationError as error:
         raise InputError(f"{path} is damaged: {describe(error)}") from error
     except (KeyError, TypeError) as error:
@@ -114,7 +148,7 @@ def is_training(benchmark: dict[str, Any]) -> bool:
 
 
 def timing_stats(record: Record, scale: float = 1) -> dict[str, Any]:
-    """As pytest-benchmark computes them."""
+    """Compute the statistics of its times as pytest-benchmark does."""
     from pytest_benchmark.stats import Stats
 
     stats = Stats()

@@ -1,0 +1,181 @@
+"""The way in, for Python, the command line and pytest alike."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from copy import copy
+from itertools import count
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from rich.console import Console
+
+from w2vbench.commands import target
+from w2vbench.commands.ab import Findings, PairedRuns
+from w2vbench.commands.bisect import Bisected, Bisection
+from w2vbench.commands.leaderboard import Leaderboard, leaderboard
+from w2vbench.commands.profile import Profiles, profile
+from w2vbench.commands.train import Result, train
+from w2vbench.corpus.prepared import PreparedCorpus
+from w2vbench.frameworks.contract import Framework
+from w2vbench.frameworks.custom import CustomFramework
+from w2vbench.messages import InputError
+from w2vbench.options import given, require_known
+from w2vbench.plan import Plan, Task, nothing_to_train, only_task
+from w2vbench.report.console import status_on_stderr
+from w2vbench.report.progress import RunProgress
+from w2vbench.run.run import Run, Side
+from w2vbench.settings import NamedSetting, Settings
+from w2vbench.store.history import History
+
+if TYPE_CHECKING:
+    from w2vbench.commands.tune import Tuned
+
+Setting = str | NamedSetting
+Names = str | Sequence[str]
+
+
+class Bench:
+    """A corpus, its evaluation sets and an output folder.
+
+    A keyword is its flag's name, and means the same: `fname`, `word_pairs`, `output_dir`, `epochs`, `rounds`…
+    A method's keywords are laid over those given here. Unusable input raises `InputError`.
+    """
+
+    def __init__(
+        self,
+        corpus: str | None = None,
+        *,
+        progress: bool | Console = True,
+        settings_dir: Path | None = None,
+        **keywords: Any,
+    ) -> None:
+        require_known("Bench", keywords)
+        self.progress = RunProgress(
+            progress if isinstance(progress, Console) else status_on_stderr(progress).console
+        )
+        self.plan = Plan({"corpus": corpus} | keywords, settings_dir, self.progress.show)
+        self.run = Run(self.plan.options, self.progress)
+
+    def train(self, framework: Side, setting: Setting, **keywords: Any) -> Result:
+        """Train in a fresh process for each round, measure it and score it. A failure is a result too."""
+        with self.progress:
+            return train(self.run, self.task(framework, setting, **keywords))
+
+    def race(self, frameworks: Sequence[Side], setting: str, **keywords: Any) -> Leaderboard:
+        """Let them share each seed and take turns on the CPU. A setting with several values makes a sweep."""
+        if not (sides := _listed(frameworks)):
+            raise InputError('a race needs frameworks, such as ["gensim", "originalc"]')
+        with self._call("race", keywords, [setting]) as plan:
+            return leaderboard(self.run, self._tasks(plan, sides))
+
+    def search(self, framework: Side, setting: str, **keywords: Any) -> Result:
+        """Find the fewest epochs that reach `target`. Return that training, or else the last one tried."""
+        with self._call("search", keywords, [setting]) as plan:
+            return target.search(self.run, only_task(self._tasks(plan, [framework])))
+
+    def ab(self, base: Side, head: Side, settings: Names = (), **keywords: Any) -> Findings:
+        """Judge the head against the base by paired runs, made now."""
+        with self._call("ab", keywords, settings) as plan:
+            return PairedRuns(self.run, plan, base, head).judge()
+
+    def bisect(
+        self,
+        good: str,
+        bad: str,
+        side: str | Path,
+        settings: Names = (),
+        *,
+        metric: str | None = None,
+        **keywords: Any,
+    ) -> Bisected:
+        """Find the commit that made the side slower, larger or worse. `time_budget` is for each comparison."""
+        with self._call("bisect", keywords, settings) as plan:
+            return Bisection(self.run, plan, str(side), (good, bad), metric).search()
+
+    def tune(self, frameworks: Side | Sequence[Side] = (), settings: Names = (), **keywords: Any) -> "Tuned":
+        """Search for the best main score within `time_budget`. Settings that are given stay as they are.
+
+        The search starts from each framework (gensim) under each setting (sg-ns), and the first is the one to beat.
+        """
+        from w2vbench.commands.tune import Tuning  # Optuna takes a while to import
+
+        with self._call("tune", keywords, settings or self.plan.options.settings or "sg-ns") as plan:
+            named = [
+                one
+                for one in plan.frameworks
+                if one.name in plan.options.frameworks or isinstance(one, CustomFramework)
+            ]
+            return Tuning(self.run, self._tasks(plan, _listed(frameworks) or named or ["gensim"])).tune()
+
+    def profile(
+        self,
+        side: Side,
+        head: Side | None = None,
+        *,
+        settings: Names = (),
+        profiler: str | None = None,
+        **keywords: Any,
+    ) -> Profiles:
+        """Train once under a profiler, with sg-ns or the first of `settings`. A `head` is compared with the side."""
+        with self._call(
+            "profile", keywords, (_listed(settings) or self.plan.options.settings or ["sg-ns"])[:1]
+        ) as plan:
+            return profile(self.run.start_another(), plan, [side] if head is None else [side, head], profiler)
+
+    def save(self) -> Path:
+        """Add the trainings since the last save to the history, where `w2vbench report` and the gate find them."""
+        from pytest_benchmark.utils import get_commit_info
+
+        if not self.run.records():
+            raise InputError("there is nothing to save; train first")
+        saved = self.run.saved(get_commit_info())
+        path = History(self.run.output.history).add(saved, saved.platform)
+        self.run = self.run.start_another()
+        return path
+
+    def prepare_corpus(self, share: float = 1) -> PreparedCorpus:
+        """Return the text as every framework gets it, or the first part of that text. It is made once, and cached."""
+        return self.plan.data.corpus(share)
+
+    def task(self, framework: Side, setting: Setting, **keywords: Any) -> Task:
+        """Plan what `train` would train. Its `corpus` may be a prepared one."""
+        prepared = keywords.pop("corpus") if isinstance(keywords.get("corpus"), PreparedCorpus) else None
+        with self._call("train", keywords, [] if isinstance(setting, NamedSetting) else [setting]) as plan:
+            if isinstance(setting, NamedSetting):
+                plan.settings = [setting.changed(**given(keywords, Settings.model_fields))]
+            task = only_task(self._tasks(plan, [framework]))
+        return task.with_corpus(prepared) if prepared else task
+
+    def __repr__(self) -> str:
+        return f"<Bench on {self.plan.source.name}, writing to {self.run.output.root}>"
+
+    @contextmanager
+    def _call(self, name: str, keywords: dict[str, Any], settings: Names) -> Iterator[Plan]:
+        """Yield the plan of one call, and clear the status line afterwards."""
+        require_known(name, keywords)
+        unused = {} if name == "search" else {"target": None}
+        with self.progress:
+            yield self.plan.changed(
+                **keywords | unused | {"settings": settings or self.plan.options.settings}
+            )
+
+    def _tasks(self, plan: Plan, sides: Sequence[Side]) -> list[Task]:
+        tasks = plan.tasks(_told_apart([self.run.framework(side, plan) for side in sides]))
+        if reasons := [reason for task in tasks if (reason := task.skip_reason)]:
+            raise nothing_to_train(reasons)
+        return tasks
+
+
+def _listed(some: Any) -> list[Any]:
+    return [some] if isinstance(some, Side) else list(some)
+
+
+def _told_apart(frameworks: Sequence[Framework]) -> list[Framework]:
+    """Rename a second build of one framework, such as to `gensim-2`."""
+    named: dict[str, Framework] = {}
+    for framework in frameworks:
+        if (name := framework.name) in named:
+            framework = copy(framework)
+            framework.name = next(free for number in count(2) if (free := f"{name}-{number}") not in named)
+        named[framework.name] = framework
+    return list(named.values())

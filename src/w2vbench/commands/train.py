@@ -1,0 +1,76 @@
+"""One framework under one setting, trained alone, and the result that every command's trainings have."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from w2vbench.plan import Task
+from w2vbench.report.progress import typical_round
+from w2vbench.run.race import Budget, StopRule, everyone, race
+from w2vbench.run.run import Run
+from w2vbench.run.training import Training
+from w2vbench.store.record import MEMORY, TIME, Record, Status
+
+
+@dataclass(frozen=True, repr=False)
+class Result:
+    """One framework under one setting. Figures are medians over the rounds, and None where there is none."""
+
+    record: Record  # all that is saved, round by round
+    vectors: Path | None  # of the last round
+    explanation: str | None  # of a failure: its message, with its log
+
+    @classmethod
+    def of(cls, training: Training) -> Self:
+        record = training.record
+        return cls(record, training.vectors, None if record.is_valid else training.explain_failure())
+
+    @property
+    def ok(self) -> bool:
+        return self.record.is_valid
+
+    @property
+    def is_sound(self) -> bool:
+        """Whether it ran to its end and wrote usable vectors for exactly the corpus's words, whatever they score."""
+        return self.status in (Status.OK, Status.BELOW_THRESHOLD)
+
+    @property
+    def status(self) -> Status:
+        return self.record.status
+
+    @property
+    def message(self) -> str | None:
+        return self.record.message
+
+    @property
+    def time_s(self) -> float | None:
+        return self.record.median(TIME)
+
+    @property
+    def peak_mib(self) -> float | None:
+        return self.record.median(MEMORY)
+
+    @property
+    def scores(self) -> dict[str, float | None]:
+        return {name: self.record.median(name) for one in self.record.rounds[:1] for name in one.quality}
+
+    def lowest(self, score: str) -> float | None:
+        """Return the score of the worst round."""
+        known = (value for one in self.record.rounds if (value := one.quality[score]) is not None)
+        return min(known, default=None)
+
+    def __repr__(self) -> str:
+        record = self.record
+        outcome = typical_round(record) if self.ok else f"{self.status}: {self.message}"
+        return f"<{record.framework} {record.setting} on {record.corpus.name}: {outcome}>"
+
+
+def train(
+    run: Run, task: Task, name: str = "", still_open: StopRule = everyone, file_stem: str = ""
+) -> Result:
+    """Train it for its plan's number of rounds, as a race of one."""
+    run.prepare([task])
+    training, rounds = Training(run, task, name, file_stem), task.plan.options.rounds
+    with run.progress.listing_rounds(rounds, training.last_round):
+        race([training], still_open, Budget(rounds))
+    return Result.of(training)

@@ -1,1 +1,0 @@
-"""What every framework must do, shown by real trainings on the planted corpus."""

@@ -1,0 +1,197 @@
+"""The report as one HTML page that works offline."""
+
+import shlex
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from w2vbench import __version__
+from w2vbench.messages import counted, without_control_codes
+from w2vbench.options import to_flags
+from w2vbench.report import charts, wording
+from w2vbench.report.choice import Summary, summarise
+from w2vbench.report.drawing import Chart
+from w2vbench.report.history import HistoryStep, history_charts, steps_of, work_flags
+from w2vbench.report.notes import run_warnings, skips_of
+from w2vbench.report.overview import Board, Overview, Search, built_in_adapter, grouped
+from w2vbench.report.table import Table
+from w2vbench.report.tables import scaling_tables, tables_of
+from w2vbench.stats.steps import FEWEST_RUNS
+from w2vbench.store.record import Record
+
+# A large sweep has a table for every setting, but a browser cannot draw charts for them all.
+_MOST_CHARTED_BOARDS = 24
+_MOST_UNFOLDED_BOARDS = 3
+_SHAPES_AND_FRONTIER = (
+    "Points of different shapes did different work, or ran on different machines. No training beats the frontier "
+    "at its time by more than the score's own margin, which the bars show."
+)
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    charts: Sequence[Chart]
+    tables: Sequence[Table] = ()
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Card:
+    """A board's summary at the top of the page, with the tables behind it."""
+
+    summary: Summary
+    tables: Sequence[Table]
+    records: Sequence[Record]
+
+    @property
+    def work(self) -> str:
+        """What was trained, in words."""
+        records = self.records
+        if records[0].is_from_2017:
+            return "Measured by the 2017 tool."
+        epochs = wording.span((record.settings.epochs for record in records), "epoch")
+        workers = wording.span((record.settings.workers for record in records), "worker")
+        rounds = wording.span([len(record.rounds) for record in records if record.is_valid] or [0], "round")
+        objectives = wording.capitalised(wording.objectives(records))
+        return f"{objectives}: {epochs} of {records[0].corpus.tokens:,} tokens, {workers}, {rounds}."
+
+
+@dataclass(frozen=True)
+class Reproduction:
+    """A record's entry under Reproduce."""
+
+    record: Record
+    where: str
+
+    @property
+    def label(self) -> str:
+        record = self.record
+        who = record.framework + self.where + (f" in {record.own_test}" if record.own_test else "")
+        return f"{who}: {record.setting} on {record.corpus.name}, from run {record.origin.name}"
+
+    @property
+    def rerun_command(self) -> str | None:
+        record = self.record
+        if record.is_from_2017 or record.corpus.part_of:
+            return None
+        own_file = None if built_in_adapter(record) else f"{record.framework}.toml"
+        framework = to_flags({"add_framework": own_file, "frameworks": record.framework})
+        rounds = (
+            to_flags({"seed": record.rounds[0].seed, "rounds": len(record.rounds)}) if record.rounds else []
+        )
+        return shlex.join(["w2vbench", "run", *framework, *work_flags(record), *rounds])
+
+    @property
+    def timed_command(self) -> str:
+        # The 2017 tool saved a line for the shell, so its words are quoted already.
+        return (" ".join if self.record.is_from_2017 else shlex.join)(self.record.command)
+
+    @property
+    def about_the_command(self) -> str | None:
+        adapter = built_in_adapter(self.record)
+        return adapter.about_its_command if adapter else None
+
+
+def sections(overview: Overview) -> list[Section]:
+    """Return the sections that have charts, with the history last."""
+    every = [*_latest_results(overview), _history(overview, steps_of(overview))]
+    return [section for section in every if section.charts]
+
+
+def _latest_results(overview: Overview) -> list[Section]:
+    def of_each_board(*kinds: Callable[[Board], Iterable[Chart]]) -> list[Chart]:
+        boards = overview.boards[:_MOST_CHARTED_BOARDS]
+        return [chart for kind in kinds for board in boards for chart in kind(board)]
+
+    curves = of_each_board(charts.by_workers, partial(charts.by_corpus_size, overview))
+    everything = [
+        Section("Gaps to the leader", of_each_board(charts.gaps_to_the_leader)),
+        Section(
+            "Quality against time", list(charts.quality_against_time(overview)), note=_SHAPES_AND_FRONTIER
+        ),
+        Section("Machines side by side", of_each_board(charts.machines)),
+        Section("Time by phase", of_each_board(charts.phases)),
+        Section("Memory", of_each_board(charts.peak_memory, charts.memory_over_time)),
+        Section("Quality", of_each_board(charts.quality, charts.analogy_sections)),
+        Section("Scaling", curves, scaling_tables(overview)),
+    ]
+    return [section for section in everything if section.charts or section.tables]
+
+
+def _history(overview: Overview, steps: Sequence[HistoryStep]) -> Section:
+    boards = overview.boards[:_MOST_CHARTED_BOARDS]
+    drawn = [chart for board in boards for chart in history_charts(overview, steps, board)]
+    return Section("History", drawn, note=_about_the_history(overview, len(steps)))
+
+
+def as_html(overview: Overview) -> str:
+    warnings = run_warnings(overview)
+    if (count := len(overview.boards)) > _MOST_CHARTED_BOARDS:
+        warnings.append(f"only the first {_MOST_CHARTED_BOARDS} of {count} leaderboards have charts")
+    cards = [
+        Card(summarise(board), tables_of(board), board.tries if isinstance(board, Search) else board.records)
+        for board in overview.searches_and_boards
+    ]
+    steps = steps_of(overview)
+    latest, history = _latest_results(overview), _history(overview, steps)
+    return _render(
+        "page.html",
+        has_charts=bool(latest or history.charts),
+        places=Board(overview.current).places,
+        cards=cards,
+        is_short=len(cards) <= _MOST_UNFOLDED_BOARDS,
+        skips=skips_of(overview),
+        warnings=warnings,
+        sections=latest,
+        history=history,
+        steps=steps,
+        entries=_reproductions(overview, cards),
+        anchors={record: f"row{number}" for number, record in enumerate(overview.current, 1)},
+    )
+
+
+def chart_page(chart: Chart, sentences: Iterable[str]) -> str:
+    """Return a page in the report's style, with some sentences above one chart. The chart needs a title."""
+    return _render("chart.html", has_charts=True, chart=chart, sentences=sentences)
+
+
+def _render(template: str, has_charts: bool, **values: object) -> str:
+    from jinja2 import Environment, PackageLoader, StrictUndefined
+    from plotly.offline import get_plotlyjs
+
+    templates = Environment(
+        loader=PackageLoader("w2vbench.report"),
+        autoescape=True,
+        finalize=lambda value: value if hasattr(value, "__html__") else without_control_codes(str(value)),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    plotly = get_plotlyjs() if has_charts else None
+    return templates.get_template(template).render(
+        version=__version__, counted=counted, plotly=plotly, **values
+    )
+
+
+def _reproductions(overview: Overview, cards: Sequence[Card]) -> list[tuple[str, list[Reproduction]]]:
+    """Group the latest records under the titles of their cards. The parts of a corpus have none, and come last."""
+    everyone, on_cards = Board(overview.current), {record for card in cards for record in card.records}
+    parts = grouped((one for one in overview.current if one not in on_cards), lambda one: one.corpus.name)
+    groups = [(card.summary.title, card.records) for card in cards]
+    groups += [(records[0].corpus.name, records) for records in parts]
+    return [(title, [Reproduction(one, everyone.where(one)) for one in records]) for title, records in groups]
+
+
+def _about_the_history(overview: Overview, steps: int) -> str:
+    longest = max((len(runs) for board in overview.boards for runs in overview.history(board)), default=0)
+    if not longest:
+        return (
+            "There is no history yet: no leaderboard's training was run twice with the same corpus, settings "
+            "and machine. Run one again, and its time, memory and score are drawn here."
+        )
+    if longest < FEWEST_RUNS:
+        return f"Steps in time, memory or a score are looked for once a benchmark has {FEWEST_RUNS} runs."
+    found = f"{counted(steps, 'step')} in time, memory or a score" if steps else "No step was found"
+    return f"{found}, in up to {longest:,} runs of a benchmark."

@@ -1,0 +1,57 @@
+const drawn = new Set();
+
+function figureOf(chart) {
+  const { data, layout } = JSON.parse(chart.nextElementSibling.textContent);
+  const style = getComputedStyle(document.body);
+  layout.font = { color: style.color, family: style.fontFamily };
+  layout.paper_bgcolor = style.backgroundColor; // so that a saved chart can be read on any page
+  // Dragging on a phone must scroll the page, not zoom the chart.
+  if (matchMedia("(pointer: coarse)").matches) layout.dragmode = false;
+  return { data, layout };
+}
+
+function save(chart) {
+  const caption = chart.previousElementSibling;
+  const figure = figureOf(chart);
+  figure.layout.title = { text: caption.innerHTML, x: 0.01 }; // still escaped, since Plotly reads tags
+  figure.layout.margin.t = 50;
+  figure.layout.legend = {}; // at the side, out of the title's way
+  const filename = caption.textContent.match(/[\p{L}\p{N}]+/gu).join("-").slice(0, 100);
+  Plotly.downloadImage(figure, { format: "svg", filename, width: 900, height: figure.layout.height + 40 });
+}
+
+function draw(chart) {
+  // Plotly is megabytes of code, so it is not run until a chart needs it.
+  if (!window.Plotly) {
+    const text = document.getElementById("plotly").text;
+    document.head.append(Object.assign(document.createElement("script"), { text }));
+  }
+  const saving = { name: "toImage", title: "Download as SVG", icon: Plotly.Icons.camera, click: save };
+  const config = { responsive: true, displaylogo: false, modeBarButtons: [[saving, "resetScale2d"]] };
+  Plotly.react(chart, { ...figureOf(chart), config });
+}
+
+// One chart in each task, so that the page answers in between.
+function drawUnfolded() {
+  const isDue = (one) => !drawn.has(one) && !one.closest("details:not([open])");
+  const chart = [...document.querySelectorAll(".chart")].find(isDue);
+  if (!chart) return;
+  drawn.add(chart);
+  setTimeout(drawUnfolded);
+  draw(chart);
+}
+
+function drawAgain() {
+  drawn.clear();
+  setTimeout(drawUnfolded);
+}
+
+for (const fold of document.querySelectorAll("details:has(.chart)")) {
+  // Afresh, since the width may have changed while the fold was shut.
+  fold.ontoggle = () => {
+    for (const chart of fold.querySelectorAll(".chart")) drawn.delete(chart);
+    setTimeout(drawUnfolded);
+  };
+}
+matchMedia("(prefers-color-scheme: dark)").onchange = drawAgain;
+drawAgain();

@@ -1,0 +1,222 @@
+"""The one loop. Trainings share each round's seed and take turns on the CPU, so that all meet the same noise."""
+
+import secrets
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from statistics import median
+from typing import Self
+
+from w2vbench.machine import allowed_cpus, free_memory_bytes
+from w2vbench.measure.child import Running, SuspendedError, next_in_turn, take_turns
+from w2vbench.messages import Note
+from w2vbench.options import Options
+from w2vbench.run.training import RoundId, Training
+from w2vbench.stats.estimate import LOOKS
+from w2vbench.store.record import TURN_S, Record, Timing
+
+_MOST_OF_FREE_MEMORY = 0.7  # the rest is for the next turn, and for scoring
+_ROUNDS_FOR_PACE = 3
+_BUSY_CORES = 0.25
+BUSY = Note(
+    "the machine was busy during some trainings, so their times are too high",
+    "stop other programs and run again",
+)
+
+# Is given all the records of a race before each round, and returns those that need that round.
+StopRule = Callable[[Sequence[Record]], Sequence[Record]]
+
+
+@dataclass(frozen=True)
+class Budget:
+    rounds: int  # these may take any time
+    seconds: float = 0  # further rounds are added while they fit in this
+
+    @classmethod
+    def for_pairs(cls, options: Options, races: int = 1) -> Self:
+        """Give one of these races its share of --time-budget. With fewer pairs, any change would pass as inconclusive."""
+        return cls(max(2, options.rounds) if options.has("rounds") else LOOKS[0], options.time_budget / races)
+
+    def is_look(self, records: Sequence[Record]) -> bool:
+        """Tell whether a stop rule may look at the verdicts now. More looks would add false verdicts."""
+        return (done := rounds_done(records)) >= self.rounds and done in LOOKS
+
+
+def race(trainings: Sequence[Training], still_open: StopRule, budget: Budget) -> float:
+    """Add rounds until the stop rule wants no more, or the budget is spent. Return the seconds that they took.
+
+    Each result goes into the journal at once, and a resumed race goes on from there. A training that fails leaves.
+    """
+    run, by_record = trainings[0].run, {one.record: one for one in trainings}
+    records, rounds = list(by_record), _Rounds(trainings)
+    started = run.clock.now() - sum(finished.wall_s for record in records for finished in record.rounds)
+    run.progress.race_begins(records)
+    number = rounds_done(records)
+    # After a resume, some may lack the round that was cut off, or those that all must have.
+    for missed in (one for one in range(1, number + 1) if one <= budget.rounds or one == number):
+        rounds.train(
+            missed, [one for one in trainings if one.record.is_valid and one.last_round == missed - 1]
+        )
+    while wanted := [by_record[record] for record in still_open(records) if record.is_valid]:
+        would_take_s = run.clock.now() - started + rounds.predict_s(wanted)
+        if number >= budget.rounds and (would_take_s >= budget.seconds or number >= LOOKS[-1]):
+            break
+        if settled := [
+            one for one in in_latest_round(records) if one.is_valid and by_record[one] not in wanted
+        ]:
+            run.progress.no_more_rounds(settled)
+        number += 1
+        rounds.train(number, wanted)
+    if any(record.busy for record in records):
+        run.warn(BUSY)
+    return run.clock.now() - started
+
+
+def everyone(records: Sequence[Record]) -> Sequence[Record]:
+    """Stop nobody, so that the budget alone decides: the rule for a fixed number of rounds."""
+    return records
+
+
+def all_until(is_clear: Callable[[Sequence[Record]], bool], budget: Budget) -> StopRule:
+    """Make the rule for paired rounds: all go on together, until a look finds them clear or one of them fails."""
+
+    def still_open(records: Sequence[Record]) -> Sequence[Record]:
+        has_failed = not all(record.is_valid for record in records)
+        return [] if has_failed or (budget.is_look(records) and is_clear(records)) else records
+
+    return still_open
+
+
+def drop_unpaired_rounds(trainings: Sequence[Training]) -> int:
+    """Take back a resumed round that not all had finished, since it cannot be paired. Return the number left."""
+    whole = min(len(one.record.rounds) for one in trainings)
+    for one in trainings:
+        del one.record.rounds[whole:]
+    return whole
+
+
+def rounds_done(records: Sequence[Record]) -> int:
+    """Count a race's rounds by their seeds, since a training may sit some out."""
+    seeds = [finished.seed for record in records for finished in record.rounds]
+    return max(seeds) - min(seeds) + 1 if seeds else 0
+
+
+def in_latest_round(records: Sequence[Record]) -> list[Record]:
+    last_seeds = {record: record.rounds[-1].seed if record.rounds else -1 for record in records}
+    return [record for record, seed in last_seeds.items() if seed == max(last_seeds.values())]
+
+
+class _TurnsFailedError(Exception):
+    """The message says why."""
+
+
+class _Rounds:
+    """Trains the rounds of one race: in turns where that is fair, or else as whole runs."""
+
+    def __init__(self, trainings: Sequence[Training]) -> None:
+        self._run, self._records = trainings[0].run, [one.record for one in trainings]
+        self._overhead = 1.0  # the latest round's whole time, over that of its children
+        if not all(one.task.framework.can_be_paused for one in trainings):
+            self._set_timing("a GPU or a cluster cannot be paused")
+        elif trainings[0].task.plan.options.whole_runs:
+            self._set_timing("of --whole-runs")
+        else:  # a resumed race goes on as it was
+            self._set_timing(next(filter(None, (one.why_whole_runs for one in self._records)), None))
+
+    def predict_s(self, trainings: Sequence[Training]) -> float:
+        return self._overhead * _latest_seconds(trainings)
+
+    def train(self, number: int, trainings: Sequence[Training]) -> None:
+        if not trainings:
+            return
+        first = (number - 1) % len(trainings)  # whoever starts has a slight edge
+        order, clock = [*trainings[first:], *trainings[:first]], self._run.clock
+        started = clock.now()
+        with clock.watching():
+            while self._records[0].timing is Timing.TURNS and order:
+                order = self._try_in_turns(number, order)
+            round_id = RoundId(number, secrets.token_hex(4), paced=False)
+            for one in order:
+                self._whole_run(one, round_id)
+        self._overhead = (clock.now() - started) / (_latest_seconds(trainings) or 1)
+
+    def _whole_run(self, training: Training, round_id: RoundId) -> None:
+        while True:
+            try:
+                with training.next_round(round_id) as child:
+                    take_turns([child])
+            except SuspendedError as why:
+                self._run.progress.say(f"{why}, so its round starts again")
+            else:
+                return self._finish(training)
+
+    def _try_in_turns(self, number: int, order: Sequence[Training]) -> list[Training]:
+        """Return those that must start this round again, because of a suspension or because turns cannot work."""
+        before = {one: len(one.record.rounds) for one in order}
+        try:
+            self._in_turns(number, order)
+        except SuspendedError as why:
+            self._run.progress.say(str(why))
+        except _TurnsFailedError as why:
+            self._set_timing(str(why))
+        else:
+            return []
+        again = [one for one in order if one.record.is_valid]
+        taken_back = [one.record for one in again if len(one.record.rounds) > before[one]]
+        for record in taken_back:
+            record.rounds.pop()
+            self._run.write_entry(record)
+        self._run.progress.round_restarts(self._records, len(taken_back))
+        return again
+
+    def _in_turns(self, number: int, order: Sequence[Training]) -> None:
+        round_id = RoundId(number, secrets.token_hex(4), paced=all(one.record.rounds for one in order))
+        room_mib = _MOST_OF_FREE_MEMORY * free_memory_bytes() / 2**20
+        with ExitStack() as all_children:
+            expected_s: dict[Running, float] = {}
+            owners = {}
+            for one in order:
+                own = all_children.enter_context(ExitStack())
+                child = own.enter_context(one.next_round(round_id, TURN_S))
+                owners[child], expected_s[child] = (one, own), _usual_seconds(one) if round_id.paced else 1
+            while expected_s:
+                (child := next_in_turn(expected_s)).take_turn()
+                if child.has_ended:
+                    del expected_s[child]
+                    one, own = owners[child]
+                    own.close()  # it is judged now, while the others are paused
+                    self._finish(one)
+                    if one.waits_too_much_for_turns and not one.record.has_failed:
+                        raise _TurnsFailedError(f"a side mostly waits ({one.record.framework})")
+                elif len(expected_s) > 1 and sum(other.resident_mib for other in expected_s) > room_mib:
+                    raise _TurnsFailedError("there is too little memory for all at once")
+
+    def _finish(self, training: Training) -> None:
+        record = training.record
+        record.busy |= _was_busy(record)
+        self._run.folder.journal.write(
+            record
+        )  # if that fails, the run stops: it could not keep further rounds
+        self._run.progress.round_ends(record)
+
+    def _set_timing(self, why_whole_runs: str | None) -> None:
+        for record in self._records:
+            if len(self._records) > 1:
+                record.timing = Timing.WHOLE_RUNS if why_whole_runs else Timing.TURNS
+                record.why_whole_runs = why_whole_runs
+            else:
+                record.timing, record.why_whole_runs = Timing.ALONE, None
+
+
+def _latest_seconds(trainings: Sequence[Training]) -> float:
+    return sum(finished.wall_s for one in trainings for finished in one.record.rounds[-1:])
+
+
+def _usual_seconds(training: Training) -> float:
+    return median(finished.wall_s for finished in training.record.rounds[-_ROUNDS_FOR_PACE:])
+
+
+def _was_busy(record: Record) -> bool:
+    """Tell whether other programs took cores that its latest round needed."""
+    others = (record.rounds and not record.contended and record.rounds[-1].other_load_cores) or 0
+    return others >= _BUSY_CORES and others + record.settings.workers > len(allowed_cpus())

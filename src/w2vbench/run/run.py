@@ -1,0 +1,221 @@
+"""Trainings that belong together: they share a folder, a journal, a clock, their warnings and one saved file."""
+
+import os
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from contextlib import AbstractContextManager
+from datetime import UTC, datetime
+from functools import cached_property, partial
+from itertools import chain, count
+from pathlib import Path
+from typing import Any, Protocol
+
+from w2vbench.corpus.prepared import PreparedCorpus
+from w2vbench.files.cache import cache_root
+from w2vbench.files.writing import WriteError, clear_leftovers
+from w2vbench.frameworks.contract import AdapterOptions, Command, Framework
+from w2vbench.frameworks.custom import CustomFramework
+from w2vbench.frameworks.python_trainer import PythonTrainer
+from w2vbench.frameworks.registry import require_available
+from w2vbench.frameworks.sides import choose_side, on_same_dependencies
+from w2vbench.machine import Machine, describe_machine, usable_cores
+from w2vbench.measure.clock import AwakeClock
+from w2vbench.messages import Note
+from w2vbench.options import Options
+from w2vbench.plan import Plan, Task
+from w2vbench.run.launch import run_untimed
+from w2vbench.store.record import Origin, Record, Skip
+from w2vbench.store.run_folder import OutputFolder, RunFolder
+from w2vbench.store.saved_run import SavedRun
+
+# A name such as "gensim", the path of a TOML file, or another build such as "gensim@4.3.3".
+Side = str | Path | Framework
+
+
+class Listener(Protocol):
+    """Is told what a run is doing. report/progress.py puts that into words."""
+
+    def show(self, status: str) -> None: ...  # until the next status
+    def say(self, text: str, style: str | None = None) -> None: ...
+    def clear(self) -> None: ...
+    def titled(self, title: str) -> AbstractContextManager[None]: ...
+    def listing_rounds(self, total: int | None, done: int = 0) -> AbstractContextManager[None]: ...
+    def data_is_ready(self, corpus: PreparedCorpus, sets: Sequence[str]) -> None: ...
+    def race_begins(self, records: Sequence[Record]) -> None: ...
+    def round_goes_on(self, record: Record, number: int, status: str) -> None: ...
+    def round_ends(self, record: Record) -> None: ...
+    def round_restarts(self, records: Sequence[Record], taken_back: int) -> None: ...
+    def no_more_rounds(self, records: Sequence[Record]) -> None: ...
+    def more_races_follow(self, records: Sequence[Record], races: int, seconds: float | None) -> None: ...
+
+
+class Run:
+    def __init__(self, options: Options, progress: Listener, folder: RunFolder | None = None) -> None:
+        """Start a run. Given the folder of an unfinished one, it goes on from the rounds in its journal."""
+        self.output, self.progress = OutputFolder.of(options), progress
+        self.options = Options(
+            output_dir=self.output.root, platform=options.platform, price_per_hour=options.price_per_hour
+        )
+        self.folder = folder or RunFolder.new(self.output)
+        self.resumed = self.records()
+        self.clock = AwakeClock()  # for budgets, which a suspension must not use up
+        self.has_begun = False
+        self.contended = False  # other processes train beside it
+        self.warnings: list[str] = []
+        self._started = datetime.now(UTC)
+        self._built: set[Hashable] = set()
+
+    def start_another(self) -> "Run":
+        """Start a new run with the same output folder, label and listener."""
+        return Run(self.options, self.progress)
+
+    def resume_or_start(self, command: str, work: str, last_file: str, resume: bool = True) -> "Run":
+        """Start or resume a run whose folder is found again by its work. What had failed is tried again."""
+        folder = RunFolder.of_command(self.output, command, work, last_file, resume)
+        run = Run(self.options, self.progress, folder)
+        run.resumed = {name: record for name, record in run.resumed.items() if record.is_valid}
+        return run
+
+    @cached_property
+    def machine(self) -> Machine:
+        return describe_machine()
+
+    def framework(self, side: Side, plan: Plan, pins: str = "") -> Framework:
+        """Find a side's framework, and build it if it is another version, or if its dependencies are pinned."""
+        known = {one.name: one for one in plan.frameworks}.get(str(side), side)
+        needs_pins = pins and isinstance(known, PythonTrainer) and known is not side
+        if isinstance(known, Framework) and not needs_pins:
+            return require_available(known)
+        return choose_side(
+            str(side), AdapterOptions.of(plan.options), self.run_untimed, self.progress.show, pins
+        )
+
+    def two_frameworks(self, base: Side, head: Side, plan: Plan) -> tuple[Framework, Framework]:
+        """Find and build the sides of a comparison, and warn if more than the framework differs."""
+        build_base, build_head = (partial(self.framework, side, plan) for side in (base, head))
+        if plan.options.same_dependencies:
+            old, new, _ = on_same_dependencies(build_base, build_head)
+            if not (isinstance(old, PythonTrainer) and isinstance(new, PythonTrainer)):
+                self.warn(
+                    "--same-dependencies has no effect unless both sides are Python frameworks that we install"
+                )
+        else:
+            old, new = build_base(), build_head()
+        for note in other_dependencies(old, new):
+            self.warn(note)
+        return old, new
+
+    def run_untimed(self, doing: str, command: Command, folder: Path | None) -> None:
+        self.folder.claim()
+        run_untimed(doing, command, folder, self.folder.path, self.progress.show)
+
+    def prepare(self, tasks: Sequence[Task], build: bool = True) -> None:
+        """Check these tasks, warn of what is doubtful, and build and warm up their frameworks, each only once."""
+        for task in tasks:
+            task.check()
+        self.folder.claim()
+        if not self.has_begun:
+            for folder in *self.output.folders(), *cache_root().glob("*/"):
+                clear_leftovers(folder)
+        for task in tasks:
+            self.progress.data_is_ready(task.corpus, task.scorer.evaluation.summaries)
+        for note in (*(note for task in tasks for note in _warnings_about(task)), *_same_commands(tasks)):
+            self.warn(note)
+        for task in tasks:
+            # A cluster needs its own copy of each corpus.
+            key = task.framework.build_key, task.framework.options.spark_stage and task.corpus.path
+            if build and key not in self._built:
+                task.framework.prepare(task.job(), self.run_untimed, self.progress.show)
+            self._built.add(key)
+        self.progress.clear()
+        self.has_begun = True
+
+    def unused_name(self, name: str) -> str:
+        """Return this name, or if the journal has it already, the same with a number."""
+        taken = self.folder.journal.own
+        return next(one for one in chain([name], (f"{name}-{n}" for n in count(2))) if one not in taken)
+
+    def write_entry(self, entry: Record | Skip) -> None:
+        """Put it into the journal, which remembers it for the saved run even if the disk fails."""
+        try:
+            self.folder.journal.write(entry)
+        except WriteError as error:
+            self.warn(str(error))
+
+    def warn(self, warning: Note | str) -> None:
+        if (text := str(warning)) not in self.warnings:
+            self.warnings.append(text)
+            self.progress.say(f"warning: {text}", "yellow")
+
+    def records(self) -> dict[str, Record]:
+        return {entry.name: entry for entry in self.folder.journal.read() if isinstance(entry, Record)}
+
+    def saved(self, commit: dict[str, Any], interrupted: bool = False, order: Sequence[str] = ()) -> SavedRun:
+        """Gather the journal into a run to be saved, with the trainings of these names first."""
+        places = {name: place for place, name in enumerate(order)}
+        entries = sorted(self.folder.journal.read(), key=lambda entry: places.get(entry.name, len(places)))
+        return SavedRun(
+            started=self._started,
+            platform=self.options.platform,
+            price_per_hour=self.options.price_per_hour,
+            machine=self.machine,
+            commit=commit,
+            interrupted=interrupted,
+            warnings=self.warnings,
+            records=[one for one in entries if isinstance(one, Record) and (one.rounds or one.has_failed)],
+            skips=[one for one in entries if isinstance(one, Skip)],
+        )
+
+    def adopt(self, record: Record) -> Record:
+        """Make it a record of this run."""
+        record.origin, record.contended = self._origin, self.contended
+        return record
+
+    @cached_property
+    def _origin(self) -> Origin:
+        return self.saved({}).origin()
+
+
+def _warnings_about(task: Task) -> Iterator[Note]:
+    workers, cores, corpus = task.setting.values.workers, usable_cores(), task.corpus
+    yield from corpus.warnings
+    if workers > cores:
+        yield Note(
+            f"{workers} workers exceed the {cores} usable cores, so they will wait for each other",
+            f"use --workers {cores}",
+        )
+    if not corpus.holdout:
+        yield Note(
+            "--holdout 0 leaves no text for the heldout score, so its check that a training learned is off",
+            "check another score with --min-quality, such as wordsim353=0.3",
+        )
+    elif not task.scorer.applicable["heldout"]:
+        yield Note(
+            f"{corpus.name} is too small to judge by the heldout score, so its check that a training learned is off",
+            "use more text or a larger --holdout, or check another score with --min-quality",
+        )
+
+
+def _same_commands(tasks: Sequence[Task]) -> Iterator[Note]:
+    """Find TOML files that run the same code: in a fresh folder, `python -m mine` does whichever checkout it is in."""
+    files = defaultdict[tuple[str, ...], set[str]](set)
+    for task in tasks:
+        if isinstance(task.framework, CustomFramework):
+            words = tuple(map(os.path.normpath, task.framework.command(task.job()).argv))
+            files[words].add(os.path.relpath(task.framework.path))
+    for alike in (alike for alike in files.values() if len(alike) > 1):
+        yield Note(
+            f"{' and '.join(sorted(alike))} give the very same command, so they run the same code",
+            "to run the code beside each file, use ./ or {folder}, "
+            'as in ["env", "PYTHONPATH={folder}", "python", "-m", "mine", …]',
+        )
+
+
+def other_dependencies(base: Framework, head: Framework) -> Iterator[Note]:
+    old, new = base.dependencies(), head.dependencies()
+    shared = sorted(old.keys() & new.keys())
+    if changes := [f"{name} ({old[name]} to {new[name]})" for name in shared if old[name] != new[name]]:
+        yield Note(
+            f"the sides also differ in {', '.join(changes)}, which may change time and memory too",
+            "to judge the framework alone, add --same-dependencies",
+        )

@@ -1,0 +1,268 @@
+"""One round of one training: start its child, measure it, check its vectors and score them."""
+
+import hashlib
+import math
+import shlex
+import shutil
+import signal
+import time
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from w2vbench.corpus.prepared import PreparedCorpus
+from w2vbench.files.writing import WriteError, writing_to
+from w2vbench.frameworks.contract import VECTORS_FILE, Timeline
+from w2vbench.measure.child import (
+    Measurement,
+    Running,
+    SupervisorError,
+    supervised,
+)
+from w2vbench.measure.load import share_of_a_core
+from w2vbench.messages import InputError
+from w2vbench.plan import Task
+from w2vbench.quality.score import packed
+from w2vbench.quality.scorer import RULES_VERSION, shortfalls
+from w2vbench.quality.vector_files import read_vectors, write_vectors
+from w2vbench.quality.vectors import Vectors, explosion_problem, non_finite_problem, vocabulary_problem
+from w2vbench.run.launch import child_of, log_excerpt
+from w2vbench.run.run import Run
+from w2vbench.store.record import CorpusFacts, Record, Round, ScoringRules, Status
+from w2vbench.store.run_folder import OUTPUT_ADVICE
+
+_LEAST_CPU_SHARE, _BRIEF_WAIT_S = 0.5, 0.25
+_FULL_DISK_BYTES = 1 << 20
+# The C tool and its descendants add this word. A corpus never holds it, because it gets an alias.
+_END_OF_SENTENCE = "</s>"
+_HIGH_ALPHA = 0.1
+_LEAVE_NO_VECTORS = (Status.CRASHED, Status.TIMED_OUT, Status.BAD_OUTPUT)
+# How often this process has used each vector file, so that no result's vectors are replaced under it.
+_USES: Counter[Path] = Counter()
+
+
+class RoundId(NamedTuple):
+    """One round of a race, as all who train in it share it."""
+
+    number: int
+    id: str
+    paced: bool  # turns are dealt so that all end together
+
+
+class TrainingError(Exception):
+    def __init__(self, status: Status, message: str) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+class Training:
+    def __init__(self, run: Run, task: Task, name: str = "", file_stem: str = "") -> None:
+        """Start a task's record under this name, or take it up from the journal of a resumed run.
+
+        Its logs and vectors are named after its id, or after `file_stem`.
+        """
+        self.run, self.task, self._stem = run, task, file_stem or _unused_stem(run, task.id)
+        name = name or run.unused_name(task.id)
+        self.record = run.adopt(run.resumed.get(name) or blank_record(name, task))
+        self.waits_too_much_for_turns = False
+
+    @property
+    def last_round(self) -> int:
+        rounds = self.record.rounds
+        return rounds[-1].seed - self.task.first_seed + 1 if rounds else 0
+
+    @property
+    def vectors(self) -> Path | None:
+        """The file of its last round."""
+        return None if self.record.status in _LEAVE_NO_VECTORS else self.run.output.vectors(self._stem)
+
+    def delete_vectors(self) -> None:
+        self.run.output.vectors(self._stem).unlink(missing_ok=True)
+
+    @contextmanager
+    def next_round(self, round_id: RoundId, turn_s: float = math.inf) -> Iterator[Running]:
+        """Yield a child with the round's seed, to be given turns until it ends. Then judge it.
+
+        A failure is in the record's status, not an exception.
+        """
+        run, task, framework = self.run, self.task, self.task.framework
+        job, timeline = task.job(round_id.number), Timeline(framework)
+        log = run.folder.path / f"{self._stem}-round{round_id.number}.log"
+        self.record.log = str(log.relative_to(run.output.root))
+        tell = partial(run.progress.round_goes_on, self.record, round_id.number)
+
+        def show(elapsed_s: float, memory_mib: float) -> None:
+            tell(f"{timeline.status}, {elapsed_s:.0f} s, {memory_mib:.0f} MiB")
+
+        with child_of(task, framework.command(job), log) as child:
+            child = replace(child, turn_s=turn_s, on_gpu=framework.device == "gpu")
+            with supervised(child, timeline.read, show) as running:
+                yield running
+            if not (child.folder.exists() and log.exists()):
+                raise WriteError(f"{run.folder.path} was deleted during the run; start the run again")
+            if framework.saving_starts_with_first_file:
+                timeline.starts["saving"] = time.monotonic() - (time.time() - child.folder.stat().st_mtime)
+            try:
+                result = running.result()
+                require_clean_exit(result, task.timeout_s, job.settings.alpha)
+                self.waits_too_much_for_turns = result.slept_through_pause or (
+                    round_id.number == 1 and _mostly_waits(result)
+                )
+                tell("checking the vectors")
+                timeline.starts = {
+                    phase: running.clock.reading_at(at) for phase, at in timeline.starts.items()
+                }
+                finished = Round(
+                    **{name: value for name, value in vars(result).items() if name in Round.model_fields},
+                    seed=job.seed,
+                    phases_s=timeline.durations(0, result.wall_s),
+                    quality=dict.fromkeys(task.scorer.applicable),
+                    heat=round_id.id,
+                    paced=round_id.paced,
+                    turn_s=turn_s if turn_s < math.inf else None,
+                )
+                self.record.rounds.append(finished)
+                with writing_to(run.output.root, OUTPUT_ADVICE):
+                    self._score(self._valid_vectors(child.folder / VECTORS_FILE), finished)
+            except SupervisorError as error:
+                self._fail(Status.CRASHED, error)
+            except TrainingError as error:
+                if shutil.disk_usage(child.folder).free < _FULL_DISK_BYTES:  # the framework is not to blame
+                    raise WriteError(f"the disk of {run.output.root} is full; {OUTPUT_ADVICE}") from error
+                self._fail(error.status, error)
+
+    def explain_failure(self) -> str:
+        """Return the record's message, with the end of the log where that may hold the cause."""
+        record = self.record
+        log = self.run.output.root / str(record.log)
+        if record.status not in _LEAVE_NO_VECTORS:
+            return f"{record.status}: {record.message}\nIts log is {log}"
+        command = f"It ran in a fresh folder, as: {shlex.join(record.command)}"
+        advice = self.task.framework.after_a_crash() if record.status is Status.CRASHED else []
+        return "\n".join([f"{record.status}: {record.message}", log_excerpt(log), command, *advice])
+
+    def _valid_vectors(self, written: Path) -> Vectors:
+        vectors = _collect_vectors(written, self.run.output.vectors(self._stem), self.task.corpus)
+        settings, size = self.record.settings, vectors.matrix.shape[1]
+        if size != settings.size and "size" not in self.record.ignored:
+            raise TrainingError(
+                Status.BAD_OUTPUT, f"wrote vectors of size {size} in place of {settings.size}"
+            )
+        if problem := vocabulary_problem(vectors.words, self.task.scorer.vocabulary):
+            raise TrainingError(
+                Status.WRONG_VOCABULARY,
+                f"trained another vocabulary, {problem}; it must keep exactly the words that occur at least "
+                f"{settings.min_count} times",
+            )
+        if problem := non_finite_problem(vectors) or explosion_problem(vectors):
+            smaller_batch = ", or a smaller --batch_size" if "batch_size" in self.record.details else ""
+            advice = f"try an --alpha lower than {settings.alpha:g}{smaller_batch}"
+            raise TrainingError(Status.DIVERGED, f"diverged: {problem}; {advice}")
+        return vectors
+
+    def _score(self, vectors: Vectors, finished: Round) -> None:
+        record = self.record
+        finished.vectors_sha256 = hashlib.sha256(vectors.matrix.tobytes()).hexdigest()[:12]
+        for name, score in self.task.scorer.score(vectors).items():
+            record.coverage[name] = score.coverage
+            finished.quality[name] = score.value
+            if score.interval:
+                finished.intervals[name] = score.interval
+            if score.influences:
+                finished.influences[name] = packed(score.influences)
+            if score.floor is not None:
+                record.floors[name] = score.floor
+            if score.counting_floors:
+                record.counting_floors[name] = dict(score.counting_floors)
+            if score.sections:
+                finished.analogy_sections[name] = {key: part.value for key, part in score.sections.items()}
+        if missed := shortfalls(finished.quality, self.task.thresholds):
+            raise TrainingError(
+                Status.BELOW_THRESHOLD, f"learned too little with seed {finished.seed}: {'; '.join(missed)}"
+            )
+
+    def _fail(self, status: Status, error: Exception) -> None:
+        self.record.status, self.record.message = status, f"{self.record.framework} {error}"
+
+
+def require_clean_exit(result: Measurement, timeout_s: float | None, alpha: float) -> None:
+    if result.timed_out:
+        raise TrainingError(Status.TIMED_OUT, f"timed out after {timeout_s:g} s; raise --train-timeout")
+    # The C tool indexes a table by a dot product, so NaN ends it before it can write any vectors.
+    if result.exit_status == -signal.SIGSEGV and alpha > _HIGH_ALPHA:
+        advice = f"it may have diverged, so try an --alpha lower than {alpha:g}"
+        raise TrainingError(Status.CRASHED, f"{result.ending}; {advice}")
+    if result.exit_status:
+        raise TrainingError(Status.CRASHED, result.ending)
+    if result.peak_gpu_memory_mib == 0:
+        raise TrainingError(
+            Status.CRASHED,
+            f"took no memory on the {result.gpu}, so it ran on the CPU or on another GPU; "
+            "put the one that it uses first in CUDA_VISIBLE_DEVICES",
+        )
+
+
+def _unused_stem(run: Run, stem: str) -> str:
+    _USES.update([path := run.output.vectors(stem)])
+    return f"{stem}-{_USES[path]}" if _USES[path] > 1 else stem
+
+
+def _mostly_waits(result: Measurement) -> bool:
+    is_idle = result.cpu_s < _LEAST_CPU_SHARE * share_of_a_core() * result.wall_s
+    return is_idle and result.wall_s - result.cpu_s > _BRIEF_WAIT_S
+
+
+def blank_record(name: str, task: Task) -> Record:
+    framework, corpus, evaluation = task.framework, task.corpus, task.scorer.evaluation
+    command = framework.command(task.job())
+    return Record(
+        name=name,
+        framework=framework.name,
+        framework_version=framework.version(),
+        dependencies=framework.dependencies(),
+        device=framework.device,
+        command=command.portable_argv,
+        details=dict(command.details),
+        setting=task.setting.label,
+        settings=task.setting.values,
+        ignored=framework.ignored(task.setting.values),
+        fixed_ns_exponent=framework.fixed_ns_exponent,
+        corpus=CorpusFacts(
+            name=corpus.name,
+            sha256=corpus.summary.sha256,
+            tokens=corpus.summary.tokens,
+            vocabulary=len(task.scorer.vocabulary),
+            holdout=corpus.holdout,
+            reading=corpus.flags,
+            part_of=corpus.part_of,
+        ),
+        scoring=ScoringRules(
+            version=RULES_VERSION, analogy_limit=evaluation.analogy_limit, sets=task.scorer.fingerprints
+        ),
+        thresholds=task.thresholds,
+        target=task.plan.target,
+    )
+
+
+def _collect_vectors(written: Path, kept: Path, corpus: PreparedCorpus) -> Vectors:
+    """Read what the child wrote, and keep it for the user with every word under its own name."""
+    if not written.is_file():
+        raise TrainingError(Status.BAD_OUTPUT, "exited normally but wrote no vectors")
+    try:
+        vectors = read_vectors(written)
+    except InputError as error:
+        reason = str(error).replace(str(written), kept.name)
+        raise TrainingError(Status.BAD_OUTPUT, f"wrote unreadable vectors: {reason}") from error
+    finally:
+        kept.parent.mkdir(exist_ok=True)
+        written.replace(kept)
+    if _END_OF_SENTENCE in vectors.words:
+        vectors = vectors.in_order([word for word in vectors.words if word != _END_OF_SENTENCE])
+    if corpus.summary.aliases:
+        vectors = Vectors(corpus.original_words(list(vectors.words)), vectors.matrix)
+        write_vectors(vectors, kept)
+    return vectors

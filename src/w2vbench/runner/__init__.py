@@ -1,1 +1,0 @@
-"""Joins corpus, framework, measurement and scoring into a record."""

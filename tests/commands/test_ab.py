@@ -1,0 +1,155 @@
+"""`w2vbench ab`, with real children."""
+
+import json
+import signal
+import sys
+
+import psutil
+import pytest
+
+from tests.user import ANY_QUALITY, CHECKOUT, all_gone, finish, hanging_pids, wait_until
+from w2vbench.store.run_folder import Journal
+
+pytestmark = pytest.mark.slow
+
+SMALL = ("--corpus", "planted:20k", "--settings", "sg-hs", "--size", "8")
+ANY_TIME = ("--limit", "time=10000%")
+
+
+def side(user, name, cpu_s=0.05, mib=50, sleep_s=0):
+    return user.actor("costly", cpu_s, mib, sleep_s, name=name)[1]
+
+
+def ab(user, *words):
+    outcome = user.call("ab", *words, *SMALL, *ANY_QUALITY, "--json")
+    return outcome, {finding["metric"]: finding for finding in json.loads(outcome.out)}
+
+
+def test_like_sides_share_their_seeds_and_pass(user):
+    outcome, findings = ab(user, side(user, "old"), side(user, "new"), *ANY_TIME, "--seed", "7")
+    assert (outcome.status, {finding["verdict"] for finding in findings.values()}) == (0, {"unchanged"})
+    assert "pairs, in turns of 50 ms" in outcome.err
+    assert "warning: new.toml and old.toml give the very same command" in outcome.err
+    base, head = journalled(user)
+    assert [one.seed for one in base.rounds][:4] == [one.seed for one in head.rounds][:4] == [7, 8, 9, 10]
+
+
+def test_more_memory_fails_and_is_written_up(user):
+    outcome, findings = ab(
+        user, side(user, "old"), side(user, "new", mib=80).rename(user.folder / "*new*.toml"), *ANY_TIME
+    )
+    assert (outcome.status, findings["memory"]["verdict"]) == (1, "regressed")
+    assert 0.3 < findings["memory"]["low"] <= findings["memory"]["change"] <= findings["memory"]["high"] < 0.6
+    markdown = (user.folder / "persistent/ab.md").read_text()
+    assert f"| memory | {findings['memory']['change']:+.1%} |" in markdown
+    assert f"(regressed: memory {findings['memory']['change']:+.1%})" in markdown.splitlines()[0]
+    assert "the largest changes that pass: time 10000%, memory 5%, score 0.03" in markdown
+    assert r"\*new\*.toml" in markdown
+    assert "This was run as:\n\n    w2vbench ab " in markdown
+
+
+def test_each_checkout_runs_its_own_module_when_its_file_names_its_folder(user):
+    words = ["random", "{corpus}", "{output}", "{size}", "{min_count}"]
+    command = ["env", "PYTHONPATH={folder}", sys.executable, "-m", "mine", *words]
+    for name, mib in ("base", 1), ("head", 50):
+        (checkout := user.folder / name).mkdir()
+        (checkout / "mine.py").write_text(
+            f"held = b'x' * ({mib} << 20)\n{(CHECKOUT / 'tests/actor.py').read_text()}"
+        )
+        (checkout / "mine.toml").write_text(
+            f'name = "mine"\nobjectives = ["sg-hs"]\ncommand = {json.dumps(command)}'
+        )
+    outcome, findings = ab(user, "base/mine.toml", "head/mine.toml", *ANY_TIME)
+    assert (outcome.status, findings["memory"]["verdict"]) == (1, "regressed")
+    assert "same command" not in outcome.err
+
+
+def journalled(user):
+    (folder,) = user.folder.glob("persistent/runs/ab-*")
+    return Journal(folder).read()
+
+
+def test_a_side_that_mostly_waits_gets_whole_runs_and_a_spent_budget_ends_it(user):
+    sleeper = side(user, "new", cpu_s=0, mib=1, sleep_s=0.6)
+    ab(user, side(user, "old", cpu_s=0), sleeper, "--time-budget", "0.1")
+    assert [(one.timing, len(one.rounds)) for one in journalled(user)] == [("whole_runs", 4)] * 2
+
+
+def test_a_kill_loses_no_finished_pair_and_only_resume_takes_them_up(user):
+    """The head hangs in its second round, after the base has finished that round."""
+    pids = user.folder / "pids"
+    words = ("ab", user.actor("random")[1], user.actor("hang-once", pids, "{seed}")[1], *SMALL, *ANY_QUALITY)
+    killed = user.start(*words)
+    try:
+        hanging_pids(pids)
+        wait_until(lambda: sorted(len(one.rounds) for one in journalled(user)) == [1, 2])
+    finally:
+        killed.send_signal(signal.SIGKILL)
+    finish(killed)
+    first_pair = [one.rounds[0] for one in journalled(user)]
+
+    user.call(*words, "--resume", "--time-budget", "0.1")
+    base, head = journalled(user)
+    assert [base.rounds[0], head.rounds[0]] == first_pair
+    assert [(one.seed, one.heat) for one in base.rounds] == [(one.seed, one.heat) for one in head.rounds]
+    assert (user.folder / "seeds").read_text().split() == ["1", "2", "2", "3", "4"]
+
+    for verdicts in user.folder.glob("persistent/runs/*/verdicts.txt"):
+        verdicts.unlink()  # as if it had been cut off again
+    user.call(*words, "--time-budget", "0.1", "--rounds", "2")
+    assert (user.folder / "seeds").read_text().split()[5:] == ["1", "2"]
+
+
+@pytest.mark.parametrize(("flags", "status"), [([], 0), (["--fail-on-inconclusive"], 1)])
+def test_a_budget_that_ends_before_a_verdict_is_named(user, flags, status):
+    outcome, _ = ab(
+        user, side(user, "old"), side(user, "new"), "--time-budget", "0.1", "--rounds", "2", *flags
+    )
+    assert outcome.status == status
+    assert "ended before every verdict was clear; raise --time-budget" in outcome.err
+
+
+@pytest.mark.parametrize(("order", "status", "verdict"), [(1, 1, "regressed"), (-1, 2, "not_comparable")])
+def test_a_side_that_fails(user, order, status, verdict):
+    outcome, findings = ab(user, *[side(user, "old"), user.actor("crash")[1]][::order])
+    assert (outcome.status, findings["time"]["verdict"]) == (status, verdict)
+    assert "out of [bold]cheese" in outcome.err
+
+
+def test_sigkill_leaves_no_stopped_process(user):
+    pids = [user.folder / name for name in ("base-pids", "head-pids")]
+    process = user.start("ab", *(user.actor("hang", path, name=path.name)[1] for path in pids), *SMALL)
+    try:
+        sides = [list(map(psutil.Process, hanging_pids(path))) for path in pids]
+        for descendants in sides:  # those that left the process group take turns too
+            wait_until(lambda them=descendants: {one.status() for one in them} == {psutil.STATUS_STOPPED})
+    finally:
+        process.send_signal(signal.SIGKILL)
+    finish(process)
+    wait_until(lambda: all_gone(one.pid for descendants in sides for one in descendants), timeout_s=20)
+
+
+def test_a_side_may_name_an_interpreter(user, require):
+    version = require("gensim").version()
+    repeatable = ("--workers", "1", "--sample", "0.01")  # see gensim's departures in docs/frameworks.md
+    outcome, findings = ab(
+        user, "gensim", f"gensim@{sys.executable}", *repeatable, "--time-budget", "1", "--rounds", "2"
+    )
+    assert f"head: gensim@{sys.executable}, version {version}" in outcome.err
+    assert "also differ" not in outcome.err
+    assert findings["planted_similarity"]["change"] == 0
+
+
+@pytest.mark.parametrize(
+    ("head", "message"),
+    [
+        ("gensin", "did you mean gensim?"),
+        ("gensim@./absent", "./absent does not exist"),
+        ("dl4j@1.0", "dl4j takes no @SPEC"),
+        ("absent.toml", "absent.toml does not exist"),
+    ],
+)
+def test_an_unusable_side_is_refused(user, head, message):
+    outcome = user.call("ab", "gensim", head, *SMALL)
+    assert outcome.status == 2
+    assert message in outcome.err

@@ -1,0 +1,112 @@
+"""The statistics, on many races whose truth is known."""
+
+from itertools import permutations
+
+import numpy as np
+import pytest
+
+from tests.made_up import changed, raced, record
+from w2vbench.quality.score import groups_of, influences_on_share, packed
+from w2vbench.stats.estimate import LOOKS
+from w2vbench.stats.metric import Metric
+from w2vbench.stats.ranking import Ranking
+
+(RACED,) = raced(record([1] * LOOKS[6]))
+
+
+def times_of(random, work, rounds, noise):
+    """The machine's speed moves by 20% from round to round, for all alike."""
+    return np.outer(work, random.lognormal(0, 0.2, rounds)) * random.lognormal(0, noise, (len(work), rounds))
+
+
+def ranking_of(times, budgeted=False):
+    def timed(name, seconds):
+        rounds = [changed(one, wall_s=wall_s) for one, wall_s in zip(RACED.rounds, seconds, strict=False)]
+        return changed(RACED, name=name, budgeted=budgeted, rounds=rounds)
+
+    return Ranking([timed(str(at), row) for at, row in enumerate(times)], by_quality=False)
+
+
+@pytest.mark.parametrize(("rounds", "noise"), [(1, 0.03), (2, 0.04), (3, 0.04), (5, 0.1), (13, 0.1)])
+def test_equal_trainings_are_rarely_called_apart(rounds, noise):
+    random = np.random.default_rng(1)
+    races = (ranking_of(times_of(random, [1] * 5, rounds, noise)) for _ in range(300))
+    assert sum(any(lead.verdict == "ahead" for lead in race.leads("time")) for race in races) <= 0.07 * 300
+
+
+def until_settled(times):
+    for count in LOOKS[:7]:
+        leads = ranking_of(times[:, :count], budgeted=True).leads("time")
+        if not any(lead.needs_rounds for lead in leads):
+            break
+    return {int(lead.other): lead.verdict for lead in leads}
+
+
+def test_stopping_as_soon_as_it_is_settled_adds_no_false_verdicts():
+    random = np.random.default_rng(2)
+    races = [until_settled(times_of(random, [1, 1, 1, 1.1, 1.25], 42, 0.02)) for _ in range(200)]
+    assert sum((race.pop(3, None), race.pop(4, None)) == ("ahead", "ahead") for race in races) >= 195
+    assert sum("ahead" in race.values() for race in races) <= 4
+    assert sum(set(race.values()) == {"level"} for race in races) >= 190
+
+
+def answering(random, name, skill, difficulty, rounds, seed_noise):
+    """It has its own way with each question, and each seed moves single answers and all at once."""
+    own = skill + difficulty + random.normal(0, 0.3, len(difficulty))
+    noise = random.normal(0, 0.4, (rounds, len(own))) + random.normal(0, seed_noise, (rounds, 1))
+    answers, trained = own + noise > 0, record([1] * rounds, name=name)
+    for finished, right in zip(trained.rounds, answers, strict=True):
+        finished.influences["analogy"] = packed(influences_on_share(groups_of(range(len(right))), right))
+        finished.quality["analogy"] = right.mean()
+    return trained
+
+
+def score_lead(random, skill, questions, rounds, seed_noise=0):
+    difficulty = random.normal(0, 2, questions)
+    pair = [answering(random, *one, difficulty, rounds, seed_noise) for one in (("a", 0), ("b", skill))]
+    return Ranking(pair).lead(*pair, Metric.named("analogy"))
+
+
+@pytest.mark.parametrize(("rounds", "seed_noise"), [(1, 0), (3, 0), (3, 0.1), (10, 0.1)])
+def test_a_scores_interval_covers_both_the_seeds_and_the_questions(rounds, seed_noise):
+    random = np.random.default_rng(3)
+    leads = [score_lead(random, 0, 400, rounds, seed_noise) for _ in range(200)]
+    assert 0.9 <= np.mean([lead.low <= 0 <= lead.high for lead in leads]) < 1
+    assert np.median([lead.high - lead.low for lead in leads]) < 2 * 1.96 * np.sqrt(
+        2 * 0.25 / 400
+    )  # unpaired
+
+
+def test_a_set_that_is_too_small_gets_no_more_rounds():
+    leads = [score_lead(np.random.default_rng(seed), 0, 30, 28) for seed in range(20)]
+    unknown = [lead for lead in leads if lead.verdict == "unknown"]
+    assert len(unknown) > 10
+    assert sum("too few questions" in lead.note and not lead.needs_rounds for lead in unknown) > 0.6 * len(
+        unknown
+    )
+
+
+def test_only_rounds_that_ran_together_are_compared_in_time():
+    ours, theirs = raced(record([10, 20, 10, 10]), record([11, 22, 11, 99]))
+    theirs.rounds[-1].heat = "after --resume"
+    ranking, time = Ranking([ours, theirs]), Metric.named("time")
+    assert [ranking.lead(*two, time).change for two in permutations(ranking.records)] == pytest.approx(
+        [0.1, 1 / 1.1 - 1]
+    )
+
+
+@pytest.mark.parametrize(
+    ("scores", "main"),
+    [
+        (["heldout"], ["heldout"]),
+        (["heldout", "wordsim353", "analogy", "EN-MC-30"], ["wordsim353", "analogy"]),
+        (["heldout", "wordsim353", "pairs"], ["pairs"]),
+        (["wordsim353", "pairs", "topics", "topics_macro_f1"], ["topics"]),
+    ],
+)
+def test_the_main_score_is_the_users_own_task_or_else_the_standard_sets(scores, main):
+    scoring = changed(record().scoring, sets=dict.fromkeys(["EN-MC-30", "pairs", "topics"], "ab"))
+    trained = record(scoring=scoring, floors={"topics": 0.5, "topics_macro_f1": 0.5})
+    for finished in trained.rounds:
+        finished.quality = dict.fromkeys(scores, 0.5)
+    assert list(Ranking([trained]).main_score.sets) == main
