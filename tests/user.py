@@ -1,13 +1,16 @@
 """Drives the product as a user does: real commands, in a folder of their own."""
 
 import json
+import multiprocessing
 import os
 import re
+import runpy
 import subprocess
 import sys
 import time
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import psutil
 
@@ -15,6 +18,8 @@ CHECKOUT = Path(__file__).parent.parent
 # About a second of real training for the C tool.
 QUICK = ("--corpus", "planted:100k", "--settings", "sg-hs", "--size", "16", "--rounds", "1")
 ANY_QUALITY = ("--min-quality", "heldout=0")
+_FORKS = multiprocessing.get_context("forkserver")
+_FORKS.set_forkserver_preload(["tests.warm_start"])
 
 
 @dataclass
@@ -33,18 +38,26 @@ class User:
     folder: Path
 
     def start(self, *words, module="w2vbench", cwd=None):
-        environment = {name: value for name, value in os.environ.items() if not name.startswith("PYTEST_")}
         return subprocess.Popen(
             [sys.executable, "-m", module, *map(str, words)],
             cwd=cwd or self.folder,
-            env=environment,
+            env=_environment(),
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             encoding="utf-8",
         )
 
-    def call(self, *words, **where):
-        return finish(self.start(*words, **where))
+    def call(self, *words, module="w2vbench", cwd=None):
+        """Run a command to its end. Unlike `start`, it forks a process that has imported much, which saves seconds."""
+        with TemporaryDirectory() as scratch:
+            outputs = Path(scratch, "out"), Path(scratch, "err")
+            command = module, list(map(str, words)), cwd or self.folder, _environment(), outputs
+            (process := _FORKS.Process(target=_run_module, args=command)).start()
+            try:
+                process.join(600)
+            finally:
+                process.kill()
+            return _checked(Outcome(process.exitcode, *(path.read_text("utf-8") for path in outputs)))
 
     def run(self, *words):
         return self.call("run", *words)
@@ -90,9 +103,30 @@ def finish(process):
         out, err = process.communicate(timeout=600)
     finally:
         process.kill()
-    assert "Traceback (most recent call last)" not in err, err
-    assert "INTERNALERROR" not in out, out
-    return Outcome(process.returncode, out, err)
+    return _checked(Outcome(process.returncode, out, err))
+
+
+def _checked(outcome):
+    assert "Traceback (most recent call last)" not in outcome.err, outcome.err
+    assert "INTERNALERROR" not in outcome.out, outcome.out
+    return outcome
+
+
+def _environment():
+    return {name: value for name, value in os.environ.items() if not name.startswith("PYTEST_")}
+
+
+def _run_module(module, words, folder, environment, outputs):
+    """Do what `python -m` does."""
+    for descriptor, path in enumerate(outputs, 1):
+        os.dup2(os.open(path, os.O_WRONLY | os.O_CREAT), descriptor)
+    os.chdir(folder)
+    os.environ.clear()
+    os.environ.update(environment)
+    sys.argv, sys.path = [module, *words], [str(folder), *(one for one in sys.path if one != str(CHECKOUT))]
+    for name in [name for name in sys.modules if name.partition(".")[0] == "tests"]:
+        del sys.modules[name]  # a user's process has none of ours
+    runpy.run_module(module, run_name="__main__", alter_sys=True)
 
 
 def _refuse(constant):
