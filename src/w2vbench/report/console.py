@@ -85,14 +85,15 @@ def columns_that_fit(table: Table) -> list[list[Column[Any]]]:
 
 
 def print_columns(console: Console, table: Table, columns: Sequence[Column[Any]]) -> None:
-    """Print these columns of a table. Where they are too wide, long names fold before any figure does."""
+    """Print these columns of a table. Where they are too wide, the gaps narrow, and then long names fold."""
     widths = _widths(table)
     is_numeric = dict(zip(table.cells, table.numeric, strict=True))
     texts = [column for column in columns if not is_numeric[column]]
-    while _total(widths[column] for column in columns) > TABLE_WIDTH:
+    gap = _GAP if _total(widths[column] for column in columns) <= TABLE_WIDTH else 1
+    while _total((widths[column] for column in columns), gap) > TABLE_WIDTH:
         foldable = [column for column in texts if widths[column] > _NARROWEST_TEXT]
         widths[max(foldable or columns, key=widths.__getitem__)] -= 1
-    drawn = rich.table.Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1))
+    drawn = rich.table.Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, gap - 1))
     for column in columns:
         drawn.add_column(
             column.title,
@@ -114,8 +115,8 @@ def _widths(table: Table) -> dict[Column[Any], int]:
     }
 
 
-def _total(widths: Iterable[int]) -> int:
-    return sum(width + _GAP for width in widths) - _GAP
+def _total(widths: Iterable[int], gap: int = _GAP) -> int:
+    return sum(width + gap for width in widths) - gap
 
 
 class StatusLine:

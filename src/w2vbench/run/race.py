@@ -34,7 +34,7 @@ class Budget:
 
     @classmethod
     def for_pairs(cls, options: Options, races: int = 1) -> Self:
-        """Give one of these races its share of --time-budget. With fewer pairs, any change would pass as inconclusive."""
+        """Give one of these races its share of --time-budget. With fewer pairs, no change could be proved."""
         return cls(max(2, options.rounds) if options.has("rounds") else LOOKS[0], options.time_budget / races)
 
     def is_look(self, records: Sequence[Record]) -> bool:
