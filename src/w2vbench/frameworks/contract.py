@@ -142,6 +142,14 @@ class Framework(ABC):
     @abstractmethod
     def command(self, job: Job) -> Command: ...
 
+    def code_sha256(self) -> str | None:
+        """Return a hash of the code that its command runs, whichever folder that code lies in."""
+        return None
+
+    def source(self) -> str | None:
+        """Return the side that names its TOML file or source folder, such as `gensim@/checkout`, if it has one."""
+        return None
+
     def after_a_crash(self) -> list[str]:
         """Return likely causes of a crash that its log would not name."""
         return []

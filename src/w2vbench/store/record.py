@@ -159,6 +159,8 @@ class Record(Saved):
     dependencies: dict[str, str] = {}  # the versions of the packages that it stands on
     device: str
     command: Annotated[list[str], AfterValidator(masked_words)]  # older files hold more of their secrets
+    code_sha256: str | None = None  # of the code that the command runs, whichever folder that lies in
+    commit: str | None = None  # of the trainer's repository, if it had no uncommitted changes
     details: dict[str, str] = {}
     setting: str
     settings: Settings
