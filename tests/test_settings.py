@@ -1,8 +1,9 @@
 import pytest
 
+from tests.made_up import SETTINGS
 from tests.user import CHECKOUT
 from w2vbench.messages import InputError
-from w2vbench.settings import OBJECTIVES, choose_settings
+from w2vbench.settings import OBJECTIVES, LogSetting, choose_settings
 
 
 def choose(*names, **flags):
@@ -82,3 +83,18 @@ def test_senseless_values_are_refused(flag, value, rule):
     with pytest.raises(InputError) as error:
         choose(**{flag: value})
     assert str(error.value) == f"--{flag} should be {rule}, but is '{value}'"
+
+
+@pytest.mark.parametrize(
+    ("counts", "sample"),
+    [
+        ([100] * 150, 0.002),
+        ([1_000] * 150 + [5] * 5_000, 0.001),  # a long tail does not hide the items that make the log
+        ([100] * 5_000, 1e-4),
+        ([1_000_000, 5], 0.2),
+    ],
+)
+def test_a_logs_sample_is_raised_until_most_events_are_kept(counts, sample):
+    named = LogSetting("sg-ns", SETTINGS.model_copy(update={"sample": 1e-4}))
+    fitted = named.changed(size=8).fitted(counts)
+    assert (fitted.values.sample, fitted.label) == (sample, "sg-ns+size8")

@@ -21,7 +21,7 @@ from w2vbench.quality.evaluation import Evaluation
 from w2vbench.quality.links import Links
 from w2vbench.quality.next_item import NDCG, NextItems
 from w2vbench.quality.scorer import HELDOUT_FLOOR, Scorer, parse_minimums, read_thresholds
-from w2vbench.settings import NamedSetting, Settings, choose_settings
+from w2vbench.settings import LogSetting, NamedSetting, Settings, choose_settings
 from w2vbench.store.run_folder import OutputFolder
 
 _CORPUS_SHARES = (0.25, 0.5)  # in the scaling suite
@@ -33,7 +33,7 @@ class Task:
 
     plan: "Plan" = field(repr=False)
     framework: Framework
-    setting: NamedSetting
+    planned: NamedSetting  # known without reading the corpus
     first_seed: int
     timeout_s: float | None
     corpus_share: float = 1
@@ -41,18 +41,28 @@ class Task:
     given_thresholds: Mapping[str, float] | None = None
     half: int | None = None  # it is scored on only this half of the questions
 
+    @cached_property
+    def setting(self) -> NamedSetting:
+        """The setting that is trained. On a log this reads the corpus, of which all parts share one sample."""
+        if not isinstance(self.planned, LogSetting):
+            return self.planned
+        whole = self.corpus if self.corpus_share == 1 else self.plan.data.corpus()
+        return self.planned.fitted(whole.vocabulary(self.planned.values.min_count).values())
+
     @property
     def id(self) -> str:
         part = f"-first{self.corpus_share * 100:g}pct" if self.corpus_share < 1 else ""
-        return f"{self.framework.name}-{self.setting.label}-{slug(self.plan.source.name)}{part}"
+        return f"{self.framework.name}-{self.planned.label}-{slug(self.plan.source.name)}{part}"
 
     @property
     def title(self) -> str:
         """What findings call it."""
-        return f"{self.framework.name}-{self.setting.label}-{self.plan.source.name}"
+        return f"{self.framework.name}-{self.planned.label}-{self.plan.source.name}"
 
     def changed(self, **settings: object) -> Self:
-        return replace(self, setting=self.setting.changed(**settings))
+        # A sample that equals the fitted one is no change.
+        before = self.setting if "sample" in settings else self.planned
+        return replace(self, planned=before.changed(**settings))
 
     def with_corpus(self, corpus: PreparedCorpus) -> Self:
         return replace(self, given_corpus=corpus, corpus_share=corpus.share)
@@ -62,7 +72,7 @@ class Task:
         name, objectives = self.framework.name, self.framework.objectives
         if problem := why_unavailable(self.framework):
             return f"{name} cannot run: {problem}"
-        if self.setting.values.objective in objectives:
+        if self.planned.values.objective in objectives:
             return None
         model, loss = objectives[0].split("-")
         flags = f"--sg {int(model == 'sg')} --negative {0 if loss == 'hs' else 5}"
@@ -146,7 +156,11 @@ class Plan:
         self.source = choose_corpus(options)
         self.data = Data(self.source, options, progress)
         self.settings = choose_settings(
-            self._folder / "settings.toml", options.settings, self.given_settings, usable_cores()
+            self._folder / "settings.toml",
+            options.settings,
+            self.given_settings,
+            usable_cores(),
+            self.source.is_log,
         )
         self.frameworks = choose_frameworks(
             options.frameworks, options.add_framework, AdapterOptions.of(options)
@@ -181,7 +195,7 @@ class Plan:
             raise InputError("--target and the scaling suite do not combine; run them one after the other")
         tasks: list[Task] = []
         for task in self.tasks():
-            powers = range((task.setting.values.workers - 1).bit_length())
+            powers = range((task.planned.values.workers - 1).bit_length())
             tasks += [*(task.changed(workers=2**power) for power in powers), task]
             tasks += (replace(task, corpus_share=share) for share in _CORPUS_SHARES)
         return list({task.id: task for task in tasks}.values())

@@ -1,7 +1,8 @@
 """Training settings: the work that every framework is asked to do."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
@@ -19,6 +20,8 @@ OBJECTIVES: tuple[Objective, ...] = get_args(Objective)
 EXECUTION_SETTINGS = frozenset({"workers", "batch_size"})
 MOST_SETTINGS = 200
 USUAL_NS_EXPONENT = 0.75
+_LEAST_KEPT_OF_A_LOG = 0.6  # docs/logs-and-graphs.md has the measurements
+_ROUND_SAMPLES = [float(f"{digit}e{power}") for power in range(-9, 0) for digit in (1, 2, 5)]
 
 
 class Settings(BaseModel):
@@ -32,7 +35,13 @@ class Settings(BaseModel):
     min_count: int = flag("N", "keep words that occur at least this often", ..., ge=1)
     negative: int = flag("N", "negative samples; 0 means hierarchical softmax", ..., ge=0, le=1_000)
     # gensim would read 1 or more as a count.
-    sample: float = flag("SHARE", "subsample words commoner than this; 0 turns it off", ..., ge=0, lt=1)
+    sample: float = flag(
+        "SHARE",
+        "subsample words commoner than this; 0 turns it off (default on a log or graph: fitted to its counts)",
+        ...,
+        ge=0,
+        lt=1,
+    )
     sg: int = flag("0|1", "1 is skip-gram, 0 is CBOW", ..., ge=0, le=1)
     alpha: float = flag("RATE", "starting learning rate", ..., gt=0)
     ns_exponent: float = flag(
@@ -99,7 +108,8 @@ class NamedSetting:
             changed = Settings.model_validate(self.values.model_dump() | values)
         except ValidationError as error:
             raise InputError(describe(error, "--{}".format)) from error
-        return NamedSetting(self.name, changed, self.as_named or self.values)
+        kind = NamedSetting if "sample" in values else type(self)  # a given sample is never fitted
+        return kind(self.name, changed, self.as_named or self.values)
 
     @property
     def label(self) -> str:
@@ -111,6 +121,31 @@ class NamedSetting:
         return self.values.learning == (self.as_named or self.values).learning
 
 
+class LogSetting(NamedSetting):
+    """A setting for a log or a graph, whose `sample` is still to be fitted to the data."""
+
+    def fitted(self, counts: Iterable[int]) -> NamedSetting:
+        """Raise its sample until most events are kept. In a small catalogue every item is frequent.
+
+        The result counts as the named value, so its label is known before the data is read.
+        """
+        counts, own = list(counts), self.values.sample
+        choices = [own, *(one for one in _ROUND_SAMPLES if one > own)]
+        sample = next(one for one in choices if share_kept(counts, one) >= _LEAST_KEPT_OF_A_LOG)
+        both = (
+            one.model_copy(update={"sample": sample}) for one in (self.values, self.as_named or self.values)
+        )
+        return NamedSetting(self.name, *both)
+
+
+def share_kept(counts: Iterable[int], sample: float) -> float:
+    """Return the share of the tokens that word2vec's subsampling keeps, given each word's count."""
+    tokens = {count: count * words for count, words in Counter(counts).items()}
+    total = sum(tokens.values())
+    rarities = ((sample * total / count or 1, many) for count, many in tokens.items())
+    return sum(many * min(1, math.sqrt(rarity) + rarity) for rarity, many in rarities) / total
+
+
 class SettingsFile(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
@@ -119,7 +154,11 @@ class SettingsFile(BaseModel):
 
 
 def choose_settings(
-    path: Path, names: Sequence[str] | None, flags: Mapping[str, Sequence[object]], cores: int
+    path: Path,
+    names: Sequence[str] | None,
+    flags: Mapping[str, Sequence[object]],
+    cores: int,
+    is_log: bool = False,
 ) -> list[NamedSetting]:
     """Lay each combination of the training flags that the user gave over each setting that they named."""
     file = read_toml(path, SettingsFile)
@@ -134,7 +173,7 @@ def choose_settings(
     for name in names:
         if name not in file.settings:
             raise unknown_name("setting", name, file.settings)
-        named = NamedSetting(
+        named = (LogSetting if is_log else NamedSetting)(
             name, Settings(**{"workers": cores} | file.settings[name].model_dump(exclude_unset=True))
         )
         for combination in product(*flags.values()):

@@ -1,10 +1,13 @@
+import io
 import json
+import random
 from collections import Counter, defaultdict
 from itertools import pairwise
 
 import numpy as np
 import pytest
 from gensim.models import KeyedVectors
+from rich.console import Console
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.pipeline import make_pipeline
@@ -14,6 +17,7 @@ import w2vbench
 from tests.made_up_logs import communities, sessions
 from w2vbench.quality.next_item import NextItems
 from w2vbench.quality.vectors import Vectors
+from w2vbench.report.history import work_flags
 from w2vbench.report.overview import Overview
 from w2vbench.report.page import as_html
 
@@ -75,10 +79,10 @@ def test_the_floors_equal_plain_counting(log):
 
 @pytest.mark.parametrize(("spread", "expected"), [(1, 10 / 2_999), (0, 0)])
 def test_random_vectors_get_chance_and_equal_ones_nothing(spread, expected):
-    random = np.random.default_rng(0)
+    draw = np.random.default_rng(0)
     items = list(map(str, range(3_000)))
-    questions = [(items[a], items[b]) for a, b in random.integers(3_000, size=(20_000, 2)) if a != b]
-    vectors = Vectors(items, np.float32(random.normal(1 - spread, spread, (3_000, 8))))
+    questions = [(items[a], items[b]) for a, b in draw.integers(3_000, size=(20_000, 2)) if a != b]
+    vectors = Vectors(items, np.float32(draw.normal(1 - spread, spread, (3_000, 8))))
     score = NextItems(questions, {}).score(vectors)["hit_rate"]
     assert score.value == pytest.approx(expected, abs=0.001)
     assert score.low <= expected <= score.high
@@ -123,6 +127,23 @@ def test_a_search_reaches_a_hit_rate_and_the_user_hears_when_counting_wins(log):
     assert "counting beats these vectors: the commonest successors" in repr(
         bench.race("gensim", "sg-ns", epochs=1)
     )
+
+
+def test_a_small_catalogue_is_learned_with_no_flag(tmp_path):
+    draw, rows = random.Random(0), ["session,item"]
+    for session in range(800):
+        shelf = draw.randrange(15)
+        rows += (f"{session},i{10 * shelf + draw.randrange(10)}" for _ in range(draw.randrange(3, 9)))
+    (tmp_path / "log.csv").write_text("\n".join(rows))
+    reading, said = {"text_column": "item", "group_by": "session", "next_item": True}, io.StringIO()
+    bench = w2vbench.Bench(
+        fname=tmp_path / "log.csv", output_dir=tmp_path / "out", progress=Console(file=said), **reading
+    )
+    result = bench.train("gensim", "sg-ns", rounds=1)
+    assert result.scores["hit_rate"] > 0.8
+    assert (result.record.setting, result.record.settings.sample) == ("sg-ns", 0.002)
+    assert "sg-ns gets --sample 0.002" in said.getvalue()
+    assert "--sample 0.002" in " ".join(work_flags(result.record))
 
 
 def test_link_auc_and_its_floor_equal_scikit_learns(tmp_path):

@@ -51,6 +51,12 @@ class Reading:
         return {flag: name for flag, name in named.items() if name}
 
     @property
+    def is_log(self) -> bool:
+        """Whether the lines are sessions of items. Grouped rows may be sentences too."""
+        are_sentences = not self.text_column or self.tokenize or " " in (self.separator or "")
+        return self.next_item or bool(self.group_by and not are_sentences)
+
+    @property
     def flags(self) -> list[str]:
         given = {f"--{name.replace('_', '-')}": value for name, value in vars(self).items() if value}
         return [flag if value is True else f"{flag}={value}" for flag, value in given.items()]

@@ -49,11 +49,18 @@ class CorpusSource:
     built_in: bool = True
     reading: Reading = field(default_factory=Reading)
     made_with: tuple[str, ...] = ()  # the flags of a text that we make from the user's file
+    is_log: bool = False  # its tokens are items or nodes, not words
 
 
 def users_corpus(path: Path, reading: Reading) -> CorpusSource:
     files_in(path)
-    return CorpusSource(printable(path.name), lambda _: SourceFiles(path), built_in=False, reading=reading)
+    return CorpusSource(
+        printable(path.name),
+        lambda _: SourceFiles(path),
+        built_in=False,
+        reading=reading,
+        is_log=reading.is_log,
+    )
 
 
 def users_graph(
@@ -76,7 +83,9 @@ def users_graph(
         links = graphs.HeldLinks.model_validate_json((folder / graphs.LINKS).read_bytes())
         return SourceFiles(folder / graphs.WALKS, links=links)
 
-    return CorpusSource(printable(path.name), fetch, False, Reading(plain_text=True), tuple(flags))
+    return CorpusSource(
+        printable(path.name), fetch, False, Reading(plain_text=True), tuple(flags), is_log=True
+    )
 
 
 def built_in_corpus(name: str) -> CorpusSource:

@@ -24,6 +24,7 @@ from w2vbench.messages import Note
 from w2vbench.options import Options
 from w2vbench.plan import Plan, Task
 from w2vbench.run.launch import run_untimed
+from w2vbench.settings import LogSetting, share_kept
 from w2vbench.store.record import Origin, Record, Skip
 from w2vbench.store.run_folder import OutputFolder, RunFolder
 from w2vbench.store.saved_run import SavedRun
@@ -118,7 +119,9 @@ class Run:
             for folder in *self.output.folders(), *cache_root().glob("*/"):
                 clear_leftovers(folder)
         for task in tasks:
-            self.progress.data_is_ready(task.corpus, task.scorer.evaluation.summaries)
+            self.progress.data_is_ready(
+                task.corpus, [*task.scorer.evaluation.summaries, *_fitted_sample(task)]
+            )
         for note in (*(note for task in tasks for note in _warnings_about(task)), *_same_commands(tasks)):
             self.warn(note)
         for task in tasks:
@@ -174,6 +177,18 @@ class Run:
     @cached_property
     def _origin(self) -> Origin:
         return self.saved({}).origin()
+
+
+def _fitted_sample(task: Task) -> Iterator[str]:
+    """Say which sample a log gets, where the user gave none."""
+    values, usual = task.setting.values, task.planned.values.sample
+    if isinstance(task.planned, LogSetting) and usual and task.corpus_share == 1:
+        counts = task.corpus.vocabulary(values.min_count).values()
+        instead = f"; the {usual:g} of a text would keep {share_kept(counts, usual):.0%}"
+        yield (
+            f"{task.setting.name} gets --sample {values.sample:g}, which keeps "
+            f"{share_kept(counts, values.sample):.0%} of these tokens{instead if usual != values.sample else ''}"
+        )
 
 
 def _warnings_about(task: Task) -> Iterator[Note]:
