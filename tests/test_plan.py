@@ -101,3 +101,9 @@ def test_the_fitted_sample_is_the_default_that_a_tuning_starts_from(plan):
     assert start.changed(**start.setting.values.model_dump()).id == start.id
     assert start.changed(epochs=1).setting.values.sample == 0.002
     assert start.changed(sample=1e-4).setting.label == "sg-ns+sample0.0001"
+
+
+def test_a_corpus_that_no_score_applies_to_says_how_much_text_is_needed(plan):
+    assert "about 100,000 tokens" in plan().tasks()[0].why_too_small().advice
+    for flags in {"min_quality": ["heldout=0"]}, {"next_item": True}, {"fname": None, "corpus": "planted"}:
+        assert plan(**flags).tasks()[0].why_too_small() is None

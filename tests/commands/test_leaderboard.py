@@ -6,8 +6,14 @@ import re
 import pytest
 
 import w2vbench
+from tests.made_up import raced, record
+from tests.made_up import run as saved_run
 from tests.user import ANY_QUALITY
+from w2vbench.commands.leaderboard import leaving_time_to_confirm
+from w2vbench.report.choice import WholeRuns, choose
+from w2vbench.report.overview import Board
 from w2vbench.run import race as engine
+from w2vbench.store.saved_run import read_run
 
 SMALL = ("--corpus", "planted:20k", "--settings", "sg-hs", "--size", "8", *ANY_QUALITY)
 pytestmark = pytest.mark.usefixtures("_in_own_folder")
@@ -63,9 +69,51 @@ def test_a_trainer_that_copies_a_cached_file_is_not_the_choice(user, bench):
     honest = costly(user, "honest")
     command = json.dumps(["cp", str(bench.train(honest, "sg-hs", rounds=1).vectors), "{output}"])
     (user.folder / "copy.toml").write_text(f'name = "copy"\nobjectives = ["sg-hs"]\ncommand = {command}\n')
-    race = bench.race(["copy.toml", honest], "sg-hs", rounds=2)
+    race = bench.race(["copy.toml", honest], "sg-hs", rounds=1)
     assert race.choice == "honest"
     assert "copy may have done no work" in str(race)
+    copy = race.results["copy"].record
+    assert [one.seed for one in (*copy.rounds, *copy.confirming_rounds)] == [1, 2]
+
+
+def test_a_failure_with_the_second_seed_is_a_failure(user, bench):
+    sides = [user.actor("later-crash", "{seed}")[1], costly(user, "fine", 0.15)]
+    race = bench.race(sides, "sg-hs", rounds=1, epochs=10_000)  # so many that both are implausibly fast
+    assert [result.status for result in race.results.values()] == ["crashed", "ok"]
+
+
+@pytest.mark.parametrize("waiver", [{}, {"heldout": 0}])
+def test_a_corpus_too_small_to_judge_gets_a_choice_only_if_the_user_waives_the_check(user, waiver):
+    (user.folder / "tiny.txt").write_text("one two three four five\n" * 1_000)
+    bench = w2vbench.Bench(fname="tiny.txt", size=8, workers=1, min_quality=waiver, progress=False)
+    race = bench.race([costly(user, name, 0.15) for name in "ab"], "sg-hs", rounds=1)
+    assert [result.status for result in race.results.values()] == ["ok", "ok"]
+    assert bool(race.choice) == bool(choose(Board(read_run(bench.save()).records))) == bool(waiver)
+
+
+def test_a_close_pair_alone_gets_whole_runs_which_are_saved_in_its_records(user, bench):
+    # The limit is so tight that the two are never level.
+    sides = [costly(user, "a", 0.3), costly(user, "b", 0.3), costly(user, "slow", 0.7)]
+    race = bench.race(sides, "sg-hs", rounds=1, workers=2, limit="time=0.0001%")
+    records = read_run(bench.save()).records
+    choice = choose(Board(records))
+    whole = {one.framework: [(it.seed, it.turn_s) for it in one.confirming_rounds] for one in records}
+    assert whole == {name: [] for name in race.results} | {
+        one.framework: [(2, None)] for one in choice.close_pair
+    }
+    assert choice.whole_runs is not WholeRuns.MISSING
+    assert sorted(user.folder.glob("persistent/vectors/*")) == sorted(
+        one.vectors for one in race.results.values()
+    )
+
+
+@pytest.mark.parametrize(
+    ("rival_s", "budget_s", "goes_on"), [(12, 150, False), (12, 250, True), (20, 150, True)]
+)
+def test_a_budget_keeps_time_for_the_whole_runs_of_a_close_pair(rival_s, budget_s, goes_on):
+    records = saved_run(*raced(record([10] * 4), record([rival_s] * 4, framework="mine"))).records
+    rule = leaving_time_to_confirm(engine.everyone, engine.Budget(1, budget_s), lambda: 4 * (10 + rival_s))
+    assert bool(rule(records)) == goes_on
 
 
 @pytest.mark.parametrize(

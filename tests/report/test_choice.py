@@ -2,9 +2,11 @@
 
 import pytest
 
-from tests.made_up import SETTINGS, changed, raced, record, run
-from tests.report.helpers import board, columns, race_of_three
-from w2vbench.report.choice import Alternative, IfMemoryIsShort, Why, choose, summarise
+from tests.made_up import CORPUS, SETTINGS, changed, raced, record, run
+from tests.report.helpers import board, columns, overview, printed, race_of_three
+from w2vbench.report.choice import Alternative, IfMemoryIsShort, WholeRuns, Why, choose, summarise
+from w2vbench.report.exports import as_markdown
+from w2vbench.report.page import as_html
 from w2vbench.report.tables import leaderboard
 
 
@@ -68,3 +70,109 @@ def test_a_sweep_is_one_table_with_one_winner():
     shown = columns(leaderboard(sweep))
     assert shown["framework"] == [f"gensim, size {size}" for size in (25, 50, 100, 200)]
     assert (shown["vs fastest"][-1], shown["wordsim353"][0]) == ("8.00×", "0.300")
+
+
+def scored(framework, seconds, name, score, low, **changes):
+    """Has only this score, and by default no threshold."""
+    one = record([seconds] * 3, framework=framework, **{"thresholds": {}} | changes)
+    for finished in one.rounds:
+        finished.quality, finished.intervals = {name: score}, {name: (low, 1)} if score else {}
+    return one
+
+
+@pytest.mark.parametrize(
+    ("name", "score", "low", "changes", "is_chosen"),
+    [
+        ("heldout", None, None, {}, False),
+        ("heldout", None, None, {"thresholds": {"heldout": 0}}, True),
+        ("heldout", 0.51, 0.48, {"thresholds": {"heldout": 0.4}}, False),
+        ("heldout", 0.54, 0.51, {"thresholds": {"heldout": 0.53}}, True),
+        ("heldout", 0.6, 0.57, {"thresholds": {"heldout": 0.4}}, True),
+        ("wordsim353", 0.33, 0.01, {}, False),  # one of forty random trainings does as well
+        ("wordsim353", 0.6, 0.35, {}, True),
+        ("analogy", 0.005, 0.001, {}, False),
+        ("link_auc", 0.52, 0.48, {}, False),
+        ("hit_rate", 0.07, 0.06, {"corpus": changed(CORPUS, vocabulary=150)}, False),
+        ("hit_rate", 0.07, 0.06, {}, True),
+        ("topic", 0.6, 0.55, {"floors": {"topic": 0.58}}, False),
+        ("topic", 0.6, 0.55, {"floors": {"topic": 0.3}}, True),
+    ],
+)
+def test_only_what_is_shown_to_learn_is_chosen(name, score, low, changes, is_chosen):
+    records = [scored(who, seconds, name, score, low, **changes) for who, seconds in [("a", 1), ("b", 9)]]
+    summary = summarise(board(run(*raced(*records))))
+    assert (bool(summary.choice), bool(summary.why_no_choice)) == (is_chosen, not is_chosen)
+
+
+def test_a_fast_one_that_may_not_have_learned_gives_way_to_one_that_did():
+    choice = choice_among(
+        *raced(scored("a", 1, "simlex999", 0.3, -0.1), scored("b", 9, "simlex999", 0.5, 0.3))
+    )
+    assert (choice.name, choice.why) == ("b", Why.ONLY_ONE_TRAINED)
+
+
+def test_every_report_says_how_much_text_a_choice_needs():
+    tiny = changed(CORPUS, tokens=5_000)
+    saved = run(*raced(*(scored(who, 1, "heldout", None, None, corpus=tiny) for who in "ab")))
+    for text in printed(saved), as_markdown(overview(saved)), as_html(overview(saved)):
+        assert "No choice" in text
+        assert "about 100,000 tokens" in " ".join(text.split())
+
+
+@pytest.mark.parametrize(
+    ("device", "cpu_s", "files", "chosen"),
+    [
+        ("gpu", 0.05, "a", "mine"),
+        ("gpu", 0.3, "aa", "mine"),
+        ("gpu", 0.05, "aa", "gensim"),
+        ("cpu", 0.3, "a", "mine"),
+        ("cpu", 0.3, "aa", "gensim"),
+        ("cpu", 0.05, "a", "gensim"),
+        ("cpu", 0.05, "ab", "mine"),
+    ],
+)
+def test_one_round_tells_a_fast_trainer_from_a_copier(device, cpu_s, files, chosen):
+    mine = record([cpu_s] * len(files), framework="mine", device=device)
+    for finished, digest in zip(mine.rounds, files, strict=True):
+        finished.vectors_sha256 = digest
+    mine.rounds, mine.confirming_rounds = mine.rounds[:1], mine.rounds[1:]
+    assert choice_among(*raced(mine, record([10]))).name == chosen
+
+
+def close_race(rival_s=12, whole_s=(), **changes):
+    """The C tool takes 10 s in turns, and gensim takes 12 s in whole runs."""
+    records = raced(record([10] * 4, framework="originalc"), record([rival_s] * 4), **changes)
+    for one, times in zip(records, [whole_s, [12] * len(whole_s)], strict=True):
+        one.confirming_rounds = [changed(whole, heat=f"whole{whole.seed}") for whole in record(times).rounds]
+    return records
+
+
+@pytest.mark.parametrize(
+    ("whole_s", "said", "chosen", "verdict"),
+    [
+        ([], WholeRuns.MISSING, "originalc", "ahead"),
+        ([10, 10.1, 9.9, 10], WholeRuns.CONFIRM, "originalc", "ahead"),
+        ([9, 14, 10, 13], WholeRuns.SAME_ORDER, "originalc", "ahead"),
+        ([12, 12.01, 12.02, 12], WholeRuns.LEVEL, "originalc", "level"),
+        ([10, 15, 11, 14], WholeRuns.OTHER_ORDER, "originalc", "unknown"),
+        ([14, 14.1, 13.9, 14], WholeRuns.OVERRULE, "gensim", "ahead"),
+    ],
+)
+def test_whole_runs_decide_a_close_lead_or_leave_it_unknown(whole_s, said, chosen, verdict):
+    choice = choice_among(*close_race(whole_s=whole_s))
+    assert (choice.whole_runs, choice.name, choice.time_lead.verdict) == (said, chosen, verdict)
+    assert said.value in str(choice)
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"rival_s": 14},
+        {"rival_s": 10.1},
+        {"settings": changed(SETTINGS, workers=1)},
+        {"timing": "whole_runs"},
+    ],
+)
+def test_a_lead_that_turns_cannot_have_made_needs_no_whole_runs(changes):
+    choice = choice_among(*close_race(**changes))
+    assert (choice.close_pair, choice.whole_runs) == ((), None)

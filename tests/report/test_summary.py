@@ -102,7 +102,7 @@ def test_a_slow_start_puts_the_times_in_doubt():
 def test_vectors_that_counting_beats_or_that_may_not_have_learned_get_severe_warnings(hit_rate, metrics):
     one = record(thresholds={}, counting_floors={"hit_rate": {"popularity": 0.05, "successors": 0.6}})
     for finished in one.rounds:
-        finished.quality = {"hit_rate": hit_rate}
+        finished.quality, finished.intervals = {"hit_rate": hit_rate}, {"hit_rate": (hit_rate - 0.02, 1)}
     assert [(note.metric, note.is_severe) for note in warnings(run(one))] == [
         (name, True) for name in metrics
     ]

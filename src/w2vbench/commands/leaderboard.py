@@ -1,22 +1,26 @@
 """Races for a leaderboard: who meets whom, each race's share of the budget, and when its verdicts are settled."""
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 
 from w2vbench.commands.train import Result
-from w2vbench.messages import Note
+from w2vbench.messages import Note, listed
 from w2vbench.options import Options
 from w2vbench.plan import Task
 from w2vbench.report.choice import choose
 from w2vbench.report.console import as_text
+from w2vbench.report.notes import needs_a_second_seed
 from w2vbench.report.overview import Board, Overview, grouped
+from w2vbench.report.progress import training_name
 from w2vbench.report.terminal import print_overview
-from w2vbench.run.race import Budget, StopRule, everyone, in_latest_round, race
+from w2vbench.run.race import Budget, StopRule, all_until, everyone, in_latest_round, race, rounds_done
 from w2vbench.run.run import Run
 from w2vbench.run.training import Training
+from w2vbench.stats.estimate import LOOKS
 from w2vbench.stats.metric import MEAN_SCORE, Limits
 from w2vbench.stats.ranking import Ranking
-from w2vbench.store.record import Record
+from w2vbench.store.record import TIME, Record
 
 _MOST_IN_ONE_SWEEP = 16  # a larger one races value by value, so that an interruption loses little
 _OUT_OF_TIME = Note(
@@ -61,6 +65,34 @@ def until_settled(budget: Budget) -> StopRule:
     return still_open
 
 
+def unconfirmed_pair(records: Sequence[Record]) -> Sequence[Record]:
+    """Return the two whose order decides the choice, if it is close and only turns have measured it."""
+    choice = choose(Board(records))
+    return choice.close_pair if choice and not choice.lead_in_whole_runs else ()
+
+
+def leaving_time_to_confirm(rule: StopRule, budget: Budget, spent_s: Callable[[], float]) -> StopRule:
+    """Make a rule stop before a round that would take the time which a close pair needs for a few whole runs."""
+
+    def still_open(records: Sequence[Record]) -> Sequence[Record]:
+        wanted, done = rule(records), rounds_done(records)
+        if done < budget.rounds or not (pair := unconfirmed_pair(records)):
+            return wanted
+        to_come = [*wanted, *list(pair) * min(done + 1, LOOKS[0])]
+        return wanted if spent_s() + _cost_s(to_come, records, spent_s()) < budget.seconds else []
+
+    return still_open
+
+
+def _cost_s(some: Sequence[Record], records: Sequence[Record], spent_s: float) -> float:
+    """Predict the time of one more round of each, with its share of the scoring, from what all have spent."""
+    return sum(one.median(TIME) or 0 for one in some) * spent_s / _seconds_in_children(records)
+
+
+def _seconds_in_children(records: Sequence[Record]) -> float:
+    return sum(finished.wall_s for record in records for finished in record.rounds)
+
+
 class Races:
     """The races of one run. Each is held when one of its results is first asked for."""
 
@@ -98,21 +130,58 @@ class Races:
 
     def _race(self, trainings: Sequence[Training]) -> None:
         rounds, records = self._options.rounds, [one.record for one in trainings]
-        for record in records:
-            record.budgeted, record.limits = bool(self._budget_s), dict(self._limits.given)
+        for one in trainings:
+            one.record.budgeted, one.record.limits = bool(self._budget_s), dict(self._limits.given)
+            if one.task.plan.minimums.get("heldout", 1) <= 0:  # a waiver is saved even where no score applies
+                one.record.thresholds = one.record.thresholds | {"heldout": 0}
+        started = self._run.clock.now() - _seconds_in_children(records)  # of a resumed race
+
+        def spent_s() -> float:
+            return self._run.clock.now() - started
+
         if self._budget_s:
             share_s = (self._budget_s - self._spent_s) / len(self._waiting)
             budget = Budget(rounds if self._options.has("rounds") else 1, share_s)
-            rule, total = until_settled(budget), None
+            rule, total = leaving_time_to_confirm(until_settled(budget), budget, spent_s), None
         else:
             budget, rule, total = Budget(rounds), everyone, len(self._tasks) * rounds
         done = sum(
             len(record.rounds) for record in (*records, *(one.record for one in self._results.values()))
         )
         with self._run.progress.listing_rounds(total, done):
-            self._spent_s += race(trainings, rule, budget)
-        if self._budget_s and Ranking(records).unsettled:
+            race(trainings, rule, budget)
+        rivals = [one for one in trainings if one.record.is_valid]
+        if rivals[1:] and (suspects := [one for one in rivals if needs_a_second_seed(one.record)]):
+            self._confirm(suspects, 1, "a second seed, to tell speed from copying")
+        if pair := unconfirmed_pair(records):
+            most = min(len(record.rounds) for record in pair)
+            if self._budget_s:
+                most = min(most, int((budget.seconds - spent_s()) / _cost_s(pair, records, spent_s())))
+            if most > 0:
+                both = [one for one in trainings if one.record in pair]
+                self._confirm(both, most, "whole runs, to confirm a close lead")
+        self._spent_s += spent_s()
+        if self._budget_s and (Ranking(records).unsettled or unconfirmed_pair(records)):
             self._run.warn(_OUT_OF_TIME)
+
+    def _confirm(self, trainings: Sequence[Training], rounds: int, what: str) -> None:
+        """Race these again as whole runs with new seeds, and save the rounds in their records."""
+        records = [one.record for one in trainings]
+        self._run.progress.say(f"{listed(list(map(training_name, records)))}: {what}")
+        run, plan = self._run.aside(), trainings[0].task.plan.changed(whole_runs=True)
+        seed = 1 + max(one.seed for record in records for one in (*record.rounds, *record.confirming_rounds))
+        tasks = {one.record.name: replace(one.task, plan=plan, first_seed=seed) for one in trainings}
+        again = [
+            Training(run, task, f"{name} {seed}", f"{task.id}-seed{seed}") for name, task in tasks.items()
+        ]
+        race(again, all_until(lambda _: False, Budget(rounds)), Budget(rounds))
+        for record, repeat in zip(records, again, strict=True):
+            repeat.delete_vectors()
+            record.confirming_rounds = [*record.confirming_rounds, *repeat.record.rounds]
+            if not (outcome := repeat.record).is_valid:  # as in any other round
+                record.status, record.message, record.log = outcome.status, outcome.message, outcome.log
+            self._run.write_entry(record)
+        self._run.progress.clear()
 
     def _seconds_left(self) -> float | None:
         """Return the rest of the budget, or else what the rounds so far suggest, token for token."""

@@ -264,7 +264,10 @@ class Tuning:
 def search_key(starts: Sequence[Task], hardware: Mapping[str, object]) -> str:
     """Spell all that makes a search another one. A killed search finds its folder by a hash of this very text."""
     plan, options = starts[0].plan, starts[0].plan.options
-    work = [blank_record("", task).model_dump_json(exclude={"code_sha256", "commit"}) for task in starts]
+    work = [
+        blank_record("", task).model_dump_json(exclude={"code_sha256", "commit", "confirming_rounds"})
+        for task in starts
+    ]
     limits = f"TuneOptions(max_train_time={options.max_train_time}, max_memory={options.max_memory})"
     return f"[{work!a}, {sorted(plan.given_settings)}, {limits}, {options.seed}, {hardware!a}]"
 

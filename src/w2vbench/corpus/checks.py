@@ -27,6 +27,21 @@ _UNSPACED = re.compile("[\u3040-\u30ff\u4e00-\u9fff]{7}|[\u0e00-\u0eff\u1000-\u1
 # In English prose, about 7% of tokens are "the", and about as many end in a comma.
 _MOST_OF_ONE_TOKEN, _MOST_WITH_A_SEPARATOR = 0.2, 0.3
 
+# English text gives the heldout score enough pairs from about this size, with this share held out.
+_TOKENS_TO_JUDGE, _USUAL_HOLDOUT = 100_000, 0.02
+
+
+def text_needed(tokens: int, holdout: float) -> str:
+    """Say what would let the heldout score judge a corpus that it cannot."""
+    # Less than in proportion, since a smaller text also has fewer of its words in the vocabulary.
+    enough = float(f"{_TOKENS_TO_JUDGE * (_USUAL_HOLDOUT / (holdout or _USUAL_HOLDOUT)) ** 0.75:.1g}")
+    needed = f"about {enough:,.0f} tokens of ordinary text are needed"
+    if not holdout:
+        return f"{needed}, and a --holdout above 0"
+    if tokens >= enough:
+        return f"{needed}, and its {tokens:,} hold too few different pairs of words"
+    return f"{needed}, and it has {tokens:,} to train on"
+
 
 def require_disk_space(source: Path, folder: Path, written: int, share_read: float) -> None:
     """Refuse a corpus that will not fit. The estimate is from the part read so far, so that this happens early."""

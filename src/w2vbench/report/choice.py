@@ -1,22 +1,24 @@
 """What a report concludes: which framework to use and why, and who leads in what."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 
+from w2vbench.corpus.checks import text_needed
 from w2vbench.messages import Note, counted, listed
 from w2vbench.report import wording
-from w2vbench.report.notes import did_no_work, warnings_about, warnings_under
+from w2vbench.report.notes import did_no_work, is_known_to_learn, warnings_about, warnings_under
 from w2vbench.report.overview import Board, Search
 from w2vbench.report.wording import Statement
 from w2vbench.settings import EXECUTION_SETTINGS
 from w2vbench.stats.comparison import Standing
 from w2vbench.stats.metric import MEAN_SCORE
 from w2vbench.stats.ranking import Lead, Ranking, Standings
-from w2vbench.store.record import COST, MEMORY, TIME, TRAINING_TIME, Record
+from w2vbench.store.record import COST, MEMORY, TIME, TRAINING_TIME, Record, Round, Timing
 
 _CLEARLY_LONGER = 1.25  # medians of phases get no verdict here, so their gap must be well beyond the noise
 _MOST_NAMED = 4
+_CLOSE_LEAD = 0.3  # turns have made a trainer whose threads contend 20% faster
 
 
 class Why(Enum):
@@ -25,6 +27,17 @@ class Why(Enum):
     BEST_QUALITY = "its quality is ahead of every other's"
     MAY_BE_LEVEL = "it is the fastest of those whose quality may be level with the best"
     LEVEL = "it is the fastest of those whose quality is level with the best"
+
+
+class WholeRuns(Enum):
+    """What they say of a close lead that was measured in turns."""
+
+    MISSING = "So close a lead in turns is unconfirmed without whole runs"
+    CONFIRM = "Whole runs confirm its lead"
+    SAME_ORDER = "Whole runs gave the same order, but do not prove it"
+    LEVEL = "That is from whole runs"
+    OTHER_ORDER = "Whole runs gave the other order than turns"
+    OVERRULE = "That is from whole runs; in turns the order was the other"
 
 
 class IfMemoryIsShort(Enum):
@@ -54,6 +67,11 @@ class Choice:
     time_lead: Lead | None  # between it and its rival, whichever of them leads
     for_a_longer_job: Alternative | None  # in seconds of training
     for_little_memory: tuple[IfMemoryIsShort, Alternative] | None  # in MiB
+    close_pair: tuple[
+        Record, ...
+    ] = ()  # the leader in turns and the next, if turns may have decided between them
+    whole_runs: WholeRuns | None = None
+    lead_in_whole_runs: Lead | None = None
 
     @property
     def rival(self) -> str | None:
@@ -82,6 +100,11 @@ class Choice:
                 yield f"The next, {self.rival}, takes {wording.gap_with_interval(lead)} its time."
             else:
                 yield f"It takes {wording.gap_with_interval(lead)} the time of {self.rival}, the fastest."
+        if self.whole_runs and (whole := self.lead_in_whole_runs) and whole is not self.time_lead:
+            gap = f"{whole.other} took {wording.gap_with_interval(whole)} the time of {whole.leader}"
+            yield f"{self.whole_runs.value}: {gap}."
+        elif self.whole_runs:
+            yield f"{self.whole_runs.value}."
         if other := self.for_a_longer_job:
             yield (
                 f"On a longer job {other.name} may be faster, "
@@ -102,25 +125,86 @@ class Choice:
 
 
 def choose(board: Board) -> Choice | None:
-    """Choose among a board's records. Return None if none that did the work has a time that means anything."""
+    """Choose among a board's records. Return None if no candidate has a time that means anything."""
     ranking = board.ranking
-    honest = [record for record in ranking.records if not did_no_work(record)]
+    honest = list(filter(is_candidate, ranking.records))
     by_quality = ranking.among(honest, ranking.main_score.name) if ranking.main_score else None
     good = [record for record in honest if _verdict(by_quality, record) is not Standing.AHEAD]
     if not (by_time := ranking.among(good, TIME)):
         return None
-    chosen = by_time.leader
+    chosen, pair = by_time.leader, _close_pair(by_time)
     if len(good) == 1:  # with no rival of its quality, the question is what that quality costs
         by_time = ranking.among(honest, TIME) or by_time
+    time_lead = by_time.leads.get(chosen) or next(iter(by_time.leads.values()), None)
+    whole = _lead_in_whole_runs(board, pair) if pair else None
+    whole_runs = _what_whole_runs_say(whole, board.label(chosen)) if pair else None
+    if whole_runs in (WholeRuns.LEVEL, WholeRuns.OVERRULE):
+        chosen, time_lead = pair[1] if whole_runs is WholeRuns.OVERRULE else chosen, whole
+    elif time_lead and whole_runs is WholeRuns.OTHER_ORDER:
+        time_lead = replace(time_lead, verdict=Standing.UNKNOWN)
+    elif time_lead and whole_runs is WholeRuns.CONFIRM and time_lead.verdict is Standing.UNKNOWN:
+        time_lead = whole
     return Choice(
         record=chosen,
         name=board.label(chosen),
         why=_why(by_quality, chosen, good),
         quality_lead=by_quality.leads.get(chosen) if by_quality else None,
-        time_lead=by_time.leads.get(chosen) or next(iter(by_time.leads.values()), None),
+        time_lead=time_lead,
         for_a_longer_job=_for_a_longer_job(board, chosen, good),
         for_little_memory=_for_little_memory(ranking, chosen, good, honest),
+        close_pair=pair,
+        whole_runs=whole_runs,
+        lead_in_whole_runs=whole,
     )
+
+
+def is_candidate(record: Record) -> bool:
+    """Tell whether it did the work and learned. With --min-quality heldout=0, the user vouches for the learning."""
+    is_waived = record.thresholds.get("heldout", 1) <= 0
+    return (is_waived or is_known_to_learn(record)) and not did_no_work(record)
+
+
+def _close_pair(by_time: Standings) -> tuple[Record, ...]:
+    """Return the fastest and the next, if the lead is no larger than what turns can give to threads that contend."""
+    if not by_time.leads:
+        return ()
+    (rival, lead), *_ = by_time.leads.items()
+    pair = by_time.leader, rival
+    took_turns = all(one.timing is Timing.TURNS for one in pair) and bool(
+        _shared([one.rounds for one in pair])
+    )
+    has_threads = any(one.settings.workers > 1 for one in pair)
+    is_close = lead.change < _CLOSE_LEAD and lead.verdict is not Standing.LEVEL
+    return pair if took_turns and has_threads and is_close else ()
+
+
+def _lead_in_whole_runs(board: Board, pair: Sequence[Record]) -> Lead | None:
+    shared = _shared([record.confirming_rounds for record in pair])
+    as_whole_runs = [
+        record.model_copy(
+            update={
+                "rounds": [one for one in record.confirming_rounds if one.heat in shared],
+                "budgeted": False,
+            }
+        )
+        for record in pair
+    ]
+    return Ranking(as_whole_runs, board.title, board.label).leads(TIME)[0] if shared else None
+
+
+def _shared(rounds: Sequence[Sequence[Round]]) -> set[str | None]:
+    """Return the ids of the rounds that all of these trained in."""
+    return set.intersection(*({one.heat for one in some} for some in rounds))
+
+
+def _what_whole_runs_say(whole: Lead | None, leader_in_turns: str) -> WholeRuns:
+    if not whole:
+        return WholeRuns.MISSING
+    if whole.verdict is Standing.LEVEL:
+        return WholeRuns.LEVEL
+    if whole.leader == leader_in_turns:
+        return WholeRuns.CONFIRM if whole.verdict is Standing.AHEAD else WholeRuns.SAME_ORDER
+    return WholeRuns.OVERRULE if whole.verdict is Standing.AHEAD else WholeRuns.OTHER_ORDER
 
 
 def _why(by_quality: Standings | None, chosen: Record, good: Sequence[Record]) -> Why:
@@ -177,6 +261,13 @@ class Summary:
     unranked: Sequence[Statement]
     notes: Sequence[Note]
     notes_of_table: Sequence[Note] = ()  # these also stand under its table
+    why_no_choice: Note | None = None  # there are rivals, but none is a candidate
+
+    @property
+    def conclusion(self) -> Statement | None:
+        if self.why_no_choice:
+            return Statement("No choice", f"{self.why_no_choice}.")
+        return self.choice.statement if self.choice else None
 
     def warnings(self, beside_table: bool = False) -> list[Statement]:
         """Return who is not ranked, and the notes. Beside the table, leave out those that it has."""
@@ -202,6 +293,23 @@ def summarise(board: Board) -> Summary:
         unranked=named("Failed, and not ranked", [one for one in board.records if not one.is_valid]),
         notes=[wording.HELDOUT_RANKS_POORLY] if has_rivals and board.scores == ["heldout"] else [],
         notes_of_table=warnings_under(board),
+        why_no_choice=_why_no_choice(board.valid) if has_rivals else None,
+    )
+
+
+def _why_no_choice(records: Sequence[Record]) -> Note | None:
+    if any(map(is_candidate, records)):
+        return None
+    if all(map(did_no_work, records)):
+        return Note("all of them seem to copy a file")
+    corpus, waiver = records[0].corpus, "to choose all the same, add --min-quality heldout=0"
+    if "heldout" in records[0].scores:
+        return Note(
+            "no score tells any of these trainings from random vectors", f"train longer, or, {waiver}"
+        )
+    return Note(
+        f"on {corpus.name}, no score tells any of these trainings from random vectors",
+        f"{text_needed(corpus.tokens or 0, corpus.holdout)}; {waiver}",
     )
 
 

@@ -71,7 +71,7 @@ def _markdown_blocks(overview: Overview) -> Iterator[str]:
     yield "## word2vec benchmark"
     for summary in map(summarise, overview.searches_and_boards):
         yield f"**{markdown_text(summary.title)}**"
-        yield markdown_text(str(summary.choice or ""))
+        yield markdown_text(str(summary.conclusion or ""))
         yield markdown_list([*summary.leaders, *summary.warnings()])
     for table in all_tables(overview):
         yield f"### {markdown_text(table.title)}"

@@ -6,13 +6,14 @@ from statistics import stdev
 from typing import NamedTuple
 
 from w2vbench.messages import Note, listed
-from w2vbench.quality.next_item import HIT_RATE
+from w2vbench.quality.links import LINK_AUC
+from w2vbench.quality.next_item import HIT_RATE, NDCG, TOP
 from w2vbench.report import wording
 from w2vbench.report.overview import Board, Overview, built_in_adapter, grouped, seconds
-from w2vbench.store.record import TIME, TRAINING_TIME, Origin, Record, Skip
+from w2vbench.store.record import TIME, TRAINING_TIME, Origin, Record, Round, Skip
 
 _MOST_OUTSIDE_TRAINING = 1 / 3
-_TIMES_POPULARITY = 2  # a hit rate this far above that of the most popular items is no luck
+_MARGINS_ABOVE_CHANCE = 1.5  # of a 95% interval: three standard errors, since any of many scores may show it
 _NO_TIME_S, _MOST_WORDS_PER_CPU_S = 0.1, 10e6
 
 
@@ -44,8 +45,8 @@ def warnings_about(
     yield from _beaten_by_counting(records, name_score)
     if names := those(lambda record: record.busy):
         yield Note(f"other programs slowed {names}", metric=TIME)
-    if names := those(lambda record: not (record.is_from_2017 or _is_known_to_learn(record))):
-        yield Note(f"no threshold applied, so nothing checked that {names} learned anything", is_severe=True)
+    if names := those(lambda record: not is_known_to_learn(record)):
+        yield Note(f"nothing shows that {names} learned anything", is_severe=True)
     origins = list(dict.fromkeys(record.origin for record in timed))
     if len(origins) > len({origin.place for origin in origins}):
         yield Note(
@@ -65,20 +66,40 @@ def warnings_about(
 
 def did_no_work(record: Record) -> bool:
     """Tell whether a user's trainer repeats its vectors implausibly fast. An honest one may repeat them too."""
-    if built_in_adapter(record) or not _wrote_the_same_vectors(record):
+    if not (_wrote_the_same_vectors(record) and _is_implausibly_fast(record)):
         return False
-    cpu_s = record.median_of(lambda finished: finished.cpu_s) or 0
-    words = (record.corpus.tokens or 0) * record.settings.epochs
-    return cpu_s < max(_NO_TIME_S, words / _MOST_WORDS_PER_CPU_S)
+    # One round repeats nothing, so all that can be held against it is that it took no time at all.
+    return _has_two_seeds(record) or (record.device == "cpu" and _cpu_seconds(record) < _NO_TIME_S)
+
+
+def needs_a_second_seed(record: Record) -> bool:
+    """Tell whether only another round can show if it is very fast or copies a file."""
+    return _is_implausibly_fast(record) and not _has_two_seeds(record)
+
+
+def _is_implausibly_fast(record: Record) -> bool:
+    # A GPU's work takes no CPU time, though starting it does.
+    words = (record.corpus.tokens or 0) * record.settings.epochs if record.device == "cpu" else 0
+    return not built_in_adapter(record) and _cpu_seconds(record) < max(
+        _NO_TIME_S, words / _MOST_WORDS_PER_CPU_S
+    )
+
+
+def _cpu_seconds(record: Record) -> float:
+    return record.median_of(lambda finished: finished.cpu_s) or 0
+
+
+def _has_two_seeds(record: Record) -> bool:
+    return len(record.rounds) + len(record.confirming_rounds) > 1
 
 
 def ignores_seed(record: Record) -> bool:
     """Tell whether it claims to take a seed, and yet wrote the same vectors for several."""
-    return "seed" not in record.ignored and len(record.rounds) > 1 and _wrote_the_same_vectors(record)
+    return "seed" not in record.ignored and _has_two_seeds(record) and _wrote_the_same_vectors(record)
 
 
 def _wrote_the_same_vectors(record: Record) -> bool:
-    hashes = {finished.vectors_sha256 for finished in record.rounds}
+    hashes = {finished.vectors_sha256 for finished in (*record.rounds, *record.confirming_rounds)}
     return len(hashes) == 1 and None not in hashes
 
 
@@ -90,10 +111,30 @@ def _beaten_by_counting(records: Sequence[Record], name_score: Callable[[str], s
             yield replace(note, metric=score)
 
 
-def _is_known_to_learn(record: Record) -> bool:
-    floors = record.counting_floors.get(HIT_RATE)
-    beats_popularity = floors and (record.median(HIT_RATE) or 0) > _TIMES_POPULARITY * min(floors.values())
-    return bool(record.thresholds or record.target or beats_popularity)
+def is_known_to_learn(record: Record) -> bool:
+    """Tell whether a valid record passed a threshold above chance, or had a score clearly above it in every round."""
+
+    def beats_chance(finished: Round) -> bool:
+        return any(
+            score - _MARGINS_ABOVE_CHANCE * (score - low) > _chance(record, name)
+            for name, (low, _) in finished.intervals.items()
+            if (score := finished.quality.get(name)) is not None
+        )
+
+    passed = [*record.thresholds.items(), *(record.target.items() if record.reaches_target else ())]
+    return (
+        record.is_from_2017  # that tool saved neither thresholds nor intervals
+        or any(least > _chance(record, name) for name, least in passed)
+        or all(map(beats_chance, record.rounds))
+    )
+
+
+def _chance(record: Record, score: str) -> float:
+    """Return what a score may be without any knowledge of which words belong together."""
+    guesses = TOP if score in (HIT_RATE, NDCG) else 1
+    by_luck = 0.5 if score in ("heldout", LINK_AUC) else guesses / (record.corpus.vocabulary or 1)
+    by_counting = min(record.counting_floors.get(score, {}).values(), default=0)
+    return max(by_luck, by_counting, record.floors.get(score, 0))
 
 
 def _is_mostly_overhead(record: Record) -> bool:

@@ -30,7 +30,7 @@ def print_evidence(console: Console, overview: Overview) -> None:
             say(console, line, style)
     has_rivals = len({record.framework for record in overview.current}) > 1
     for summary in map(summarise, overview.searches_and_boards):
-        if has_rivals or summary.choice:
+        if has_rivals or summary.conclusion:
             say(console, f"\n{summary.title}, in short", "bold")
             for statement in [*summary.leaders, *summary.warnings(beside_table=True)]:
                 say(console, str(statement))
@@ -38,12 +38,12 @@ def print_evidence(console: Console, overview: Overview) -> None:
 
 def print_choices(console: Console, overview: Overview) -> None:
     for summary in map(summarise, overview.boards):
-        if summary.choice:
+        if summary.conclusion:
             say(console, f"\nThe choice for {summary.title}", "bold")
             for note in summary.notes_of_table:
                 if note.is_severe:  # its table may have scrolled away
                     say(console, f"Note: {note.text}.", "yellow")
-            say(console, str(summary.choice))
+            say(console, str(summary.conclusion))
 
 
 def print_in_brief(console: Console, board: Board) -> None:
@@ -54,8 +54,8 @@ def print_in_brief(console: Console, board: Board) -> None:
             print_columns(console, table, columns)
         for failure in table.failures:
             say(console, failure, "red")
-    if choice := summarise(board).choice:
-        say(console, str(choice))
+    if conclusion := summarise(board).conclusion:
+        say(console, str(conclusion))
 
 
 def _in_few_lines(skips: Sequence[Skipped]) -> list[str]:

@@ -10,6 +10,7 @@ from itertools import chain, count
 from pathlib import Path
 from typing import Any, Protocol
 
+from w2vbench.corpus.checks import text_needed
 from w2vbench.corpus.prepared import PreparedCorpus
 from w2vbench.files.cache import cache_root
 from w2vbench.files.writing import WriteError, clear_leftovers
@@ -69,6 +70,14 @@ class Run:
     def start_another(self) -> "Run":
         """Start a new run with the same output folder, label and listener."""
         return Run(self.options, self.progress)
+
+    def aside(self) -> "Run":
+        """Return this run with a second journal, for trainings that are not saved as benchmarks."""
+        folder = RunFolder(self.folder.path)
+        folder.journal.path = folder.path / "confirming.jsonl"
+        run = Run(self.options, self.progress, folder)
+        run.clock, run.warnings, run.machine = self.clock, self.warnings, self.machine
+        return run
 
     def resume_or_start(self, command: str, work: str, last_file: str, resume: bool = True) -> "Run":
         """Start or resume a run whose folder is found again by its work. What had failed is tried again."""
@@ -207,7 +216,7 @@ def _warnings_about(task: Task) -> Iterator[Note]:
     elif not task.scorer.applicable["heldout"]:
         yield Note(
             f"{corpus.name} is too small to judge by the heldout score, so its check that a training learned is off",
-            "use more text or a larger --holdout, or check another score with --min-quality",
+            text_needed(corpus.summary.tokens, corpus.holdout),
         )
 
 

@@ -186,6 +186,7 @@ class Record(Saved):
     baseline: str | None = None
     findings: list[Finding] = []
     failed_gate: bool = False  # its findings failed its test
+    confirming_rounds: list[Round] = []  # whole runs with further seeds, which only the choice reads
 
     @property
     def origin(self) -> Origin:
