@@ -216,7 +216,9 @@ def _warnings_about(task: Task) -> Iterator[Note]:
     elif not task.scorer.applicable["heldout"]:
         yield Note(
             f"{corpus.name} is too small to judge by the heldout score, so its check that a training learned is off",
-            text_needed(corpus.summary.tokens, corpus.holdout),
+            "only a training that another score shows to have learned can be chosen"
+            if any(task.scorer.applicable.values())
+            else text_needed(corpus.summary.tokens, corpus.holdout),
         )
 
 
