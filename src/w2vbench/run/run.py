@@ -10,6 +10,7 @@ from itertools import chain, count
 from pathlib import Path
 from typing import Any, Protocol
 
+from w2vbench.corpus.checks import text_needed
 from w2vbench.corpus.prepared import PreparedCorpus
 from w2vbench.files.cache import cache_root
 from w2vbench.files.writing import WriteError, clear_leftovers
@@ -24,6 +25,7 @@ from w2vbench.messages import Note
 from w2vbench.options import Options
 from w2vbench.plan import Plan, Task
 from w2vbench.run.launch import run_untimed
+from w2vbench.settings import LogSetting, share_kept
 from w2vbench.store.record import Origin, Record, Skip
 from w2vbench.store.run_folder import OutputFolder, RunFolder
 from w2vbench.store.saved_run import SavedRun
@@ -68,6 +70,14 @@ class Run:
     def start_another(self) -> "Run":
         """Start a new run with the same output folder, label and listener."""
         return Run(self.options, self.progress)
+
+    def aside(self) -> "Run":
+        """Return this run with a second journal, for trainings that are not saved as benchmarks."""
+        folder = RunFolder(self.folder.path)
+        folder.journal.path = folder.path / "confirming.jsonl"
+        run = Run(self.options, self.progress, folder)
+        run.clock, run.warnings, run.machine = self.clock, self.warnings, self.machine
+        return run
 
     def resume_or_start(self, command: str, work: str, last_file: str, resume: bool = True) -> "Run":
         """Start or resume a run whose folder is found again by its work. What had failed is tried again."""
@@ -118,7 +128,9 @@ class Run:
             for folder in *self.output.folders(), *cache_root().glob("*/"):
                 clear_leftovers(folder)
         for task in tasks:
-            self.progress.data_is_ready(task.corpus, task.scorer.evaluation.summaries)
+            self.progress.data_is_ready(
+                task.corpus, [*task.scorer.evaluation.summaries, *_fitted_sample(task)]
+            )
         for note in (*(note for task in tasks for note in _warnings_about(task)), *_same_commands(tasks)):
             self.warn(note)
         for task in tasks:
@@ -176,6 +188,18 @@ class Run:
         return self.saved({}).origin()
 
 
+def _fitted_sample(task: Task) -> Iterator[str]:
+    """Say which sample a log gets, where the user gave none."""
+    values, usual = task.setting.values, task.planned.values.sample
+    if isinstance(task.planned, LogSetting) and usual and task.corpus_share == 1:
+        counts = task.corpus.vocabulary(values.min_count).values()
+        instead = f"; the {usual:g} of a text would keep {share_kept(counts, usual):.0%}"
+        yield (
+            f"{task.setting.name} gets --sample {values.sample:g}, which keeps "
+            f"{share_kept(counts, values.sample):.0%} of these tokens{instead if usual != values.sample else ''}"
+        )
+
+
 def _warnings_about(task: Task) -> Iterator[Note]:
     workers, cores, corpus = task.setting.values.workers, usable_cores(), task.corpus
     yield from corpus.warnings
@@ -192,7 +216,9 @@ def _warnings_about(task: Task) -> Iterator[Note]:
     elif not task.scorer.applicable["heldout"]:
         yield Note(
             f"{corpus.name} is too small to judge by the heldout score, so its check that a training learned is off",
-            "use more text or a larger --holdout, or check another score with --min-quality",
+            "only a training that another score shows to have learned can be chosen"
+            if any(task.scorer.applicable.values())
+            else text_needed(corpus.summary.tokens, corpus.holdout),
         )
 
 

@@ -159,6 +159,8 @@ class Record(Saved):
     dependencies: dict[str, str] = {}  # the versions of the packages that it stands on
     device: str
     command: Annotated[list[str], AfterValidator(masked_words)]  # older files hold more of their secrets
+    code_sha256: str | None = None  # of the code that the command runs, whichever folder that lies in
+    commit: str | None = None  # of the trainer's repository, if it had no uncommitted changes
     details: dict[str, str] = {}
     setting: str
     settings: Settings
@@ -184,6 +186,7 @@ class Record(Saved):
     baseline: str | None = None
     findings: list[Finding] = []
     failed_gate: bool = False  # its findings failed its test
+    confirming_rounds: list[Round] = []  # whole runs with further seeds, which only the choice reads
 
     @property
     def origin(self) -> Origin:
