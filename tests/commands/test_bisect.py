@@ -111,6 +111,11 @@ def test_without_a_regression_nothing_is_named_and_a_new_file_can_search_the_pas
     assert (result.answer, result.commits, result.change) == ("no_regression", [], None)
     assert repr(result).startswith("There is no regression")
 
+    next(user.folder.glob("out/runs/bisect-*/answer.txt")).unlink()  # as if it had been cut off
+    (repository.folder / "mine.toml").write_text(description("crash"))
+    with pytest.raises(w2vbench.InputError, match="does not train"):  # so its old rounds were not used
+        bench.bisect(old, new, repository.folder / "mine.toml", metric="memory", settings="sg-hs")
+
 
 def test_a_killed_search_leaves_nothing_behind_and_goes_on(user, repository):
     pids = user.folder / "pids"

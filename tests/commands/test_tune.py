@@ -115,6 +115,16 @@ def test_a_budget_too_small_for_a_search_recommends_a_larger_one_and_no_settings
     assert "Use:" not in outcome.out
 
 
+@pytest.mark.slow
+def test_a_search_starts_afresh_once_the_script_is_edited(user, flags):
+    words = *flags(), "--rounds", 1
+    user.call(*words)
+    next(user.folder.glob("persistent/runs/*/chart.html")).unlink()  # as if it had been cut off
+    (user.folder / "train.py").write_text(TRAINER + "# edited")
+    said = user.call(*words).err
+    assert ("so it starts afresh" in said, "going on" in said, len(trials(user))) == (True, False, 2)
+
+
 # A wide window puts the six commonest items nearest to every query, which helps even where items come at random.
 KNOWS_ONLY_POPULARITY = """
 import collections, random, sys

@@ -62,6 +62,8 @@ def test_resume_neither_loses_nor_repeats_a_round(user, number):
 
 def test_a_run_whose_work_has_changed_is_not_resumed(user):
     interrupt(user, signal.SIGKILL, "hang-once")
+    (user.folder / "helper.py").write_text("")
+    assert "because its trainer's code has changed" in user.run("--resume").err
     user.actor("random", "--now-faster")
     outcome = user.run("--resume")
     assert outcome.status == pytest.ExitCode.USAGE_ERROR

@@ -10,6 +10,7 @@ from statistics import fmean
 from typing import Any, Literal
 from zlib import crc32
 
+from w2vbench.files.code import hash_of
 from w2vbench.files.git import short
 from w2vbench.files.writing import WriteError
 from w2vbench.frameworks.contract import Framework
@@ -171,7 +172,8 @@ class Bisection:
             plan.settings,
             run.machine.hardware(),
         ]
-        self._run = run.resume_or_start("bisect", ascii(key), _ANSWER)
+        self._open_run = partial(run.resume_or_start, "bisect", ascii(key), _ANSWER)
+        self._run = self._open_run()
         self._say = self._run.progress.say
 
     def _require_order(self, good: str, bad: str) -> None:
@@ -187,6 +189,12 @@ class Bisection:
             )
 
     def search(self) -> Bisected:
+        data, ends = self._plan.data, (self._end_builds.base, self._end_builds.head)
+        texts = data.corpus(1).summary.sha256, sorted(data.evaluation.fingerprints.items())
+        inputs = hash_of([texts, *(end.code_sha256() for end in ends)])
+        while self._run.folder.has_other_inputs(inputs):
+            self._say("the data or the trainer has changed since the search was cut off, so it starts afresh")
+            self._run = self._open_run(resume=False)
         if steps := self._run.folder.read_state(_STEPS, Steps):
             self._say(f"going on after {counted(len(steps.marks) - 2, 'step')}")
         found = steps or self._compare_ends()

@@ -10,6 +10,7 @@ from typing import Any
 
 from w2vbench.commands.search_space import RANDOM_TRIALS, SearchSpace, Trial
 from w2vbench.commands.train import Result, train
+from w2vbench.files.code import hash_of
 from w2vbench.frameworks.custom import CustomFramework
 from w2vbench.messages import InputError, Note, counted
 from w2vbench.options import Options, to_flags
@@ -91,8 +92,13 @@ class Tuning:
                 "there is nothing to search: each setting that tune varies is given, or is ignored by the framework"
             )
         self._metric = _main_score_of_both_halves(starts)
-        self._run = run.resume_or_start("tune", search_key(starts, run.machine.hardware()), _CHART)
-        self._run.prepare(starts)
+        key = search_key(starts, run.machine.hardware())
+        for resume in (True, False):
+            self._run = run.resume_or_start("tune", key, _CHART, resume)
+            self._run.prepare(starts)
+            if not self._run.folder.has_other_inputs(hash_of(one.framework.code_sha256() for one in starts)):
+                break
+            run.progress.say("a trainer's code has changed since the search was cut off, so it starts afresh")
         self._trials = self._run.folder.read_state(_TRIALS, list[Trial]) or []
         self._began = self._run.clock.now() - self._spent_s
 

@@ -42,6 +42,9 @@ class Repository:
     def tracks(self, folder: Path) -> bool:
         return bool(_git(folder, "ls-files"))
 
+    def has_file(self, commit: str, path: Path) -> bool:
+        return bool(_git(self.top, "ls-tree", commit, "--", str(path)))
+
     def has_changes(self) -> bool:
         return bool(_git(self.top, "status", "--porcelain", "--untracked-files=no"))
 
@@ -72,6 +75,14 @@ class Repository:
         _git(folder, "fetch", "--update-shallow", "origin", commit)  # a shallow repository lends nothing
         _git(folder, "checkout", "--detach", commit)
         _git(folder, "submodule", "update", "--init", "--recursive")
+
+
+def listed_files(folder: Path, *flags: str) -> list[Path]:
+    """Return what `git ls-files` lists under a folder, which is nothing outside a repository."""
+    try:
+        return [folder / name for name in _git(folder, "ls-files", "-z", *flags).split("\0") if name]
+    except InputError:
+        return []
 
 
 def _git(folder: Path, *words: str) -> str:

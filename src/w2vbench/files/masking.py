@@ -1,10 +1,13 @@
 """Mask passwords, keys and tokens, which are known by the names that they are given under."""
 
+import hashlib
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping
+from functools import cache
 
 MASK = "***"
+SCRIPT = r"[\w.+-]+\.(?:py|sh|bash|pl|rb|js|mjs|ts|jl|lua|R|r|java|scala|go|php|awk)"
 
 _NAME = (
     r"(?:(?:secret|passw(?:or)?d|passphrase|credential|\.token|\.key)[\w.-]*|token|key|auth|sig|signature)"
@@ -25,6 +28,12 @@ _PLACES = [
 ]
 _SHORT = 8  # anything shorter may be part of an innocent word
 _LONGEST_LINE = 1 << 16
+
+
+@cache
+def slow_hash(*words: str) -> str:
+    """Hash words that may hold a password. It takes 16 MiB and tens of milliseconds, so guesses are costly."""
+    return hashlib.scrypt(ascii(words).encode(), salt=b"w2vbench", n=1 << 14, r=8, p=1, dklen=32).hex()
 
 
 def masked_words(words: Iterable[str]) -> list[str]:

@@ -8,6 +8,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import ClassVar, Literal, Self
 
+from w2vbench.files.code import hash_of, source_hash
 from w2vbench.files.masking import masked_words
 from w2vbench.frameworks.trainers.protocol import PREFIX
 from w2vbench.machine import gpu_names
@@ -109,6 +110,8 @@ class Framework(ABC):
 
     def __init__(self, options: AdapterOptions) -> None:
         self.options = options
+        self.built_from: str | None = None  # the side, if it names a TOML file or a source folder
+        self._code_sha256: str | None = None
 
     @property
     def family(self) -> str:
@@ -144,11 +147,18 @@ class Framework(ABC):
 
     def code_sha256(self) -> str | None:
         """Return a hash of the code that its command runs, whichever folder that code lies in."""
-        return None
+        if not self._code_sha256 and (parts := self._code()):
+            self._code_sha256 = hash_of(parts)
+        return self._code_sha256
+
+    def _code(self) -> list[object]:
+        """Return what identifies its code: by default, the sources of our trainer for it, if there is one."""
+        folder = self.options.adapters_folder / f"{self.name.partition('-')[0]}_trainer"
+        return [self.version(), source_hash(folder)] if folder.is_dir() else []
 
     def source(self) -> str | None:
         """Return the side that names its TOML file or source folder, such as `gensim@/checkout`, if it has one."""
-        return None
+        return self.built_from
 
     def after_a_crash(self) -> list[str]:
         """Return likely causes of a crash that its log would not name."""

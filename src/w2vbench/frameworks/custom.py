@@ -8,6 +8,8 @@ from string import Formatter
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
+from w2vbench.files.code import hash_of
+from w2vbench.files.masking import slow_hash
 from w2vbench.files.validation import read_toml
 from w2vbench.files.writing import slug
 from w2vbench.frameworks.contract import (
@@ -19,6 +21,7 @@ from w2vbench.frameworks.contract import (
     RunUntimed,
     UnavailableError,
 )
+from w2vbench.frameworks.named_code import code_of
 from w2vbench.messages import InputError, Progress, quoted, without_control_codes
 from w2vbench.options import as_word
 from w2vbench.settings import Objective, Settings
@@ -79,6 +82,7 @@ class CustomFramework(Framework):
     def __init__(self, path: Path, options: AdapterOptions, is_built: bool = False) -> None:
         super().__init__(options)
         self.path = path.absolute()
+        self.built_from = str(self.path)
         self._file = read_toml(path, FrameworkFile)
         self._needs_build = bool(self._file.build) and not is_built
         self.name, self.device, self.objectives = self._file.name, self._file.device, self._file.objectives
@@ -106,6 +110,13 @@ class CustomFramework(Framework):
 
     def prepare(self, job: Job, run: RunUntimed, progress: Progress) -> None:
         self.build(run)
+        self._code_sha256 = None  # the build may have made a script
+
+    def _code(self) -> list[object]:
+        file = self._file
+        build = [file.build] if isinstance(file.build, str) else file.build or []
+        code = code_of(file.command, build, self.path.parent)
+        return [slow_hash(hash_of([file.command, build, file.batch_size, file.device, *code]))]
 
     def build(self, run: RunUntimed, label: str = "") -> None:
         """Run the file's build command in its folder. Whether anything is out of date is for that command to say."""

@@ -1,5 +1,7 @@
 """Python environments: what one has installed, and how one with another build of a framework is made and cached."""
 
+import base64
+import csv
 import functools
 import hashlib
 import json
@@ -9,6 +11,7 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
@@ -19,6 +22,7 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from w2vbench.files.cache import cached_folder
+from w2vbench.files.code import hash_of
 from w2vbench.files.masking import masked
 from w2vbench.frameworks.contract import Command, RunUntimed, UnavailableError
 from w2vbench.messages import Progress
@@ -71,10 +75,36 @@ class Package:
         versions = {canonicalize_name(one.name): one.version for one in reversed(found) if one.name}
         return "".join(f"{name}=={versions[name]}\n" for name in sorted(versions.keys() - own))
 
+    def editable_folder(self) -> Path | None:
+        found = self.find()
+        origin = json.loads((found and found.read_text("direct_url.json")) or "{}")
+        is_editable = origin.get("dir_info", {}).get("editable")
+        return Path(unquote(urlsplit(origin["url"]).path)) if is_editable else None
+
+    def files_hash(self) -> str:
+        """Hash its installed files. The installer's own hashes serve for those that nobody has touched since."""
+        found, hashes = self.find(), {}
+        rows = list(csv.reader(((found and found.read_text("RECORD")) or "").splitlines()))
+        top = Path(str(found.locate_file(""))) if found else Path()
+        record = next((top / row[0] for row in rows if row[0].endswith(".dist-info/RECORD")), top)
+        installed = record.stat().st_mtime
+        for name, noted, _ in rows:
+            if noted and not name.startswith("..") and ".dist-info/" not in name:
+                with suppress(OSError):
+                    is_touched = (path := top / name).stat().st_mtime > installed
+                    hashes[name] = _as_in_a_record(path) if is_touched else noted
+        return hash_of(sorted(hashes.items()))
+
     def release(self) -> str | None:
         """Return a requirement for the same code, or None if it was installed from a folder, a file or a URL."""
         found = self.find()
         return f"{found.name}=={found.version}" if found and not found.read_text("direct_url.json") else None
+
+
+def _as_in_a_record(path: Path) -> str:
+    with path.open("rb") as file:
+        digest = hashlib.file_digest(file, "sha256").digest()
+    return f"sha256={base64.urlsafe_b64encode(digest).decode().rstrip('=')}"
 
 
 @functools.cache

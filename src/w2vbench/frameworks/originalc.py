@@ -6,6 +6,7 @@ from importlib import metadata
 from pathlib import Path
 from typing import ClassVar
 
+from w2vbench.files.code import file_hash
 from w2vbench.frameworks.contract import Command, Framework, Job, UnavailableError, as_flags
 from w2vbench.frameworks.environments import Package
 
@@ -44,6 +45,9 @@ class OriginalC(Framework):
             "threads": settings.workers,
         }
         return Command([str(self._binary()), *as_flags(flags, "-")])
+
+    def _code(self) -> list[object]:
+        return [file_hash(self._binary())]
 
     def _binary(self) -> Path:
         if named := self.options.originalc_binary:

@@ -3,8 +3,11 @@
 import shlex
 import sys
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import ClassVar
 
+from w2vbench.files.code import file_hash, source_hash
+from w2vbench.files.masking import slow_hash
 from w2vbench.frameworks.contract import Command, Framework, Job, RunUntimed, as_flags
 from w2vbench.frameworks.environments import Package
 from w2vbench.messages import Progress
@@ -16,6 +19,7 @@ class PythonTrainer(Framework):
     other_distributions: ClassVar[Sequence[str]] = ()  # builds that serve as well
     undeclared_needs: ClassVar[Sequence[str]] = ()  # what it imports, but pip does not bring
     environment: ClassVar[Mapping[str, str]] = {}
+    package_source: Path | None = None  # the folder that we installed its package from
 
     @property
     def package(self) -> Package:
@@ -31,6 +35,23 @@ class PythonTrainer(Framework):
 
     def dependencies(self) -> dict[str, str]:
         return self.package.dependencies()
+
+    def source(self) -> str | None:
+        folder = self.package.editable_folder()
+        return self.built_from or (f"{type(self).name}@{folder}" if folder else None)
+
+    def _code(self) -> list[object]:
+        options, folder = self.options, self.package_source or self.package.editable_folder()
+        conf = options.spark_conf if type(self).name == "spark" else []  # its record hides their values
+        return [
+            type(self).name,
+            source_hash(options.adapters_folder / "trainers"),
+            file_hash(options.interpreter or Path(sys.executable)),
+            self.version(),
+            source_hash(folder) if folder else self.package.files_hash(),
+            sorted(self.dependencies().items()),
+            slow_hash(*conf) if conf else None,
+        ]
 
     def prepare(self, job: Job, run: RunUntimed, progress: Progress) -> None:
         # A first import reads from disk and may compile byte code, which round 1 must not pay for.

@@ -36,24 +36,37 @@ def choose_side(
     text: str, options: AdapterOptions, run: RunUntimed, progress: Progress, pins: str = ""
 ) -> Framework:
     """Build the framework that `text` names. `pins` are the versions that its Python dependencies must have."""
+    source = Source.of(text)
+    framework = require_available(_built(text, source, options, run, progress, pins))
+    if source and not (source.path / "pyvenv.cfg").exists():
+        framework.built_from = str(source.pinned())
+    return framework
+
+
+def _built(
+    text: str, source: Source | None, options: AdapterOptions, run: RunUntimed, progress: Progress, pins: str
+) -> Framework:
     adapters = {adapter.name: adapter for adapter in BUILT_IN}
     name, _, spec = text.partition("@")
-    if (source := Source.of(text)) and source.ref:
+    if source and source.ref:
         label = f"at {short(source.repository.commit(source.ref))}"
         if not source.framework:
             path = source.checked_out(lambda file: CustomFramework(file, options).build(run, label), progress)
-            return require_available(CustomFramework(path, options, is_built=True))
+            return CustomFramework(path, options, is_built=True)
         spec = str(source.checked_out(lambda folder: None, progress))
     if name not in adapters:
         if not (source or ".toml" in text):
             raise unknown_name("framework", name, adapters)
-        return require_available(CustomFramework(source.path if source else Path(text), options))
+        return CustomFramework(source.path if source else Path(text), options)
     adapter = adapters[name]
     if spec:
         options = _with_spec(adapter, spec, options)
     if issubclass(adapter, PythonTrainer) and (environment := _environment(adapter(options), spec, pins)):
-        options = options.changed(interpreter=environment.interpreter(run, progress))
-    return require_available(adapter(options))
+        trainer = adapter(options.changed(interpreter=environment.interpreter(run, progress)))
+        if isinstance(environment.wanted, Path) and environment.wanted.is_dir():
+            trainer.package_source = environment.wanted
+        return trainer
+    return adapter(options)
 
 
 def _with_spec(adapter: type[Framework], spec: str, options: AdapterOptions) -> AdapterOptions:

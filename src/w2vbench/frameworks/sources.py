@@ -42,6 +42,10 @@ class Source:
     def at(self, ref: str | None) -> Self:
         return replace(self, ref=ref)
 
+    def pinned(self) -> Self:
+        """Return it with an absolute path and a full hash, so that it means the same anywhere and later."""
+        return replace(self, given_path=str(self.path), ref=self.ref and self.commit())
+
     @property
     def path(self) -> Path:
         return Path(os.path.expanduser(self.given_path)).absolute()  # noqa: PTH111 (Path's raises on ~typo)
@@ -62,6 +66,14 @@ class Source:
             return self.repository.commit("HEAD") if self.repository.tracks(self.folder) else None
         except InputError:
             return None
+
+    def clean_commit(self) -> str | None:
+        """Return the commit from which this very code can be built again, if there is one."""
+        if not (commit := self.commit()):
+            return None
+        repository = self.repository
+        is_in_it = self.framework or repository.has_file(commit, self._place_in(repository))
+        return commit if is_in_it and (self.ref or not repository.has_changes()) else None
 
     def describe_commit(self) -> str | None:
         if not (commit := self.commit()):

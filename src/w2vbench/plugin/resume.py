@@ -98,6 +98,8 @@ def require_resumable(run: Run, state: Unfinished, tasks: Mapping[str, Task]) ->
         if before := run.resumed.get(name.replace(task.id, first.id)):
             now = run.adopt(blank_record(name, first))
             changed += (field for field in _UNCHANGING if getattr(before, field) != getattr(now, field))
+            if before.code_sha256 not in (None, now.code_sha256):  # an older release noted none
+                changed.append("trainer's code")
     if changed:
         what = {"contended": "use of -n", "work": "corpus or setting"}.get(
             changed[0], changed[0].replace("_", " ")

@@ -10,13 +10,14 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
 from w2vbench.corpus.prepared import PreparedCorpus
 from w2vbench.files.writing import WriteError, writing_to
-from w2vbench.frameworks.contract import VECTORS_FILE, Timeline
+from w2vbench.frameworks.contract import VECTORS_FILE, Framework, Timeline
+from w2vbench.frameworks.sources import Source
 from w2vbench.measure.child import (
     Measurement,
     Running,
@@ -216,6 +217,12 @@ def _mostly_waits(result: Measurement) -> bool:
     return is_idle and result.wall_s - result.cpu_s > _BRIEF_WAIT_S
 
 
+@lru_cache
+def _commit_of(framework: Framework) -> str | None:
+    source = Source.of(framework.source() or "")
+    return source.clean_commit() if source else None
+
+
 def blank_record(name: str, task: Task) -> Record:
     framework, corpus, evaluation = task.framework, task.corpus, task.scorer.evaluation
     command = framework.command(task.job())
@@ -226,6 +233,8 @@ def blank_record(name: str, task: Task) -> Record:
         dependencies=framework.dependencies(),
         device=framework.device,
         command=command.portable_argv,
+        code_sha256=framework.code_sha256(),
+        commit=_commit_of(framework),
         details=dict(command.details),
         setting=task.setting.label,
         settings=task.setting.values,

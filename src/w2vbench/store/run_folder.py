@@ -193,6 +193,12 @@ class RunFolder:
         with atomic_write(self._unfinished) as file:
             file.write(state.model_dump_json().encode())
 
+    def has_other_inputs(self, inputs: str) -> bool:
+        """Tell whether its search began on another hash of code and data. The first call notes the hash."""
+        if (noted := self.read_state("inputs", str)) is None:
+            self.write_state("inputs", inputs, str)
+        return noted not in (None, inputs)
+
     def read_state(self, name: str, shape: type[T]) -> T | None:
         """Read what a search has saved of its progress, if anything."""
         try:
