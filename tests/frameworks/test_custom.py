@@ -1,5 +1,10 @@
+import json
+from pathlib import Path
+from unittest.mock import ANY
+
 import pytest
 
+from w2vbench.files.masking import MaskingWriter, secrets_of
 from w2vbench.frameworks.contract import AdapterOptions, Command, Job
 from w2vbench.frameworks.registry import choose_frameworks
 from w2vbench.messages import InputError
@@ -28,7 +33,41 @@ def test_placeholders_braces_and_relative_words(add, tmp_path):
     command = mine.command(Job(SETTINGS, 7, tmp_path / "text", "", distinct_words=2, vocabulary_size=2))
     rest = ["corpus.txt", "--to=vectors.txt", "{16}", "117", "$HOME;"]
     assert command.argv == [f"{tmp_path}/train", f"{tmp_path}/../x y", *rest]
-    assert command.portable_argv == ["train", "x y", *rest]
+    assert command.portable_argv == ["train", "x y", *rest[:-1], "***", ANY]
+
+
+def command_of(add, *words):
+    return add(json.dumps(words)).command(Job(SETTINGS, 7, Path(), "", distinct_words=2, vocabulary_size=2))
+
+
+@pytest.mark.parametrize(
+    ("words", "shown"),
+    [
+        (["./train", "-p", "hunter2", "-size", "{size}"], "train -p *** -size 16"),
+        (["./train", "-phunter2", "{corpus}", "hunter2{seed}"], "train -p*** corpus.txt ***7"),
+        (["./train", "--db=me:hunter2@host", "hunter2==", "/hunter2"], "train --db=*** *** ***"),
+        (["./train", "-m", "hunter2", "-p", "hunter2=1", "-c", "hunter2 x"], "train -m *** -p *** -c ***"),
+        (["env", "A=hunter2", "python", "-m", "mine", "sg={sg}"], "env A=*** python -m mine sg=0"),
+        (["sh", "-c", "echo 'a; hunter2' | ./a.py -o {output}"], "sh -c echo *** | a.py -o vectors.txt"),
+    ],
+)
+def test_only_what_is_plainly_no_secret_is_shown_or_logged(add, words, shown):
+    command = command_of(add, *words)
+    *kept, rest = command.portable_argv
+    assert " ".join(kept) == shown
+    assert rest != command_of(add, *(word.replace("r2", "r3") for word in words)).portable_argv[-1]
+    log = bytearray()
+    MaskingWriter(log.extend, secrets_of(command.argv, {})).write(f"{command.argv}\n".encode())
+    assert b"hunter" not in log
+
+
+@pytest.mark.parametrize(
+    "command", ['"./train -p hunter2"', '["./train", "hunter{"]', '["./train", "{hunter}"]']
+)
+def test_a_mistake_in_a_command_does_not_quote_it(add, command):
+    with pytest.raises(InputError, match="command") as error:
+        add(command)
+    assert "hunter" not in str(error.value)
 
 
 def test_a_file_can_name_its_own_folder(add, tmp_path):

@@ -29,6 +29,7 @@ from w2vbench.stats.estimate import LOOKS, paired
 from w2vbench.stats.gate import FAMILY_RISK, as_finding, is_unsettled, judge_pairs
 from w2vbench.stats.metric import Limits, Metric
 from w2vbench.store.record import RESOURCES, TIME, Finding, Record, Saved, Verdict
+from w2vbench.store.run_folder import without_secrets
 
 _STEPS, _ANSWER = "steps", "answer.txt"  # not .json, or a report would take them for runs
 # Error rate per look (Bonferroni). A commit is named only after a check of its own, so a wrong step cannot name one.
@@ -172,6 +173,8 @@ class Bisection:
             plan.settings,
             run.machine.hardware(),
         ]
+        if not run.output.has_unfinished("bisect", ascii(key), _ANSWER):  # its hash could betray a secret
+            key[key.index(deciding_options(plan))] = without_secrets(deciding_options(plan))
         self._open_run = partial(run.resume_or_start, "bisect", ascii(key), _ANSWER)
         self._run = self._open_run()
         self._say = self._run.progress.say

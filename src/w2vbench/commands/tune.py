@@ -92,7 +92,9 @@ class Tuning:
                 "there is nothing to search: each setting that tune varies is given, or is ignored by the framework"
             )
         self._metric = _main_score_of_both_halves(starts)
-        key = search_key(starts, run.machine.hardware())
+        key = search_key(starts, run.machine.hardware(), as_first_saved=True)
+        if not run.output.has_unfinished("tune", key, _CHART):  # a hash of that text could betray a secret
+            key = search_key(starts, run.machine.hardware())
         for resume in (True, False):
             self._run = run.resume_or_start("tune", key, _CHART, resume)
             self._run.prepare(starts)
@@ -267,10 +269,15 @@ class Tuning:
         return shlex.join(to_flags(values))
 
 
-def search_key(starts: Sequence[Task], hardware: Mapping[str, object]) -> str:
+def search_key(starts: Sequence[Task], hardware: Mapping[str, object], as_first_saved: bool = False) -> str:
     """Spell all that makes a search another one. A killed search finds its folder by a hash of this very text."""
     plan, options = starts[0].plan, starts[0].plan.options
-    work = [blank_record("", task).model_dump_json(exclude={"code_sha256", "commit"}) for task in starts]
+    work = []
+    for task in starts:
+        record = blank_record("", task)
+        if as_first_saved:
+            record.command = task.framework.command(task.job()).argv_as_first_saved
+        work.append(record.model_dump_json(exclude={"code_sha256", "commit"}))
     limits = f"TuneOptions(max_train_time={options.max_train_time}, max_memory={options.max_memory})"
     return f"[{work!a}, {sorted(plan.given_settings)}, {limits}, {options.seed}, {hardware!a}]"
 

@@ -11,12 +11,9 @@ from pathlib import Path
 
 from w2vbench.files.cache import cache_root
 from w2vbench.files.git import listed_files
-from w2vbench.files.masking import SCRIPT
+from w2vbench.files.masking import SOURCE_FILE
 
-_SOURCE = re.compile(
-    rf"{SCRIPT}|.+\.(pyx|pxd|pxi|c|cc|cpp|cxx|h|hh|hpp|cu|cuh|rs|kt|f90|zig|nim|swift|cs|hs|ml|cmake|mk|gradle)"
-    r"|(GNUm|M|m)akefile|CMakeLists\.txt|meson\.build|pom\.xml|go\.mod|Cargo\.toml|pyproject\.toml|setup\.cfg"
-)
+_SOURCE = re.compile(SOURCE_FILE)
 _NOT_SOURCE = re.compile(r"\..+|__pycache__|.+\.egg-info|node_modules|build|dist|target|persistent")
 _MARKS_OF_OTHER_FOLDERS = ("pyvenv.cfg", "conda-meta", "CMakeCache.txt", ".lock")  # the last is a run's
 # So that a TOML file in a home folder costs a second or so. What lies nearest comes first.

@@ -1,13 +1,17 @@
-"""Mask passwords, keys and tokens, which are known by the names that they are given under."""
+"""Mask secrets in commands and logs. allow_list.py says what may be shown of a user's own command."""
 
 import hashlib
 import os
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 
 MASK = "***"
-SCRIPT = r"[\w.+-]+\.(?:py|sh|bash|pl|rb|js|mjs|ts|jl|lua|R|r|java|scala|go|php|awk)"
+SOURCE_FILE = (
+    r"[\w .+-]+\.(py|pyx|pxd|pxi|sh|bash|pl|rb|js|mjs|ts|jl|lua|R|r|java|scala|kt|go|php|awk|c|cc|cpp|cxx|h|hh|hpp|"
+    r"cu|cuh|rs|f90|zig|nim|swift|cs|hs|ml|cmake|mk|gradle)"
+    r"|(GNUm|M|m)akefile|CMakeLists\.txt|meson\.build|pom\.xml|go\.mod|Cargo\.toml|pyproject\.toml|setup\.cfg"
+)
 
 _NAME = (
     r"(?:(?:secret|passw(?:or)?d|passphrase|credential|\.token|\.key)[\w.-]*|token|key|auth|sig|signature)"
@@ -26,8 +30,24 @@ _PLACES = [
         r"((?<!ssh)://)([^/\s\0]+|[^/:\s\0]+:(?!\d+/)[^@\s\0]+)(?=@)",
     )
 ]
+# Of a Spark setting or a URL's query, only these values are shown.
+_PLAIN = r"(?i:true|false|\d{1,3}|\d+[kmgt]b?)"
+_OUR_SPARK_SETTINGS = (
+    r"spark\.master=.*|spark\.driver\.(host|bindAddress)=127\.0\.0\.1"
+    r"|spark\.driver\.defaultJavaOptions=-XX:ActiveProcessorCount=.*=trainers/spark-log4j2\.properties"
+)
+_SPARK_SETTING = re.compile(rf"(?s)(?!{_OUR_SPARK_SETTINGS})([^=]+=)(?!{_PLAIN}$)(.+)")
+_QUERY = re.compile(rf"""([?&][\w.-]+=)(?!{_PLAIN}(?![^\s&#]))([^\s&#'"]+)""")
 _SHORT = 8  # anything shorter may be part of an innocent word
 _LONGEST_LINE = 1 << 16
+
+
+class UsersWord(str):
+    """A word of a user's command. It carries its secrets with it, into the log of whichever child gets it."""
+
+    shown: str
+    hidden: list[str]
+    secrets: set[str]
 
 
 @cache
@@ -36,7 +56,35 @@ def slow_hash(*words: str) -> str:
     return hashlib.scrypt(ascii(words).encode(), salt=b"w2vbench", n=1 << 14, r=8, p=1, dklen=32).hex()
 
 
+def shown_words(words: Sequence[UsersWord]) -> list[str]:
+    """Return what may be shown of a user's command, with a hash of the rest as its last word."""
+    hidden = [part for word in words for part in word.hidden]
+    return [word.shown for word in words] + ([f"#{slow_hash(*hidden)[:6]}"] if hidden else [])
+
+
 def masked_words(words: Iterable[str]) -> list[str]:
+    """Mask the words of a command of ours, which takes a user's text only in Spark's settings and in URLs."""
+    return masked_by_name(_without_values(words, set()))
+
+
+def _without_values(words: Iterable[str], hidden: set[str]) -> Iterator[str]:
+    def hide(match: re.Match[str]) -> str:
+        hidden.add(match[match.re.groups])
+        return match[match.re.groups - 1] + MASK
+
+    flag = ""
+    for word in words:
+        start = ""
+        if word.startswith("-"):
+            flag = word.partition("=")[0]
+            start = word[: len(flag) + 1]
+        rest = word.removeprefix(start)
+        if flag in ("--conf", "--spark-conf") and (match := _SPARK_SETTING.fullmatch(rest)):
+            rest = hide(match)
+        yield start + (_QUERY.sub(hide, rest) if "://" in rest else rest)
+
+
+def masked_by_name(words: Iterable[str]) -> list[str]:
     command = "\0".join(words)
     for place in _PLACES:
         command = place.sub(rf"\1{MASK}", command)
@@ -47,10 +95,13 @@ def masked(text: str) -> str:
     return "".join(masked_words([text]))
 
 
-def secrets_of(argv: Iterable[str], environment: Mapping[str, str]) -> set[str]:
+def secrets_of(argv: Sequence[str], environment: Mapping[str, str]) -> set[str]:
     """Return the secrets that a child is given, and so may print. A short variable, like USE_AUTH=1, is none."""
     inherited = _secrets_in(f"{name}={value}" for name, value in environment.items())
-    return _secrets_in(argv) | {secret for secret in inherited if len(secret) >= _SHORT}
+    hidden = {secret for word in argv if isinstance(word, UsersWord) for secret in word.secrets}
+    list(_without_values(argv, hidden))
+    lines = {line for secret in hidden for line in secret.splitlines() if line.strip()}
+    return _secrets_in(argv) | lines | {secret for secret in inherited if len(secret) >= _SHORT}
 
 
 def _secrets_in(words: Iterable[str]) -> set[str]:

@@ -15,6 +15,7 @@ from w2vbench.messages import InputError
 
 # A file with this ending proves that its namesake is ours. While it is locked, that is in use.
 _LOCK = ".w2vbench-lock"
+OWNER_ONLY = 0o600  # for logs, since a child may print a secret that we do not know
 
 
 class WriteError(InputError):

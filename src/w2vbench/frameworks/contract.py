@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import ClassVar, Literal, Self
 
 from w2vbench.files.code import hash_of, source_hash
-from w2vbench.files.masking import masked_words
+from w2vbench.files.masking import UsersWord, masked_by_name, masked_words, shown_words
 from w2vbench.frameworks.trainers.protocol import PREFIX
 from w2vbench.machine import gpu_names
 from w2vbench.messages import Progress
@@ -82,8 +82,15 @@ class Command:
 
     @property
     def portable_argv(self) -> list[str]:
-        """The command, fit to be shared: each absolute path is cut to its last part, and passwords are masked."""
+        """The command, fit to be shared: each absolute path is cut to its last part, and secrets are masked."""
+        if users := [word for word in self.argv if isinstance(word, UsersWord)]:
+            return masked_words(shown_words(users))
         return masked_words(_FOLDERS.sub("", word) for word in self.argv)
+
+    @property
+    def argv_as_first_saved(self) -> list[str]:
+        """The command as earlier releases saved it, only to recognise their work. It may hold secrets."""
+        return masked_by_name(_FOLDERS.sub("", word) for word in self.argv)
 
 
 # Runs an untimed command under supervision: what it is doing, the command, and the folder to run it in.

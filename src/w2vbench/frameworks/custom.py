@@ -8,6 +8,7 @@ from string import Formatter
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
+from w2vbench.files.allow_list import allow_listed, filled
 from w2vbench.files.code import hash_of
 from w2vbench.files.masking import slow_hash
 from w2vbench.files.validation import read_toml
@@ -22,7 +23,7 @@ from w2vbench.frameworks.contract import (
     UnavailableError,
 )
 from w2vbench.frameworks.named_code import code_of
-from w2vbench.messages import InputError, Progress, quoted, without_control_codes
+from w2vbench.messages import InputError, Progress, without_control_codes
 from w2vbench.options import as_word
 from w2vbench.settings import Objective, Settings
 
@@ -63,16 +64,16 @@ class FrameworkFile(BaseModel):
 
 def _placeholders_in(command: Iterable[str]) -> set[str]:
     names = set()
-    for word in command:
+    for number, word in enumerate(command, 1):  # not quoted, since it may be a secret
         try:
             fields = [parts[1:] for parts in Formatter().parse(word) if parts[1] is not None]
         except ValueError:
-            raise ValueError(f"{quoted(word)} has a lone brace; write {{{{ and }}}} for braces") from None
+            raise ValueError(f"word {number} has a lone brace; write {{{{ and }}}} for braces") from None
         for name, specification, conversion in fields:
             if name not in _PLACEHOLDERS or specification or conversion:
                 known = ", ".join(f"{{{known}}}" for known in _PLACEHOLDERS)
                 raise ValueError(
-                    f"{quoted(word)} has an unknown placeholder; use {known}, or {{{{ }}}} for braces"
+                    f"word {number} has an unknown placeholder; use {known}, or {{{{ }}}} for braces"
                 )
             names.add(name)
     return names
@@ -124,7 +125,8 @@ class CustomFramework(Framework):
             return
         folder = self.path.parent
         words = ["sh", "-c", build] if isinstance(build, str) else [self._in_folder(word) for word in build]
-        run(f"building {self.name} {label}".strip(), Command(words), folder)
+        marked = words if isinstance(build, str) else [word.replace("{folder}", ".") for word in build]
+        run(f"building {self.name} {label}".strip(), self._with_secrets(words, marked), folder)
         try:
             self._require_program()
         except UnavailableError as error:
@@ -150,7 +152,15 @@ class CustomFramework(Framework):
             "ns_exponent": as_word(settings.ns_exponent),
             "batch_size": settings.batch_size or self._file.batch_size,
         }
-        return Command([self._beside_file(word.format_map(values)) for word in self._file.command])
+        words = [self._beside_file(word.format_map(values)) for word in self._file.command]
+        marks = {name: filled(value) for name, value in values.items()} | {"folder": "."}
+        return self._with_secrets(words, [word.format_map(marks) for word in self._file.command])
+
+    def _with_secrets(self, words: list[str], marked: list[str]) -> Command:
+        argv = allow_listed(words, marked)
+        for word in argv:  # the name of a file is no secret, and a log that names it helps
+            word.secrets = {one for one in word.secrets if not os.path.lexists(self.path.parent / one)}
+        return Command(argv)
 
     def after_a_crash(self) -> list[str]:
         bare = (word for word in self._file.command[1:] if not word.startswith(("/", "./", "../")))

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from w2vbench.files.masking import MaskingWriter
-from w2vbench.files.writing import writing_to
+from w2vbench.files.writing import OWNER_ONLY, writing_to
 from w2vbench.messages import CONTROL_CODES
 
 # Takes a line and the `time.monotonic()` of its arrival.
@@ -28,6 +28,9 @@ _FEW_REDRAWS_BYTES, _REDRAW_PAUSE_S = 1_024, 0.1
 def relayed_output(log: Path, on_line: LineListener, secrets: Iterable[str] = ()) -> Iterator[int]:
     """Yield the descriptor to write to. It is a terminal, because C's stdio holds lines back from a pipe."""
     with writing_to(log):
+        log.touch(OWNER_ONLY)
+        if log.is_file():  # one from an earlier try keeps its mode
+            log.chmod(OWNER_ONLY)
         file = log.open("w+b", buffering=0)
     with file:
         reader, writer = pty.openpty()

@@ -15,6 +15,7 @@ from w2vbench.plugin.gate import GATE_OPTIONS
 from w2vbench.plugin.storage import THEIR_DEFAULT_STORAGE
 from w2vbench.run.run import Run
 from w2vbench.run.training import blank_record
+from w2vbench.store.record import Record
 from w2vbench.store.run_folder import OutputFolder, RunFolder, Unfinished
 
 # The flags that say how a run is judged and where it is saved. They may be changed when it is resumed.
@@ -91,14 +92,24 @@ def choose_folder(flags: Namespace, output: OutputFolder, xdist_input: dict[str,
     return folder
 
 
+def _bring_up_to_date(before: Record, now: Record, task: Task) -> None:
+    """Take an earlier release's code to be unchanged, and its command too if it would save the same one today."""
+    then = {"command": task.framework.command(task.job()).argv_as_first_saved, "code_sha256": None}
+    if before.command == Record.model_validate(now.model_dump() | then).command:
+        before.command = now.command
+    before.code_sha256 = now.code_sha256
+
+
 def require_resumable(run: Run, state: Unfinished, tasks: Mapping[str, Task]) -> None:
     changed = [] if state.machine.hardware() == run.machine.hardware() else ["machine"]
     for name, task in tasks.items():
         first = task.changed(epochs=1) if task.plan.target else task  # a search's first try
         if before := run.resumed.get(name.replace(task.id, first.id)):
             now = run.adopt(blank_record(name, first))
+            if not before.code_sha256:
+                _bring_up_to_date(before, now, first)
             changed += (field for field in _UNCHANGING if getattr(before, field) != getattr(now, field))
-            if before.code_sha256 not in (None, now.code_sha256):  # an older release noted none
+            if before.code_sha256 != now.code_sha256:
                 changed.append("trainer's code")
     if changed:
         what = {"contended": "use of -n", "work": "corpus or setting"}.get(

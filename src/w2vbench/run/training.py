@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from w2vbench.corpus.prepared import PreparedCorpus
+from w2vbench.files.masking import MASK
 from w2vbench.files.writing import WriteError, writing_to
 from w2vbench.frameworks.contract import VECTORS_FILE, Framework, Timeline
 from w2vbench.frameworks.sources import Source
@@ -143,6 +144,8 @@ class Training:
         if record.status not in _LEAVE_NO_VECTORS:
             return f"{record.status}: {record.message}\nIts log is {log}"
         command = f"It ran in a fresh folder, as: {shlex.join(record.command)}"
+        if MASK in command:
+            command += f"\nHere and in the log, {MASK} stands for words of yours that may be secret."
         advice = self.task.framework.after_a_crash() if record.status is Status.CRASHED else []
         return "\n".join([f"{record.status}: {record.message}", log_excerpt(log), command, *advice])
 

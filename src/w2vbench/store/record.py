@@ -1,16 +1,20 @@
 """The result of one framework under one setting. What is unknown is None, never 0 or NaN."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 from functools import cached_property
 from statistics import median
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, PositiveFloat
+from pydantic import AfterValidator, BaseModel, ConfigDict, PositiveFloat, model_validator
 
-from w2vbench.files.masking import masked_words
+from w2vbench.files.allow_list import allow_listed, filled
+from w2vbench.files.masking import masked_words, shown_words
+from w2vbench.frameworks.contract import CORPUS_FILE, VECTORS_FILE
+from w2vbench.frameworks.registry import BUILT_IN
 from w2vbench.settings import Settings
 
 # The metrics that are not scores. A gate judges the first two, and the others follow from a round's times.
@@ -186,6 +190,17 @@ class Record(Saved):
     baseline: str | None = None
     findings: list[Finding] = []
     failed_gate: bool = False  # its findings failed its test
+
+    @model_validator(mode="after")
+    def _with_allow_listed_command(self) -> Self:
+        """Hide the user's words in the command of an earlier release, which saved them."""
+        is_ours = any(re.fullmatch(rf"{one.name}(-\d+)?", self.framework) for one in BUILT_IN)
+        if not (self.code_sha256 or is_ours or re.fullmatch("#[0-9a-f]{6}", "".join(self.command[-1:]))):
+            values = (CORPUS_FILE, VECTORS_FILE, *range(10), *vars(self.settings).values())
+            ours = rf"(?<![^\s=])({'|'.join(re.escape(str(value)) for value in values)})(?!\S)"
+            marked = [re.sub(ours, lambda match: filled(match[0]), word) for word in self.command]
+            self.command = masked_words(shown_words(allow_listed(self.command, marked)))
+        return self
 
     @property
     def origin(self) -> Origin:

@@ -15,7 +15,7 @@ from filelock import FileLock, Timeout
 from pydantic import BaseModel, PlainSerializer, TypeAdapter, ValidationError
 
 from w2vbench.files.masking import masked, masked_words
-from w2vbench.files.writing import atomic_write, slug, writing_to
+from w2vbench.files.writing import OWNER_ONLY, atomic_write, slug, writing_to
 from w2vbench.machine import Machine
 from w2vbench.messages import InputError
 from w2vbench.options import Options
@@ -51,6 +51,16 @@ class OutputFolder:
     @property
     def runs(self) -> Path:
         return self.root / "runs"
+
+    def latest_folder(self, command: str, work: str) -> tuple[str, int]:
+        """Return how the names of this work's folders start, and the highest number that follows, or 0."""
+        prefix = f"{command}-{hashlib.sha256(work.encode()).hexdigest()[:12]}-"
+        numbers = (path.name.removeprefix(prefix) for path in self.runs.glob(f"{prefix}*"))
+        return prefix, max(map(int, filter(str.isdecimal, numbers)), default=0)
+
+    def has_unfinished(self, command: str, work: str, last_file: str) -> bool:
+        prefix, latest = self.latest_folder(command, work)
+        return bool(latest) and not (self.runs / f"{prefix}{latest}" / last_file).exists()
 
     def folders(self) -> list[Path]:
         """List all the folders that runs write into."""
@@ -119,19 +129,19 @@ def parse_entry(line: bytes) -> Record | Skip:
     return _ENTRY.validate_json(line)
 
 
-def _without_secrets(flags: Mapping[str, Any]) -> dict[str, Any]:
+def without_secrets(flags: Mapping[str, Any]) -> dict[str, Any]:
     """Mask the secrets in Spark's flags, the only ones that take settings and URLs."""
     return dict(flags) | {
-        name: masked(value) if isinstance(value, str) else masked_words(value)
+        name: masked(value) if isinstance(value, str) else masked_words(["--conf", *value])[1:]
         for name, value in flags.items()
-        if name in ("spark_conf", "spark_master", "spark_stage")
+        if value and name in ("spark_conf", "spark_master", "spark_stage")
     }
 
 
 class Unfinished(BaseModel):
     """What --resume needs. A run keeps it from its first training until it is complete."""
 
-    flags: Annotated[dict[str, Any], PlainSerializer(_without_secrets)]
+    flags: Annotated[dict[str, Any], PlainSerializer(without_secrets)]
     gate_flags: dict[str, Any] | None = None  # the first release did not note them
     machine: Machine
     saved_part: Path | None = None  # what an interrupted run saved, which the whole will replace
@@ -152,10 +162,8 @@ class RunFolder:
     @classmethod
     def of_command(cls, output: OutputFolder, command: str, work: str, last_file: str, resume: bool) -> Self:
         """Claim a folder for this work. To resume is to take the latest, unless its `last_file` shows that it ended."""
-        prefix = f"{command}-{hashlib.sha256(work.encode()).hexdigest()[:12]}-"
-        numbers = (path.name.removeprefix(prefix) for path in output.runs.glob(f"{prefix}*"))
-        latest = max(map(int, filter(str.isdecimal, numbers)), default=0)
-        if resume and latest and not (output.runs / f"{prefix}{latest}" / last_file).exists():
+        prefix, latest = output.latest_folder(command, work)
+        if resume and output.has_unfinished(command, work, last_file):
             if not (folder := cls(output.runs / f"{prefix}{latest}")).claim():
                 raise InputError(f"this {command} is already running, in {folder.path}; wait for it to end")
             return folder
@@ -166,10 +174,10 @@ class RunFolder:
     @classmethod
     def resumable(cls, output: OutputFolder, flags: Mapping[str, Any]) -> Self | None:
         """Claim the latest unfinished run that had these flags, if no process is still at it."""
-        wanted = _without_secrets(flags).items()
+        wanted = without_secrets(flags).items()
         for path in sorted(output.runs.glob("*/unfinished"), reverse=True):
             state = (folder := cls(path.parent)).unfinished()
-            if state and wanted <= _without_secrets(state.flags).items() and folder.claim():
+            if state and wanted <= without_secrets(state.flags).items() and folder.claim():
                 return folder
         return None
 
@@ -212,6 +220,8 @@ class RunFolder:
 
     def write_text(self, name: str, text: str) -> Path:
         with atomic_write(self.path / name) as file:
+            if name.endswith(".log"):
+                os.fchmod(file.fileno(), OWNER_ONLY)
             file.write(text.encode(errors="backslashreplace"))
         return self.path / name
 
