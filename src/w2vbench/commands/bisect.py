@@ -187,6 +187,10 @@ class Bisection:
                 f"{bad} is older than {good}; give the good commit first, and the bad one second"
             )
         if not self._repository.is_ancestor(self._good, self._bad):
+            if self._repository.is_shallow:
+                raise InputError(
+                    f"this clone is shallow, and has no path from {good} to {bad}; run `git fetch --unshallow`"
+                )
             raise InputError(
                 f"{good} is not an ancestor of {bad}; start from where they part, which `git merge-base` prints"
             )

@@ -32,15 +32,20 @@ def cached_folder(key: str, build: Callable[[Path], object], progress: Progress)
     return folder
 
 
-def cached_in_place(key: str, build: Callable[[Path], object], progress: Progress) -> Path:
-    """Return the folder for `key`, which `build` creates in place, since it may record its own path."""
+def cached_in_place(
+    key: str, build: Callable[[Path], object], progress: Progress, state: Callable[[Path], str] = str
+) -> Path:
+    """Return the folder for `key`, which `build` creates in place, since it may record its own path.
+
+    It is made again unless its `state` is still what it was after the build.
+    """
     folder, marker = cache_root() / key, cache_root() / f"{key}.built"
     with _locked(key, progress):
-        if not (marker.exists() and folder.is_dir()):
+        if not (marker.exists() and folder.is_dir() and marker.read_bytes() == os.fsencode(state(folder))):
             marker.unlink(missing_ok=True)
             shutil.rmtree(folder, ignore_errors=True)
             build(folder)
-            marker.touch()
+            marker.write_bytes(os.fsencode(state(folder)))
     return folder
 
 

@@ -101,8 +101,16 @@ class Source:
 
         recipe = commit.encode() + os.fsencode(inside) + (b"" if self.framework else self.path.read_bytes())
         key = f"commits/{slug(repository.top.name)}-{short(commit)}-{hashlib.sha256(recipe).hexdigest()[:12]}"
-        return cached_in_place(key, make, progress) / inside
+        return cached_in_place(key, make, progress, _state_of) / inside
 
     def _place_in(self, repository: Repository) -> Path:
         folder = self.folder.resolve().relative_to(repository.top)
         return folder if self.framework else folder / self.path.name
+
+
+def _state_of(checkout: Path) -> str:
+    """Describe how a checkout differs from its commit, so that one that has lost a file is not used."""
+    try:
+        return ascii([(repository := Repository(checkout)).commit("HEAD"), repository.changes()])
+    except InputError:
+        return "damaged"
