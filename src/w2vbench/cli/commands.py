@@ -23,11 +23,12 @@ from w2vbench.commands.evaluate import print_scores
 from w2vbench.corpus.prepared import prepare
 from w2vbench.corpus.reading import Reading
 from w2vbench.corpus.sources import users_corpus
-from w2vbench.files.finding import require_apart
+from w2vbench.files.finding import require_apart, require_unread
 from w2vbench.files.masking import masked_words
-from w2vbench.files.writing import atomic_write
+from w2vbench.files.writing import atomic_write, starts_with
 from w2vbench.frameworks.contract import AdapterOptions, Command
 from w2vbench.frameworks.registry import BUILT_IN, why_unavailable
+from w2vbench.frameworks.sources import Source
 from w2vbench.messages import quoted
 from w2vbench.options import KEYWORDS, Options, given, passed_on
 from w2vbench.report import findings as findings_text
@@ -38,21 +39,25 @@ from w2vbench.report.progress import RunProgress, describe_corpus
 from w2vbench.stats.gate import exit_status
 from w2vbench.stats.metric import MEAN_SCORE, Limits
 from w2vbench.store.history import History
-from w2vbench.store.loading import load_records
+from w2vbench.store.loading import files_of_runs, load_records
 from w2vbench.store.record import Finding
-from w2vbench.store.run_folder import OutputFolder
+from w2vbench.store.run_folder import OUR_MARKDOWN, OutputFolder, files_read
 
 _ALIASES_SHOWN = 10
 
 
 def ab(arguments: Namespace) -> int:
+    if (named := arguments.markdown) and named.is_file() and not starts_with(OUR_MARKDOWN, named):
+        sides = [Source.of(side) or side.partition("@")[2] for side in (arguments.base, arguments.head)]
+        paths = [side.path if isinstance(side, Source) else Path(side) for side in sides if side]
+        require_unread(named, [*paths, *files_read(Options.read(vars(arguments)))], "--markdown")
     with _bench(arguments, "the same command with --resume will go on from the pairs that are done") as bench:
         findings = bench.ab(arguments.base, arguments.head)
     _print_findings(findings, arguments.json)
     commands = next_commands(arguments.base, arguments.head, vars(arguments), findings)
     for aim, command in commands.items():
         bench.progress.say(f"To find {aim}, run: {command}")
-    markdown = arguments.markdown or bench.run.output.root / "ab.md"
+    markdown = arguments.markdown or bench.run.output.ab_markdown
     again = shlex.join(Command(["w2vbench", *sys.argv[1:]]).portable_argv)
     with atomic_write(markdown) as file:
         file.write(findings_text.as_markdown(findings, findings.facts, commands, again).encode())
@@ -113,6 +118,7 @@ def report(arguments: Namespace) -> int:
     limits, output = Limits.parse(options.limit), OutputFolder.of(options)
     find = History(output.history).find
     paths = [find(str(run)) if str(run).isdecimal() and not run.exists() else run for run in arguments.runs]
+    require_unread(arguments.output, files_of_runs(paths or [options.output_dir]), "--output")
     gc.disable()  # a long history is millions of objects, all in use, which the collector would walk again and again
     try:
         records = load_records(paths or [options.output_dir], warn, options.price_per_hour)

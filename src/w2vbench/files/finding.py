@@ -2,9 +2,11 @@
 
 import os
 import re
+from collections.abc import Iterable
 from importlib.metadata import distribution
 from pathlib import Path, PurePath
 
+from w2vbench.files.masking import SOURCE_FILE
 from w2vbench.messages import InputError, without_control_codes
 
 _JUNK = re.compile(r"\.[^.].*|__MACOSX|Thumbs\.db|desktop\.ini|~\$.*")
@@ -67,6 +69,18 @@ def require_apart(output: Path, source: Path, flag: str) -> None:
         raise InputError(f"{flag} {output} is the corpus itself; name another place")
     if output.resolve().is_relative_to(source.resolve()):
         raise InputError(f"{flag} {output} is inside the corpus, {source}; name a place outside it")
+
+
+def require_unread(output: Path, inputs: Iterable[Path], flag: str) -> None:
+    """Refuse an output that would replace one of these files, a file in one of these folders, or source code."""
+    if not os.path.isfile(output):  # noqa: PTH113 (unlike Path's, it does not raise)
+        return
+    target = output.resolve()
+    if re.fullmatch(SOURCE_FILE, target.name) or any(
+        os.path.exists(one) and (target.samefile(one) or target.is_relative_to(one.resolve()))  # noqa: PTH110
+        for one in inputs
+    ):
+        raise InputError(f"{flag} {output} would replace a file that this command reads; name another")
 
 
 def gensim_data(name: str) -> Path:

@@ -4,8 +4,9 @@ import os
 import re
 import secrets
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from itertools import chain, count
 from pathlib import Path
 from typing import BinaryIO
 
@@ -46,6 +47,23 @@ def writing_to(path: Path, advice: str = "choose another place") -> Iterator[Non
         yield
     except OSError as error:
         raise WriteError(f"cannot write to {path} ({error.strerror or error}); {advice}") from error
+
+
+def free_or_ours(path: Path, is_ours: Callable[[Path], bool]) -> Path:
+    """Return a name of our choosing, or the like of `report.2.html` if a file that is not ours has it."""
+
+    def may_be_written(one: Path) -> bool:
+        with suppress(OSError):
+            return not os.path.lexists(one) or (one.is_file() and is_ours(one))
+        return False
+
+    others = (path.with_name(f"{path.stem}.{number}{path.suffix}") for number in count(2))
+    return next(filter(may_be_written, chain([path], others)))
+
+
+def starts_with(pattern: bytes, path: Path) -> bool:
+    with path.open("rb") as file:
+        return bool(re.match(pattern, file.read(1 << 16), re.DOTALL))
 
 
 def slug(label: str) -> str:

@@ -11,8 +11,10 @@ from typing import Any, NamedTuple
 import pytest
 from pytest_benchmark.utils import safe_dumps
 
+from w2vbench.files.finding import require_unread
 from w2vbench.files.writing import atomic_write
 from w2vbench.messages import InputError
+from w2vbench.options import Options
 from w2vbench.plugin.gate import GateFlags
 from w2vbench.report.exports import write_report
 from w2vbench.report.overview import Overview
@@ -20,7 +22,7 @@ from w2vbench.run.run import Run
 from w2vbench.store.format_2017 import as_2017_report
 from w2vbench.store.history import History
 from w2vbench.store.record import Record
-from w2vbench.store.run_folder import OutputFolder
+from w2vbench.store.run_folder import OutputFolder, files_read
 from w2vbench.store.saved_run import TIMER, SavedRun, is_training, read_run
 
 THEIR_DEFAULT_STORAGE = "file://./.benchmarks"
@@ -80,10 +82,9 @@ class Storage(ABC):
                 with atomic_write(Path(target).absolute()) as file:
                     file.write(content)
         # The page is about this run, and shows the history of its benchmarks.
-        write_report(
-            Overview.of_run(read_run(path), history.read(run.warn, skip_newer=True)), run.output.report
-        )
-        return path, run.output.report
+        report = run.output.report
+        write_report(Overview.of_run(read_run(path), history.read(run.warn, skip_newer=True)), report)
+        return path, report
 
 
 class SharedStorage(Storage):
@@ -116,8 +117,14 @@ class SuiteStorage(Storage):
         if "://" in folder:
             raise InputError("--benchmark-storage must be a folder here; upload the saved runs afterwards")
         self._history = History(Path(folder).absolute())
+        self._require_unread([self._history.folder, *files_read(Options.read(vars(config.option)))])
+
+    def _require_unread(self, inputs: Sequence[Path]) -> None:
+        if json_file := self._config.option.benchmark_json:
+            require_unread(Path(json_file), inputs, "--benchmark-json")
 
     def baselines(self, flags: GateFlags, output: OutputFolder) -> tuple[GateFlags, History]:
+        self._require_unread([Path(flags.run_name)] if flags.run_name else [])
         return flags, self._history
 
     def ordinary_benchmarks(self, records: Mapping[str, Record], flags: GateFlags | None) -> list[Any]:

@@ -1,8 +1,11 @@
 """From the files and folders that a user names to the records in them."""
 
+import os
+import re
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
+from w2vbench.files.writing import starts_with
 from w2vbench.messages import InputError
 from w2vbench.store.format_2017 import is_2017_report, read_2017_report
 from w2vbench.store.record import Record
@@ -37,9 +40,22 @@ def load_records(
     return sorted((one for records in by_run.values() for one in records), key=lambda one: one.origin.started)
 
 
+def files_of_runs(paths: Sequence[Path]) -> list[Path]:
+    """List the files that `load_records` reads, but for the lists of verdicts that a report left in a folder."""
+    found = (path for named in paths if named.is_dir() for path in _files_in(named))
+    runs = (
+        path
+        for path in found
+        if not (os.access(path, os.R_OK) and path.is_file() and starts_with(rb"\[", path))
+    )
+    return [*(named for named in paths if not named.is_dir()), *runs]
+
+
 def _files_in(folder: Path) -> Iterator[Path]:
     for path in sorted(folder.rglob("*.json")):
-        is_our_export = path.name.endswith("-report.json") and (path.parent / "history").is_dir()
+        is_our_export = (
+            bool(re.search(r"-report(\.\d+)?\.json$", path.name)) and (path.parent / "history").is_dir()
+        )
         is_our_export |= path.name.endswith(".speedscope.json")
         if not is_our_export and not any(part.startswith(".") for part in path.relative_to(folder).parts):
             yield path

@@ -1,12 +1,14 @@
 """The output folder, and each run's own folder in it: its logs, its journal, and what it takes to resume it."""
 
+import glob
 import hashlib
 import os
 import secrets
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import Annotated, Any, Self, TypeVar
@@ -15,7 +17,7 @@ from filelock import FileLock, Timeout
 from pydantic import BaseModel, PlainSerializer, TypeAdapter, ValidationError
 
 from w2vbench.files.masking import masked, masked_words
-from w2vbench.files.writing import OWNER_ONLY, atomic_write, slug, writing_to
+from w2vbench.files.writing import OWNER_ONLY, atomic_write, free_or_ours, slug, starts_with, writing_to
 from w2vbench.machine import Machine
 from w2vbench.messages import InputError
 from w2vbench.options import Options
@@ -23,11 +25,30 @@ from w2vbench.store.record import Record, Round, Skip
 
 T = TypeVar("T")
 OUTPUT_ADVICE = "fix that, or choose another --output-dir"
+# How the files that we name start, in every release. The 2017 tool's own report has its keys in another order.
+OUR_MARKDOWN = rb"### w2vbench: "
+_OUR_PAGE = rb"\s*<!doctype html>.{0,400}<title>word2vec benchmark</title>"
+_OUR_2017_REPORT = (
+    rb'{\n    "platform": .*\n    "frameworks": .*"systeminfo": .*"trainingparams": .*"command": '
+)
+_CHECKING_S = 60  # from a child's last output until its vectors are in their place
+
+
+def files_read(options: Options) -> list[Path]:
+    """List the files and folders that these options name as inputs."""
+
+    def paths(value: object) -> list[Path]:
+        if isinstance(value, list | tuple):
+            return [path for one in value for path in paths(one)]
+        return [value.expanduser()] if isinstance(value, Path) else []
+
+    return paths([value for name, value in options if name != "output_dir"])
 
 
 @dataclass(frozen=True)
 class OutputFolder:
     root: Path
+    _vectors: dict[str, Path] = field(default_factory=dict, compare=False, repr=False)
 
     @classmethod
     def of(cls, options: Options) -> Self:
@@ -39,14 +60,43 @@ class OutputFolder:
 
     @property
     def report(self) -> Path:
-        return self.root / "report.html"
+        return free_or_ours(self.root / "report.html", partial(starts_with, _OUR_PAGE))
+
+    @property
+    def ab_markdown(self) -> Path:
+        return free_or_ours(self.root / "ab.md", partial(starts_with, OUR_MARKDOWN))
 
     def report_2017(self, platform: str) -> Path:
-        return self.root / f"{slug(platform)}-report.json"
+        return free_or_ours(
+            self.root / f"{slug(platform)}-report.json", partial(starts_with, _OUR_2017_REPORT)
+        )
 
     def vectors(self, training_id: str) -> Path:
         """Return where a training's vectors are kept. They are large, so they replace those of its previous run."""
-        return self.root / "vectors" / f"{training_id}.txt"
+        if training_id not in self._vectors:
+            usual = self.root / "vectors" / f"{training_id}.txt"
+            note = usual.with_name(f".{usual.name}.not-ours")  # or this run's journal would vouch for it
+            with suppress(OSError):
+                if not usual.exists():
+                    note.unlink(missing_ok=True)
+                elif not self._wrote(training_id, usual):
+                    note.touch()
+            self._vectors[training_id] = free_or_ours(
+                usual, lambda path: not (path == usual and note.exists()) and self._wrote(training_id, path)
+            )
+        return self._vectors[training_id]
+
+    def _wrote(self, training_id: str, vectors: Path) -> bool:
+        """Tell whether a round of ours wrote the file as it is now. Its format has no place for a signature."""
+        facts = vectors.stat()
+        for log in sorted(self.runs.glob(f"*/{glob.escape(training_id)}-round*.log"), reverse=True):
+            journal = Journal(log.parent).path
+            if journal.exists() and f"/{log.name}".encode() in journal.read_bytes():
+                if facts.st_mtime <= journal.stat().st_mtime:
+                    return True
+            elif 0 < facts.st_ctime - log.stat().st_mtime < _CHECKING_S:  # it was cut off while being scored
+                return True
+        return False
 
     @property
     def runs(self) -> Path:
