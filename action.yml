@@ -25,15 +25,19 @@ runs:
       env:
         PYTHON: ${{ steps.python.outputs.python-path }}
       run: |
+        # Outside GitHub's own tool cache, this Python finds its library only so.
+        export LD_LIBRARY_PATH="${PYTHON%/*}/../lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
         "$PYTHON" -m venv "$RUNNER_TEMP/w2vbench"
         "$RUNNER_TEMP/w2vbench/bin/pip" install --quiet --constraint "$GITHUB_ACTION_PATH/constraints.txt" "$GITHUB_ACTION_PATH"
     - name: Compare the sides
       shell: bash
       env:
+        PYTHON: ${{ steps.python.outputs.python-path }}
         BASE: ${{ inputs.base }}
         HEAD: ${{ inputs.head }}
         FLAGS: ${{ inputs.flags }}
       run: |
+        export LD_LIBRARY_PATH="${PYTHON%/*}/../lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
         read -r -d '' -a flags <<<"$FLAGS" || true
         output="$RUNNER_TEMP/w2vbench-output" status=0
         mkdir -p "$output"

@@ -47,6 +47,19 @@ def test_the_sides_of_a_pull_request_differ_by_its_own_commits_alone(origin, tmp
     assert call("diff", "--exclude=.git", "base", "head", cwd=tmp_path).stdout == "Only in head: proposed\n"
 
 
+def test_the_action_lets_its_python_find_its_library(tmp_path):
+    """Programs that print the path stand for the interpreter, and for those of its environment."""
+    for name in ("python/bin/python", "w2vbench/bin/pip", "w2vbench/bin/w2vbench"):
+        (program := tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        program.write_text('#!/bin/sh\necho "$LD_LIBRARY_PATH"')
+        program.chmod(0o755)
+    given = {"RUNNER_TEMP": str(tmp_path), "GITHUB_STEP_SUMMARY": "told", "LD_LIBRARY_PATH": "/theirs"}
+    for step in yaml.safe_load((CHECKOUT / "action.yml").read_text())["runs"]["steps"][1:]:
+        inputs = dict.fromkeys(step["env"], f"{tmp_path}/python/bin/python")
+        done = call("bash", "-ec", step["run"], cwd=tmp_path, **given, **inputs)
+        assert set(done.stdout.split()) == {f"{tmp_path}/python/bin/../lib:/theirs"}
+
+
 def nightly_step(name, folder):
     (script,) = (step["run"] for step in NIGHTLY["steps"] if step.get("id") == name)
     return call(
