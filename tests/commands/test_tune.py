@@ -13,7 +13,10 @@ from tests.user import finish, wait_until
 from w2vbench.commands.search_space import SearchSpace, Trial
 from w2vbench.commands.tune import longest_next_trial
 from w2vbench.options import Options
+from w2vbench.quality.classifying import Classification, Labelled
 from w2vbench.quality.evaluation import Evaluation
+from w2vbench.quality.links import Links
+from w2vbench.quality.next_item import NextItems
 from w2vbench.quality.vector_files import read_vectors
 
 # It puts the items round a circle. A wide window leaves less noise, and takes more memory; a high rate diverges.
@@ -113,6 +116,7 @@ def test_a_budget_too_small_for_a_search_recommends_a_larger_one_and_no_settings
     outcome = user.call(*flags(), "--rounds", 1)
     assert "Better settings may well exist: the budget allowed only 1 trial" in outcome.out, outcome.text
     assert "Use:" not in outcome.out
+    assert "needs 1 more training, so this will take about" in outcome.err.partition("testing the default")[0]
 
 
 @pytest.mark.slow
@@ -186,13 +190,27 @@ def test_a_trainer_that_takes_no_setting_leaves_nothing_to_search(user):
     assert (outcome.status, "there is nothing to search" in outcome.err) == (2, True)
 
 
-def test_the_halves_of_a_set_share_no_question_and_leave_none_out():
+def test_the_halves_of_a_set_share_no_question_in_any_order():
     whole = Evaluation.standard(9)
     (pairs, _, analogies), *halves = (one.standard_sets for one in (whole, whole.half(0), whole.half(1)))
     assert sorted(halves[0][0].items + halves[1][0].items) == sorted(pairs.items)
-    answers = [[one[3] for section in half[2].items.values() for one in section] for half in halves]
-    assert not set(answers[0]) & set(answers[1])
-    assert sum(map(len, answers)) == sum(map(len, analogies.items.values()))
+    for at in 0, 1:
+        first, second = ({frozenset(pair[:2]) for pair in half[at].items} for half in halves)
+        assert not first & second
+    first, second = ([one for section in half[2].items.values() for one in section] for half in halves)
+    assert not {one[3] for one in first} & {one[3] for one in second}
+    assert not set(map(frozenset, first)) & set(map(frozenset, second))
+    assert min(len(first), len(second)) > sum(map(len, analogies.items.values())) / 3
+
+
+def test_the_halves_of_the_other_kinds_of_set_keep_a_repeat_together():
+    pairs = [("a", "b"), ("b", "a"), ("a", "c")]
+    clicks = NextItems(pairs, {"counting": np.arange(3)}).half(0)
+    assert (clicks.items, list(clicks.ranks_by_counting["counting"])) == (pairs[:2], [0, 1])
+    edges = [(pair, ("x", str(at))) for at, pair in enumerate(pairs)]
+    assert Links("", [], edges, {}).half(1).test == edges[2:]
+    texts = [Labelled((word,), "label") for word in ("good", "Good", "bad")]
+    assert Classification("", [], texts, "").half(1).test == texts[2:]
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """`tune`: search the settings on one half of the questions, and test the winner on the other."""
 
+import math
 import os
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
@@ -130,6 +131,9 @@ class Tuning:
             run.warn(wording.HELDOUT_RANKS_POORLY)
         if trials:
             run.progress.say(f"going on after {len(trials)} trials, which took {self._spent_s:.0f} s")
+        else:
+            self._try(0, {}, self._starts[0])
+        self._say_if_over_budget()
         while len(trials) < len(self._starts):
             self._try(len(trials), {}, self._starts[len(trials)])
         while self._space.varies and (longest_s := longest_next_trial(trials, self._options)):
@@ -140,6 +144,18 @@ class Tuning:
             self._try(start, drawn, replace(task, timeout_s=timeout_s))
         if self._shortage:
             run.warn(self._shortage)
+
+    def _say_if_over_budget(self) -> None:
+        """Say how long the least useful work takes: a trial of each start, and the test of the default and a winner."""
+        options, trials = self._options, self._trials
+        untried = max(0, len(self._starts) - len(trials))
+        left = untried + options.rounds * (2 if untried or self._best is not trials[0] else 1)
+        if (least_s := self._spent_s + left * trials[0].spent_s) > options.time_budget:
+            self._run.warn(
+                f"--time-budget {options.time_budget:g} is too small: an answer needs "
+                f"{counted(left, 'more training')}, so this will take about {math.ceil(least_s)} s in all; "
+                "for less, lower --rounds or --epochs"
+            )
 
     @property
     def _shortage(self) -> Note | None:

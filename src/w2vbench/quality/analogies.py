@@ -43,10 +43,23 @@ class Analogies:
         return {name: [list(map(fold_case, one)) for one in section] for name, section in self.items.items()}
 
     def half(self, which: int) -> Self:
-        """Return one half of the questions. Those with one answer stay together."""
-        answers = set(sorted({one[3] for section in self.items.values() for one in section})[which::2])
-        halved = {name: [one for one in section if one[3] in answers] for name, section in self.items.items()}
-        return replace(self, items=halved)
+        """Return one half of the questions. Those with one answer stay together.
+
+        A question may recur in another order. Where that would put it in both halves, it stays in the first's.
+        """
+        questions = [tuple(map(fold_case, one)) for section in self.items.values() for one in section]
+        half_by_answer = {answer: at % 2 for at, answer in enumerate(sorted({one[3] for one in questions}))}
+        first_half: dict[frozenset[str], int] = {}
+        for one in questions:
+            first_half.setdefault(frozenset(one), half_by_answer[one[3]])
+
+        def is_kept(question: Sequence[str]) -> bool:
+            words = list(map(fold_case, question))
+            return half_by_answer[words[3]] == first_half[frozenset(words)] == which
+
+        return replace(
+            self, items={name: list(filter(is_kept, section)) for name, section in self.items.items()}
+        )
 
     def score(self, vectors: Vectors) -> dict[str, Score]:
         """Score the whole set, and also its two kinds if it has `gram…` sections as Mikolov's does."""

@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from w2vbench.messages import InputError
-from w2vbench.quality.score import Score, groups_of, influences, is_applicable
-from w2vbench.quality.vectors import Case, Matrix, RowOf, Vectors, unit_rows
+from w2vbench.quality.score import Score, groups_of, half_of, influences, is_applicable
+from w2vbench.quality.vectors import Case, Matrix, RowOf, Vectors, fold_case, unit_rows
 
 _SEED = 2017
 _TEST_SHARE = 0.25
@@ -21,7 +21,7 @@ _FEWEST_SENTENCES = 8
 _ITERATIONS = 200
 _RESAMPLES = 500
 
-Example = TypeVar("Example")
+Example = TypeVar("Example", bound=tuple[Any, ...])  # its words come first
 Counts = NDArray[np.float64]
 
 
@@ -43,7 +43,9 @@ class Probe(ABC, Generic[Example]):
     content = items
 
     def half(self, which: int) -> Self:
-        return replace(self, test=self.test[which::2], _floors={})
+        return replace(
+            self, test=half_of(self.test, which, lambda one: tuple(map(fold_case, one[0]))), _floors={}
+        )
 
     @abstractmethod
     def rows(self, example: Example, row_of: RowOf) -> list[int]:

@@ -8,7 +8,14 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from w2vbench.quality.linear import odds_of_each_label
-from w2vbench.quality.score import Score, groups_of, influences_on_share, interval_around, is_applicable
+from w2vbench.quality.score import (
+    Score,
+    groups_of,
+    half_of,
+    influences_on_share,
+    interval_around,
+    is_applicable,
+)
 from w2vbench.quality.vectors import Case, Matrix, Rows, Vectors, unit_rows
 
 LINK_AUC = "link_auc"
@@ -34,7 +41,7 @@ class Links:
     content = items
 
     def half(self, which: int) -> Self:
-        return replace(self, test=self.test[which::2])
+        return replace(self, test=half_of(self.test, which, lambda both: frozenset(both[0])))
 
     def score(self, vectors: Vectors) -> dict[str, Score]:
         """Score a linear model of the element-wise product of two nodes' vectors, as in the node2vec paper."""

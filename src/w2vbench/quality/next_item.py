@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from w2vbench.quality.score import (
     Score,
     groups_of,
+    half_of,
     influences_on_share,
     interval_around,
     is_applicable,
@@ -57,8 +58,9 @@ class NextItems:
         return f"the last items of {len(self.items):,} sessions are held out, and sought in the top {TOP}"
 
     def half(self, which: int) -> Self:
-        counted = {way: ranks[which::2] for way, ranks in self.ranks_by_counting.items()}
-        return replace(self, items=self.items[which::2], ranks_by_counting=counted)
+        kept = half_of(range(len(self.items)), which, lambda at: frozenset(self.items[at]))
+        counted = {way: ranks[kept] for way, ranks in self.ranks_by_counting.items()}
+        return replace(self, items=[self.items[at] for at in kept], ranks_by_counting=counted)
 
     def score(self, vectors: Vectors) -> dict[str, Score]:
         """Score hit rate and NDCG. An item without a vector is a miss, so that a small vocabulary earns nothing."""

@@ -2,8 +2,9 @@
 
 import base64
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -15,6 +16,7 @@ _MOST_GROUPS = 64
 _SAVED_DTYPE = "<f2"
 _PARTS = ("semantic", "syntactic", "macro_f1", "precision", "recall")
 
+T = TypeVar("T")
 Interval = tuple[float, float]
 Influences = tuple[float, ...]  # how far each group of questions moves a score: a grouped jackknife
 
@@ -67,6 +69,12 @@ def share_interval(share: float, trials: float) -> Interval:
     centre, margin = share + pull / 2, math.sqrt(pull * (share * (1 - share) + pull / 4))
     low, high = (centre - margin) / (1 + pull), (centre + margin) / (1 + pull)
     return max(0, min(share, low)), min(1, max(share, high))
+
+
+def half_of(items: Sequence[T], which: int, question: Callable[[T], Hashable]) -> list[T]:
+    """Return every other question, from the first (0) or the second (1). Its repeats go with it."""
+    numbers: dict[Hashable, int] = {}
+    return [one for one in items if numbers.setdefault(question(one), len(numbers)) % 2 == which]
 
 
 def groups_of(kinds: ArrayLike) -> NDArray[np.intp]:

@@ -12,7 +12,7 @@ from w2vbench.files.validation import read_toml
 from w2vbench.messages import InputError
 from w2vbench.quality.evaluation import Evaluation
 from w2vbench.quality.heldout import build_heldout, score_heldout
-from w2vbench.quality.score import Score
+from w2vbench.quality.score import Score, half_of
 from w2vbench.quality.vectors import Vectors, fold_case
 
 # Raise this when the same vectors would get another score, so that old and new are never compared.
@@ -32,7 +32,7 @@ class Scorer:
 
     def half(self, which: int) -> "Scorer":
         """Return a scorer with the first (0) or the second (1) half of every set's questions."""
-        return Scorer(self.evaluation.half(which), self._counts, self._passages[which::2])
+        return Scorer(self.evaluation.half(which), self._counts, half_of(self._passages, which, tuple))
 
     def score(self, vectors: Vectors) -> dict[str, Score]:
         # Frameworks order their rows differently, and order decides the case rule and the analogy limit.

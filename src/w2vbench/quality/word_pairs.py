@@ -13,7 +13,16 @@ from numpy.typing import ArrayLike, NDArray
 
 from w2vbench.files.columns import Columns, varies_most
 from w2vbench.messages import InputError
-from w2vbench.quality.score import Z_95, Influences, Interval, Score, groups_of, influences, is_applicable
+from w2vbench.quality.score import (
+    Z_95,
+    Influences,
+    Interval,
+    Score,
+    groups_of,
+    half_of,
+    influences,
+    is_applicable,
+)
 from w2vbench.quality.set_files import Row, SetFile, as_number
 from w2vbench.quality.vectors import Case, Vectors, fold_case, unit_rows
 
@@ -48,7 +57,9 @@ class WordPairs:
         return [(fold_case(a), fold_case(b), rating) for a, b, rating in self.items]
 
     def half(self, which: int) -> Self:
-        return replace(self, items=self.items[which::2])
+        return replace(
+            self, items=half_of(self.items, which, lambda pair: frozenset(map(fold_case, pair[:2])))
+        )
 
     def score(self, vectors: Vectors) -> dict[str, Score]:
         rows = vectors.row_of(self.case)
