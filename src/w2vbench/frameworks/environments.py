@@ -31,6 +31,8 @@ _PYTHON = os.fsencode(Path(sys.executable).resolve())
 # Folders that are no part of a project's source.
 _NOT_SOURCE = re.compile(r"\..+|__pycache__|.+\.egg-info")
 _NOT_SOURCE_AT_TOP = {"build", "dist", "persistent"}
+# Installed files that a trainer never runs: scripts, metadata, and TensorFlow's thousands of headers.
+_NOT_RUN = re.compile(r"^\.\./|\.dist-info/|/include/")
 # An exact version, or a commit. Any other requirement, such as a branch, may mean other code tomorrow.
 _PINNED = re.compile(r"[\w.,\[\] -]+==[^*]+|.*git\+.+@[0-9a-f]{40}(#.*)?")
 
@@ -89,7 +91,7 @@ class Package:
         record = next((top / row[0] for row in rows if row[0].endswith(".dist-info/RECORD")), top)
         installed = record.stat().st_mtime
         for name, noted, _ in rows:
-            if noted and not name.startswith("..") and ".dist-info/" not in name:
+            if noted and not _NOT_RUN.search(name):
                 with suppress(OSError):
                     is_touched = (path := top / name).stat().st_mtime > installed
                     hashes[name] = _as_in_a_record(path) if is_touched else noted
