@@ -10,6 +10,7 @@ from statistics import fmean
 from typing import Any, Literal
 from zlib import crc32
 
+from w2vbench.files.code import hash_of
 from w2vbench.files.git import short
 from w2vbench.files.writing import WriteError
 from w2vbench.frameworks.contract import Framework
@@ -28,6 +29,7 @@ from w2vbench.stats.estimate import LOOKS, paired
 from w2vbench.stats.gate import FAMILY_RISK, as_finding, is_unsettled, judge_pairs
 from w2vbench.stats.metric import Limits, Metric
 from w2vbench.store.record import RESOURCES, TIME, Finding, Record, Saved, Verdict
+from w2vbench.store.run_folder import without_secrets
 
 _STEPS, _ANSWER = "steps", "answer.txt"  # not .json, or a report would take them for runs
 # Error rate per look (Bonferroni). A commit is named only after a check of its own, so a wrong step cannot name one.
@@ -171,7 +173,10 @@ class Bisection:
             plan.settings,
             run.machine.hardware(),
         ]
-        self._run = run.resume_or_start("bisect", ascii(key), _ANSWER)
+        if not run.output.has_unfinished("bisect", ascii(key), _ANSWER):  # its hash could betray a secret
+            key[key.index(deciding_options(plan))] = without_secrets(deciding_options(plan))
+        self._open_run = partial(run.resume_or_start, "bisect", ascii(key), _ANSWER)
+        self._run = self._open_run()
         self._say = self._run.progress.say
 
     def _require_order(self, good: str, bad: str) -> None:
@@ -182,11 +187,21 @@ class Bisection:
                 f"{bad} is older than {good}; give the good commit first, and the bad one second"
             )
         if not self._repository.is_ancestor(self._good, self._bad):
+            if self._repository.is_shallow:
+                raise InputError(
+                    f"this clone is shallow, and has no path from {good} to {bad}; run `git fetch --unshallow`"
+                )
             raise InputError(
                 f"{good} is not an ancestor of {bad}; start from where they part, which `git merge-base` prints"
             )
 
     def search(self) -> Bisected:
+        data, ends = self._plan.data, (self._end_builds.base, self._end_builds.head)
+        texts = data.corpus(1).summary.sha256, sorted(data.evaluation.fingerprints.items())
+        inputs = hash_of([texts, *(end.code_sha256() for end in ends)])
+        while self._run.folder.has_other_inputs(inputs):
+            self._say("the data or the trainer has changed since the search was cut off, so it starts afresh")
+            self._run = self._open_run(resume=False)
         if steps := self._run.folder.read_state(_STEPS, Steps):
             self._say(f"going on after {counted(len(steps.marks) - 2, 'step')}")
         found = steps or self._compare_ends()

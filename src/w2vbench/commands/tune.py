@@ -1,5 +1,6 @@
 """`tune`: search the settings on one half of the questions, and test the winner on the other."""
 
+import math
 import os
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
@@ -10,6 +11,7 @@ from typing import Any
 
 from w2vbench.commands.search_space import RANDOM_TRIALS, SearchSpace, Trial
 from w2vbench.commands.train import Result, train
+from w2vbench.files.code import hash_of
 from w2vbench.frameworks.custom import CustomFramework
 from w2vbench.messages import InputError, Note, counted
 from w2vbench.options import Options, to_flags
@@ -91,8 +93,15 @@ class Tuning:
                 "there is nothing to search: each setting that tune varies is given, or is ignored by the framework"
             )
         self._metric = _main_score_of_both_halves(starts)
-        self._run = run.resume_or_start("tune", search_key(starts, run.machine.hardware()), _CHART)
-        self._run.prepare(starts)
+        key = search_key(starts, run.machine.hardware(), as_first_saved=True)
+        if not run.output.has_unfinished("tune", key, _CHART):  # a hash of that text could betray a secret
+            key = search_key(starts, run.machine.hardware())
+        for resume in (True, False):
+            self._run = run.resume_or_start("tune", key, _CHART, resume)
+            self._run.prepare(starts)
+            if not self._run.folder.has_other_inputs(hash_of(one.framework.code_sha256() for one in starts)):
+                break
+            run.progress.say("a trainer's code has changed since the search was cut off, so it starts afresh")
         self._trials = self._run.folder.read_state(_TRIALS, list[Trial]) or []
         self._began = self._run.clock.now() - self._spent_s
 
@@ -122,6 +131,9 @@ class Tuning:
             run.warn(wording.HELDOUT_RANKS_POORLY)
         if trials:
             run.progress.say(f"going on after {len(trials)} trials, which took {self._spent_s:.0f} s")
+        else:
+            self._try(0, {}, self._starts[0])
+        self._say_if_over_budget()
         while len(trials) < len(self._starts):
             self._try(len(trials), {}, self._starts[len(trials)])
         while self._space.varies and (longest_s := longest_next_trial(trials, self._options)):
@@ -132,6 +144,18 @@ class Tuning:
             self._try(start, drawn, replace(task, timeout_s=timeout_s))
         if self._shortage:
             run.warn(self._shortage)
+
+    def _say_if_over_budget(self) -> None:
+        """Say how long the least useful work takes: a trial of each start, and the test of the default and a winner."""
+        options, trials = self._options, self._trials
+        untried = max(0, len(self._starts) - len(trials))
+        left = untried + options.rounds * (2 if untried or self._best is not trials[0] else 1)
+        if (least_s := self._spent_s + left * trials[0].spent_s) > options.time_budget:
+            self._run.warn(
+                f"--time-budget {options.time_budget:g} is too small: an answer needs "
+                f"{counted(left, 'more training')}, so this will take about {math.ceil(least_s)} s in all; "
+                "for less, lower --rounds or --epochs"
+            )
 
     @property
     def _shortage(self) -> Note | None:
@@ -261,13 +285,15 @@ class Tuning:
         return shlex.join(to_flags(values))
 
 
-def search_key(starts: Sequence[Task], hardware: Mapping[str, object]) -> str:
+def search_key(starts: Sequence[Task], hardware: Mapping[str, object], as_first_saved: bool = False) -> str:
     """Spell all that makes a search another one. A killed search finds its folder by a hash of this very text."""
     plan, options = starts[0].plan, starts[0].plan.options
-    work = [
-        blank_record("", task).model_dump_json(exclude={"code_sha256", "commit", "confirming_rounds"})
-        for task in starts
-    ]
+    work = []
+    for task in starts:
+        record = blank_record("", task)
+        if as_first_saved:
+            record.command = task.framework.command(task.job()).argv_as_first_saved
+        work.append(record.model_dump_json(exclude={"code_sha256", "commit", "confirming_rounds"}))
     limits = f"TuneOptions(max_train_time={options.max_train_time}, max_memory={options.max_memory})"
     return f"[{work!a}, {sorted(plan.given_settings)}, {limits}, {options.seed}, {hardware!a}]"
 

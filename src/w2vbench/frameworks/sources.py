@@ -42,6 +42,10 @@ class Source:
     def at(self, ref: str | None) -> Self:
         return replace(self, ref=ref)
 
+    def pinned(self) -> Self:
+        """Return it with an absolute path and a full hash, so that it means the same anywhere and later."""
+        return replace(self, given_path=str(self.path), ref=self.ref and self.commit())
+
     @property
     def path(self) -> Path:
         return Path(os.path.expanduser(self.given_path)).absolute()  # noqa: PTH111 (Path's raises on ~typo)
@@ -62,6 +66,14 @@ class Source:
             return self.repository.commit("HEAD") if self.repository.tracks(self.folder) else None
         except InputError:
             return None
+
+    def clean_commit(self) -> str | None:
+        """Return the commit from which this very code can be built again, if there is one."""
+        if not (commit := self.commit()):
+            return None
+        repository = self.repository
+        is_in_it = self.framework or repository.has_file(commit, self._place_in(repository))
+        return commit if is_in_it and (self.ref or not repository.has_changes()) else None
 
     def describe_commit(self) -> str | None:
         if not (commit := self.commit()):
@@ -89,8 +101,16 @@ class Source:
 
         recipe = commit.encode() + os.fsencode(inside) + (b"" if self.framework else self.path.read_bytes())
         key = f"commits/{slug(repository.top.name)}-{short(commit)}-{hashlib.sha256(recipe).hexdigest()[:12]}"
-        return cached_in_place(key, make, progress) / inside
+        return cached_in_place(key, make, progress, _state_of) / inside
 
     def _place_in(self, repository: Repository) -> Path:
         folder = self.folder.resolve().relative_to(repository.top)
         return folder if self.framework else folder / self.path.name
+
+
+def _state_of(checkout: Path) -> str:
+    """Describe how a checkout differs from its commit, so that one that has lost a file is not used."""
+    try:
+        return ascii([(repository := Repository(checkout)).commit("HEAD"), repository.changes()])
+    except InputError:
+        return "damaged"

@@ -10,13 +10,15 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
 from w2vbench.corpus.prepared import PreparedCorpus
+from w2vbench.files.masking import MASK
 from w2vbench.files.writing import WriteError, writing_to
-from w2vbench.frameworks.contract import VECTORS_FILE, Timeline
+from w2vbench.frameworks.contract import VECTORS_FILE, Framework, Timeline
+from w2vbench.frameworks.sources import Source
 from w2vbench.measure.child import (
     Measurement,
     Running,
@@ -142,6 +144,8 @@ class Training:
         if record.status not in _LEAVE_NO_VECTORS:
             return f"{record.status}: {record.message}\nIts log is {log}"
         command = f"It ran in a fresh folder, as: {shlex.join(record.command)}"
+        if MASK in command:
+            command += f"\nHere and in the log, {MASK} stands for words of yours that may be secret."
         advice = self.task.framework.after_a_crash() if record.status is Status.CRASHED else []
         return "\n".join([f"{record.status}: {record.message}", log_excerpt(log), command, *advice])
 
@@ -216,6 +220,12 @@ def _mostly_waits(result: Measurement) -> bool:
     return is_idle and result.wall_s - result.cpu_s > _BRIEF_WAIT_S
 
 
+@lru_cache
+def _commit_of(framework: Framework) -> str | None:
+    source = Source.of(framework.source() or "")
+    return source.clean_commit() if source else None
+
+
 def blank_record(name: str, task: Task) -> Record:
     framework, corpus, evaluation = task.framework, task.corpus, task.scorer.evaluation
     command = framework.command(task.job())
@@ -226,6 +236,8 @@ def blank_record(name: str, task: Task) -> Record:
         dependencies=framework.dependencies(),
         device=framework.device,
         command=command.portable_argv,
+        code_sha256=framework.code_sha256(),
+        commit=_commit_of(framework),
         details=dict(command.details),
         setting=task.setting.label,
         settings=task.setting.values,
