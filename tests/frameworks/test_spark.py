@@ -15,6 +15,7 @@ import pytest
 
 import w2vbench
 from tests.user import QUICK, wait_until
+from w2vbench.run.training import blank_record
 
 pytestmark = pytest.mark.slow
 
@@ -95,6 +96,7 @@ def test_a_cluster_trains_on_a_staged_corpus(user, cluster):
     assert record["ignored"] == []
     # The driver's JVM is measured beside the Python that starts it.
     assert record["rounds"][0]["peak_memory_mib"] > record["rounds"][0]["peak_rss_mib"] > 200
+    assert re.fullmatch("[0-9a-f]{12}", record["details"].pop("cluster"))
     assert record["details"] == {
         "partitions": "3",
         "heap": "700m",
@@ -137,3 +139,23 @@ def test_what_spark_cannot_do_is_refused_before_training(tmp_path, require, sett
     require("spark")
     with pytest.raises(w2vbench.InputError, match=message):
         w2vbench.Bench(output_dir=tmp_path, progress=False).train("spark", setting, **keywords)
+
+
+def test_details_tell_clusters_apart_and_name_no_host(tmp_path, require, monkeypatch):
+    require("spark")
+    bench = w2vbench.Bench("planted:4k", output_dir=tmp_path, progress=False)
+
+    def cluster_of(**keywords):
+        record = blank_record("", bench.task("spark", "sg-hs", **keywords))
+        assert ".invalid" not in str(record.details)
+        return record.details.get("cluster")
+
+    def yarn_at(host):
+        (tmp_path / "yarn-site.xml").write_text(f"<value>{host}</value>")
+        monkeypatch.setenv("HADOOP_CONF_DIR", str(tmp_path))
+        return cluster_of(spark_master="yarn")
+
+    one, other = (cluster_of(spark_master=f"spark://{host}.invalid:7077") for host in "ab")
+    assert len({one, other, yarn_at("a.invalid"), yarn_at("b.invalid"), None}) == 5
+    assert cluster_of(spark_conf=["spark.master=spark://a.invalid:7077"]) == one
+    assert cluster_of() is None

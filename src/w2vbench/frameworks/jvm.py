@@ -9,6 +9,7 @@ import re
 import shutil
 import subprocess
 import sys
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -60,7 +61,9 @@ class Spark(PythonTrainer):
 
     @property
     def can_be_paused(self) -> bool:
-        return (self.options.spark_master or "local").startswith("local")
+        return self._own_settings.get("spark.master", self.options.spark_master or "local").startswith(
+            "local"
+        )
 
     def ignored(self, settings: Settings) -> list[str]:
         """Return the unsupported settings. Spark never subsamples, which is just what `sample = 0` asks for."""
@@ -89,11 +92,17 @@ class Spark(PythonTrainer):
             environment["SPARK_SUBMIT_OPTS"] = f"-Dspark.network.timeout=1000000s {own}"
         else:
             details[PARTLY_MEASURED] = "of the driver alone"
+            details["cluster"] = _cluster_id(settings)
         argv = [*command.argv, *_conf_flags(settings)]
         return replace(command, argv=argv, environment=environment, details=details)
 
     def _master(self, job: Job) -> str:
-        return self.options.spark_master or f"local[{job.settings.workers}]"
+        master = self.options.spark_master or f"local[{job.settings.workers}]"
+        return self._own_settings.get("spark.master", master)
+
+    @property
+    def _own_settings(self) -> dict[str, str]:
+        return dict(pair.split("=", 1) for pair in self.options.spark_conf)
 
     def _is_on_loopback(self, job: Job) -> bool:
         return bool(re.match(r"local|spark://(localhost|127\.0\.0\.1):", self._master(job)))
@@ -123,7 +132,21 @@ class Spark(PythonTrainer):
         }
         if self._is_on_loopback(job):  # by default Spark listens on every interface
             settings |= {"spark.driver.host": _LOOPBACK, "spark.driver.bindAddress": _LOOPBACK}
-        return settings | dict(pair.split("=", 1) for pair in self.options.spark_conf)
+        return settings | self._own_settings
+
+
+def _cluster_id(settings: dict[str, str]) -> str:
+    """Return a hash that tells clusters apart without naming their hosts. A password is no part of it."""
+    master = re.sub(r"//[^/]*@", "//", settings["spark.master"])
+    digest = hashlib.sha256(master.encode())
+    if master == "yarn":  # which names no cluster; Hadoop's settings do
+        digest.update(
+            ascii(sorted(pair for pair in settings.items() if ".resourcemanager." in pair[0])).encode()
+        )
+        for folder in filter(None, map(os.environ.get, ("HADOOP_CONF_DIR", "YARN_CONF_DIR"))):
+            with suppress(OSError):
+                digest.update(Path(folder, "yarn-site.xml").read_bytes())
+    return digest.hexdigest()[:12]
 
 
 def _conf_flags(settings: dict[str, str]) -> list[str]:
