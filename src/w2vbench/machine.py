@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cache
 from importlib import import_module
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -127,6 +128,15 @@ def cpu_limit(root: Path = Path("/")) -> float | None:
     return min(limits, default=None)
 
 
+def throttled_s(root: Path = Path("/")) -> float:
+    """Return the time for which the container's CPU quota has held it back so far, summed over the CPUs."""
+    total = 0.0
+    for folder in _cgroups("cpu", root):
+        counts = dict(pairwise(_words(folder / "cpu.stat")))
+        total += int(counts.get("throttled_usec", 0)) / 1e6 + int(counts.get("throttled_time", 0)) / 1e9
+    return total
+
+
 def memory_limit(root: Path = Path("/")) -> int | None:
     """Return the container's memory limit in bytes, or None if it has none."""
     limits = [
@@ -156,19 +166,28 @@ def _words(path: Path) -> list[str]:
 
 
 def gpu_names() -> list[str]:
-    return [str(pynvml.nvmlDeviceGetName(device)) for device in gpu_devices()]
+    return list(map(gpu_name, gpu_devices()))
+
+
+def gpu_name(device: Any) -> str:
+    with suppress(pynvml.NVMLError):
+        return str(pynvml.nvmlDeviceGetName(device))
+    return "unknown GPU"
 
 
 def gpu_devices() -> list[Any]:
     """Return NVML's handles of the visible GPUs, in CUDA's order. NVML itself ignores CUDA_VISIBLE_DEVICES."""
-    with suppress(pynvml.NVMLError):  # no driver, so no GPU
+    cards, visible = {}, []
+    with suppress(pynvml.NVMLError):  # no driver, or a MIG instance that names nothing and so ends the list
         pynvml.nvmlInit()
-        cards = map(pynvml.nvmlDeviceGetHandleByIndex, range(pynvml.nvmlDeviceGetCount()))
-        uuids = list(map(pynvml.nvmlDeviceGetUUID, cards))
-        if (chosen := os.environ.get("CUDA_VISIBLE_DEVICES")) is not None:
-            uuids = list(visible_uuids(uuids, chosen))
-        return list(map(pynvml.nvmlDeviceGetHandleByUUID, uuids))
-    return []
+        for index in range(pynvml.nvmlDeviceGetCount()):
+            with suppress(pynvml.NVMLError):  # NVML counts the cards that we may not use, and CUDA does not
+                card = pynvml.nvmlDeviceGetHandleByIndex(index)
+                cards[pynvml.nvmlDeviceGetUUID(card)] = card
+        chosen = os.environ.get("CUDA_VISIBLE_DEVICES")
+        for uuid in cards if chosen is None else visible_uuids(list(cards), chosen):
+            visible.append(cards[uuid] if uuid in cards else pynvml.nvmlDeviceGetHandleByUUID(uuid))
+    return visible
 
 
 def visible_uuids(cards: Sequence[str], chosen: str) -> Iterator[str]:

@@ -5,13 +5,14 @@ import sys
 import venv
 from dataclasses import replace
 
+import pynvml
 import pytest
 
 from tests.user import CHECKOUT
 from w2vbench.frameworks.contract import AdapterOptions
 from w2vbench.frameworks.registry import why_unavailable
 from w2vbench.frameworks.tensor_libraries import PaddleGpu, PyTorchGpu, TensorFlowGpu
-from w2vbench.machine import visible_uuids
+from w2vbench.machine import gpu_names, visible_uuids
 from w2vbench.measure.child import Child, measure
 from w2vbench.run.training import TrainingError, require_clean_exit
 
@@ -33,6 +34,36 @@ CARDS = A, B, C = "GPU-8932f937", "GPU-89aa0000", "GPU-c0ffee00"
 )
 def test_only_the_cards_that_cuda_may_use_count(chosen, visible):
     assert list(visible_uuids(CARDS, chosen)) == visible
+
+
+@pytest.mark.parametrize(
+    ("refused", "chosen", "names"),
+    [
+        ("GetHandleByIndex", None, [A, C]),
+        ("GetHandleByIndex", "1", [C]),
+        ("GetUUID", None, [A, C]),
+        ("GetName", None, [A, "unknown GPU", C]),
+        ("GetHandleByUUID", "0,MIG-1234,2", [A]),
+    ],
+)
+def test_a_card_that_nvml_may_not_read_hides_no_other(monkeypatch, refused, chosen, names):
+    def answering(call):
+        def answer(asked):
+            card = CARDS[asked] if call == "GetHandleByIndex" else asked
+            if call == refused and card not in (A, C):
+                raise pynvml.NVMLError(pynvml.NVML_ERROR_NO_PERMISSION)
+            return card
+
+        return answer
+
+    monkeypatch.setattr(pynvml, "nvmlInit", int)
+    monkeypatch.setattr(pynvml, "nvmlDeviceGetCount", lambda: len(CARDS))
+    for call in ("GetHandleByIndex", "GetHandleByUUID", "GetUUID", "GetName"):
+        monkeypatch.setattr(pynvml, f"nvmlDevice{call}", answering(call))
+    monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
+    if chosen:
+        monkeypatch.setenv("CUDA_VISIBLE_DEVICES", chosen)
+    assert gpu_names() == names
 
 
 def test_unknown_gpu_memory_is_no_failure_but_none_taken_is(tmp_path):

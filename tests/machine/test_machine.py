@@ -58,3 +58,18 @@ def test_container_limits(tmp_path, membership, files, expected):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text + "\n")
     assert (machine.cpu_limit(tmp_path), machine.memory_limit(tmp_path)) == expected
+
+
+@pytest.mark.parametrize(
+    ("membership", "name", "text"),
+    [
+        ("0::/", "cpu.stat", "usage_usec 9\nnr_throttled 3\nthrottled_usec 1500000"),
+        ("4:cpu,cpuacct:/", "cpu/cpu.stat", "nr_throttled 3\nthrottled_time 1500000000"),
+    ],
+    ids=["v2", "v1"],
+)
+def test_throttled_time_is_read_in_seconds(tmp_path, membership, name, text):
+    for path, content in {"proc/self/cgroup": membership, f"sys/fs/cgroup/{name}": text}.items():
+        (tmp_path / path).parent.mkdir(parents=True)
+        (tmp_path / path).write_text(content)
+    assert machine.throttled_s(tmp_path) == 1.5

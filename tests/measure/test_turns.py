@@ -69,3 +69,27 @@ def test_the_peak_of_a_brief_tree_is_caught(tmp_path):
     with ExitStack() as stack:
         take_turns([brief := start(stack, tmp_path, code, "brief")])
     assert brief.result().peak_memory_mib == pytest.approx(110, abs=8)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs the proportional set size")
+@pytest.mark.parametrize("turn_s", [float("inf"), 0.05], ids=["alone", "in turns"])
+def test_a_spike_of_a_tenth_of_a_second_over_eight_forks_is_caught(tmp_path, turn_s):
+    code = """
+import os
+(is_ready, ready), (may_end, end) = os.pipe(), os.pipe()
+for _ in range(2):  # on a busy machine, the harness itself may wait that long for a core
+    time.sleep(0.7)
+    for _ in range(8):
+        if os.fork() == 0:
+            held = b"x" * (40 << 20)
+            os.write(ready, b".")
+            os._exit(len(os.read(may_end, 1)))
+    for _ in range(8): os.read(is_ready, 1)
+    time.sleep(0.1)
+    os.write(end, b"." * 8)
+    for _ in range(8): os.wait()
+"""
+    with ExitStack() as stack:
+        take_turns([forks := start(stack, tmp_path, code, "forks", turn_s)])
+    print(f"\n{forks.result().peak_memory_mib:.1f} MiB")
+    assert forks.result().peak_memory_mib == pytest.approx(330, rel=0.04)

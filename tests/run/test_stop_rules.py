@@ -1,5 +1,7 @@
 """The stop rules, on made-up records, and the loop that asks them, with brief real children."""
 
+import re
+
 import pytest
 
 from tests.made_up import raced, record
@@ -107,3 +109,23 @@ def test_rounds_from_before_a_resume_count_against_the_budget(trainings):
         one.record.rounds = record([400]).rounds
     assert race(trainings, everyone, Budget(rounds=1, seconds=900)) == pytest.approx(800, abs=5)
     assert [len(one.record.rounds) for one in trainings] == [1, 1]
+
+
+def overruns(trainings):
+    return [warning for warning in trainings[0].run.warnings if "least useful work" in warning]
+
+
+def test_rounds_that_cannot_fit_are_announced_once_after_the_first_with_their_time(trainings):
+    for one in trainings:
+        one.record.rounds = record([50]).rounds
+    said = []
+    race(trainings, lambda records: said.append(overruns(trainings)) or records, Budget(rounds=3, seconds=2))
+    assert said[1] == said[-1] == overruns(trainings)
+    (warning,) = said[1]
+    assert re.search(r"3 rounds, takes about 30\d\.\d s, and --time-budget leaves it 2\.0 s", warning)
+
+
+@pytest.mark.parametrize("seconds", [0, 600], ids=["no budget", "a budget that fits"])
+def test_no_overrun_is_announced_without_one(trainings, seconds):
+    race(trainings, lambda records: [] if records[0].rounds[1:] else records, Budget(2, seconds))
+    assert (seeds_in_the_journal(trainings)["a"], overruns(trainings)) == ([1, 2], [])

@@ -7,6 +7,7 @@ import select
 import signal
 import subprocess
 import sys
+import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -15,7 +16,7 @@ from typing import Any
 
 from w2vbench.files.masking import secrets_of
 from w2vbench.measure.clock import SUSPENSION_S, ChildClock
-from w2vbench.measure.load import OtherLoad
+from w2vbench.measure.load import OtherLoad, Quota
 from w2vbench.measure.memory import GpuMemory, TreeMemory, brief_pause_s
 from w2vbench.measure.output import LineListener, relayed_output
 
@@ -61,6 +62,9 @@ class Measurement:
     timed_out: bool
     exit_status: int  # negative for a signal
     slept_through_pause: bool = False  # so some of its waiting is missing from its time
+    waited_while_paused: bool = False  # in a thread of its own, which the others may or may not depend on
+    asleep_s: float = 0  # for which it kept its turns while none of its threads worked
+    quota_error_s: float = 0  # by which a CPU quota may have moved its time in turns
     shared_files_mib: float = 0  # the part of the peak that other programs map too
 
     @property
@@ -85,7 +89,7 @@ class Running:
         self._memory, self._gpu_memory = TreeMemory(supervisor.pid), GpuMemory(watch=child.on_gpu)
         self._sampled_at_s = 0.0
         self._reply = self._read()  # its own start must not fall into anyone's turn
-        self._load = OtherLoad()
+        self._load, self._quota = OtherLoad(), Quota()
 
     @property
     def has_ended(self) -> bool:
@@ -98,12 +102,15 @@ class Running:
 
     def take_turn(self) -> None:
         self._load.resume()
+        self._quota.resume()
+        self._memory.forget_shared_files()
         self.clock.resume()
         with suppress(BrokenPipeError):
             os.write(self._requests.fileno(), b">")
         # Between short turns sampling costs the child nothing, so it waits for that unless the turn drags on.
-        patience_s = 0 if self._turn_s == math.inf else 2 * self._turn_s
-        while not select.select([self._replies], [], [], max(patience_s, self._memory.pause_s))[0]:
+        if self._turn_s < math.inf:
+            select.select([self._replies], [], [], self._turn_s)
+        while not self._watch_memory():
             self._sample(is_paused=False)
             self._load.pause(SUSPENSION_S)
             self._load.resume()
@@ -111,11 +118,14 @@ class Running:
         self._load.pause(SUSPENSION_S)
         if self._reply:
             self.clock.pause(self._reply["resumed"], self._reply["wall_s"])
+            self._quota.pause(self._reply["wall_s"], self._reply["cpu_s"])
             if self._reply["miscounted"] or (self._reply["suspended"] and not self._can_be_paused):
                 raise SuspendedError("the run was suspended when a training could not be paused")
         pause_s = min(self._memory.pause_s, brief_pause_s(self.clock.elapsed_s))
         if not self.has_ended and self.clock.elapsed_s - self._sampled_at_s >= pause_s:
             self._sample(is_paused=True)
+        elif not self.has_ended:
+            self._memory.glance(self.clock.elapsed_s, is_paused=True)
 
     def result(self) -> Measurement:
         if not self._reply:
@@ -131,7 +141,17 @@ class Running:
             gpu=self._gpu_memory.gpu,
             peak_gpu_memory_mib=self._gpu_memory.peak_mib,
             other_load_cores=self._load.cores(report["cpu_s"]),
+            quota_error_s=self._quota.error_s,
         )
+
+    def _watch_memory(self) -> bool:
+        """Look out for a new peak until a sample is due or the turn ends. Return whether it has ended."""
+        until = time.monotonic() + self._memory.pause_s
+        while not select.select([self._replies], [], [], self._memory.glance_pause_s)[0]:
+            if time.monotonic() >= until:
+                return False
+            self._memory.glance(self.clock.elapsed_s, is_paused=False)
+        return True
 
     def _read(self) -> dict[str, Any]:
         return dict(json.loads(self._replies.readline() or "{}"))

@@ -1,4 +1,4 @@
-"""How busy other programs kept the machine during a training."""
+"""What held a training back: other programs, and a container's CPU quota."""
 
 import math
 import os
@@ -6,10 +6,11 @@ import time
 
 import psutil
 
-from w2vbench.machine import allowed_cpus
+from w2vbench.machine import allowed_cpus, cpu_limit, throttled_s
 
 # The kernel counts in ticks, so less than this is rounding.
 _RESOLUTION_S = 0.1
+_QUOTA_PERIOD_S = 0.1  # the kernel's default
 
 
 class OtherLoad:
@@ -41,6 +42,26 @@ class OtherLoad:
             if cpu in allowed
         )
         return float(busy) - time.process_time()
+
+
+class Quota:
+    """How far a CPU quota may have moved a child's time. Those who take turns draw on the same quota."""
+
+    def __init__(self) -> None:
+        self._cores = cpu_limit()
+        self._wall_s = self._cpu_s = self._throttled_before_s = self.error_s = 0.0
+        self._credit_s = _QUOTA_PERIOD_S
+
+    def resume(self) -> None:
+        if self._cores:
+            self._throttled_before_s = throttled_s()
+
+    def pause(self, wall_s: float, cpu_s: float) -> None:
+        """End a turn, given the child's totals. It may have been throttled for a rival, or spent a rival's share."""
+        if self._cores:
+            credit_s = self._credit_s + wall_s - self._wall_s - (cpu_s - self._cpu_s) / self._cores
+            self.error_s += throttled_s() - self._throttled_before_s + max(0, -credit_s)
+            self._wall_s, self._cpu_s, self._credit_s = wall_s, cpu_s, min(max(0, credit_s), _QUOTA_PERIOD_S)
 
 
 def share_of_a_core() -> float:

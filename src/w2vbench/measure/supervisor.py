@@ -26,6 +26,9 @@ _STOP_SIGNALS = {signal.SIGTERM, signal.SIGINT, signal.SIGHUP}
 # A sleep would go on during a pause, for free. So a sleeping tree keeps its turn, up to a limit.
 _LONGEST_SLEEP_S, _LOOK_AGAIN_S = 2, 0.005
 _WATCH_HARNESS_S = 0.2
+_BRIEF_PAUSES_S = 0.1
+# Parts of the kernel's names for the waits that only another process of the tree ends.
+_WAITS_FOR_THE_TREE = (b"do_wait", b"sigsuspend", b"pipe_read", b"pipe_write", b"pipe_wait")
 
 
 class AbandonedError(Exception):
@@ -41,7 +44,10 @@ class Tree:
         self._strays: list[int] = []  # descendants that a signal to the child's group does not reach
         self._known: list[int] = []  # all descendants, as of the last pause
         self._working_thread = ""  # its status file
-        self.started = self.resumed = self.wall_s = self.resident_mib = 0.0
+        self._waiting_since = 0.0  # its latest pause, if one of its waits may go on during that
+        self.started = self.resumed = self.wall_s = self.cpu_s = self.resident_mib = 0.0
+        self.asleep_s = 0.0  # for which it kept its turns
+        self.paused_waiting_s = 0.0  # counted only until it is more than brief
         self.slept_through_pause = False
         self.suspended = False  # which cut its latest turn short
         self.miscounted = False  # a suspension stopped its work but not its clock, or the reverse
@@ -51,27 +57,37 @@ class Tree:
         self.resumed, self.suspended = time.monotonic(), False
         if self._child:
             self._signal(signal.SIGCONT)
+            self.paused_waiting_s += self.resumed - (self._waiting_since or self.resumed)
         else:
             self.started = self.resumed
             self._start()
         self._wait(signals, self.resumed + seconds)
         latest = self.resumed + min(seconds + _LONGEST_SLEEP_S, most_seconds)
+        looked = time.monotonic()
         while self.status is None and not self._is_working():
             if self.suspended or time.monotonic() >= latest:
                 self.slept_through_pause = True
                 self.miscounted |= self.suspended
                 break
             self._wait(signals, time.monotonic() + _LOOK_AGAIN_S)
+            before, looked = looked, time.monotonic()
+            self.asleep_s += looked - before
         if self.status is None:
+            is_waiting = self.paused_waiting_s <= _BRIEF_PAUSES_S and self._has_wait_that_goes_on()
+            self._waiting_since = time.monotonic() if is_waiting else 0
             self._signal(signal.SIGSTOP)
         self.wall_s += time.monotonic() - self.resumed
         if self.status is None:
             descendants = _descendants()
             self._known = list(descendants)
-            self._strays = [pid for pid, (group, _) in descendants.items() if group != self._child]
+            self._strays = [pid for pid, fields in descendants.items() if int(fields[2]) != self._child]
             self._signal(signal.SIGSTOP)
-            pages = sum(resident for _, resident in descendants.values())
+            pages = sum(int(fields[21]) for fields in descendants.values())
             self.resident_mib = pages * resource.getpagesize() / (1 << 20)
+            ticks = sum(int(field) for fields in descendants.values() for field in fields[11:15])
+            self.cpu_s = (
+                ticks / os.sysconf("SC_CLK_TCK") + os.times().children_user + os.times().children_system
+            )
 
     def note_own_suspension(self, *_: object) -> None:
         """Record that we were stopped. A batch system stops every process of a job, and we learn of it afterwards."""
@@ -110,12 +126,16 @@ class Tree:
         )
 
     def _has_working_thread(self, pid: int) -> bool:
-        with suppress(OSError):
-            for thread in reversed(os.listdir(f"/proc/{pid}/task")):
-                if _status(path := f"/proc/{pid}/task/{thread}/stat")[:1] == [b"R"]:
-                    self._working_thread = path
-                    return True
+        for thread in _threads(pid):
+            if _status(path := f"{thread}/stat")[:1] == [b"R"]:
+                self._working_thread = path
+                return True
         return False
+
+    def _has_wait_that_goes_on(self) -> bool:
+        return any(
+            _waits_by_itself(thread) for pid in self._known or _descendants() for thread in _threads(pid)
+        )
 
     def _signal(self, number: int) -> None:
         for target in (-self._child, *self._strays) if self._child else ():
@@ -132,7 +152,7 @@ def main(timeout: float, turn: float, command: list[str]) -> None:
     try:
         with suppress(AbandonedError, BrokenPipeError):
             while tree.status is None and tree.wall_s < timeout:
-                _reply(**tree.turn(), resident_mib=tree.resident_mib)
+                _reply(**tree.turn(), cpu_s=tree.cpu_s, resident_mib=tree.resident_mib)
                 while not _listen(signals, 3600):
                     pass
                 tree.run(min(turn, timeout - tree.wall_s), signals, timeout - tree.wall_s)
@@ -146,6 +166,8 @@ def main(timeout: float, turn: float, command: list[str]) -> None:
             cpu_s=usage.ru_utime + usage.ru_stime,
             peak_rss_mib=usage.ru_maxrss / (1 << 20 if sys.platform == "darwin" else 1 << 10),
             slept_through_pause=tree.slept_through_pause,
+            waited_while_paused=tree.paused_waiting_s > _BRIEF_PAUSES_S,
+            asleep_s=tree.asleep_s,
             timed_out=tree.status is None and tree.wall_s >= timeout,
             exit_status=-signal.SIGKILL if tree.status is None else tree.status,
         )
@@ -197,20 +219,37 @@ def _wait(child: int, signals: int, deadline: float) -> int | None:
         _listen(signals, left)
 
 
-def _descendants() -> dict[int, tuple[int, int]]:
-    """Return the process group and the resident pages of each descendant, by its id."""
-    children: dict[int, list[tuple[int, tuple[int, int]]]] = {}
+def _descendants() -> dict[int, list[bytes]]:
+    """Return the status of each descendant, by its id."""
+    children: dict[int, list[tuple[int, list[bytes]]]] = {}
     for entry in os.listdir("/proc") if sys.platform == "linux" else []:
         if entry.isdigit() and (fields := _status(f"/proc/{entry}/stat")):
-            children.setdefault(int(fields[1]), []).append((int(entry), (int(fields[2]), int(fields[21]))))
+            children.setdefault(int(fields[1]), []).append((int(entry), fields))
     found = children.pop(os.getpid(), [])
     for pid, _ in found:
         found += children.pop(pid, [])
     return dict(found)
 
 
+def _threads(pid: int) -> list[str]:
+    """Return the folders of a process's threads, the newest first."""
+    with suppress(OSError):
+        return [f"/proc/{pid}/task/{thread}" for thread in reversed(os.listdir(f"/proc/{pid}/task"))]
+    return []
+
+
+def _waits_by_itself(thread: str) -> bool:
+    """Tell whether a thread sleeps until a time or an event that a pause may not hold back. If unknown, it does."""
+    if _status(f"{thread}/stat")[:1] != [b"S"]:
+        return False
+    where = b"".join(_status(f"{thread}/wchan"))
+    if b"futex" in where:  # a lock, whose fourth argument is its time-out
+        return _status(f"{thread}/syscall")[4:5] != [b"0x0"]
+    return not any(name in where for name in _WAITS_FOR_THE_TREE)
+
+
 def _status(path: str) -> list[bytes]:
-    """Return the fields of a stat file after the process's name, or none if the process is gone."""
+    """Return the fields of a file in /proc, after the process's name if it has one, or none if the process is gone."""
     with suppress(OSError), open(path, "rb") as stat:
         return stat.read().rpartition(b")")[2].split()
     return []

@@ -1,16 +1,27 @@
 """The one loop. Trainings share each round's seed and take turns on the CPU, so that all meet the same noise."""
 
+import math
 import secrets
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from statistics import median
 from typing import Self
 
+from w2vbench.files.writing import slug
+from w2vbench.frameworks.custom import CustomFramework
 from w2vbench.machine import allowed_cpus, free_memory_bytes
-from w2vbench.measure.child import Running, SuspendedError, next_in_turn, take_turns
-from w2vbench.messages import Note
+from w2vbench.measure.child import (
+    Measurement,
+    Running,
+    SupervisorError,
+    SuspendedError,
+    next_in_turn,
+    take_turns,
+)
+from w2vbench.messages import Note, counted
 from w2vbench.options import Options
+from w2vbench.run.launch import unpaused_sleep_s
 from w2vbench.run.training import RoundId, Training
 from w2vbench.stats.estimate import LOOKS
 from w2vbench.store.record import TURN_S, Record, Timing
@@ -18,6 +29,8 @@ from w2vbench.store.record import TURN_S, Record, Timing
 _MOST_OF_FREE_MEMORY = 0.7  # the rest is for the next turn, and for scoring
 _ROUNDS_FOR_PACE = 3
 _BUSY_CORES = 0.25
+# Turns may move a training's time by the larger of these, through its waits or through a CPU quota.
+_MOST_ERROR_S, _MOST_ERROR_SHARE = 0.1, 0.03
 BUSY = Note(
     "the machine was busy during some trainings, so their times are too high",
     "stop other programs and run again",
@@ -34,7 +47,7 @@ class Budget:
 
     @classmethod
     def for_pairs(cls, options: Options, races: int = 1) -> Self:
-        """Give one of these races its share of --time-budget. With fewer pairs, any change would pass as inconclusive."""
+        """Give one of these races its share of --time-budget. With fewer pairs, no change could be proved."""
         return cls(max(2, options.rounds) if options.has("rounds") else LOOKS[0], options.time_budget / races)
 
     def is_look(self, records: Sequence[Record]) -> bool:
@@ -58,8 +71,10 @@ def race(trainings: Sequence[Training], still_open: StopRule, budget: Budget) ->
             missed, [one for one in trainings if one.record.is_valid and one.last_round == missed - 1]
         )
     while wanted := [by_record[record] for record in still_open(records) if record.is_valid]:
-        would_take_s = run.clock.now() - started + rounds.predict_s(wanted)
-        if number >= budget.rounds and (would_take_s >= budget.seconds or number >= LOOKS[-1]):
+        spent_s, round_s = run.clock.now() - started, rounds.predict_s(wanted)
+        if budget.seconds and 0 < number <= budget.rounds:
+            _warn_of_overrun(wanted[0], budget, spent_s + (budget.rounds - number) * round_s)
+        if number >= budget.rounds and (spent_s + round_s >= budget.seconds or number >= LOOKS[-1]):
             break
         if settled := [
             one for one in in_latest_round(records) if one.is_valid and by_record[one] not in wanted
@@ -70,6 +85,14 @@ def race(trainings: Sequence[Training], still_open: StopRule, budget: Budget) ->
     if any(record.busy for record in records):
         run.warn(BUSY)
     return run.clock.now() - started
+
+
+def _warn_of_overrun(training: Training, budget: Budget, least_s: float) -> None:
+    """Say how long the rounds that must run will take, if they cannot fit. It is said once for each setting."""
+    start = f"{training.record.setting}: the least useful work, {counted(budget.rounds, 'round')}, takes"
+    if least_s > budget.seconds and not any(said.startswith(start) for said in training.run.warnings):
+        text = f"{start} about {least_s:,.1f} s, and --time-budget leaves it {max(0, budget.seconds):,.1f} s"
+        training.run.warn(Note(text, "it runs to its end, so to save time use fewer --epochs or less text"))
 
 
 def everyone(records: Sequence[Record]) -> Sequence[Record]:
@@ -116,6 +139,8 @@ class _Rounds:
     def __init__(self, trainings: Sequence[Training]) -> None:
         self._run, self._records = trainings[0].run, [one.record for one in trainings]
         self._overhead = 1.0  # the latest round's whole time, over that of its children
+        self._started = 0.0  # of the latest round, leaving out what the next will not repeat
+        self._tried_alone: set[Training] = set()
         if not all(one.task.framework.can_be_paused for one in trainings):
             self._set_timing("a GPU or a cluster cannot be paused")
         elif trainings[0].task.plan.options.whole_runs:
@@ -131,14 +156,14 @@ class _Rounds:
             return
         first = (number - 1) % len(trainings)  # whoever starts has a slight edge
         order, clock = [*trainings[first:], *trainings[:first]], self._run.clock
-        started = clock.now()
+        self._started = clock.now()
         with clock.watching():
             while self._records[0].timing is Timing.TURNS and order:
                 order = self._try_in_turns(number, order)
             round_id = RoundId(number, secrets.token_hex(4), paced=False)
             for one in order:
                 self._whole_run(one, round_id)
-        self._overhead = (clock.now() - started) / (_latest_seconds(trainings) or 1)
+        self._overhead = (clock.now() - self._started) / (_latest_seconds(trainings) or 1)
 
     def _whole_run(self, training: Training, round_id: RoundId) -> None:
         while True:
@@ -161,6 +186,7 @@ class _Rounds:
             self._set_timing(str(why))
         else:
             return []
+        self._started = self._run.clock.now()
         again = [one for one in order if one.record.is_valid]
         taken_back = [one.record for one in again if len(one.record.rounds) > before[one]]
         for record in taken_back:
@@ -186,10 +212,36 @@ class _Rounds:
                     one, own = owners[child]
                     own.close()  # it is judged now, while the others are paused
                     self._finish(one)
-                    if one.waits_too_much_for_turns and not one.record.has_failed:
-                        raise _TurnsFailedError(f"a side mostly waits ({one.record.framework})")
+                    if not one.record.has_failed:
+                        self._require_true_time(one, number, child.result())
                 elif len(expected_s) > 1 and sum(other.resident_mib for other in expected_s) > room_mib:
                     raise _TurnsFailedError("there is too little memory for all at once")
+
+    def _require_true_time(self, training: Training, number: int, result: Measurement) -> None:
+        """Give up turns if this round would have taken another time alone."""
+        name, most_error_s = training.record.framework, max(_MOST_ERROR_S, _MOST_ERROR_SHARE * result.wall_s)
+        if result.quota_error_s > most_error_s:
+            raise _TurnsFailedError(f"the CPU quota holds a side back ({name})")
+        if training.waits_too_much_for_turns:
+            raise _TurnsFailedError(f"a side mostly waits ({name})")
+        if (
+            result.waited_while_paused
+            and self._sleep_alone_s(training, number) - result.asleep_s > most_error_s
+        ):
+            raise _TurnsFailedError(f"a side's waits go on while it is paused ({name})")
+
+    def _sleep_alone_s(self, training: Training, number: int) -> float:
+        """Train a user's trainer once without pauses. Only that tells an idle timer from one that it waits for."""
+        if training in self._tried_alone or not isinstance(training.task.framework, CustomFramework):
+            return 0
+        self._tried_alone.add(training)
+        run, started, sleep_s = self._run, self._run.clock.now(), math.inf
+        run.progress.round_goes_on(training.record, number, "training once alone, to see whether it waits")
+        with suppress(SupervisorError):
+            log = run.folder.path / f"{slug(training.record.name)}-alone.log"
+            sleep_s = unpaused_sleep_s(training.task, number, log)
+        self._started += run.clock.now() - started
+        return sleep_s
 
     def _finish(self, training: Training) -> None:
         record = training.record

@@ -1,0 +1,113 @@
+"""Where turns would give another time than a whole run, a race notices. Where they would not, it keeps them."""
+
+import json
+import os
+import shlex
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+
+from w2vbench import Bench
+from w2vbench.measure import load
+from w2vbench.run.race import Budget, everyone, race
+from w2vbench.run.training import Training
+from w2vbench.store.record import Timing
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs /proc")
+
+PYTHON = f"{shlex.quote(sys.executable)} -I -S"
+ACTOR = shlex.quote(str(Path(__file__).parents[1] / "actor.py"))
+WORK = f"{PYTHON} {ACTOR} costly $1 $2 $3 $4 0.3 0 0"
+
+
+def python(code):
+    """A script whose `work` is the command of the work."""
+    return f"{PYTHON} -c {shlex.quote(f'import subprocess, sys, threading, time; work = sys.argv[1:]; {code}')} {WORK}"
+
+
+@pytest.fixture
+def raced(tmp_path):
+    """Races a shell script against plain work for one round, and returns its record."""
+
+    def raced(script):
+        bench = Bench("planted:4k", size=4, output_dir=tmp_path / "out", progress=False)
+        tasks = []
+        for name, own in {"mine": script, "plain": WORK}.items():
+            command = json.dumps(["sh", "-c", own, "sh", "{corpus}", "{output}", "{size}", "{min_count}"])
+            (path := tmp_path / f"{name}.toml").write_text(
+                f'name = "{name}"\ncommand = {command}\nobjectives = ["sg-ns"]'
+            )
+            tasks.append(bench.task(path, "sg-ns"))
+        bench.run.prepare(tasks)
+        race(trainings := [Training(bench.run, task) for task in tasks], everyone, Budget(rounds=1))
+        assert [one.record.status for one in trainings] == ["ok", "ok"]
+        return trainings[0].record
+
+    return raced
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "script",
+    [
+        f"sleep 2 & {WORK}; wait",
+        python("threading.Timer(2, int).start(); subprocess.run(work)"),
+    ],
+    ids=["a process", "a thread"],
+)
+def test_a_wait_beside_the_work_counts_in_full(raced, script, monkeypatch):
+    monkeypatch.setattr("w2vbench.run.training._LEAST_CPU_SHARE", 0)  # or that rule might notice first
+    record = raced(script)
+    assert record.timing is Timing.WHOLE_RUNS
+    assert record.rounds[0].wall_s >= 2
+
+
+@pytest.mark.parametrize(
+    ("script", "runs"),
+    [
+        (f"{WORK} & wait", 1),
+        (f"{WORK} | cat", 1),
+        (python("(one := threading.Thread(target=subprocess.run, args=[work])).start(); one.join()"), 1),
+        (f"sleep 600 & {WORK}", 2),
+        (python("subprocess.run(work, timeout=600)"), 2),
+    ],
+    ids=["a shell", "a pipe", "Python", "a timer that nobody waits for", "Python that polls"],
+)
+def test_a_wrapper_that_only_waits_for_its_work_takes_turns(raced, tmp_path, script, runs):
+    record = raced(f"echo run >> {shlex.quote(str(tmp_path / 'runs'))}; {script}")
+    assert record.timing is Timing.TURNS
+    assert 1 <= len((tmp_path / "runs").read_text().split()) <= runs
+
+
+def test_one_that_would_be_throttled_alone_does_not_spend_its_rivals_quota(raced, monkeypatch):
+    monkeypatch.setattr(load, "cpu_limit", lambda: 0.02, raising=False)
+    assert "CPU quota" in raced(WORK).why_whole_runs
+
+
+@pytest.fixture
+def set_quota():
+    """Moves this process into a new cgroup, under its own, and returns a function that sets the quota in cores."""
+    lines = (line.split(":") for line in Path("/proc/self/cgroup").read_text().split())
+    own = next((group for _, names, group in lines if "cpu" in names.split(",")), "/none")
+    group = Path(f"/sys/fs/cgroup/cpu{own}/w2vbench-test-{os.getpid()}")
+    try:
+        group.mkdir()
+    except OSError:
+        pytest.skip("needs the right to make a cgroup, of version 1")
+    try:
+        (group / "cgroup.procs").write_text(str(os.getpid()))
+        yield lambda cores: (group / "cpu.cfs_quota_us").write_text(str(round(cores * 100_000)))
+    finally:
+        (group.parent / "cgroup.procs").write_text(str(os.getpid()))
+        with suppress(OSError):  # something that was started meanwhile lives on in it
+            (group / "cpu.cfs_quota_us").write_text("-1")
+            group.rmdir()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("cores", "timing"), [(0.25, Timing.WHOLE_RUNS), (1.5, Timing.TURNS)])
+def test_a_real_quota_ends_turns_only_if_it_binds(raced, set_quota, cores, timing):
+    set_quota(cores)
+    assert raced(WORK).timing is timing
