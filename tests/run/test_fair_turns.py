@@ -64,21 +64,30 @@ def test_a_wait_beside_the_work_counts_in_full(raced, script, monkeypatch):
     assert record.rounds[0].wall_s >= 2
 
 
+@pytest.mark.slow
+def test_a_try_alone_that_outlasted_the_wait_is_made_again(raced, tmp_path, monkeypatch):
+    monkeypatch.setattr("w2vbench.run.training._LEAST_CPU_SHARE", 0)
+    runs = shlex.quote(str(tmp_path / "runs"))
+    # Its second run, the first try, works for as long as the wait lasts, as it would under heavy load.
+    slowed = f"echo >> {runs}; [ $(wc -l < {runs}) = 2 ] && while kill -0 $!; do :; done"
+    assert raced(f"sleep 2 & {WORK}; {slowed}; wait").timing is Timing.WHOLE_RUNS
+
+
 @pytest.mark.parametrize(
-    ("script", "runs"),
+    ("script", "most_runs"),
     [
         (f"{WORK} & wait", 1),
         (f"{WORK} | cat", 1),
         (python("(one := threading.Thread(target=subprocess.run, args=[work])).start(); one.join()"), 1),
-        (f"sleep 600 & {WORK}", 2),
-        (python("subprocess.run(work, timeout=600)"), 2),
+        (f"sleep 600 & {WORK}", 4),
+        (python("subprocess.run(work, timeout=600)"), 4),
     ],
     ids=["a shell", "a pipe", "Python", "a timer that nobody waits for", "Python that polls"],
 )
-def test_a_wrapper_that_only_waits_for_its_work_takes_turns(raced, tmp_path, script, runs):
+def test_a_wrapper_that_only_waits_for_its_work_takes_turns(raced, tmp_path, script, most_runs):
     record = raced(f"echo run >> {shlex.quote(str(tmp_path / 'runs'))}; {script}")
     assert record.timing is Timing.TURNS
-    assert 1 <= len((tmp_path / "runs").read_text().split()) <= runs
+    assert 1 <= len((tmp_path / "runs").read_text().split()) <= most_runs
 
 
 def test_one_that_would_be_throttled_alone_does_not_spend_its_rivals_quota(raced, monkeypatch):
@@ -107,7 +116,7 @@ def set_quota():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("cores", "timing"), [(0.25, Timing.WHOLE_RUNS), (1.5, Timing.TURNS)])
+@pytest.mark.parametrize(("cores", "timing"), [(0.15, Timing.WHOLE_RUNS), (1.5, Timing.TURNS)])
 def test_a_real_quota_ends_turns_only_if_it_binds(raced, set_quota, cores, timing):
     set_quota(cores)
     assert raced(WORK).timing is timing

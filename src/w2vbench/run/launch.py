@@ -1,10 +1,8 @@
 """Turn a framework's command into a child process with a folder and an environment of its own."""
 
-import math
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
-from dataclasses import replace
 from pathlib import Path
 
 from w2vbench.files.git import VARIABLES_OF_A_REPOSITORY
@@ -15,7 +13,6 @@ from w2vbench.measure.child import Child, measure
 from w2vbench.measure.output import last_lines
 from w2vbench.messages import InputError, Progress
 from w2vbench.plan import Task
-from w2vbench.store.record import TURN_S
 from w2vbench.store.run_folder import OUTPUT_ADVICE
 
 _THREAD_CAPS = (
@@ -59,13 +56,6 @@ def _work_folder(parent: Path, links: Mapping[str, Path]) -> Iterator[Path]:
             for link, target in links.items():
                 (folder / link).symlink_to(target)
         yield folder
-
-
-def unpaused_sleep_s(task: Task, number: int, log: Path) -> float:
-    """Run a round's command with no rival, and return the time for which none of its threads worked."""
-    with child_of(task, task.framework.command(task.job(number)), log) as child:
-        result = measure(replace(child, turn_s=TURN_S))  # the end of a turn is where a sleep is noticed
-    return math.inf if result.slept_through_pause else result.asleep_s
 
 
 def log_excerpt(log: Path) -> str:

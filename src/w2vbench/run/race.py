@@ -2,9 +2,10 @@
 
 import math
 import secrets
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import median
 from typing import Self
 
@@ -16,12 +17,13 @@ from w2vbench.measure.child import (
     Running,
     SupervisorError,
     SuspendedError,
+    measure,
     next_in_turn,
     take_turns,
 )
 from w2vbench.messages import Note, counted
 from w2vbench.options import Options
-from w2vbench.run.launch import unpaused_sleep_s
+from w2vbench.run.launch import child_of
 from w2vbench.run.training import RoundId, Training
 from w2vbench.stats.estimate import LOOKS
 from w2vbench.store.record import TURN_S, Record, Timing
@@ -31,6 +33,7 @@ _ROUNDS_FOR_PACE = 3
 _BUSY_CORES = 0.25
 # Turns may move a training's time by the larger of these, through its waits or through a CPU quota.
 _MOST_ERROR_S, _MOST_ERROR_SHARE = 0.1, 0.03
+_MOST_TRIES, _NEARLY = 3, 0.8
 BUSY = Note(
     "the machine was busy during some trainings, so their times are too high",
     "stop other programs and run again",
@@ -140,7 +143,7 @@ class _Rounds:
         self._run, self._records = trainings[0].run, [one.record for one in trainings]
         self._overhead = 1.0  # the latest round's whole time, over that of its children
         self._started = 0.0  # of the latest round, leaving out what the next will not repeat
-        self._tried_alone: set[Training] = set()
+        self._alone_s = defaultdict[Training, list[float]](list)  # the times of its tries without a rival
         if not all(one.task.framework.can_be_paused for one in trainings):
             self._set_timing("a GPU or a cluster cannot be paused")
         elif trainings[0].task.plan.options.whole_runs:
@@ -224,24 +227,33 @@ class _Rounds:
             raise _TurnsFailedError(f"the CPU quota holds a side back ({name})")
         if training.waits_too_much_for_turns:
             raise _TurnsFailedError(f"a side mostly waits ({name})")
-        if (
-            result.waited_while_paused
-            and self._sleep_alone_s(training, number) - result.asleep_s > most_error_s
+        # Only a run without pauses tells an idle timer from one that the trainer waits for. Ours wait for none.
+        is_in_doubt = result.waited_while_paused and isinstance(training.task.framework, CustomFramework)
+        tries_s = self._alone_s[training]
+        # A try that other load has slowed may have outlasted the wait, and then says nothing of a quicker round.
+        while (
+            is_in_doubt
+            and len(tries_s) < _MOST_TRIES
+            and result.wall_s < _NEARLY * min(tries_s, default=math.inf)
         ):
-            raise _TurnsFailedError(f"a side's waits go on while it is paused ({name})")
+            alone = self._try_alone(training, number)
+            if not alone or alone.slept_through_pause or alone.asleep_s - result.asleep_s > most_error_s:
+                raise _TurnsFailedError(f"a side's waits go on while it is paused ({name})")
+            tries_s.append(alone.wall_s)
 
-    def _sleep_alone_s(self, training: Training, number: int) -> float:
-        """Train a user's trainer once without pauses. Only that tells an idle timer from one that it waits for."""
-        if training in self._tried_alone or not isinstance(training.task.framework, CustomFramework):
-            return 0
-        self._tried_alone.add(training)
-        run, started, sleep_s = self._run, self._run.clock.now(), math.inf
-        run.progress.round_goes_on(training.record, number, "training once alone, to see whether it waits")
-        with suppress(SupervisorError):
-            log = run.folder.path / f"{slug(training.record.name)}-alone.log"
-            sleep_s = unpaused_sleep_s(training.task, number, log)
-        self._started += run.clock.now() - started
-        return sleep_s
+    def _try_alone(self, training: Training, number: int) -> Measurement | None:
+        """Run a round's command with no rival, and keep nothing of it. Return None if it fails."""
+        run, task, started = self._run, training.task, self._run.clock.now()
+        run.progress.round_goes_on(training.record, number, "training alone, to see whether it waits")
+        log = run.folder.path / f"{slug(training.record.name)}-alone.log"
+        with (
+            suppress(SupervisorError),
+            child_of(task, task.framework.command(task.job(number)), log) as child,
+        ):
+            result = measure(replace(child, turn_s=TURN_S))  # the end of a turn is where a sleep is noticed
+            self._started += run.clock.now() - started
+            return None if result.exit_status else result
+        return None
 
     def _finish(self, training: Training) -> None:
         record = training.record
