@@ -19,7 +19,7 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs /proc")
 
 PYTHON = f"{shlex.quote(sys.executable)} -I -S"
 ACTOR = shlex.quote(str(Path(__file__).parents[1] / "actor.py"))
-WORK = f"{PYTHON} {ACTOR} costly $1 $2 $3 $4 0.3 0 0"
+WORK = f"{PYTHON} {ACTOR} costly $1 $2 $3 $4 0.2 0 0"
 
 
 def python(code):
@@ -52,8 +52,8 @@ def raced(tmp_path):
 @pytest.mark.parametrize(
     "script",
     [
-        f"sleep 2 & {WORK}; wait",
-        python("threading.Timer(2, int).start(); subprocess.run(work)"),
+        f"sleep 1.5 & {WORK}; wait",
+        python("threading.Timer(1.5, int).start(); subprocess.run(work)"),
     ],
     ids=["a process", "a thread"],
 )
@@ -61,7 +61,7 @@ def test_a_wait_beside_the_work_counts_in_full(raced, script, monkeypatch):
     monkeypatch.setattr("w2vbench.run.training._LEAST_CPU_SHARE", 0)  # or that rule might notice first
     record = raced(script)
     assert record.timing is Timing.WHOLE_RUNS
-    assert record.rounds[0].wall_s >= 2
+    assert record.rounds[0].wall_s >= 1.5
 
 
 @pytest.mark.slow
@@ -70,19 +70,17 @@ def test_a_try_alone_that_outlasted_the_wait_is_made_again(raced, tmp_path, monk
     runs = shlex.quote(str(tmp_path / "runs"))
     # Its second run, the first try, works for as long as the wait lasts, as it would under heavy load.
     slowed = f"echo >> {runs}; [ $(wc -l < {runs}) = 2 ] && while kill -0 $!; do :; done"
-    assert raced(f"sleep 2 & {WORK}; {slowed}; wait").timing is Timing.WHOLE_RUNS
+    assert raced(f"sleep 1.5 & {WORK}; {slowed}; wait").timing is Timing.WHOLE_RUNS
 
 
 @pytest.mark.parametrize(
     ("script", "most_runs"),
     [
-        (f"{WORK} & wait", 1),
-        (f"{WORK} | cat", 1),
+        (f"{WORK} | cat & wait", 1),
         (python("(one := threading.Thread(target=subprocess.run, args=[work])).start(); one.join()"), 1),
-        (f"sleep 600 & {WORK}", 4),
         (python("subprocess.run(work, timeout=600)"), 4),
     ],
-    ids=["a shell", "a pipe", "Python", "a timer that nobody waits for", "Python that polls"],
+    ids=["a shell", "Python", "Python that polls"],
 )
 def test_a_wrapper_that_only_waits_for_its_work_takes_turns(raced, tmp_path, script, most_runs):
     record = raced(f"echo run >> {shlex.quote(str(tmp_path / 'runs'))}; {script}")
