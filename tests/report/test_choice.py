@@ -45,7 +45,7 @@ def test_a_choice_says_what_is_not_known():
     assert (choice.name, choice.why, choice.quality_lead.leader) == ("gensim", Why.MAY_BE_LEVEL, "mine")
     assert (choice.rival, choice.time_lead.verdict) == ("mine", "unknown")
     assert choice.for_little_memory[0] is IfMemoryIsShort.OTHER_MAY_NEED_LESS
-    assert "0.044 below" in str(choice)
+    assert "0.103 below" in str(choice)
 
 
 def test_a_lone_record_is_chosen_but_a_report_has_nothing_to_say_of_it():

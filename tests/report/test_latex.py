@@ -64,7 +64,7 @@ class TestALeaderboard:
             "Implementation": ["Time", "Memory", "WS-353"],
             "": ["(s)", "(MiB)", ""],
             "word2vec (C)": [r"\textbf{10.00}", r"\textbf{100}", r"\textbf{0.500}"],
-            "gensim": [r"\textbf{10.10}", "300", r"\textbf{0.500}"],
+            "gensim": [r"10.10\rlap{$^\dagger$}", "300", r"\textbf{0.500}"],
             "mine": [r"11.00\rlap{$^\dagger$}", "200", "$-$0.250"],
             "fastText": ["20.00", "400", r"\textbf{0.500}"],
         }

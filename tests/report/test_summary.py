@@ -20,7 +20,12 @@ def warnings(*runs):
 
 @pytest.mark.parametrize(
     ("ours", "theirs", "verdict"),
-    [([10], [14], "unknown"), ([10], [21], "ahead"), ([9.9, 10, 10.1], [11.9, 12, 12.1], "unknown")],
+    [
+        ([10], [14], "unknown"),
+        ([10], [21], "unknown"),
+        ([10], [40], "ahead"),
+        ([9.9, 10, 10.1], [11.9, 12, 12.1], "unknown"),
+    ],
 )
 def test_trainings_that_did_not_race_may_differ_by_drift(ours, theirs, verdict):
     apart = board(run(record(theirs, framework="spark"), record(ours)))

@@ -51,9 +51,10 @@ def test_a_contended_time_is_shown_but_not_compared():
 
 
 def test_an_unknown_verdict_says_what_would_tell():
-    _, verdicts, _ = tables_of(board(run(*raced(record([10]), record([11], framework="mine")))))
+    race = raced(record([10, 10, 10]), record([11.4, 12.4, 13.6], framework="mine"), budgeted=True)
+    _, verdicts, _ = tables_of(board(run(*race)))
     assert verdicts.notes[0].metric == "time"
-    assert "about 3 rounds" in verdicts.notes[0].text
+    assert "about 50 rounds" in verdicts.notes[0].text
 
 
 def test_the_command_to_run_a_record_again_brings_its_framework_and_its_scoring():
@@ -110,7 +111,7 @@ def test_a_speed_up_beyond_the_workers_gets_a_warning():
         ([5, 10, 15], "faster", "2.00–2.00"),
         ([10, 20, 30], "level", "1.00–1.00"),
         ([20, 40, 60], "slower", "0.50–0.50"),
-        ([8, 25, 30], "unknown", "0.60–1.66"),
+        ([8, 25, 30], "unknown", "0.56–1.80"),
     ],
 )
 def test_a_speed_up_has_an_interval_and_a_verdict(two_workers, verdict, interval):

@@ -4,9 +4,10 @@ import pytest
 from pytest_benchmark.utils import parse_compare_fail
 
 from tests.made_up import raced, record, run
+from w2vbench import Bench
+from w2vbench.options import Options
 from w2vbench.plugin.gate import Gate, GateFlags
 from w2vbench.stats.gate import allowance_for_turns
-from w2vbench.stats.metric import Limits
 from w2vbench.store.history import History
 
 
@@ -14,8 +15,8 @@ def failures(tmp_path, head, checks=()):
     history = History(tmp_path)
     for day in range(20):
         history.add(run(record([10] * 20), day=day), "old")
-    flags = GateFlags(None, True, list(map(parse_compare_fail, checks)), Limits(), fail_on_inconclusive=False)
-    Gate(flags, history, [["heldout"]], print).judge(*run(head).records)
+    flags = GateFlags(None, list(map(parse_compare_fail, checks)), Options())
+    Gate(Bench(progress=False).run, flags, history, [["heldout"]]).judge(*run(head).records, task=None)
     return [finding.metric for finding in head.regressions]
 
 
@@ -44,3 +45,10 @@ def test_the_allowance_goes_by_which_run_took_turns():
     (in_turns,), alone = raced(record()), record()
     pairs = (alone, alone), (in_turns, in_turns), (alone, in_turns), (in_turns, alone)
     assert [allowance_for_turns(*pair) for pair in pairs] == [0, 0, 0.1, 0.3]
+
+
+def test_two_runs_that_both_gave_up_turns_get_no_allowance():
+    base, head = raced(record(), record())
+    for finished in (*base.rounds[1:], *head.rounds[1:]):
+        finished.turn_s = None
+    assert allowance_for_turns(base, head) == 0

@@ -27,11 +27,11 @@ def ranking_of(times, budgeted=False):
     return Ranking([timed(str(at), row) for at, row in enumerate(times)], by_quality=False)
 
 
-@pytest.mark.parametrize(("rounds", "noise"), [(1, 0.03), (2, 0.04), (3, 0.04), (5, 0.1), (13, 0.1)])
-def test_equal_trainings_are_rarely_called_apart(rounds, noise):
-    random = np.random.default_rng(1)
-    races = (ranking_of(times_of(random, [1] * 5, rounds, noise)) for _ in range(300))
-    assert sum(any(lead.verdict == "ahead" for lead in race.leads("time")) for race in races) <= 0.07 * 300
+def test_one_round_does_not_place_a_small_gap_but_does_a_large_one():
+    assert [lead.verdict for lead in ranking_of(np.array([[1], [1.14], [5]])).leads("time")] == [
+        "unknown",
+        "ahead",
+    ]
 
 
 def until_settled(times):

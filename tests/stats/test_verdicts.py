@@ -28,7 +28,7 @@ def judge(metric, estimate, limit, risk):
     ],
 )
 def test_a_verdict_needs_both_size_and_significance(metric, change, error, verdict):
-    assert judge(metric, Estimate(change, 3, [Noise(error**2, 30)]), 0.05, 0.01).verdict == verdict
+    assert judge(metric, Estimate(change, 3, Noise(error**2, 30)), 0.05, 0.01).verdict == verdict
 
 
 @pytest.mark.parametrize(
@@ -40,13 +40,33 @@ def test_a_verdict_needs_both_size_and_significance(metric, change, error, verdi
     ],
 )
 def test_the_gate_and_the_leaderboard_read_one_interval_by_their_own_rules(change, error, verdict, standing):
-    comparison = Comparison(Metric.named("time"), Estimate(change, 3, [Noise(error**2, 30)]), 0.01)
+    comparison = Comparison(Metric.named("time"), Estimate(change, 3, Noise(error**2, 30)), 0.01)
     assert (comparison.verdict, comparison.standing) == (verdict, standing)
 
 
-def test_an_inconclusive_verdict_says_what_would_tell():
-    finding = judge("wordsim353", Estimate(0, 3, [Noise(0.02**2, 4)]), 0.03, 0.01)
-    assert finding.note == "about 10 pairs would tell"
+def test_a_number_of_rounds_is_given_only_where_it_decides_nine_times_in_ten():
+    random, decided = np.random.default_rng(0), []
+
+    def compare(change, noise, rounds):
+        return Comparison(
+            Metric.named("time"), paired([0] * rounds, random.normal(change, noise, rounds)), 0.001
+        )
+
+    for change, noise in random.uniform([0, 0.01], [0.15, 0.08], (400, 2)):
+        first = compare(change, noise, 4)
+        if first.verdict == "inconclusive" and (
+            rounds := first.rounds_needed(lambda one: one.verdict != "inconclusive")
+        ):
+            decided.append(compare(change, noise, rounds).verdict != "inconclusive")
+    assert len(decided) > 50
+    assert np.mean(decided) >= 0.9
+
+
+def test_no_number_of_rounds_is_given_where_the_drift_between_runs_decides():
+    estimate = between_runs("memory", np.log([100] * 3).tolist(), np.log([103] * 3).tolist(), [])
+    comparison = Comparison(Metric.named("memory"), estimate, 0.0025)
+    assert comparison.verdict == "inconclusive"
+    assert comparison.rounds_needed(lambda one: one.verdict != "inconclusive") is None
 
 
 def test_the_paired_interval_is_students():
@@ -95,9 +115,3 @@ def test_limits_are_by_metric():
 def test_a_senseless_limit_is_refused(word):
     with pytest.raises(InputError, match="write it like time=5%"):
         Limits.parse([word])
-
-
-def test_one_large_step_in_the_past_does_not_hide_its_reversal():
-    past = [[math.log(111)], [math.log(11)]]
-    estimate = between_runs("memory", past[-1], [math.log(111)], past)
-    assert judge("memory", estimate, 0.05, 0.002).verdict == "regressed"

@@ -7,11 +7,12 @@ from enum import Enum, auto
 from w2vbench.corpus.checks import text_needed
 from w2vbench.messages import Note, counted, listed
 from w2vbench.report import wording
-from w2vbench.report.notes import did_no_work, is_known_to_learn, warnings_about, warnings_under
+from w2vbench.report.notes import did_no_work, warnings_about, warnings_under
 from w2vbench.report.overview import Board, Search
 from w2vbench.report.wording import Statement
 from w2vbench.settings import EXECUTION_SETTINGS
 from w2vbench.stats.comparison import Standing
+from w2vbench.stats.learning import is_known_to_learn
 from w2vbench.stats.metric import MEAN_SCORE
 from w2vbench.stats.ranking import Lead, Ranking, Standings
 from w2vbench.store.record import COST, MEMORY, TIME, TRAINING_TIME, Record, Round, Timing
@@ -32,7 +33,7 @@ class Why(Enum):
 class WholeRuns(Enum):
     """What they say of a close lead that was measured in turns."""
 
-    MISSING = "So close a lead in turns is unconfirmed without whole runs"
+    MISSING = "Whole runs have not confirmed this close lead"
     CONFIRM = "Whole runs confirm its lead"
     SAME_ORDER = "Whole runs gave the same order, but do not prove it"
     LEVEL = "That is from whole runs"
@@ -159,9 +160,8 @@ def choose(board: Board) -> Choice | None:
 
 
 def is_candidate(record: Record) -> bool:
-    """Tell whether it did the work and learned. With --min-quality heldout=0, the user vouches for the learning."""
-    is_waived = record.thresholds.get("heldout", 1) <= 0
-    return (is_waived or is_known_to_learn(record)) and not did_no_work(record)
+    """Tell whether it did the work and learned."""
+    return (record.is_learning_waived or is_known_to_learn(record)) and not did_no_work(record)
 
 
 def _close_pair(by_time: Standings) -> tuple[Record, ...]:

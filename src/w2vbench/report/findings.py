@@ -65,7 +65,8 @@ def as_markdown(
 
 def in_one_line(finding: Finding) -> str:
     figures = change_with_interval(finding) if _interval(finding) else None
-    return f"{finding.metric} {finding.verdict}: " + "; ".join(filter(None, [figures, finding.note]))
+    over = ", and over its limit" if finding.is_over_limit else ""
+    return f"{finding.metric} {finding.verdict}{over}: " + "; ".join(filter(None, [figures, finding.note]))
 
 
 def change_with_interval(finding: Finding) -> str:
@@ -77,6 +78,12 @@ def summary(findings: Sequence[Finding]) -> str:
     text = ", ".join(f"{counts[verdict]} {verdict}" for verdict in Verdict if counts[verdict])
     if set(counts) <= {Verdict.NOT_COMPARABLE}:
         return "nothing was compared" + (f" ({text})" if text else "")
+    if over := [
+        f"{one.metric} {_change(one)}"
+        for one in findings
+        if one.is_over_limit and not counts[Verdict.REGRESSED]
+    ]:
+        return f"{text} (over the limit, so a regression is not ruled out: {', '.join(over[:_REGRESSIONS_NAMED])})"
     is_unsure = counts[Verdict.INCONCLUSIVE] or counts[Verdict.NOT_COMPARABLE]
     if is_unsure and not counts[Verdict.REGRESSED]:
         return f"{text} (warning: a regression is not ruled out)"

@@ -6,14 +6,12 @@ from statistics import stdev
 from typing import NamedTuple
 
 from w2vbench.messages import Note, listed
-from w2vbench.quality.links import LINK_AUC
-from w2vbench.quality.next_item import HIT_RATE, NDCG, TOP
 from w2vbench.report import wording
 from w2vbench.report.overview import Board, Overview, built_in_adapter, grouped, seconds
-from w2vbench.store.record import TIME, TRAINING_TIME, Origin, Record, Round, Skip
+from w2vbench.stats.learning import is_known_to_learn
+from w2vbench.store.record import TIME, TRAINING_TIME, Origin, Record, Skip
 
 _MOST_OUTSIDE_TRAINING = 1 / 3
-_MARGINS_ABOVE_CHANCE = 1.5  # of a 95% interval: three standard errors, since any of many scores may show it
 _NO_TIME_S, _MOST_WORDS_PER_CPU_S = 0.1, 10e6
 
 
@@ -109,32 +107,6 @@ def _beaten_by_counting(records: Sequence[Record], name_score: Callable[[str], s
         best = max(record.median(score) or 0 for record in records)
         if note := wording.beaten_by_counting(name_score(score), best, floors):
             yield replace(note, metric=score)
-
-
-def is_known_to_learn(record: Record) -> bool:
-    """Tell whether a valid record passed a threshold above chance, or had a score clearly above it in every round."""
-
-    def beats_chance(finished: Round) -> bool:
-        return any(
-            score - _MARGINS_ABOVE_CHANCE * (score - low) > _chance(record, name)
-            for name, (low, _) in finished.intervals.items()
-            if (score := finished.quality.get(name)) is not None
-        )
-
-    passed = [*record.thresholds.items(), *(record.target.items() if record.reaches_target else ())]
-    return (
-        record.is_from_2017  # that tool saved neither thresholds nor intervals
-        or any(least > _chance(record, name) for name, least in passed)
-        or all(map(beats_chance, record.rounds))
-    )
-
-
-def _chance(record: Record, score: str) -> float:
-    """Return what a score may be without any knowledge of which words belong together."""
-    guesses = TOP if score in (HIT_RATE, NDCG) else 1
-    by_luck = 0.5 if score in ("heldout", LINK_AUC) else guesses / (record.corpus.vocabulary or 1)
-    by_counting = min(record.counting_floors.get(score, {}).values(), default=0)
-    return max(by_luck, by_counting, record.floors.get(score, 0))
 
 
 def _is_mostly_overhead(record: Record) -> bool:

@@ -4,12 +4,14 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cached_property
+from statistics import fmean
 
 from w2vbench.stats.estimate import Estimate
 from w2vbench.stats.metric import Metric
 from w2vbench.store.record import Verdict
 
 _ROUNDS_TO_SUGGEST = (3, 5, 10, 20, 50, 100)
+_SURE_ENOUGH = 0.93  # a little over nine in ten, since the prediction is coarse
 
 
 class Standing(StrEnum):
@@ -77,6 +79,20 @@ class Comparison:
         return replace(self, estimate=estimate)
 
     def rounds_needed(self, is_decided: Callable[["Comparison"], bool]) -> int | None:
-        """Predict about how many rounds would decide it, if the change stays as it was measured."""
-        more = (count for count in _ROUNDS_TO_SUGGEST if count > self.estimate.rounds)
-        return next((count for count in more if is_decided(self.supposing(self.estimate.after(count)))), None)
+        """Return a number of rounds that would decide it nine times in ten, if there is one to be known."""
+
+        def chance(rounds: int) -> float:
+            return fmean(
+                is_decided(self.supposing(replace(later, difference=difference)))
+                for later, differences in self.estimate.outcomes_after(rounds)
+                for difference in differences
+            )
+
+        more = [
+            count
+            for count in _ROUNDS_TO_SUGGEST
+            if count > self.estimate.rounds and self.estimate.is_measured
+        ]
+        if not more or chance(more[-1]) < _SURE_ENOUGH:
+            return None
+        return next(count for count in more if chance(count) >= _SURE_ENOUGH)

@@ -1,10 +1,11 @@
 """How far a metric differs between two trainings, and how much of that may be noise."""
 
 import math
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
-from statistics import fmean, variance
+from functools import lru_cache
+from itertools import pairwise, starmap
+from statistics import fmean, median_low, variance
 from typing import NamedTuple
 
 import numpy as np
@@ -26,25 +27,25 @@ class Noise(NamedTuple):
 
     def margin(self, risk: float) -> float:
         """Return the distance that this noise exceeds in one given direction with probability `risk`."""
-        from scipy.special import stdtrit
+        return _students_quantile(self.degrees, risk) * math.sqrt(self.variance)
 
-        return float(stdtrit(self.degrees, 1 - risk)) * math.sqrt(self.variance)
+    def scaled(self, factor: float) -> "Noise":
+        return Noise(factor * self.variance, self.degrees)
 
 
 NO_NOISE = Noise(0, math.inf)
+Runs = Sequence[Sequence[float]]  # the figures of each run's rounds, oldest run first
 
-# What is assumed until the data say otherwise. Of separate runs: the scatter of their rounds, and their drift.
-_ASSUMED_OF_RUNS = {
-    TIME: (Noise(0.08**2, 6), Noise(0.08**2, 10)),
-    MEMORY: (Noise(0.01**2, 6), Noise(0.005**2, 10)),
-    "heldout": (Noise(0.004**2, 6), Noise(0.002**2, 10)),
-}
-_ASSUMED_OF_A_RUNS_SCORE = (Noise(0.02**2, 4), Noise(0.002**2, 10))
-# In a race: the scatter of one round's gap.
-_ASSUMED_OF_TIME, _ASSUMED_OF_MEMORY = Noise(0.05**2, 6), Noise(0.02**2, 6)
-_ASSUMED_OF_A_SCORE, _ASSUMED_OF_SEEDS = Noise(0.01**2, 6), Noise(0.005**2, 6)
-
-_MOST_DEVIATIONS = 10  # a longer step between two runs is a change, not drift
+# A single round cannot show its own noise, so that is taken to be the most that a machine is likely to have.
+# These are standard deviations of one round's figure.
+_MOST_SCATTER, _MOST_SCATTER_OF_A_SCORE = {TIME: 0.30, MEMORY: 0.06}, 0.03
+_RISK_FOR_THE_WORST_CASE = 0.1  # of the whole, once the noise is also measured
+_ASSUMED_OF_SEEDS = Noise(0.005**2, 6)  # what moves all answers at once; the questions show the rest
+# How far separate runs drift apart, until a history says otherwise.
+_ASSUMED_DRIFT = {TIME: Noise(0.08**2, 10), MEMORY: Noise(0.005**2, 10)}
+_ASSUMED_DRIFT_OF_A_SCORE = Noise(0.002**2, 10)
+_DEVIATIONS_OF_A_STEP = 3.5  # a longer jump between two runs is a change, not drift
+_MEDIAN_TO_DEVIATION = 1.48  # for the size of a normal variable
 # What a round counts for, beside one whose trainings took turns to the end.
 _WEIGHT_IF_UNPACED, _WEIGHT_OF_WHOLE_RUNS = 1 / 4, 1 / 16
 _ENDED_TOGETHER = math.log(1.25)
@@ -56,96 +57,184 @@ class Estimate:
 
     difference: float
     rounds: int
-    shrinking: Sequence[Noise]  # estimates of the noise that more rounds shrink; the narrowest holds
-    lasting: Noise = NO_NOISE  # the noise that they do not: that of the questions, or drift
+    noise: Noise  # the part that more rounds shrink
+    lasting: Noise = NO_NOISE  # the part that they do not: that of the questions, or drift
+    worst_case: Noise | None = None  # stands in for `noise` where few rounds make that one's margin wider
+    is_measured: bool = True  # if not, `noise` is the worst case
     is_paired: bool = True
     looks: int = 1  # among which the risk is shared
 
     def margin(self, risk: float) -> float:
         """Return how far the truth lies beyond it, in one given direction, with probability `risk`."""
-        of_rounds = min(noise.margin(risk / self.looks) for noise in self.shrinking)
+        each = risk / self.looks
+        if self.worst_case and self.worst_case.variance > self.noise.variance:
+            spare = each * _RISK_FOR_THE_WORST_CASE
+            of_rounds = min(self.noise.margin(each - spare), self.worst_case.margin(spare))
+        else:
+            of_rounds = self.noise.margin(each)
         return math.hypot(of_rounds, self.lasting.margin(risk))
 
-    def after(self, rounds: int) -> "Estimate":
-        """Predict the estimate after this many rounds."""
-        more, added = rounds / self.rounds, rounds - self.rounds
-        shrunk = [Noise(noise.variance / more, noise.degrees + added) for noise in self.shrinking]
-        return replace(self, rounds=rounds, shrinking=shrunk)
+    def outcomes_after(self, rounds: int) -> Iterator[tuple["Estimate", list[float]]]:
+        """Predict a new race of this many rounds: for each of a few equally likely noises, its likely differences.
+
+        Today's difference and today's noise are themselves uncertain, and both count.
+        """
+        from scipy.special import chdtri, ndtri
+
+        variance, degrees = self.noise
+        for chance in _middles(5):
+            true_variance = (
+                variance * degrees / float(chdtri(degrees, chance)) if degrees < math.inf else variance
+            )
+            later = Noise(true_variance * self.rounds / rounds, degrees + rounds - self.rounds)
+            moves = ndtri(_middles(20)) * math.sqrt(true_variance + later.variance)
+            yield (
+                replace(self, rounds=rounds, noise=later, worst_case=None),
+                (self.difference + moves).tolist(),
+            )
 
     def after_endless_rounds(self) -> list["Estimate"]:
         """Predict where it may end: only the lasting noise is left, and it has moved by about its standard error."""
-        error = math.sqrt(min(noise.variance for noise in self.shrinking))
+        error = math.sqrt(self.noise.variance)
         differences = (self.difference + move for move in (-error, 0, error))
-        return [replace(self, difference=one, shrinking=[NO_NOISE]) for one in differences]
+        return [replace(self, difference=one, noise=NO_NOISE) for one in differences]
 
     def with_more_questions(self, times: int) -> "Estimate":
-        *shrinking, lasting = (
-            Noise(one.variance / times, one.degrees) for one in (*self.shrinking, self.lasting)
-        )
-        return replace(self, shrinking=shrinking, lasting=lasting)
+        return replace(self, noise=self.noise.scaled(1 / times), lasting=self.lasting.scaled(1 / times))
 
 
 def paired(base: Sequence[float], head: Sequence[float]) -> Estimate:
     """Make Student's estimate from two or more pairs."""
     differences = [after - before for before, after in zip(base, head, strict=True)]
     count = len(differences)
-    return Estimate(fmean(differences), count, [Noise(variance(differences) / count, count - 1)])
+    return Estimate(fmean(differences), count, Noise(variance(differences) / count, count - 1))
 
 
 def between_runs(
-    metric: str, base: Sequence[float], head: Sequence[float], past: Sequence[Sequence[float]]
+    metric: str, base: Sequence[float], head: Sequence[float], level: Runs, assume_drift: bool = True
 ) -> Estimate:
-    """Estimate a change between separate runs. `past` has the rounds of earlier like runs, oldest first."""
-    scatter, drift = _ASSUMED_OF_RUNS.get(metric, _ASSUMED_OF_A_RUNS_SCORE)
-    runs = [head, *past, *([] if base in past else [base])]
-    scatter = _pooled([scatter, *(Noise(variance(run), len(run) - 1) for run in runs if len(run) > 1)])
-    if len(past) > 1:
-        # Steps from run to run, not the spread of all, so that one real change in the past counts only once.
-        # They are capped, or one large change would hide every later one.
-        of_rounds = fmean(scatter.variance / len(run) for run in past)
-        cap = _MOST_DEVIATIONS**2 * 2 * (drift.variance + of_rounds)
-        steps = fmean(min(cap, (fmean(later) - fmean(earlier)) ** 2) for earlier, later in pairwise(past)) / 2
-        drift = _pooled([drift, Noise(max(0, steps - of_rounds), len(past) - 1)])
-    of_means = Noise(scatter.variance * (1 / len(base) + 1 / len(head)), scatter.degrees)
-    noise = _sum([of_means, Noise(2 * drift.variance, drift.degrees)])
-    return Estimate(fmean(head) - fmean(base), min(len(base), len(head)), [noise])
+    """Estimate a change between separate runs. `level` has the rounds of the like runs since the last step."""
+    runs = [head, *level, *([] if base in level else [base])]
+    scatter = _scatter_within(runs)
+    drift = _ASSUMED_DRIFT.get(metric, _ASSUMED_DRIFT_OF_A_SCORE) if assume_drift else NO_NOISE
+    if len(level) > 1:
+        # From each run to the next, not the spread of all, so that a slow rise is not taken for noise.
+        of_runs = Noise(fmean(jump**2 for jump in _jumps(level)) / 2, len(level) - 1)
+        scatter = scatter or of_runs  # runs of one round show their scatter only together with their drift
+        shown = Noise(
+            max(0, of_runs.variance - fmean(scatter.variance / len(run) for run in level)), of_runs.degrees
+        )
+        pooled = _pooled([drift, shown]) if assume_drift else shown
+        drift = Noise(max(shown.variance, pooled.variance), pooled.degrees)
+    share = 1 / len(base) + 1 / len(head)
+    noise, worst_case = scatter and scatter.scaled(share), _most_scatter(metric).scaled(share)
+    rounds = min(len(base), len(head))
+    return replace(_estimate(fmean(head) - fmean(base), rounds, noise, worst_case), lasting=drift.scaled(2))
 
 
-def in_a_race(metric: Metric, base: Record, head: Record) -> Estimate:
-    """Estimate a gap round by round and, for a score, question by question."""
-    before, after = metric.values(base), metric.values(head)
-    if not metric.is_time:  # memory and scores do not drift, so rounds that share no seed pair as they come
-        pairs = _rounds_sharing(base, head, lambda one: one.seed)
-        pairs = pairs or [(i, i) for i in range(min(len(before), len(after)))]
-    elif not (pairs := _rounds_sharing(base, head, lambda one: one.heat)):
-        apart = between_runs(TIME, before, after, [])
-        return replace(apart, shrinking=[NO_NOISE], lasting=apart.shrinking[0], is_paired=False)
-    gaps, rounds = (
-        [after[j] - before[i] for i, j in pairs],
-        [(base.rounds[i], head.rounds[j]) for i, j in pairs],
-    )
+def last_step(metric: Metric, runs: Runs) -> int:
+    """Return the place of the first run after the last jump that is over the limit and beyond the noise, or 0."""
+    jumps, scatter = list(map(abs, _jumps(runs))), _scatter_within(runs) or NO_NOISE
+    drift = _ASSUMED_DRIFT.get(metric.name, _ASSUMED_DRIFT_OF_A_SCORE)
+    for at in reversed(range(len(jumps))):
+        of_rounds = scatter.variance * (1 / len(runs[at]) + 1 / len(runs[at + 1]))
+        usual = _MEDIAN_TO_DEVIATION * median_low([*jumps[:at], *jumps[at + 1 :]] or [0])
+        deviation = max(usual, math.sqrt(2 * drift.variance + of_rounds))
+        if jumps[at] > max(metric.limit, _DEVIATIONS_OF_A_STEP * deviation):
+            return at + 1
+    return 0
+
+
+def in_a_race(metric: Metric, base: Record, head: Record, others: Sequence[Record] = ()) -> Estimate:
+    """Estimate a gap round by round and, for a score, question by question.
+
+    The `others` of the race met the same machine, so their times show more of its noise than two trainings do.
+    """
+    if metric.is_time and not _rounds_sharing(base, head, _round_id):
+        apart = between_runs(TIME, metric.values(base), metric.values(head), [])
+        return replace(apart, is_paired=False)
+    gaps, rounds = _gaps(metric, base, head)
     if metric.is_time:
-        estimate = _weighted_mean(gaps, [_weight(*pair) for pair in rounds], _ASSUMED_OF_TIME)
+        estimate = _mean(gaps, list(starmap(_weight, rounds)), TIME)
+        if estimate.is_measured:
+            estimate = replace(
+                estimate, noise=_with_noise_of_race(estimate.noise, metric, base, head, others)
+            )
     elif metric.is_ratio:
-        estimate = _weighted_mean(gaps, [1] * len(gaps), _ASSUMED_OF_MEMORY)
+        estimate = _mean(gaps, [1] * len(gaps), MEMORY)
     elif _answered_the_same_questions(base, head, metric.sets):
         estimate = _by_seed_and_question(gaps, rounds, metric.sets)
     else:  # All that is known is each score's own interval. It holds for the gap if the two are at all alike.
         margins = (max(base.margin(name) or 0, head.margin(name) or 0) for name in metric.sets)
         of_sets = Noise(sum((margin / Z_95) ** 2 for margin in margins) / len(metric.sets) ** 2, math.inf)
-        estimate = _weighted_mean(gaps, [1] * len(gaps), _ASSUMED_OF_A_SCORE)
-        estimate = replace(estimate, lasting=of_sets, is_paired=False)
+        estimate = replace(_mean(gaps, [1] * len(gaps), metric.name), lasting=of_sets, is_paired=False)
     return replace(estimate, looks=len(LOOKS) if base.budgeted or head.budgeted else 1)
 
 
-def _weighted_mean(gaps: Sequence[float], weights: Sequence[float], assumed: Noise) -> Estimate:
-    """Estimate the mean with Student's noise, and with a cautious one that needs fewer rounds."""
-    count, mean, weight = len(gaps), fmean(gaps, weights), sum(weights)
-    scatter = sum(w * (gap - mean) ** 2 for gap, w in zip(gaps, weights, strict=True)) / max(1, count - 1)
-    padded = scatter + assumed.variance
-    trust = assumed.degrees * assumed.variance / padded  # it fades as the rounds' own scatter outweighs it
-    students = [Noise(scatter / weight, count - 1)] if count > 1 else []
-    return Estimate(mean, count, [Noise(padded / weight, count - 1 + trust), *students])
+def _gaps(metric: Metric, base: Record, head: Record) -> tuple[list[float], list[tuple[Round, Round]]]:
+    """Pair their rounds, and return the gap in each pair with its two rounds."""
+    before, after = metric.values(base), metric.values(head)
+    pairs = _rounds_sharing(base, head, _round_id if metric.is_time else lambda one: one.seed)
+    # Memory and scores do not drift, so rounds that share no seed pair as they come.
+    pairs = pairs or [(i, i) for i in range(min(len(before), len(after)))]
+    return [after[j] - before[i] for i, j in pairs], [(base.rounds[i], head.rounds[j]) for i, j in pairs]
+
+
+def _mean(gaps: Sequence[float], weights: Sequence[float], metric: str) -> Estimate:
+    count, mean = len(gaps), fmean(gaps, weights)
+    squares = sum(weight * (gap - mean) ** 2 for gap, weight in zip(gaps, weights, strict=True))
+    noise = Noise(squares / (count - 1) / sum(weights), count - 1) if count > 1 else None
+    share = 2 * sum(weight**2 for weight in weights) / sum(weights) ** 2
+    return _estimate(mean, count, noise, _most_scatter(metric).scaled(share))
+
+
+def _with_noise_of_race(
+    own: Noise, metric: Metric, base: Record, head: Record, others: Sequence[Record]
+) -> Noise:
+    """Add the evidence of the others' gaps to the base. A pair never counts as steadier than it is by itself."""
+    shared, noises = _rounds_sharing(base, head, _round_id), [own]
+    for other in others:
+        if other not in (base, head) and _rounds_sharing(base, other, _round_id) == shared:
+            gaps, rounds = _gaps(metric, base, other)
+            noises.append(_mean(gaps, list(starmap(_weight, rounds)), TIME).noise)
+    pooled = _pooled(noises)
+    # The gaps all hold the base's own noise, so each further one is worth about half of the first.
+    return Noise(max(own.variance, pooled.variance), (own.degrees + pooled.degrees) / 2)
+
+
+def _estimate(difference: float, rounds: int, noise: Noise | None, worst_case: Noise) -> Estimate:
+    if noise is None:
+        return Estimate(difference, rounds, worst_case, is_measured=False)
+    return Estimate(difference, rounds, noise, worst_case=worst_case)
+
+
+def _most_scatter(metric: str) -> Noise:
+    return Noise(_MOST_SCATTER.get(metric, _MOST_SCATTER_OF_A_SCORE) ** 2, math.inf)
+
+
+def _scatter_within(runs: Runs) -> Noise | None:
+    noises = [Noise(variance(run), len(run) - 1) for run in runs if len(run) > 1]
+    return _pooled(noises) if noises else None
+
+
+def _jumps(runs: Runs) -> list[float]:
+    return [later - earlier for earlier, later in pairwise(map(fmean, runs))]
+
+
+@lru_cache(maxsize=4096)  # a prediction asks for the same few, hundreds of times
+def _students_quantile(degrees: float, risk: float) -> float:
+    from scipy.special import stdtrit
+
+    return float(stdtrit(degrees, 1 - risk))
+
+
+def _middles(count: int) -> list[float]:
+    """Return the middles of so many equal parts of the range from 0 to 1."""
+    return [(at + 0.5) / count for at in range(count)]
+
+
+def _round_id(finished: Round) -> str | None:
+    return finished.heat
 
 
 def _by_seed_and_question(
@@ -167,7 +256,7 @@ def _by_seed_and_question(
         lasting = max(0, questions.variance - interaction / count)
     whole = _sum([questions, seeds])
     of_rounds = Noise(whole.variance - lasting, whole.degrees)
-    return Estimate(fmean(gaps), count, [of_rounds], Noise(lasting, questions.degrees))
+    return Estimate(fmean(gaps), count, of_rounds, Noise(lasting, questions.degrees))
 
 
 def _weight(one: Round, other: Round) -> float:

@@ -1,22 +1,26 @@
 """The gate's findings on a change: from rounds that ran in pairs, or against earlier runs."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import Any, Self
 
+from w2vbench.messages import counted
+from w2vbench.options import Options
 from w2vbench.quality.score import score_names
 from w2vbench.quality.scorer import shortfalls
 from w2vbench.stats.comparison import Comparison
-from w2vbench.stats.estimate import LOOKS, between_runs, paired
+from w2vbench.stats.estimate import LOOKS, between_runs, last_step, paired
 from w2vbench.stats.metric import ANY_SCORE, Limits, Metric
 from w2vbench.store.history import History
-from w2vbench.store.record import MEMORY, RESOURCES, TIME, Finding, Record, Status, Verdict
+from w2vbench.store.record import CPU_TIME, MEMORY, RESOURCES, TIME, Finding, Record, Status, Verdict
 from w2vbench.store.saved_run import read_run
 
 # The chance that any comparison of one command reports a regression that is not there.
 FAMILY_RISK = 0.01
 _RUNS_FOR_DRIFT = 20
+_RUNS_OF_A_START = 3  # a level is the mean of its first runs
+_RISK_OF_USUAL_NOISE = 0.01
 # Turns cost most frameworks a little, and make some faster. docs/verdicts.md has the measurements.
 _MOST_COST_OF_TURNS, _MOST_COST_OF_WHOLE_RUNS = 0.10, 0.30
 
@@ -28,13 +32,24 @@ def gated_metrics(record: Record) -> list[str]:
 
 def as_finding(benchmark: str, comparison: Comparison, unit: str = "pairs") -> Finding:
     """Apply the gate's rule. `unit` is what a note calls the rounds that would tell."""
-    note, (low, high) = None, comparison.interval
-    if (verdict := comparison.verdict) is Verdict.INCONCLUSIVE:
-        note = f"at this noise, even 100 {unit} may not tell; use a wider --limit or a larger corpus"
-        if rounds := comparison.rounds_needed(lambda later: later.verdict is not Verdict.INCONCLUSIVE):
-            note = f"about {rounds} {unit} would tell"
+    metric, (low, high), verdict = comparison.metric, comparison.interval, comparison.verdict
     figures = {"change": comparison.change, "low": low, "high": high}
-    return Finding(benchmark=benchmark, metric=comparison.metric.name, verdict=verdict, note=note, **figures)
+    finding = Finding(benchmark=benchmark, metric=metric.name, verdict=verdict, **figures)
+    if verdict is Verdict.INCONCLUSIVE:
+        finding.is_over_limit = metric.loss(comparison.change) > metric.limit
+        finding.note = _what_would_tell(comparison, unit)
+    return finding
+
+
+def _what_would_tell(comparison: Comparison, unit: str) -> str:
+    def is_decided(later: Comparison) -> bool:
+        return later.verdict is not Verdict.INCONCLUSIVE
+
+    if rounds := comparison.rounds_needed(is_decided):
+        return f"about {rounds} {unit} would tell"
+    if any(is_decided(comparison.supposing(one)) for one in comparison.estimate.after_endless_rounds()):
+        return f"more {unit} may tell, and a wider --limit would"
+    return "two runs may differ this much by themselves; `w2vbench ab` can tell"
 
 
 def not_comparable(benchmark: str, metric: str, note: str) -> Finding:
@@ -46,11 +61,22 @@ def is_unsettled(findings: Iterable[Finding]) -> bool:
     return Verdict.INCONCLUSIVE in verdicts and Verdict.REGRESSED not in verdicts
 
 
-def exit_status(findings: Iterable[Finding], fail_on_inconclusive: bool = False) -> int:
-    verdicts = {finding.verdict for finding in findings}
-    if Verdict.REGRESSED in verdicts or (fail_on_inconclusive and Verdict.INCONCLUSIVE in verdicts):
+def failing(findings: Iterable[Finding], options: Options) -> list[Finding]:
+    """Return the findings that fail a gate. A change that is over its limit fails unless it is shown not to be."""
+
+    def fails(finding: Finding) -> bool:
+        if finding.verdict is Verdict.INCONCLUSIVE:
+            return options.fail_on_inconclusive or (finding.is_over_limit and not options.allow_inconclusive)
+        return finding.verdict is Verdict.REGRESSED
+
+    return list(filter(fails, findings))
+
+
+def exit_status(findings: Sequence[Finding], options: Options) -> int:
+    if failing(findings, options):
         return 1
-    return 0 if verdicts - {Verdict.NOT_COMPARABLE} else 2
+    has_compared = any(finding.verdict is not Verdict.NOT_COMPARABLE for finding in findings)
+    return 0 if has_compared and not any(finding.leaves_time_unjudged for finding in findings) else 2
 
 
 def judge_pairs(
@@ -63,14 +89,15 @@ def judge_pairs(
         ]
     if not head.is_valid:
         return _failure_findings(benchmark, base, head)
-    metrics = [
-        limits.metric(name)
-        for name in gated_metrics(base)
-        if only in (None, name) and len(base.figures(name)) == len(head.figures(name)) == len(head.rounds)
-    ]
-    risk = FAMILY_RISK / (races * len(metrics) * len(LOOKS))
-    comparisons = (Comparison(one, paired(one.values(base), one.values(head)), risk) for one in metrics)
-    return [as_finding(benchmark, comparison) for comparison in comparisons]
+    names = dict.fromkeys([*gated_metrics(base), *gated_metrics(head)]) if only is None else [only]
+    risk, findings = FAMILY_RISK / (races * len(names) * len(LOOKS)), []
+    for metric in map(limits.metric, names):
+        estimate = paired(metric.paired_values(base), metric.paired_values(head))
+        findings.append(as_finding(benchmark, Comparison(metric, estimate, risk)))
+        if missing := len(head.rounds) - len(head.figures(metric.name)):
+            lost = f"the head has no such score in {counted(missing, 'round')}, which counts as 0"
+            findings[-1] = findings[-1].with_note(lost)
+    return findings
 
 
 @dataclass(frozen=True)
@@ -79,10 +106,11 @@ class Baseline:
 
     candidates: Sequence[Record]
     past: Sequence[Record]  # shows how much runs drift
+    accepted: Collection[str] | None = None  # the names of runs; None if the user chose the baseline
 
     @classmethod
     def from_history(cls, history: History, name: str | None, warn: Callable[[str], None]) -> Self:
-        """Take the named run; or else the pinned one; or else, for each training, the latest that passed."""
+        """Take the named run; or else the pinned one; or else, for each training, the runs that passed."""
         marks = history.marks()
         passed = [
             record
@@ -90,14 +118,15 @@ class Baseline:
             for record in (run.records if run.name in marks.accepted else run.fit_for_baseline)
             if record.is_valid
         ]
-        chosen = name or marks.pinned
-        return cls(read_run(history.find(chosen)).records if chosen else passed, passed)
+        if chosen := name or marks.pinned:
+            return cls(read_run(history.find(chosen)).records, passed)
+        return cls(passed, passed, marks.accepted)
 
     def counterpart(self, head: Record) -> Record | None:
         """Find the latest of the records that are most like this one."""
 
         def unlikeness(base: Record) -> list[int]:
-            return [len(_differences(base, head, metric)) for metric in (ANY_SCORE, TIME)]
+            return [len(differences(base, head, metric)) for metric in (ANY_SCORE, TIME)]
 
         related = (base for base in reversed(self.candidates) if is_counterpart(base, head))
         return min(related, key=unlikeness, default=None)
@@ -106,7 +135,7 @@ class Baseline:
         """Say why this metric cannot be compared. That is known before `head` has trained."""
         if not (base := self.counterpart(head)):
             return "the baseline does not have it"
-        if unlike := _differences(base, head, metric):
+        if unlike := differences(base, head, metric):
             return "; ".join(unlike)
         return None if base.is_valid else f"it failed in the baseline ({base.status})"
 
@@ -117,31 +146,101 @@ class Baseline:
         names = dict.fromkeys([*gated_metrics(head), *(gated_metrics(base) if base else [])])
         return [self._finding(base, head, limits.metric(name), risk) for name in names]
 
+    def references(self, head: Record) -> list[Record]:
+        """Return the records whose builds it must match: its baseline, and the first of that one's level."""
+        if not (base := self.counterpart(head)):
+            return []
+        first = self._level(base, Metric.named(TIME))[:1] if self.accepted is not None else []
+        return list(dict.fromkeys([base, *first]))
+
     def _finding(self, base: Record | None, head: Record, metric: Metric, risk: float) -> Finding:
         obstacle = self.obstacle(head, metric.name) or (
             None if head.is_valid else f"it failed ({head.status})"
         )
-        before, after = _alike_values(metric, base, head) if base else ([], [])
-        if obstacle or not (base and before and after):
-            return not_comparable(head.name, metric.name, obstacle or "only one side has this score")
-        like_runs = [
-            values
-            for earlier in self.past
-            if is_counterpart(earlier, base)
-            and earlier.framework_version == base.framework_version
-            and not _differences(earlier, base, metric.name)
-            and (values := _alike_values(metric, earlier, base)[0])
-        ]
-        estimate = between_runs(metric.name, before, after, like_runs[-_RUNS_FOR_DRIFT:])
-        allowance = allowance_for_turns(base, head) if metric.is_time else 0
-        metric = replace(metric, limit=metric.limit + allowance * (1 + metric.limit))
-        finding = as_finding(head.name, Comparison(metric, estimate, risk), "rounds on each side")
-        if finding.verdict is Verdict.INCONCLUSIVE and metric.is_time:
-            finding.note = "two runs may differ this much by themselves; `w2vbench ab` can tell"
-        if allowance:
-            wider = f"only one of the two runs took turns, so the limit is {allowance:.0%} wider"
-            finding.note = "; ".join(filter(None, [finding.note, wider]))
+        if obstacle or not base or not base.figures(metric.name):
+            finding = not_comparable(
+                head.name, metric.name, obstacle or "the baseline does not have this score"
+            )
+            finding.leaves_time_unjudged = bool(base) and metric.is_time and not head.contended
+            return finding
+        level = self._level(base, metric)
+        finding = _against_runs([base], head, level, metric, risk)
+        # Each run becomes the next one's baseline, so small losses would add up unseen without this.
+        if self.accepted is not None and (start := level[: min(_RUNS_OF_A_START, len(level) // 2)]):
+            since_start = _against_runs(start, head, level, metric, risk)
+            if severity(since_start) > severity(finding):
+                advice = "`w2vbench baseline accept` lets this run start a new level"
+                since_start.note = (
+                    f"this is the change since {start[0].origin.name}, in smaller steps; {advice}"
+                )
+                return since_start
         return finding
+
+    def _level(self, base: Record, metric: Metric) -> list[Record]:
+        """Return the runs that are like this one, since the last that was accepted or that was a step."""
+        like = [
+            one
+            for one in self.past
+            if is_counterpart(one, base)
+            and one.figures(metric.name)
+            and not differences(one, base, metric.name)
+        ]
+        accepted = [at for at, one in enumerate(like) if one.origin.name in (self.accepted or ())]
+        like = like[max(accepted, default=0) :]
+        return like[last_step(metric, _alike_values(metric, like)) :]
+
+
+def _against_runs(
+    bases: Sequence[Record], head: Record, level: Sequence[Record], metric: Metric, risk: float
+) -> Finding:
+    """Judge it against these runs. Where other programs slowed any of them, CPU time shows what the clock hides."""
+    finding, runs = _on_one_metric(bases, head, level, metric, risk), [*bases, head]
+    has_cpu_times = all(one.figures(CPU_TIME) for one in (*runs, *level))
+    if not (metric.is_time and any(one.busy for one in runs) and has_cpu_times):
+        return finding
+    of_cpu = _on_one_metric(bases, head, level, replace(metric, name=CPU_TIME), risk)
+    is_only_the_load = head.busy and not severity(of_cpu) and all(is_same_code(base, head) for base in bases)
+    if severity(of_cpu) > severity(finding) or is_only_the_load:
+        return of_cpu.with_note("this is CPU time, since the machine was busy").model_copy(
+            update={"metric": TIME}
+        )
+    return finding
+
+
+def _on_one_metric(
+    bases: Sequence[Record], head: Record, level: Sequence[Record], metric: Metric, risk: float
+) -> Finding:
+    kind = TIME if metric.is_time else metric.name
+    after, *of_runs = _alike_values(metric, [head, *bases, *level[-_RUNS_FOR_DRIFT:]])
+    before, of_level = [value for run in of_runs[: len(bases)] for value in run], of_runs[len(bases) :]
+    allowance = max(allowance_for_turns(base, head) for base in bases) if metric.is_time else 0
+    metric = replace(metric, limit=metric.limit + allowance * (1 + metric.limit))
+    estimate = between_runs(kind, before, after, of_level)
+    finding = as_finding(head.name, Comparison(metric, estimate, risk), "rounds on each side")
+    if finding.is_over_limit and all(is_same_code(base, head) for base in bases):
+        as_seen = between_runs(kind, before, after, of_level, assume_drift=False)
+        if as_seen.is_measured and not Comparison(metric, as_seen, _RISK_OF_USUAL_NOISE).is_worse:
+            finding.is_over_limit = False
+            finding.note = (
+                "its code is unchanged, and its runs on this machine differ this much by themselves"
+            )
+    if allowance:
+        return finding.with_note(
+            f"only one of the two runs took turns, so the limit is {allowance:.0%} wider"
+        )
+    return finding
+
+
+def severity(finding: Finding) -> int:
+    return 2 if finding.verdict is Verdict.REGRESSED else int(finding.is_over_limit)
+
+
+def is_same_code(base: Record, head: Record) -> bool:
+    """Tell whether all that is known of the two trainers is the same."""
+    old, new = (
+        (one.code_sha256, one.commit, one.framework_version, one.dependencies) for one in (base, head)
+    )
+    return bool(head.code_sha256) and old == new
 
 
 def is_counterpart(base: Record, head: Record) -> bool:
@@ -151,11 +250,13 @@ def is_counterpart(base: Record, head: Record) -> bool:
 
 
 def allowance_for_turns(base: Record, head: Record) -> float:
-    """Return the share by which the head may be slower because only one of the two took turns."""
-    before, after = ({bool(finished.turn_s) for finished in record.rounds} for record in (base, head))
-    if len(before | after) < 2:
+    """Return the share by which the head may be slower because only one of the two mostly took turns."""
+    before, after = (
+        2 * sum(bool(one.turn_s) for one in side.rounds) > len(side.rounds) for side in (base, head)
+    )
+    if before == after:
         return 0
-    return _MOST_COST_OF_TURNS if after == {True} else _MOST_COST_OF_WHOLE_RUNS
+    return _MOST_COST_OF_TURNS if after else _MOST_COST_OF_WHOLE_RUNS
 
 
 def changed(before: Mapping[str, Any], after: Mapping[str, Any], prefix: str = "") -> Iterator[str]:
@@ -167,7 +268,7 @@ def changed(before: Mapping[str, Any], after: Mapping[str, Any], prefix: str = "
     )
 
 
-def _differences(base: Record, head: Record, metric: str) -> list[str]:
+def differences(base: Record, head: Record, metric: str) -> list[str]:
     """List what keeps this metric from being compared. A new version, host name or Python release does not."""
 
     def work(record: Record) -> dict[str, Any]:
@@ -192,16 +293,18 @@ def _differences(base: Record, head: Record, metric: str) -> list[str]:
     return found
 
 
-def _alike_values(metric: Metric, base: Record, head: Record) -> list[list[float]]:
-    """Return both sides' values. If either left out the pages that it shares with other programs, both do."""
-    if metric.name == MEMORY and any(one.shared_files_mib is None for one in (*base.rounds, *head.rounds)):
+def _alike_values(metric: Metric, records: Sequence[Record]) -> list[list[float]]:
+    """Return each record's values. If one left out the pages that it shares with other programs, all do."""
+    if metric.name == MEMORY and any(
+        one.shared_files_mib is None for record in records for one in record.rounds
+    ):
         return [
             metric.scaled(
-                peak - (one.shared_files_mib or 0) for one in side.rounds if (peak := one.peak_memory_mib)
+                peak - (one.shared_files_mib or 0) for one in record.rounds if (peak := one.peak_memory_mib)
             )
-            for side in (base, head)
+            for record in records
         ]
-    return [metric.values(base), metric.values(head)]
+    return list(map(metric.paired_values, records))
 
 
 def _failure_findings(benchmark: str, base: Record, head: Record) -> list[Finding]:

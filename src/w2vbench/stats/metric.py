@@ -10,11 +10,11 @@ from w2vbench.frameworks.contract import PARTLY_MEASURED
 from w2vbench.messages import InputError, unknown_name
 from w2vbench.quality.next_item import HIT_RATE
 from w2vbench.quality.similarity_sets import SETS
-from w2vbench.store.record import COST, MEMORY, RESOURCES, TIME, TRAINING_TIME, Record
+from w2vbench.store.record import COST, CPU_TIME, MEMORY, RESOURCES, TIME, TRAINING_TIME, Record
 
 ANY_SCORE, MEAN_SCORE = "score", "mean_score"
 _DEFAULT_LIMITS = {TIME: 0.05, MEMORY: 0.05, ANY_SCORE: 0.03}
-_KINDS_OF_TIME = (TIME, TRAINING_TIME, COST)
+_KINDS_OF_TIME = (TIME, TRAINING_TIME, CPU_TIME, COST)
 _STANDARD_SETS = ("wordsim353", "simlex999", "analogy")
 _SETS_THAT_WE_BRING = {*SETS, "planted_similarity", "planted_analogy"}
 
@@ -108,6 +108,14 @@ class Metric:
     def values(self, record: Record) -> list[float]:
         """Return its figure in each round, on the scale of the statistics."""
         return self.scaled(self.figures(record))
+
+    def paired_values(self, record: Record) -> list[float]:
+        """Return its value in every round. A score that is undefined, as for equal vectors, counts as 0."""
+        return (
+            self.values(record)
+            if self.is_ratio
+            else [one.quality.get(self.name) or 0 for one in record.rounds]
+        )
 
     def as_change(self, difference: float) -> float:
         """Turn a difference of scaled figures into a share, or leave that of a score as it is."""

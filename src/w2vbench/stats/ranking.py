@@ -103,12 +103,16 @@ class Ranking:
         leads = {other: self.lead(leader, other, metric) for other in medians if other is not leader}
         return Standings(leader, dict(sorted(leads.items(), key=lambda item: metric.loss(item[1].change))))
 
-    def lead(self, leader: Record, other: Record, metric: Metric) -> Lead:
+    def compare(self, leader: Record, other: Record, metric: Metric) -> Comparison:
         # The data chose the leader, so any pair may give a false lead, in either direction. But nobody is further
         # from it than from the true best, so the other end needs only the comparisons with that one.
         others = len(self.records) - 1
         risks = RISK / (others * (others + 1)), RISK / max(2, others)
-        gap = Comparison(metric, in_a_race(metric, leader, other), *risks)
+        rivals = list(filter(metric.can_rank, self.records)) if metric.is_time else []
+        return Comparison(metric, in_a_race(metric, leader, other, rivals), *risks)
+
+    def lead(self, leader: Record, other: Record, metric: Metric) -> Lead:
+        gap = self.compare(leader, other, metric)
         names = self.title, metric.name, self.label(leader), self.label(other)
         note, needs_rounds = (None, False) if _is_known(gap) else _what_would_tell(gap)
         return Lead(*names, gap.change, *gap.interval, gap.standing, note, needs_rounds)
@@ -126,6 +130,10 @@ def _is_known(gap: Comparison) -> bool:
 def _what_would_tell(gap: Comparison) -> tuple[str, bool]:
     """Say what would settle an unknown verdict, and whether that is more rounds."""
     estimate = gap.estimate
+    if gap.metric.is_ratio and not estimate.is_paired:
+        return "they did not train in one race; a run of both on one machine would tell", False
+    if gap.metric.is_ratio and not estimate.is_measured:
+        return "one round cannot show how noisy it is; more rounds may tell", True
     if rounds := gap.rounds_needed(_is_known):
         return f"about {rounds} rounds would tell", True
     if any(_is_known(gap.supposing(one)) for one in estimate.after_endless_rounds()):
@@ -136,8 +144,6 @@ def _what_would_tell(gap: Comparison) -> tuple[str, bool]:
         )
         times = next(enough, _MULTIPLES_TO_SUGGEST[-1])
         note = f"there are too few questions for more rounds to help; about {times} times as many would tell"
-    elif gap.metric.is_ratio:
-        note = "they did not train in one race; a run of both on one machine would tell"
     else:
         note = (
             "they cannot be compared question by question; a new run of both, with one --min_count, may tell"

@@ -88,7 +88,7 @@ def _changes(series: Series, edges: Sequence[int], scatter: float) -> list[Estim
         Estimate(
             float(after.mean() - before.mean()),
             min(len(before), len(after)),
-            [Noise(scatter * (1 / len(before) + 1 / len(after)), _degrees(edges))],
+            Noise(scatter * (1 / len(before) + 1 / len(after)), _degrees(edges)),
         )
         for before, after in pairwise(np.split(series, edges[1:-1]))
     ]
