@@ -54,6 +54,14 @@ match role:
         for _ in range(int(rest[0]) * 1_000_000):
             pass
         write(words)
+    case "uneven":  # slow, and far slower with an even seed
+        while time.process_time() < (0.3 if int(rest[0]) % 2 else 0.9):
+            pass
+        write(words)
+    case "copy":  # of a vector file, but for seed 3
+        write(words) if rest[1] == "3" else Path(output).write_bytes(Path(rest[0]).read_bytes())
+    case "ones":
+        Path(output).write_text("".join(f"{word}{' 1' * int(size)}\n" for word in words), "utf-8")
     case "nan":
         write(words, scale=float("nan"))
     case "infinite":

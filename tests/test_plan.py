@@ -3,7 +3,7 @@ import pytest
 from tests.made_up_logs import communities, sessions
 from tests.user import CHECKOUT
 from w2vbench.corpus.sources import built_in_corpus
-from w2vbench.messages import silent
+from w2vbench.messages import InputError, silent
 from w2vbench.plan import Plan
 
 THRESHOLDS = """
@@ -104,6 +104,7 @@ def test_the_fitted_sample_is_the_default_that_a_tuning_starts_from(plan):
 
 
 def test_a_corpus_that_no_score_applies_to_says_how_much_text_is_needed(plan):
-    assert "about 100,000 tokens" in plan().tasks()[0].why_too_small().advice
+    with pytest.raises(InputError, match="about 100,000 tokens"):
+        plan().tasks()[0].require_large_enough()
     for flags in {"min_quality": ["heldout=0"]}, {"next_item": True}, {"fname": None, "corpus": "planted"}:
-        assert plan(**flags).tasks()[0].why_too_small() is None
+        plan(**flags).tasks()[0].require_large_enough()

@@ -17,6 +17,7 @@ from pydantic import (
     ValidationError,
     ValidationInfo,
     field_validator,
+    model_validator,
 )
 
 from w2vbench.files.validation import describe, flag
@@ -193,7 +194,12 @@ class Options(BaseModel):
         "the largest gap that counts as level and passes a gate (default: time=5% memory=5% score=0.03)",
         [],
     )
-    fail_on_inconclusive: bool = _history(None, "fail on an inconclusive verdict, as on a regression", False)
+    fail_on_inconclusive: bool = _history(
+        None, "fail on any inconclusive verdict, even one within its limit", False
+    )
+    allow_inconclusive: bool = _history(
+        None, "pass a change that is measured over its limit, but is not proved", False
+    )
     fail_on_regression: bool = _history(
         None, "fail a training that is slower, larger or worse than in the earlier run", False
     )
@@ -229,6 +235,14 @@ class Options(BaseModel):
             return [f"{name}={_joined(one)}" for name, one in value.items()]
         return [value] if isinstance(value, str) else value
 
+    @model_validator(mode="after")
+    def _has_one_strictness(self) -> Self:
+        if self.allow_inconclusive and self.fail_on_inconclusive:
+            raise InputError(
+                "--allow-inconclusive and --fail-on-inconclusive contradict each other; give only one"
+            )
+        return self
+
     @classmethod
     def read(cls, values: Mapping[str, Any]) -> Self:
         """Check the options among these keywords or parsed flags."""
@@ -263,7 +277,14 @@ KEYWORDS = {
     "train": _OF_A_TRAINING,
     "race": _OF_A_RACE,
     "search": {*_OF_A_TRAINING, "target"},
-    "ab": {*_OF_A_RACE, "settings", "fail_on_inconclusive", "same_dependencies", "resume"},
+    "ab": {
+        *_OF_A_RACE,
+        "settings",
+        "fail_on_inconclusive",
+        "allow_inconclusive",
+        "same_dependencies",
+        "resume",
+    },
     "bisect": {*_OF_A_RACE, "settings"},
     "tune": {*_OF_A_TRAINING, "settings", "time_budget", *names_under(Topic.TUNING)},
     "profile": {*_OF_A_TRAINING, "settings", "same_dependencies"},

@@ -16,7 +16,7 @@ from w2vbench.files.writing import slug
 from w2vbench.frameworks.contract import AdapterOptions, Framework, Job
 from w2vbench.frameworks.registry import choose_frameworks, why_unavailable
 from w2vbench.machine import usable_cores, usable_memory_bytes
-from w2vbench.messages import InputError, Note, Progress, silent, unknown_name
+from w2vbench.messages import InputError, Progress, silent, unknown_name
 from w2vbench.options import OF_THE_DATA, SOURCES, Options, given
 from w2vbench.quality.evaluation import Evaluation
 from w2vbench.quality.links import Links
@@ -101,17 +101,14 @@ class Task:
             wanted = {"heldout": HELDOUT_FLOOR} | plan.named_thresholds(self) | plan.minimums
         return {name: minimum for name, minimum in wanted.items() if applicable.get(name)}
 
-    def why_too_small(self) -> Note | None:
-        """Say how much text is needed, if no score applies and the user gave no --min-quality."""
-        if self.plan.minimums or any(self.scorer.applicable.values()):
-            return None
-        corpus = self.corpus
-        return Note(
-            f"no score applies to {corpus.name}, so a training cannot be told from random vectors",
-            f"{text_needed(corpus.summary.tokens, corpus.holdout)}; "
-            "--min-quality heldout=0 waives this check",
-            is_severe=True,
-        )
+    def require_large_enough(self) -> None:
+        """Refuse to let a gate judge it if no score applies, unless the user gave --min-quality."""
+        if not (self.plan.minimums or any(self.scorer.applicable.values())):
+            corpus = self.corpus
+            raise InputError(
+                f"no score applies to {corpus.name}, so a gate could not tell a training from random vectors; "
+                f"{text_needed(corpus.summary.tokens, corpus.holdout)}; --min-quality heldout=0 waives this check"
+            )
 
     def job(self, round_number: int = 1) -> Job:
         """Describe one round to the framework's adapter."""

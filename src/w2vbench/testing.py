@@ -50,9 +50,11 @@ def train(request: pytest.FixtureRequest, bench: Bench, benchmark: Any) -> Calla
         task = bench.task(framework, setting, **keywords | rounds_if_disabled(request.config.option))
         with bench.progress:
             result = session.train(run, task, item.nodeid)
-        hand_over_times(benchmark, result.record)
         trainings = sum("train" in getattr(other, "fixturenames", ()) for other in request.session.items)
-        item.stash[_TRAINED] = _Trained(run, result, benchmark, session.judge(run, result.record, trainings))
+        with bench.progress:
+            regressions = session.judge(run, result.record, task, trainings)  # which may add rounds
+        hand_over_times(benchmark, result.record)
+        item.stash[_TRAINED] = _Trained(run, result, benchmark, regressions)
         return result
 
     return train

@@ -7,6 +7,7 @@ import sys
 import psutil
 import pytest
 
+import w2vbench
 from tests.user import ANY_QUALITY, CHECKOUT, all_gone, finish, hanging_pids, wait_until
 from w2vbench.store.run_folder import Journal
 
@@ -26,10 +27,9 @@ def ab(user, *words):
 
 
 def test_like_sides_share_their_seeds_and_pass(user):
-    outcome, findings = ab(user, side(user, "old"), side(user, "new"), *ANY_TIME, "--seed", "7")
+    outcome, findings = ab(user, *[side(user, "old")] * 2, *ANY_TIME, "--seed", "7")
     assert (outcome.status, {finding["verdict"] for finding in findings.values()}) == (0, {"unchanged"})
     assert "pairs, in turns of 50 ms" in outcome.err
-    assert "warning: new.toml and old.toml give the very same command" in outcome.err
     base, head = journalled(user)
     assert [one.seed for one in base.rounds][:4] == [one.seed for one in head.rounds][:4] == [7, 8, 9, 10]
 
@@ -61,7 +61,6 @@ def test_each_checkout_runs_its_own_module_when_its_file_names_its_folder(user):
         )
     outcome, findings = ab(user, "base/mine.toml", "head/mine.toml", *ANY_TIME)
     assert (outcome.status, findings["memory"]["verdict"]) == (1, "regressed")
-    assert "same command" not in outcome.err
 
 
 def journalled(user):
@@ -100,11 +99,11 @@ def test_a_kill_loses_no_finished_pair_and_only_resume_takes_them_up(user):
     assert (user.folder / "seeds").read_text().split()[5:] == ["1", "2"]
 
 
-@pytest.mark.parametrize(("flags", "status"), [([], 0), (["--fail-on-inconclusive"], 1)])
+@pytest.mark.parametrize(
+    ("flags", "status"), [(["--allow-inconclusive"], 0), (["--fail-on-inconclusive"], 1)]
+)
 def test_a_budget_that_ends_before_a_verdict_is_named(user, flags, status):
-    outcome, _ = ab(
-        user, side(user, "old"), side(user, "new"), "--time-budget", "0.1", "--rounds", "2", *flags
-    )
+    outcome, _ = ab(user, *[side(user, "old")] * 2, "--time-budget", "0.1", "--rounds", "2", *flags)
     assert outcome.status == status
     assert "ended before every verdict was clear; raise --time-budget" in outcome.err
 
@@ -129,15 +128,32 @@ def test_sigkill_leaves_no_stopped_process(user):
     wait_until(lambda: all_gone(one.pid for descendants in sides for one in descendants), timeout_s=20)
 
 
-def test_a_side_may_name_an_interpreter(user, require):
+def test_sides_that_are_named_differently_but_run_the_same_code_are_refused(user, require):
     version = require("gensim").version()
-    repeatable = ("--workers", "1", "--sample", "0.01")  # see gensim's departures in docs/frameworks.md
-    outcome, findings = ab(
-        user, "gensim", f"gensim@{sys.executable}", *repeatable, "--time-budget", "1", "--rounds", "2"
-    )
-    assert f"head: gensim@{sys.executable}, version {version}" in outcome.err
-    assert "also differ" not in outcome.err
-    assert findings["planted_similarity"]["change"] == 0
+    for sides in ("gensim", f"gensim@{sys.prefix}"), (side(user, "old"), side(user, "new")):
+        outcome = user.call("ab", *sides, *SMALL)
+        assert (outcome.status, "run the same code" in outcome.err) == (2, True), outcome.text
+    assert f"version {version}" in user.call("ab", "gensim", f"gensim@{sys.executable}", *SMALL).err
+
+
+def test_a_slowdown_that_is_measured_but_not_proved_fails(user):
+    """Two pairs prove nothing, whatever they show."""
+    sides = side(user, "old", cpu_s=0), user.actor("uneven", "{seed}")[1]
+    outcome, findings = ab(user, *sides, "--time-budget", "0.1", "--rounds", "2", "--limit", "memory=1000%")
+    assert (outcome.status, findings["time"]["verdict"]) == (1, "inconclusive")
+
+
+def test_a_side_that_learns_nothing_with_one_seed_or_loses_a_score_fails(user, require):
+    require("originalc")
+    bench = w2vbench.Bench("planted:100k", size=8, epochs=2, output_dir=user.folder / "out", progress=False)
+    good = bench.train("originalc", "sg-hs", rounds=1).vectors
+    base = user.actor("copy", good, "never", name="base")[1]
+    keywords = {"time_budget": 0.1, "limit": {"time": "10000%", "memory": "1000%", "score": 0.9}}
+    assert bench.ab(base, base, "sg-hs", **keywords).ok
+    assert not bench.ab(base, user.actor("copy", good, "{seed}")[1], "sg-hs", **keywords).ok
+
+    findings = bench.ab(base, user.actor("ones")[1], "sg-hs", time_budget=0.1, min_quality="heldout=0")
+    assert {one.metric: one.verdict for one in findings}["planted_similarity"] == "regressed"
 
 
 @pytest.mark.parametrize(
@@ -153,3 +169,21 @@ def test_an_unusable_side_is_refused(user, head, message):
     outcome = user.call("ab", "gensim", head, *SMALL)
     assert outcome.status == 2
     assert message in outcome.err
+
+
+@pytest.mark.parametrize("tokens", [5_000, 40_000])
+def test_random_vectors_pass_no_gate_on_a_corpus_that_is_too_small(user, require, tokens):
+    """On 40,000 tokens a few word pairs apply, but too few to show that anything was learned."""
+    require("gensim")
+    words = w2vbench.Bench(progress=False).task("gensim", "sg-ns").corpus.path.read_text("utf-8").split()
+    (user.folder / "small.txt").write_text(" ".join(words[:tokens]), "utf-8")
+    random, flags = user.actor("random")[1], ("--fname", "small.txt", "--settings", "sg-hs", "--size", "4")
+    loose = ("--rounds", "2", "--time-budget", "0.1", "--limit", "time=10000%", "memory=1000%")
+    outcomes = [
+        user.call("ab", random, random, *flags, *loose),
+        user.call(
+            "run", "--add-framework", random, "-m", "random", *flags, "--rounds", "1", "--fail-on-regression"
+        ),
+    ]
+    for outcome in outcomes:
+        assert (bool(outcome.status), "about 100,000 tokens" in outcome.text) == (True, True), outcome.text

@@ -48,12 +48,31 @@ def test_slower_larger_or_worse_is_a_regression(compare, head, metric, change):
     assert compare(run(head), "--limit", "time=150%", "memory=20%", "score=0.3")[0] == 0
 
 
-def test_a_small_gap_in_time_is_inconclusive_and_passes(compare):
-    status, findings = compare(run(record(times=[11, 11, 11])))
-    assert (status, findings["time"]["verdict"]) == (0, "inconclusive")
-    assert "w2vbench ab" in findings["time"]["note"]
-    assert compare(run(record(times=[11, 11, 11])), "--fail-on-inconclusive")[0] == 1
-    assert compare(run(record()), "--fail-on-inconclusive", "--limit", "time=90%", "score=0.2")[0] == 0
+@pytest.mark.parametrize(
+    ("seconds", "flags", "status"),
+    [
+        (11, [], 1),
+        (11, ["--allow-inconclusive"], 0),
+        (10.3, [], 0),
+        (9, [], 0),
+        (10.3, ["--fail-on-inconclusive"], 1),
+    ],
+)
+def test_an_unproved_change_fails_if_it_is_over_its_limit(compare, seconds, flags, status):
+    found, findings = compare(run(record(times=[seconds] * 3)), *flags)
+    assert (found, findings["time"]["verdict"]) == (status, "inconclusive")
+    assert set(findings["time"]) == {"benchmark", "metric", "change", "low", "high", "verdict", "note"}
+
+
+def test_a_score_that_has_become_undefined_is_a_regression(compare):
+    status, findings = compare(run(record(score=[None] * 3)))
+    assert (status, having("regressed", findings)) == (1, ["wordsim353"])
+
+
+def test_a_crash_has_a_status_of_its_own(monkeypatch, capsys):
+    monkeypatch.setattr(History, "find", lambda *_: 1 / 0)
+    assert main(["compare", "1", "2"]) == 3
+    assert "ZeroDivisionError" in capsys.readouterr().err
 
 
 def test_a_training_that_now_fails_is_a_regression(compare):
@@ -79,7 +98,7 @@ def test_only_like_is_compared_with_like(compare, head, unlike, note):
     status, findings = compare(head)
     assert having("not_comparable", findings) == unlike
     assert all(note in findings[metric]["note"] for metric in unlike)
-    assert status == (2 if unlike == EVERYTHING else 0)
+    assert status == (2 if "memory" in unlike else 0)  # only -n leaves time out on purpose
 
 
 def test_runs_with_nothing_in_common_do_not_pass(compare):
@@ -102,6 +121,10 @@ def test_runs_with_nothing_in_common_do_not_pass(compare):
         (
             lambda text: text.replace('"schema": 1', '"schema": 2'),
             "has schema 2, but this w2vbench reads up to 1",
+        ),
+        (
+            lambda text: text.replace('"heldout": 0.7', '"heldout": 1e308'),
+            "is damaged: records.0.rounds.0.quality",
         ),
         (lambda text: "[]", "is not a run saved by w2vbench"),
     ],

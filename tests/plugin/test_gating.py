@@ -1,11 +1,13 @@
 """The gate in a real run."""
 
+import json
 import shutil
 import signal
 from xml.etree import ElementTree
 
 import pytest
 
+from tests.commands.test_bisect import commit, repository  # noqa: F401
 from tests.user import ANY_QUALITY, QUICK, User, finish, hanging_pids
 from w2vbench.store.saved_run import read_run
 
@@ -78,6 +80,59 @@ def test_a_resumed_run_keeps_its_gate_from_any_folder(maintainer):
     assert (record.baseline, record.limits) == ("0001_local", {"time": 100})
 
 
+def edit_saved_runs(user, change):
+    for path in user.saved_paths():
+        change(saved := json.loads(path.read_text()))
+        path.write_text(json.dumps(saved))
+
+
+def on_another_cpu(saved):
+    saved["machine_info"]["cpu_model"] = "Another CPU"
+
+
+def test_the_first_run_of_all_passes_but_not_one_whose_history_is_damaged(user):
+    assert train(user, *GATE).status == 0
+    user.saved_paths()[0].write_text("{")
+    assert train(user, *GATE).status == pytest.ExitCode.USAGE_ERROR
+
+
+def test_new_hardware_exits_with_2_and_starts_a_history(maintainer):
+    edit_saved_runs(maintainer, on_another_cpu)
+    assert [train(maintainer, *GATE).status for _ in "ab"] == [2, 0]
+    assert maintainer.records()["mine"]["baseline"] == "0002_local"
+
+
+def test_an_unproved_slowdown_gets_more_rounds_then_fails_and_is_no_baseline(maintainer):
+    def with_its_time_at_three_quarters(saved):
+        (finished,) = saved["benchmarks"][0]["extra_info"]["rounds"]
+        finished["wall_s"] = 0.75 * (finished["wall_s"] + 0.4)
+
+    edit_saved_runs(maintainer, with_its_time_at_three_quarters)
+    outcome = train(maintainer, "--fail-on-regression", "--time-budget", "0.1", sleep_s=0.4)
+    record = maintainer.records()["mine"]
+    assert (outcome.status, record["failed_gate"], len(record["rounds"])) == (1, True, 2), outcome.text
+    assert read_run(maintainer.saved_paths()[-1]).fit_for_baseline == []
+
+
+def test_a_doubt_is_settled_by_racing_the_baselines_commit(user, repository):  # noqa: F811
+    """On new hardware, where the saved figures say nothing."""
+
+    def gate():
+        flags = ("--add-framework", "my repo/mine.toml", "--frameworks", "mine", "--corpus", "planted:10k")
+        status = user.run(
+            *QUICK, *ANY_QUALITY, *GATE, *flags, "--limit", "memory=30%", "--rounds", "4"
+        ).status
+        findings = {one["metric"]: one["verdict"] for one in user.records()["mine"]["findings"]}
+        edit_saved_runs(user, on_another_cpu)
+        return status, findings["memory"]
+
+    assert gate() == (0, "not_comparable")
+    commit(repository, mib="40")
+    assert gate() == (1, "regressed")
+    commit(repository, mib="11")
+    assert gate() == (0, "unchanged")
+
+
 def test_comparing_alone_reports_but_passes(maintainer):
     outcome = train(maintainer, "--benchmark-compare=0001", mib=80)
     assert outcome.status == 0
@@ -99,7 +154,6 @@ def test_pytest_benchmarks_own_check_fails_the_test(maintainer):
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
-        (["--output-dir", "empty"], "nothing to compare with (no sound run is saved in"),
         (["--window", "3"], "nothing to compare with (window 5 → 3)"),
         (["--benchmark-compare=0009"], "0009 is neither a file nor a run saved in"),
         (["--limit", "speed=5%"], "unknown metric in --limit 'speed'"),

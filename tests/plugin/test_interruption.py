@@ -11,7 +11,8 @@ pytestmark = pytest.mark.slow
 def interrupt(user, number, role):
     """One training finishes its round; its rival hangs, and then pytest gets the signal."""
     actors = (*user.actor("random"), *user.actor(role, user.folder / "pids", "{seed}", name="stuck"))
-    process = user.start("run", *QUICK, *ANY_QUALITY, *actors, "-m", "random or stuck", "--rounds", "2")
+    flags = ("--rounds", "2", "--workers", "1")  # with more workers, a close lead would get further seeds
+    process = user.start("run", *QUICK, *ANY_QUALITY, *actors, "-m", "random or stuck", *flags)
     try:
         pids = hanging_pids(user.folder / "pids")
         (journal,) = map(Journal, user.folder.glob("persistent/runs/*"))

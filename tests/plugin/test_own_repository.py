@@ -18,7 +18,7 @@ import pytest, w2vbench
 
 @pytest.fixture(scope="session")
 def bench():
-    return w2vbench.Bench("planted:4k", size=8, rounds=1)
+    return w2vbench.Bench("planted:4k", size=8, rounds=1, min_quality="heldout=0")
 """
 # Its clock moves by --size, so that no test waits for a real one.
 ORDINARY = """
@@ -140,10 +140,12 @@ def test_an_inconclusive_training_fails_on_request(maintainer):
     assert "memory inconclusive: " in failures(maintainer)["test_mine"]
 
 
-def test_a_gate_that_compared_nothing_does_not_pass(user):
-    outcome = run(set_up(user, ORDINARY + TRAINING), "--w2vbench-fail-on-regression")
+def test_a_gate_that_compared_nothing_does_not_pass(maintainer):
+    outcome = run(
+        set_up(maintainer, TRAINING.replace("test_mine", "test_renamed")), "--w2vbench-fail-on-regression"
+    )
     assert outcome.status == pytest.ExitCode.USAGE_ERROR
-    assert "nothing to compare with (no sound run is saved in" in outcome.out
+    assert "nothing to compare with" in outcome.out
 
 
 @pytest.mark.slow

@@ -27,7 +27,8 @@ def test_a_run_saves_no_secret_and_can_still_be_resumed(user, monkeypatch):
         *user.actor("hang-once", user.folder / "pids", "{seed}", "hunter3"),
     )
     spark = ("--spark-conf=spark.any=hunter4", "--spark-stage", "s3a://me:hunter5@bucket")
-    process = user.start("run", *QUICK, *ANY_QUALITY, *actors, *spark, "-k", "tell or hang", "--rounds", "2")
+    flags = ("--rounds", "2", "--workers", "1")  # with more workers, a close lead would get further seeds
+    process = user.start("run", *QUICK, *ANY_QUALITY, *actors, *spark, "-k", "tell or hang", *flags)
     try:
         hanging_pids(user.folder / "pids")
     finally:

@@ -74,7 +74,7 @@ def test_ctrl_z_in_a_terminal_stops_the_child_and_its_clock(user):
 @pytest.mark.parametrize("way", ["ab in turns", "every process"])
 def test_a_round_whose_clock_a_suspension_has_spoiled_starts_again(user, way):
     """A sleep goes on while its process is stopped, as does the work of a GPU or a cluster."""
-    (_, base), (_, head) = (user.actor("costly", 0.25, 0, 1, name=name) for name in ("base", "head"))
+    (_, base), (_, head) = (user.actor("costly", 0.25, 0, 1, name, name=name) for name in ("base", "head"))
     if way == "ab in turns":
         process = user.start("ab", base, head, *QUICK, *ANY_QUALITY, "--time-budget", "1")
     else:

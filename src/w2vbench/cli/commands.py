@@ -96,10 +96,11 @@ def check(arguments: Namespace) -> int:
 
 
 def compare(arguments: Namespace) -> int:
-    limits = Limits.parse(arguments.limit or [])
+    options = Options.read(vars(arguments))
+    limits = Limits.parse(options.limit)
     findings = saved_runs.compare(History(arguments.history), arguments.base, arguments.head, limits)
     _print_findings(findings, arguments.json)
-    return exit_status(findings, arguments.fail_on_inconclusive)
+    return exit_status(findings, options)
 
 
 def baseline(arguments: Namespace) -> int:

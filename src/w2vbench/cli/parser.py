@@ -1,6 +1,7 @@
 """The commands and their flags. What they do is imported only when one runs, to keep --help instant."""
 
 import sys
+import traceback
 from argparse import SUPPRESS, ArgumentParser
 from collections.abc import Sequence
 from io import TextIOWrapper
@@ -12,6 +13,7 @@ from w2vbench.flags import Flag, add_flags, flag_of, flags_under
 from w2vbench.messages import InputError
 from w2vbench.options import RUN_TOPICS, TIME_BUDGET_S, Topic
 
+CRASH_STATUS = 3  # as pytest's
 _JSON = Flag("json", None, "print JSON")
 _HISTORY = Flag(
     "history",
@@ -44,6 +46,12 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 2
     except KeyboardInterrupt:
         return 130
+    except Exception:  # Python's own status would be 1, which means a regression
+        traceback.print_exc()
+        print(
+            "w2vbench: this is a fault of w2vbench itself, and says nothing of your trainer", file=sys.stderr
+        )
+        return CRASH_STATUS
 
 
 def _parser() -> ArgumentParser:
@@ -104,7 +112,10 @@ def _parser() -> ArgumentParser:
 def _add_compare(compare: ArgumentParser) -> None:
     compare.add_argument("base", metavar="BASE", help="a saved run: its file, or its number in the history")
     compare.add_argument("head", metavar="HEAD", help="the run that is judged")
-    add_flags([flag_of("limit"), flag_of("fail_on_inconclusive"), _HISTORY, _JSON], compare.add_argument)
+    add_flags(
+        [*map(flag_of, ["limit", "fail_on_inconclusive", "allow_inconclusive"]), _HISTORY, _JSON],
+        compare.add_argument,
+    )
 
 
 def _add_baseline(baseline: ArgumentParser) -> None:
@@ -166,7 +177,7 @@ def _add_ab(ab: ArgumentParser) -> None:
     own = [
         flag_of("limit"),
         budget._replace(help=f"{budget.help} (default: {TIME_BUDGET_S})"),
-        *map(flag_of, ["whole_runs", "same_dependencies", "fail_on_inconclusive"]),
+        *map(flag_of, ["whole_runs", "same_dependencies", "fail_on_inconclusive", "allow_inconclusive"]),
         flag_of("rounds", "run at least this many pairs (default: 4)"),
         flag_of("resume", "keep the finished pairs of the same command, if it was cut off"),
         Flag(

@@ -21,8 +21,10 @@ from w2vbench.report.progress import typical_round
 from w2vbench.report.wording import timing
 from w2vbench.run.race import Budget, StopRule, all_until, drop_unpaired_rounds, race
 from w2vbench.run.run import Run, Side
+from w2vbench.run.same_code import require_different_code
 from w2vbench.run.training import Training, blank_record
 from w2vbench.stats.gate import exit_status, is_unsettled, judge_pairs
+from w2vbench.stats.learning import require_learning
 from w2vbench.stats.metric import Limits
 from w2vbench.store.record import TIME, Finding, Record, Verdict
 
@@ -72,9 +74,10 @@ class PairedRuns:
         tasks = [task for pair in self._pairs for task in pair]
         for task in tasks:
             task.check()
+            task.require_large_enough()
+        require_different_code((base, head), self._pairs[0])
         work = [blank_record("", task).model_dump_json(exclude={"thresholds"}) for task in tasks]
         key = ascii([self._facts[:2], work, plan.options.seed, run.machine.hardware()])
-        # Nothing shows that a trainer's code is still the same, so only the user can say to go on.
         self._run = run.resume_or_start("ab", key, _VERDICTS, plan.options.resume)
         self._run.warnings = building.warnings
         self._run.prepare(tasks)
@@ -85,13 +88,18 @@ class PairedRuns:
             run.warn(
                 "no unfinished ab has these sides and flags, so there is nothing to resume and a new one starts"
             )
-        findings, has_failed = [], False
+        findings, heads, has_failed = [], [], False
         for pair in self._pairs:
             base, head = self._race(pair)
             findings += self._findings(pair[1].title, base.record, head.record)
             self._report("base", base, pair[1].thresholds)
             has_failed |= not self._report("head", head, pair[1].thresholds)
-        status = 1 if has_failed else exit_status(findings, self._options.fail_on_inconclusive)
+            heads.append(
+                head.record.model_copy(update={"thresholds": head.record.thresholds | pair[1].thresholds})
+            )
+        status = 1 if has_failed else exit_status(findings, self._options)
+        for record in heads if status == 0 else ():
+            require_learning(record)
         result = Findings(findings, [*self._facts, *(f"warning: {one}" for one in run.warnings)], status)
         run.folder.write_text(_VERDICTS, f"{result!r}\n")
         return result
@@ -118,16 +126,19 @@ class PairedRuns:
         return findings
 
     def _report(self, label: str, side: Training, thresholds: Mapping[str, float]) -> bool:
-        """Say how a side did. Return whether it trained, and reached its thresholds."""
+        """Say how a side did. Return whether it trained, and reached its thresholds in every round."""
         if not (record := side.record).is_valid:
             self._run.progress.say(f"{label}: {side.explain_failure()}", "red")
             return False
         if record.rounds:
             self._say(f"{record.setting}, {label}: {typical_round(record)}")
-        missed = shortfalls({name: record.median(name) for name in thresholds}, thresholds)
-        for shortfall in missed:
-            self._say(f"{label} learned too little under {record.setting}: {shortfall}")
-        return not missed
+        for finished in record.rounds:
+            if missed := shortfalls(finished.quality, thresholds):
+                self._say(
+                    f"{label} learned too little under {record.setting} with seed {finished.seed}: {'; '.join(missed)}"
+                )
+                return False
+        return True
 
     def _say(self, fact: str) -> None:
         self._facts.append(fact)

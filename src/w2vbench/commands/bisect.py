@@ -22,6 +22,7 @@ from w2vbench.plan import Plan
 from w2vbench.report.findings import change_with_interval, in_one_line
 from w2vbench.run.race import Budget, all_until, drop_unpaired_rounds, race
 from w2vbench.run.run import Run
+from w2vbench.run.same_code import require_different_code
 from w2vbench.run.training import Training
 from w2vbench.settings import NamedSetting
 from w2vbench.stats.comparison import Comparison
@@ -75,8 +76,10 @@ class BisectRule:
     def mark(self, good: Record, middle: Record, bad: Record) -> Mark | None:
         """Place the commit between a good and a bad one. Those train beside it, so a slow spell moves all three."""
         before, after = self.compare(good, middle), self.compare(middle, bad)
-        halfway = list(map(fmean, zip(self.metric.values(good), self.metric.values(bad), strict=True)))
-        past_halfway = Comparison(self.metric, paired(halfway, self.metric.values(middle)), _RISK)
+        halfway = list(
+            map(fmean, zip(self.metric.paired_values(good), self.metric.paired_values(bad), strict=True))
+        )
+        past_halfway = Comparison(self.metric, paired(halfway, self.metric.paired_values(middle)), _RISK)
         if past_halfway.is_worse or before.verdict is Verdict.REGRESSED:
             return Mark.BAD
         if past_halfway.is_better:
@@ -94,7 +97,9 @@ class BisectRule:
         return False if max(map(self.metric.loss, change.interval)) < least else None
 
     def compare(self, before: Record, after: Record) -> Comparison:
-        return Comparison(self.metric, paired(self.metric.values(before), self.metric.values(after)), _RISK)
+        return Comparison(
+            self.metric, paired(self.metric.paired_values(before), self.metric.paired_values(after)), _RISK
+        )
 
 
 class Answer(StrEnum):
@@ -213,6 +218,7 @@ class Bisection:
     def _compare_ends(self) -> Steps | Bisected:
         """Compare them under each setting in turn, until one shows a regression."""
         pairs, findings = self._plan.pairs(self._end_builds.base, self._end_builds.head), []
+        require_different_code([str(self._source.at(commit)) for commit in self._ends], pairs[0])
         for _, task in pairs:
             judge = partial(judge_pairs, task.title, limits=self._limits, races=len(pairs), only=self._metric)
             ends = self._race("ends", self._ends, task.setting, partial(_if_settled, judge))

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from w2vbench.messages import InputError, counted
 from w2vbench.report.console import warn
 from w2vbench.stats.gate import FAMILY_RISK, Baseline, gated_metrics, is_counterpart, not_comparable
+from w2vbench.stats.learning import require_learning
 from w2vbench.stats.metric import Limits
 from w2vbench.store.history import History
 from w2vbench.store.record import RESOURCES, Finding
@@ -14,6 +15,8 @@ from w2vbench.store.saved_run import read_run
 def compare(history: History, base_name: str, head_name: str, limits: Limits) -> list[Finding]:
     base_path = history.find(base_name)
     base, head = read_run(base_path), read_run(history.find(head_name))
+    for record in head.records:
+        require_learning(record)
     rounds = (finished for record in (*base.records, *head.records) for finished in record.rounds)
     limits.require_known([name for finished in rounds for name in finished.quality])
     # Files from elsewhere are judged by themselves, whatever history lies here.

@@ -132,8 +132,6 @@ class Races:
         rounds, records = self._options.rounds, [one.record for one in trainings]
         for one in trainings:
             one.record.budgeted, one.record.limits = bool(self._budget_s), dict(self._limits.given)
-            if one.task.plan.minimums.get("heldout", 1) <= 0:  # a waiver is saved even where no score applies
-                one.record.thresholds = one.record.thresholds | {"heldout": 0}
         started = self._run.clock.now() - _seconds_in_children(records)  # of a resumed race
 
         def spent_s() -> float:

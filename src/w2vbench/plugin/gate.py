@@ -1,42 +1,46 @@
 """--benchmark-compare and the flags of the gate, carried out by us: pytest-benchmark's own check sees only time."""
 
 from argparse import Namespace
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from w2vbench.commands.gate import HistoryGate
 from w2vbench.messages import InputError
+from w2vbench.options import Options
+from w2vbench.plan import Task
 from w2vbench.report.findings import in_one_line
-from w2vbench.stats.gate import FAMILY_RISK, Baseline, allowance_for_turns
+from w2vbench.run.run import Run
+from w2vbench.stats.gate import allowance_for_turns, failing
+from w2vbench.stats.learning import require_learning
 from w2vbench.stats.metric import ANY_SCORE, Limits
 from w2vbench.store.history import History
 from w2vbench.store.record import RESOURCES, TIME, Finding, Record, Verdict
 from w2vbench.store.saved_run import timing_stats
 
-GATE_OPTIONS = ("limit", "fail_on_inconclusive", "fail_on_regression")
+GATE_OPTIONS = ("limit", "fail_on_inconclusive", "allow_inconclusive", "fail_on_regression")
 
 
 @dataclass(frozen=True)
 class GateFlags:
     run_name: str | None
-    fail_on_regression: bool
     timing_checks: Sequence[Any]  # pytest-benchmark's, which look at one statistic and know nothing of noise
-    limits: Limits
-    fail_on_inconclusive: bool
+    options: Options
 
     @classmethod
     def read(cls, flags: Namespace, prefixes: Sequence[str] = ("w2vbench_",)) -> "GateFlags | None":
         """Read our flags, spelled with any of these prefixes. Return None if nothing is to be compared."""
-
-        def values(name: str) -> list[Any]:
-            return [getattr(flags, prefix + name) for prefix in prefixes]
-
+        values = {name: [getattr(flags, prefix + name) for prefix in prefixes] for name in GATE_OPTIONS}
+        limit = [word for words in values.pop("limit") for word in words or []]
+        Limits.parse(limit)
+        switches = {name: any(given) for name, given in values.items()}
+        switches["fail_on_regression"] = any(switches.values())  # the other two say how strictly
         compare, checks = flags.benchmark_compare, flags.benchmark_compare_fail or []
-        limits = Limits.parse(word for words in values("limit") for word in words or [])
-        is_strict = any(values("fail_on_inconclusive"))
-        fails = is_strict or any(values("fail_on_regression"))
-        run_name = compare if isinstance(compare, str) else None
-        return cls(run_name, fails, checks, limits, is_strict) if compare or checks or fails else None
+        if not (compare or checks or switches["fail_on_regression"]):
+            return None
+        return cls(
+            compare if isinstance(compare, str) else None, checks, Options.read({"limit": limit, **switches})
+        )
 
     @classmethod
     def take_over(cls, flags: Namespace) -> "GateFlags | None":
@@ -49,6 +53,10 @@ class GateFlags:
             )
         return gate_flags
 
+    @property
+    def can_fail(self) -> bool:
+        return self.options.fail_on_regression or bool(self.timing_checks)
+
     def hand_back(self, theirs: Any, names: set[str]) -> None:
         """Let pytest-benchmark judge these ordinary benchmarks, against the latest run that has any of them."""
         theirs.compare_fail = self.timing_checks
@@ -58,43 +66,51 @@ class GateFlags:
 
 
 class Gate:
-    def __init__(
-        self, flags: GateFlags, history: History, scores: Sequence[Sequence[str]], warn: Callable[[str], None]
-    ) -> None:
+    def __init__(self, run: Run, flags: GateFlags, history: History, scores: Sequence[Sequence[str]]) -> None:
         """Find the baseline. `scores` has the names of the scores of each training in the run."""
-        self._flags, self._warn = flags, warn
-        self._baseline = Baseline.from_history(history, flags.run_name, warn)
-        self._folder = history.folder
-        self._risk = FAMILY_RISK / sum(len(RESOURCES) + len(names) for names in scores)
+        self._run, self._flags, self._history = run, flags, history
+        self._gate = HistoryGate(run, history, flags.run_name, flags.options, scores)
+        self._baseline = self._gate.baseline
+        self.unjudged: list[Finding] = []  # times that had a baseline, but could not be compared with it
 
     def require_baseline(self, blank_records: Sequence[Record]) -> None:
         """Find out whether there is anything to compare, which is known before training."""
         metrics = [TIME] if self._flags.timing_checks else [*RESOURCES, ANY_SCORE]
         obstacles = [self._baseline.obstacle(head, metric) for head in blank_records for metric in metrics]
-        if not all(obstacles):
+        if not all(obstacles) or any(map(self._gate.is_on_new_hardware, blank_records)):
             return
-        why = obstacles[0] if self._baseline.candidates else f"no sound run is saved in {self._folder}"
+        if self._gate.is_first_run:
+            self._run.warn(f"no run is saved in {self._history.folder} yet, so this one becomes the baseline")
+            return
+        why = (
+            obstacles[0] if self._baseline.candidates else f"no sound run is saved in {self._history.folder}"
+        )
         problem = f"nothing to compare with ({why}); first run without comparing, to save a baseline"
-        if self._flags.fail_on_regression or self._flags.timing_checks:
+        if self._flags.can_fail:
             raise InputError(problem)
-        self._warn(problem)
+        self._run.warn(problem)
 
-    def judge(self, record: Record) -> list[str]:
+    def judge(self, record: Record, task: Task) -> list[str]:
         """Put the findings into the record, and return those that fail its test."""
-        base = self._baseline.counterpart(record)
-        record.baseline = base.origin.name if base else None
-        record.findings = self._baseline.judge(record, self._flags.limits, self._risk)
-        failing = record.regressions if self._flags.fail_on_regression else []
-        if self._flags.fail_on_inconclusive:
-            failing += (one for one in record.findings if one.verdict is Verdict.INCONCLUSIVE)
+        options, base = self._flags.options, self._baseline.counterpart(record)
+        record.baseline, record.findings = base.origin.name if base else None, self._gate.judge(record, task)
+        failed = failing(record.findings, options) if options.fail_on_regression else []
+        if self._flags.can_fail:
+            self.unjudged += (one for one in record.findings if one.leaves_time_unjudged)
         if base and record.is_valid and not self._baseline.obstacle(record, TIME):
             before = timing_stats(base, 1 + allowance_for_turns(base, record))
             for check in self._flags.timing_checks:
                 if complaint := check.fails(timing_stats(record), before):
                     note = f"--benchmark-compare-fail: {complaint}"
-                    failing.append(
+                    failed.append(
                         Finding(benchmark=record.name, metric=TIME, verdict=Verdict.REGRESSED, note=note)
                     )
-                    record.findings.append(failing[-1])
-        record.failed_gate = bool(failing)
-        return [f"{in_one_line(finding)}, against {record.baseline}" for finding in failing]
+                    record.findings.append(failed[-1])
+        failures = [f"{in_one_line(finding)}, against {record.baseline}" for finding in failed]
+        try:
+            if self._flags.can_fail:
+                require_learning(record)
+        except InputError as error:
+            failures.append(str(error))
+        record.failed_gate = bool(failures)
+        return failures

@@ -21,10 +21,12 @@ from w2vbench.report.overview import Overview
 from w2vbench.report.progress import RunProgress
 from w2vbench.report.terminal import print_choices, print_evidence
 from w2vbench.run.run import Run
+from w2vbench.stats.metric import Limits
 from w2vbench.store.record import Record
 from w2vbench.store.run_folder import parse_entry
 from w2vbench.store.saved_run import SavedRun
 
+_NOT_COMPARED_STATUS = 2  # as that of `ab` and `compare`
 _OF_THIS_RUN = "(of this run; `w2vbench report` merges runs)"
 
 
@@ -61,16 +63,21 @@ class Session:
     def train(self, run: Run, task: Task, nodeid: str) -> Result:
         """Train a test's task: in its race if it has one, or else alone."""
         name = self.name_of(nodeid)
+        self.require_large_enough(self.planned_task(nodeid) or task)
         return (
             self.races.result(name) if self.races and self.races.has(name, task) else train(run, task, name)
         )
 
-    def judge(self, run: Run, record: Record, trainings: int) -> list[str]:
+    def require_large_enough(self, task: Task) -> None:
+        if self._gate_flags and self._gate_flags.can_fail:
+            task.require_large_enough()
+
+    def judge(self, run: Run, record: Record, task: Task, trainings: int) -> list[str]:
         """Compare one of so many trainings with the baseline, if asked to. Return what must fail its test."""
         scores = {name: value is not None for one in record.rounds for name, value in one.quality.items()}
         if not (gate := self.gate(run, [scores] * trainings)):
             return []
-        failing = gate.judge(record)
+        failing = gate.judge(record, task)
         run.write_entry(record)
         return failing
 
@@ -78,9 +85,9 @@ class Session:
         """Return the run's gate, if one was asked for. The first call says which scores each training has."""
         if self._gate_flags and run not in self._gates:
             if applicable[0]:
-                self._gate_flags.limits.require_known(applicable[0])
+                Limits.parse(self._gate_flags.options.limit).require_known(applicable[0])
             scores = [[name for name in one if one[name]] for one in applicable]
-            self._gates[run] = Gate(*self._storage.baselines(self._gate_flags, run.output), scores, run.warn)
+            self._gates[run] = Gate(run, *self._storage.baselines(self._gate_flags, run.output), scores)
         return self._gates.get(run)
 
     @pytest.hookimpl(optionalhook=True)
@@ -118,6 +125,12 @@ class Session:
             self._save(run, ordinary, interrupted)
         if self._errors:
             session.exitstatus = pytest.ExitCode.USAGE_ERROR
+        elif unjudged := [finding for gate in self._gates.values() for finding in gate.unjudged]:
+            self._errors.append(
+                f"the time of {unjudged[0].benchmark} could not be compared ({unjudged[0].note}), so a regression "
+                "is not ruled out; this run starts a new history, which the next one is judged against"
+            )
+            session.exitstatus = session.exitstatus or _NOT_COMPARED_STATUS
         return (yield)
 
     def _require_comparison(
@@ -132,7 +145,7 @@ class Session:
             except InputError as error:
                 problems.append(f"{error} with --benchmark-autosave" if theirs.compare else str(error))
                 run.warn(problems[-1])
-        must_judge_a_training = self._gate_flags and self._gate_flags.fail_on_regression
+        must_judge_a_training = self._gate_flags and self._gate_flags.options.fail_on_regression
         if len(problems) == len(records) and (must_judge_a_training or not checks_any(theirs, ordinary)):
             self._errors += problems
 

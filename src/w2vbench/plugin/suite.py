@@ -130,6 +130,7 @@ class Suite:
         tasks = {name: task for name, task in selected.items() if not task.skip_reason}
         for task in tasks.values():
             task.check()
+            session.require_large_enough(task)
         session.order = list(tasks)
         gate = session.gate(run, [task.scorer.applicable for task in tasks.values()]) if tasks else None
         if session.worker:  # its controller does the rest

@@ -62,14 +62,18 @@ class TrainingError(Exception):
 
 
 class Training:
-    def __init__(self, run: Run, task: Task, name: str = "", file_stem: str = "") -> None:
-        """Start a task's record under this name, or take it up from the journal of a resumed run.
+    def __init__(
+        self, run: Run, task: Task, name: str = "", file_stem: str = "", record: Record | None = None
+    ) -> None:
+        """Start a task's record under this name, or go on with this `record` or the one in a resumed run's journal.
 
         Its logs and vectors are named after its id, or after `file_stem`.
         """
         self.run, self.task, self._stem = run, task, file_stem or _unused_stem(run, task.id)
         name = name or run.unused_name(task.id)
-        self.record = run.adopt(run.resumed.get(name) or blank_record(name, task))
+        self.record = run.adopt(record or run.resumed.get(name) or blank_record(name, task))
+        if task.plan.minimums.get("heldout", 1) <= 0:  # a waiver is saved even where no score applies
+            self.record.thresholds = self.record.thresholds | {"heldout": 0}
         self.waits_too_much_for_turns = False
 
     @property

@@ -9,7 +9,7 @@ from functools import cached_property
 from statistics import median
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, PositiveFloat, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
 from w2vbench.files.allow_list import allow_listed, filled
 from w2vbench.files.masking import masked_words, shown_words
@@ -19,9 +19,14 @@ from w2vbench.settings import Settings
 
 # The metrics that are not scores. A gate judges the first two, and the others follow from a round's times.
 RESOURCES = TIME, MEMORY = "time", "memory"
-COST, TRAINING_TIME = "cost", "training time"
+COST, TRAINING_TIME, CPU_TIME = "cost", "training time", "CPU time"
 TURN_S = 0.05  # how long a training of a race runs, while the others are paused
 SCORER_OF_2017 = 0  # as a version of the scoring rules
+
+
+# A figure beyond these bounds comes from a damaged file, and would overflow the statistics.
+Amount = Annotated[float, Field(ge=1e-9, le=1e12)]
+Fraction = Annotated[float, Field(ge=-2, le=2)]
 
 
 class Status(StrEnum):
@@ -70,19 +75,19 @@ class Round(Saved):
     """One child that ran to its end."""
 
     seed: int
-    wall_s: PositiveFloat
+    wall_s: Amount
     cpu_s: float | None = None
     peak_rss_mib: float | None = None
-    peak_memory_mib: PositiveFloat | None
+    peak_memory_mib: Amount | None
     mean_memory_mib: float | None = None
     memory_over_time_mib: list[float] = []  # at even steps from start to exit
     gpu: str | None = None
     peak_gpu_memory_mib: float | None = None
     other_load_cores: float | None = None
     phases_s: dict[str, float | None]
-    quality: dict[str, float | None]
-    intervals: dict[str, tuple[float, float]] = {}  # 95%, from the size of each set
-    analogy_sections: dict[str, dict[str, float | None]] = {}
+    quality: dict[str, Fraction | None]
+    intervals: dict[str, tuple[Fraction, Fraction]] = {}  # 95%, from the size of each set
+    analogy_sections: dict[str, dict[str, Fraction | None]] = {}
     heat: str | None = None  # the round's id, the same for all who trained in it together
     turn_s: float | None = None  # None for a whole run
     paced: bool = False  # turns were dealt so that all would end together
@@ -115,6 +120,13 @@ class Finding(Saved):
     high: float | None = None
     verdict: Verdict
     note: str | None = None
+    # For the exit status, and not saved. It is inconclusive, and worse than its limit as measured.
+    is_over_limit: bool = Field(default=False, exclude=True)
+    # Also not saved. It is the time of a training that has a baseline, and yet could not be compared.
+    leaves_time_unjudged: bool = Field(default=False, exclude=True)
+
+    def with_note(self, note: str) -> Self:
+        return self.model_copy(update={"note": "; ".join(filter(None, [self.note, note]))})
 
 
 class Skip(Saved):
@@ -202,6 +214,11 @@ class Record(Saved):
             marked = [re.sub(ours, lambda match: filled(match[0]), word) for word in self.command]
             self.command = masked_words(shown_words(allow_listed(self.command, marked)))
         return self
+
+    @property
+    def is_learning_waived(self) -> bool:
+        """Whether the user vouches for its learning, with --min-quality heldout=0."""
+        return self.thresholds.get("heldout", 1) <= 0
 
     @property
     def origin(self) -> Origin:
@@ -299,6 +316,8 @@ class Record(Saved):
 def _figure(finished: Round, metric: str) -> float | None:
     if metric == TIME:
         return finished.wall_s
+    if metric == CPU_TIME:
+        return finished.cpu_s or None
     if metric == TRAINING_TIME:
         return finished.phases_s.get("training")
     return finished.peak_memory_mib if metric == MEMORY else finished.quality.get(metric)
