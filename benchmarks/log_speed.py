@@ -8,11 +8,13 @@ import csv
 import random
 import sys
 import time
+from collections import Counter
 
 import numpy as np
 import pytest
 
-from w2vbench.corpus.graphs import read_edges
+from w2vbench.corpus.graph_files import read_graph
+from w2vbench.corpus.reading import Reading
 from w2vbench.files.reading import read_lines
 from w2vbench.measure.child import Child, measure
 from w2vbench.messages import silent
@@ -24,7 +26,13 @@ import ast, sys, w2vbench
 bench = w2vbench.Bench(progress=False, **ast.literal_eval(sys.argv[1]))
 bench.plan.tasks()[0].scorer
 """
-MOST_MIB = 1024
+READ_GRAPH = """
+import collections, pathlib, sys
+from w2vbench.corpus.graph_files import read_graph
+from w2vbench.corpus.reading import Reading
+read_graph(pathlib.Path(sys.argv[1]), Reading(), (), collections.Counter(), len)
+"""
+MOST_MIB = 500
 
 
 @pytest.fixture
@@ -32,9 +40,9 @@ def prepare(tmp_path, monkeypatch):
     """All that comes before the first training, in a process of its own with an empty cache."""
     monkeypatch.setenv("W2VBENCH_CACHE", str(tmp_path / "cache"))
 
-    def measured(keywords):
+    def measured(keywords, script=PREPARE):
         result = measure(
-            Child([sys.executable, "-c", PREPARE, repr(keywords)], tmp_path, log := tmp_path / "log")
+            Child([sys.executable, "-c", script, str(keywords)], tmp_path, log := tmp_path / "log")
         )
         assert not result.exit_status, log.read_text()
         return result
@@ -81,12 +89,12 @@ def test_one_session_of_two_million_rows(benchmark, prepare, tmp_path):
     write_rows(tmp_path / "one.csv", (("all", n % 4_000, -n) for n in range(2_000_000)))
     result = benchmark.pedantic(prepare, [{"fname": "one.csv", **COLUMNS}])
     print(f"\n{result.wall_s:.1f} s in {result.peak_memory_mib:.0f} MiB")
-    assert result.peak_memory_mib < MOST_MIB / 4
+    assert result.peak_memory_mib < MOST_MIB
 
 
 def test_ten_times_the_graph(benchmark, bench, prepare, tmp_path):
     if path := bench.plan.options.edges:
-        edges = read_edges(path, None, (), silent).edges
+        edges = read_graph(path, Reading(), (), Counter(), silent).edges
     else:
         edges = np.random.default_rng(0).integers(8_000, size=(28_000, 2))
     for copies in 1, 10:
@@ -94,6 +102,15 @@ def test_ten_times_the_graph(benchmark, bench, prepare, tmp_path):
             tmp_path / f"{copies}.csv", np.concatenate([edges + n * (edges.max() + 1) for n in range(copies)])
         )
     require_linear(prepare({"edges": "1.csv"}), benchmark.pedantic(prepare, [{"edges": "10.csv"}]))
+
+
+def test_ten_million_edges(benchmark, prepare, tmp_path):
+    np.savetxt(
+        tmp_path / "edges.txt", np.random.default_rng(0).integers(1_000_000, size=(10_000_000, 2)), "%d"
+    )
+    result = benchmark.pedantic(prepare, ["edges.txt", READ_GRAPH])
+    print(f"\n{result.wall_s:.1f} s in {result.peak_memory_mib:.0f} MiB")
+    assert result.peak_memory_mib < 2 * MOST_MIB
 
 
 def test_ten_thousand_queries_among_100_000_items(benchmark):

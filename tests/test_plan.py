@@ -57,7 +57,11 @@ def plan(tmp_path):
     (tmp_path / "log.csv").write_text("".join(["session,item,text\n", *rows]))
 
     def of(**flags):
-        usual = {"fname": tmp_path / ("log.csv" if "group_by" in flags else "log.txt"), "settings": ["sg-ns"]}
+        usual = {
+            "keep_order": "group_by" in flags,
+            "fname": tmp_path / ("log.csv" if "group_by" in flags else "log.txt"),
+            "settings": ["sg-ns"],
+        }
         return Plan(usual | flags, CHECKOUT / "benchmarks")
 
     return of

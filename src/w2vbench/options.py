@@ -27,6 +27,7 @@ from w2vbench.settings import Settings
 ANALOGY_LIMIT = 300_000
 TIME_BUDGET_S = 600
 MOST_EPOCHS = 32
+TOP_K = 10
 
 
 class Topic(StrEnum):
@@ -115,7 +116,12 @@ class Options(BaseModel):
     keep_case: bool = _reading(None, "keep capitals in your evaluation sets and with --tokenize", False)
     encoding: str | None = _reading("NAME", "for text that is not UTF-8, such as cp1252")
     text_column: str | None = _reading(
-        "NAME", "the column to read in CSV, TSV or JSON Lines, by name or number (default: text)"
+        "NAME",
+        "the column to read in a table, JSON Lines or Parquet, by name or number (default: text); events.aid is a "
+        "field in a list of objects, and 2- is all of a line but its first word",
+    )
+    where: str | None = _reading(
+        "SQL", "keep only the rows of a table for which this is true, such as 'Quantity > 0'"
     )
     separator: str | None = _reading("CHARS", "what separates tokens besides spaces, such as , or '|'")
     tokenize: bool = _reading(None, "lower-case raw prose and strip its punctuation", False)
@@ -125,13 +131,24 @@ class Options(BaseModel):
 
     group_by: str | None = _log("NAME", "the column that names each row's session")
     order_by: str | None = _log("NAME", "sort each session by this column of times or numbers")
+    keep_order: bool = _log(None, "the rows are in order already, so --order-by is not needed", False)
     date_format: str | None = _log(
         "FORMAT", "how to read that column if its dates are ambiguous, such as %d/%m/%Y"
     )
     next_item: bool = _log(None, "hold out the sessions' last items, and score hit_rate and ndcg", False)
+    split_time: str | None = _log(
+        "TIME", "train on what came before this time, and ask about what came after"
+    )
+    top_k: int = _log("N", "the length of the list in which the next item is sought", TOP_K, ge=1, le=10_000)
+    missing: str | None = _log(
+        "A,B", "the values that mean a missing item, node, session or time (default: NULL, NA…)"
+    )
 
     edges: Path | None = _graph(
-        "FILE", "an edge list, two nodes a line; train on random walks and score link_auc"
+        "FILE", "an edge list or another file of a graph; train on random walks and score link_auc"
+    )
+    bipartite: bool = _graph(
+        None, "the two columns are different kinds of node, such as users and items", False
     )
     walks: int = _graph("N", "random walks from each node", 10, ge=1, le=10_000)
     walk_length: int = _graph("N", "nodes in a walk", 40, ge=2, le=1_000)

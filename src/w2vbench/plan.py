@@ -284,7 +284,9 @@ class Data:
         evaluation = self.evaluation
         if questions := corpus.summary.last_items:
             self._progress("counting which items follow which")
-            next_items = NextItems.with_baselines(questions, corpus.lines(), list(corpus.summary.counts))
+            next_items = NextItems.with_baselines(
+                questions, corpus.lines(), list(corpus.summary.counts), self._options.top_k
+            )
             evaluation = evaluation.with_held_out(next_items, NDCG)
         return Scorer(evaluation, corpus.vocabulary(min_count), corpus.held_out())
 
@@ -302,20 +304,28 @@ def only_task(tasks: Sequence[Task]) -> Task:
 def choose_corpus(options: Options) -> CorpusSource:
     if len(named := [f"--{name}" for name in SOURCES if getattr(options, name)]) > 1:
         raise InputError(f"{named[0]} and {named[1]} each choose the corpus; give only one of them")
-    if not options.edges and (of_walks := list(filter(options.has, ["walk_length", "walks"]))):
+    of_walks = [*filter(options.has, ["walk_length", "walks"]), *(["bipartite"] if options.bipartite else [])]
+    if of_walks and not options.edges:
         raise InputError(f"--{of_walks[0].replace('_', '-')} is for a graph; name its file with --edges")
+    if options.has("top_k") and not options.next_item:
+        raise InputError("--top-k is the length of the list that --next-item is scored on; add that")
     reading = Reading.of(options)
     if options.fname:
         corpus = users_corpus(path := options.fname.expanduser().absolute(), reading)
         require_apart(OutputFolder.of(options).root, path, "--output-dir")
         return corpus
-    # An encoding may be that of a set.
-    if flags := replace(reading, encoding=None, next_item=bool(options.next_item and options.edges)).flags:
+    of_edges = Reading(
+        options.encoding, where=options.where, missing=options.missing, bipartite=options.bipartite
+    )
+    allowed = (
+        of_edges if options.edges else Reading(options.encoding, next_item=options.next_item)
+    )  # that of a set
+    if flags := [flag for flag in reading.flags if flag not in allowed.flags]:
         raise InputError(f"{flags[0].partition('=')[0]} says how to read your corpus; name it with --fname")
     if options.edges:
         columns = chosen_columns(options.columns).get(_edges_stem(options), [])
         path = options.edges.expanduser().absolute()
-        return users_graph(path, options.walks, options.walk_length, options.encoding, columns)
+        return users_graph(path, options.walks, options.walk_length, of_edges, columns)
     return replace(
         built_in_corpus(options.corpus or "wiki-sample"), reading=Reading(next_item=options.next_item)
     )

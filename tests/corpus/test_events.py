@@ -5,7 +5,6 @@ from datetime import datetime, timedelta
 
 import pytest
 
-from w2vbench.corpus import events
 from w2vbench.corpus.prepared import prepare
 from w2vbench.corpus.reading import Reading
 from w2vbench.messages import InputError
@@ -45,6 +44,9 @@ def rows(spell, shuffled=True):
         lambda time: int(time.timestamp()) // 3600 - 473_300,
         lambda time: 10**18 + int(time.timestamp()) // 3600,
         lambda time: time.timestamp() / 7,
+        lambda time: (
+            f"{time + timedelta(hours=time.hour % 9):%a %b %d %Y %X} GMT+0{time.hour % 9}00 (Local Time)"
+        ),
     ],
 )
 def test_shuffled_rows_are_sorted_by_any_kind_of_time(read, spell):
@@ -64,25 +66,109 @@ def test_a_date_that_reads_two_ways_is_refused_with_the_flag_that_settles_it(rea
     assert read(log, order_by="time", date_format=advised[choice]).path.read_text() == CLEAN
 
 
-@pytest.mark.parametrize("spell", [str, "{:%d/%m/%Y %H:%M}".format, "{:%m/%d/%Y %H:%M}".format])
-def test_only_a_log_that_is_out_of_order_gets_the_warning(read, spell):
-    assert read(rows(spell, shuffled=False)).warnings == []
-    assert [note.advice.partition("add ")[2] for note in read(rows(spell)).warnings] == ["--order-by time"]
+@pytest.mark.parametrize("spell", [str, "{:%d %b %Y %H:%M}".format, lambda time: int(time.timestamp())])
+def test_an_unknown_order_is_refused_and_both_flags_settle_it(read, spell):
+    with pytest.raises(InputError, match="give --order-by time to sort them by time, or --keep-order"):
+        read(rows(spell))
+    assert read(rows(spell), order_by="time").path.read_text() == CLEAN
+    assert read(rows(spell, shuffled=False), keep_order=True).path.read_text() == CLEAN
 
 
 def test_json_lines_are_sorted_too(read):
     first, *others = (
         json.dumps(dict(zip(["visit", "item", "ts"], row.split(","), strict=True))) for row in rows(str)
     )
-    assert "--order-by ts" in read(others, first).warnings[0].advice
     assert read(others, first, order_by="ts").path.read_text() == CLEAN
+
+
+def test_a_session_goes_on_from_one_file_to_the_next(tmp_path):
+    for part in 0, 1:
+        (tmp_path / f"{part}.csv").write_text("\n".join(["visit,item,time", *rows(str)[part::2]]))
+    reading = Reading(text_column="item", group_by="visit", order_by="time")
+    assert sorted(prepare(tmp_path, "log", 0, reading=reading).lines()) == sorted(SESSIONS)
+
+
+@pytest.mark.parametrize(
+    ("items", "missing", "text"),
+    [
+        ("007 7 None Nan ? NULL NA", None, "007 7 None Nan ?"),
+        ("NA NULL a None", "None,NULL", "NA a"),
+        ("1 2.0 1.0 2 x", None, "1 2 1 2 x"),
+        ("1.0 2.0", None, "1.0 2.0"),
+        ("1 1.0 1.5", None, "1 1.0 1.5"),
+    ],
+)
+def test_an_id_is_text(read, items, missing, text):
+    log = [f"v,{item},1" for item in items.split()]
+    assert read(log, keep_order=True, missing=missing).path.read_text() == f"{text}\n"
+
+
+@pytest.mark.parametrize(
+    ("where", "text"),
+    [
+        ('"In stock" > 9', "007 c"),
+        ("item = '007' OR item LIKE 'b%' -- a note", "007 b"),
+        ("time >= '2024-01-02' AND year(time) = 2024", "c d"),
+        ('"In stock" IS NULL OR "In stock" < 0', "b d"),
+    ],
+)
+def test_where_compares_numbers_as_numbers_and_ids_as_text(read, where, text):
+    log = ["v,007,2023-12-31,10", "v,b,2024-01-01,-1", "v,c,2024-01-02,100", "v,d,2024-02-01,NULL"]
+    corpus = read(log, "visit,item,time,In stock", order_by="time", where=where)
+    assert corpus.path.read_text() == f"{text}\n"
+    assert f"--where={where}" in corpus.flags
+
+
+@pytest.mark.parametrize(
+    "where",
+    [
+        "item IN (SELECT content FROM read_text('{other}'))",
+        "true); COPY (SELECT 1) TO '{other}'; SELECT (true",
+        "true) AS one, (true",
+        "price > 0",
+        "item >",
+    ],
+)
+def test_where_is_one_condition_and_reaches_no_other_file(read, tmp_path, where):
+    (other := tmp_path / "other").write_text("i0")
+    with pytest.raises(InputError, match=r"cannot use --where .* the columns 'visit', 'item', 'time'"):
+        read(rows(str), keep_order=True, where=where.format(other=other))
+    assert other.read_text() == "i0"
+
+
+def test_names_of_files_and_columns_stay_text(tmp_path, monkeypatch):
+    monkeypatch.setenv("W2VBENCH_CACHE", str(tmp_path / "it's a [cache]*"))
+    (path := tmp_path / "o'log [1]*.tsv").write_text('#row\ta"b.c\t); --\nv\tx\t2\nv\ty\t1\n')
+    reading = Reading(text_column='a"b.c', group_by="#row", order_by="); --", where='"); --" > 0')
+    assert prepare(path, "log", 0, reading=reading).path.read_text() == "y x\n"
+
+
+@pytest.mark.parametrize(("spell", "split"), [("2024-01-{:02}".format, "2024-01-10"), (str, "10")])
+def test_nothing_from_the_split_time_on_is_trained(read, spell, split):
+    events = {
+        "old": "a1 b2 c9",
+        "both": "d8 e9 f10",
+        "new": "g11 h12 i13",
+        "repeat": "j11 j12",
+        "alone": "k20",
+    }
+    log = [
+        f"{visit},{one[0]},{spell(int(one[1:]))}" for visit, some in events.items() for one in some.split()
+    ]
+    corpus = read(log[::-1], order_by="time", next_item=True, split_time=split)
+    assert corpus.path.read_text() == "a b c\nd e\n"
+    assert corpus.summary.last_items == [("e", "f"), ("h", "i")]
+    assert corpus.summary.counts == dict.fromkeys("abcde", 1)
 
 
 def test_rows_with_a_missing_value_are_left_out_and_counted(read):
     missing = [f"{none},lost,2024-01-01" for none in ("", "NA", "NULL", "n/a", "NaN", r"\N")]
     corpus = read([*missing, "v0,NULL,2024-01-01", "v0,lost,NA", *rows(str)], order_by="time")
     assert corpus.path.read_text() == CLEAN
-    assert [count for change, count in corpus.summary.changes.items() if "left out" in change] == [6, 1, 1]
+    left_out = [
+        corpus.summary.changes[f"rows without {name!r}, left out"] for name in ("visit", "item", "time")
+    ]
+    assert left_out == [6, 1, 1]
 
 
 @pytest.mark.parametrize(
@@ -95,17 +181,18 @@ def test_rows_with_a_missing_value_are_left_out_and_counted(read):
     ],
 )
 def test_an_item_of_several_words_stays_one(read, reading, text):
-    assert read(["v,RED  MUG ,1", "v,BLUE CUP|TEA POT,2"], **reading).path.read_text() == text
+    assert (
+        read(["v,RED  MUG ,1", "v,BLUE CUP|TEA POT,2"], keep_order=True, **reading).path.read_text() == text
+    )
 
 
 def test_sentences_that_are_taken_for_items_get_a_warning(read):
-    (note,) = read([f"v{n // 9},this is sentence {n},1" for n in range(90)]).warnings
+    (note,) = read([f"v{n // 9},this is sentence {n},1" for n in range(90)], keep_order=True).warnings
     assert note.advice.endswith("add --separator ' '")
 
 
-def test_a_huge_session_comes_in_parts_and_loses_nothing(read, monkeypatch):
-    monkeypatch.setattr(events, "_ROWS_AT_ONCE", 1_000)
-    lines = list(read([f"v,i{n},{n}" for n in range(2_500)]).lines())
+def test_a_huge_session_comes_in_parts_and_loses_nothing(read):
+    lines = list(read([f"v,i{n},{n}" for n in range(2_500)], order_by="time").lines())
     assert lines == [
         [f"i{n}" for n in range(start, min(start + 1_000, 2_500))] for start in (0, 1_000, 2_000)
     ]
@@ -118,15 +205,26 @@ def test_a_huge_session_comes_in_parts_and_loses_nothing(read, monkeypatch):
         (
             ["v,a,1", "v,b,2024-01-01"],
             {"order_by": "time"},
-            "line 3 has a date in 'time', and line 2 a number",
+            "line 3 has a date in 'time', and .*line 2 a number",
         ),
         (["v,a,1"], {"order_by": "time", "date_format": "%d/%m"}, "line 2: '1' does not fit --date-format"),
         (['v,a,"1,200"'], {"order_by": "time"}, "'1,200' is not a plain number"),
         (["v,a,2024-11-03 01:30 XDT"], {"order_by": "time"}, "a date with a zone such as"),
         (["v,a,1"], {"order_by": "when"}, "no column 'when'.*--order-by"),
         (["v,a,1"], {"date_format": "%d"}, "--date-format describes the column of --order-by"),
-        (["v,A B,1", "v,A_B,2"], {}, "line 3: 'A_B' and 'A B' would be one item"),
-        (["v,a,1", "v,a,2"], {"next_item": True}, "--next-item finds no session"),
+        (["v,A B,1", "v,A_B,2"], {"keep_order": True}, "'A_B' and 'A B' would be one item"),
+        (["v,a,1", "v,a,2"], {"next_item": True, "keep_order": True}, "--next-item finds no session"),
+        (["v,a,1"], {"order_by": "time", "keep_order": True}, "give only one"),
+        (["v,a,1"], {"order_by": "time", "split_time": "1"}, "--split-time says what --next-item asks about"),
+        (["v,a,1"], {"order_by": "time", "next_item": True, "split_time": "2024-01-01"}, "holds numbers"),
+        (
+            ["v,a,1", "v,b,2"],
+            {"order_by": "time", "next_item": True, "split_time": "3"},
+            "give an earlier time",
+        ),
+        (['v,"a\nb",1', "", "v,b,x"], {"order_by": "time"}, "line 5: 'x' is not"),
+        (["v,a,1"] * 5_000 + ["v,a"], {"order_by": "time"}, "line 5002: only 2 of 3 fields"),
+        (["v,a,1"] * 5_000 + ['v,"a,1', 'v,b",2'], {"order_by": "time"}, "line 5002: a quote opens here"),
     ],
 )
 def test_a_bad_log_is_refused_with_its_cause(read, log, reading, message):

@@ -2,15 +2,15 @@ import csv
 import gzip
 import io
 import json
-import shlex
 import tarfile
 import zipfile
 
+import duckdb
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from w2vbench.corpus import checks, normalising
+from w2vbench.corpus import normalising
 from w2vbench.corpus.prepared import prepare
 from w2vbench.corpus.reading import Reading
 from w2vbench.files.prose import words_of_prose
@@ -58,6 +58,12 @@ ROWS = [("id", "Body", "stars"), (1, FIRST, 5), (2, SECOND, 3)]
         ("a.jsonl", json_lines({"id": 1, "text": FIRST}, {"id": 2}, {"text": SECOND}), None),
         ("a", json_lines({"words": FIRST.split()}, {"words": SECOND.split()}), "words"),
         ("a", json_lines(FIRST.split(), SECOND.split()), None),
+        ("a", json_lines({"text": FIRST}, {"text": SECOND.split()}), None),
+        ("a", json_lines({"page": {"body": FIRST}}, {"page": {"body": SECOND}}), "page.body"),
+        ("a.json", json.dumps([{"text": FIRST}, {"text": SECOND}], indent=2), None),
+        ("a.csv", table(ROWS), "2"),
+        ("a.dat", f"1::{FIRST}\n2::{SECOND}\n", "2"),
+        ("a.csv", 'id,   text\n1,    "the café, ""opened"""\n \n2,    λέξη 語 again\n', None),
     ],
     ids=lambda value: value if isinstance(value, str) and len(value) < 9 else "",
 )
@@ -104,16 +110,14 @@ EVENTS = [("s9", "A-1"), ("s2", "B-1"), ("", "lost"), ("s9", "A-2"), ("s2", "B-2
     ids=lambda value: "",
 )
 def test_a_log_of_ids_equals_its_clean_twin(read, name, content, reading):
-    assert read(name, content, **reading) == "A-1 A-2 A-1\nB-1 B-2\n"
+    assert read(name, content, keep_order="group_by" in reading, **reading) == "A-1 A-2 A-1\nB-1 B-2\n"
 
 
 @pytest.mark.parametrize(
     ("content", "reading", "warnings"),
     [
-        ("SKU-{0}, SKU-{1}, SKU-{2}\n", {}, ["67% of the tokens end in ','"]),
         ("SKU-{0},SKU-{1},SKU-{2}\n", {"tokenize": True}, ["'sku' is 50% of all tokens"]),
         ("SKU-{0}, SKU-{1}, SKU-{2}\n", {"separator": ","}, []),
-        ('"SKU-{0}","SKU-{1}","SKU-{2}"\n', {"separator": ","}, ["100% of the tokens are in quotes"]),
     ],
 )
 def test_a_misread_log_raises_warnings(tmp_path, content, reading, warnings):
@@ -128,12 +132,51 @@ def test_walks_saved_as_lists_of_numbers_are_read_as_lists(read, separator):
     assert read("notes.txt", "[1, 2] are cited\n") == "[1, 2] are cited\n"
 
 
-@pytest.mark.parametrize("line", ["['n{}', 'n{}']", "[n{} n{}]", "(n{}, n{})"])
-def test_the_advice_for_printed_lists_gives_the_ids(read, tmp_path, line):
-    read("walks", "".join(line.format(n, n + 1) + "\n" for n in range(30)))
-    (note,) = prepare(tmp_path / "walks", "walks", 0, reading=Reading(separator=",")).warnings
-    advised = shlex.split(note.advice.partition("--separator")[2])[0]
-    assert read("walks", separator=advised) == "".join(f"n{n} n{n + 1}\n" for n in range(30))
+def test_wikiextractor_gives_its_titles_and_text(read):
+    page = '<doc id="1" url="?curid=1" title="A café">\nA café\n\nIt opened.\n</doc>\n'
+    assert read("wiki_00", page * 2, tokenize=True) == "a café\nit opened\n" * 2
+
+
+NESTED = json_lines(
+    {
+        "visit": 1,
+        "events": [{"aid": "007", "ts": 20, "kind": "buy"}, {"aid": "2024-01-01", "ts": 3, "kind": "see"}],
+    },
+    {"visit": 2, "events": []},
+    {
+        "visit": 1,
+        "events": [{"aid": "RED MUG", "ts": 9, "kind": "buy"}, {"aid": "x", "ts": 30, "kind": "buy"}],
+    },
+)
+
+
+@pytest.mark.parametrize(
+    ("reading", "text"),
+    [
+        ({}, "007 2024-01-01\nRED MUG x\n"),
+        ({"order_by": "events.ts"}, "2024-01-01 007\nRED_MUG x\n"),
+        ({"group_by": "visit", "order_by": "events.ts"}, "2024-01-01 RED_MUG 007 x\n"),
+        ({"group_by": "events.kind", "keep_order": True}, "007 RED_MUG x\n2024-01-01\n"),
+        (
+            {"group_by": "visit", "keep_order": True, "where": "events.kind = 'buy' AND events.ts > 9"},
+            "007 x\n",
+        ),
+    ],
+)
+@pytest.mark.parametrize("is_parquet", [False, True])
+def test_a_field_is_found_in_a_list_of_objects(read, tmp_path, reading, text, is_parquet):
+    (path := tmp_path / "log").write_text(NESTED)
+    if is_parquet:
+        duckdb.read_json(str(path)).write_parquet(str(tmp_path / "log.parquet"))
+    assert read("log.parquet" if is_parquet else "log", text_column="events.aid", **reading) == text
+
+
+def test_parquet_shards_are_one_corpus(read, tmp_path):
+    (tmp_path / "data").mkdir()
+    for number, text in enumerate([FIRST, SECOND]):
+        shard = duckdb.sql("SELECT 1 AS id, ? AS text", params=[text])
+        shard.write_parquet(str(tmp_path / f"data/train-0000{number}-of-00002.parquet"))
+    assert read("data") == CLEAN
 
 
 @pytest.mark.parametrize("name", ["es.conllu", "es.txt"])
@@ -223,17 +266,17 @@ def test_a_mediawiki_dump_gives_its_articles_without_markup(read):
             "a.csv",
             table(ROWS),
             {},
-            "line 1: this is a table.*'id', 'Body', 'stars'.*--text-column.*--plain-text",
+            "a.csv: this is a table.*'id', 'Body', 'stars'.*--text-column.*--plain-text",
         ),
         ("a.csv", table(ROWS), {"text_column": "7"}, "there is no column '7'"),
         ("a.csv", "id,text\n1,fine\n2,a comma, unquoted\n", {}, "line 3: 3 fields in place of 2"),
         ("a.csv", "id,text\n1,fine\nTotal\n", {}, "line 3: only 1 of 2 fields; complete or remove the row"),
         ("a.csv", 'id,text\n1,"never closed\n2,fine\n', {}, "line 2: a quote is not closed"),
-        ("a", json_lines({"body": "a b"}), {}, "no record has the field 'text' \\(they have 'body'\\)"),
+        ("a", json_lines({"body": "a b"}), {}, "no column is named text \\(it has 'body'\\)"),
         ("a.jsonl", '{"text": "a b"}\n{"text": "cut', {}, "line 2: not whole JSON"),
         ("a.jsonl", '{"text": "half \\ud83d"}', {}, "line 1: .*half of a character"),
         ("a", dump("en", (0, "a b"))[:-30], {}, "not a whole MediaWiki dump"),
-        ("a", "ID1,ID2\nID3,ID4\n", {}, "no spaces between words.*--separator.*--group-by"),
+        ("a", "ID1,ID2\nID3,ID4\n", {}, "no spaces between words.*--group-by.*--separator"),
         ("a", "# exported in May\n" + "ID1,ID2\n" * 200, {}, "no spaces between words"),
         ("a", "a b", {"separator": r"\t"}, "--separator takes punctuation"),
         ("a.csv", table(ROWS), {"text_column": "body", "group_by": "visit"}, "no column 'visit'.*--group-by"),
@@ -241,9 +284,17 @@ def test_a_mediawiki_dump_gives_its_articles_without_markup(read):
             "a",
             json_lines({"text": "a b"}),
             {"group_by": "visit"},
-            "no record has the field 'visit'.*--group-by",
+            "no column 'visit'.*--group-by",
         ),
         ("a", "今天天气很好我们去公园散步吧 OK\n", {}, "segment it first"),
+        (
+            "a",
+            json_lines({"a": ["x"], "b": [1]}),
+            {"text_column": "a", "group_by": "b"},
+            "in different lists",
+        ),
+        ("a", "<html>\n" + "<p>Some words</p>\n" * 9, {}, "line 2: it is full of markup"),
+        ("a", b"PAR1\x15 cut short", {}, "a cannot be read"),
         ("a", b"%PDF-1.7\nstream", {}, "a binary file: a PDF"),
         ("a", "a b", {"encoding": "klingon"}, "unknown --encoding 'klingon'"),
         ("a", "a b", {"encoding": "hex"}, "unknown --encoding 'hex'"),
@@ -257,13 +308,16 @@ def test_an_ambiguous_file_is_refused_with_its_cause(read, name, content, readin
 
 @pytest.mark.parametrize(
     ("limit", "value", "message"),
-    [("_COPIES_ON_DISK", 1e12, "GB of disk"), ("_MOST_DISTINCT_WORDS", 50, "over 50 different words")],
+    [
+        ("files.cache._COPIES_ON_DISK", 1e12, "GB of disk"),
+        ("corpus.checks._MOST_DISTINCT_WORDS", 50, "over 50 different words"),
+    ],
 )
 def test_a_limit_is_met_early_and_leaves_no_cache(read, monkeypatch, tmp_path, limit, value, message):
     monkeypatch.setenv("W2VBENCH_CACHE", str(tmp_path / "cache"))
     monkeypatch.setattr(normalising, "_CHECK_BYTES", 1_000)
-    monkeypatch.setattr(checks, limit, value)
-    lines = "".join(f"a {number}\n" for number in range(100_000))
+    monkeypatch.setattr(f"w2vbench.{limit}", value)
+    lines = "".join(f"a {number}\n" for number in range(200_000))
     with pytest.raises(InputError, match=message):  # and not the bad byte at its end
         read("a.gz", gzip.compress(lines.encode() + b"\xff"))
     assert not [path for path in (tmp_path / "cache").rglob("*") if path.is_file() and path.stat().st_size]

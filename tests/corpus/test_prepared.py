@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from w2vbench.corpus import formats, normalising
-from w2vbench.corpus.prepared import prepare, split_held_out
+from w2vbench.corpus.prepared import prepare, without_held_out
 from w2vbench.files.unpacking import zstd
 from w2vbench.messages import InputError
 
@@ -84,7 +84,6 @@ def test_unusable_files_are_named_for_what_they_are(prepared, content, message):
 def test_changes_are_counted(prepared):
     corpus = prepared("a  b\r\n\r\n" + "w " * 2_500 + "w\nUNK\n")
     assert corpus.summary.changes == {
-        "line endings made LF": 2,
         "lines respaced": 1,
         "blank lines dropped": 1,
         "lines split at 1,000 tokens": 1,
@@ -101,7 +100,7 @@ def test_reading_in_pieces_keeps_every_token_on_its_line(tmp_path_factory, parts
     path.write_bytes(text.encode())
     output = io.BytesIO()
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(formats, "PIECE_CHARACTERS", 7)
+        patch.setattr("w2vbench.files.reading._BLOCK_OF_PROSE", 4)
         tally = normalising.normalise(path, formats.Reading(), output, print)
     lines = [" ".join(line.split()) for line in text.splitlines() if line.split()]
     assert output.getvalue().decode().splitlines() == lines
@@ -144,9 +143,9 @@ def test_the_held_out_part_is_out_of_the_text_and_the_counts(prepared):
 def test_the_held_out_part_is_fixed_and_capped(monkeypatch):
     monkeypatch.setattr("w2vbench.corpus.prepared.MAX_HELD_TOKENS", 30)
     text = b"".join(b"a b %d\n" % number for number in range(1_000))
-    first, second = (
-        [line for line, held in split_held_out(io.BytesIO(text), [3] * 1_000, 0.5) if held] for _ in "12"
-    )
+    first, second = [], []
+    for held in first, second:
+        assert len(list(without_held_out(io.BytesIO(text), [3] * 1_000, 0.5, held.append))) == 990
     assert first == second
     assert len(first) == 10
 

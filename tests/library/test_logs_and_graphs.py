@@ -129,13 +129,51 @@ def test_a_search_reaches_a_hit_rate_and_the_user_hears_when_counting_wins(log):
     )
 
 
+def test_a_split_in_time_and_a_longer_list_score_as_gensim_does(tmp_path):
+    rows = (
+        f"{at},{item},{100 * at + step}\n" for at, one in enumerate(SESSIONS) for step, item in enumerate(one)
+    )
+    (tmp_path / "log.csv").write_text("".join(rows))
+    reading = {
+        "text_column": 2,
+        "group_by": 1,
+        "order_by": 3,
+        "split_time": 100 * (past := len(SESSIONS) - 500),
+    }
+    bench = w2vbench.Bench(
+        fname=tmp_path / "log.csv",
+        next_item=True,
+        top_k=20,
+        holdout=0,
+        output_dir=tmp_path / "out",
+        **reading,
+        **QUICK,
+    )
+    result = bench.train("gensim", "sg-ns")
+    assert list(bench.prepare_corpus().lines()) == SESSIONS[:past]
+    asked = [one[-2:] for one in SESSIONS[past:] if len(set(one[-2:])) == 2]
+    vectors = KeyedVectors.load_word2vec_format(result.vectors)
+    hits = [query in vectors and item in dict(vectors.most_similar(query, topn=20)) for query, item in asked]
+    assert result.scores["hit_rate"] == pytest.approx(np.mean(hits))
+    popular = [item for item, _ in Counter(item for one in SESSIONS[:past] for item in one).most_common()]
+    by_popularity = np.mean([item in [one for one in popular if one != query][:20] for query, item in asked])
+    assert result.record.counting_floors["hit_rate"]["the most popular items"] == pytest.approx(by_popularity)
+    assert (
+        f"--top-k 20 --text-column=2 --group-by=1 --order-by=3 --next-item --split-time={100 * past}"
+        in " ".join(work_flags(result.record))
+    )
+
+
 def test_a_small_catalogue_is_learned_with_no_flag(tmp_path):
     draw, rows = random.Random(0), ["session,item"]
     for session in range(800):
         shelf = draw.randrange(15)
         rows += (f"{session},i{10 * shelf + draw.randrange(10)}" for _ in range(draw.randrange(3, 9)))
     (tmp_path / "log.csv").write_text("\n".join(rows))
-    reading, said = {"text_column": "item", "group_by": "session", "next_item": True}, io.StringIO()
+    reading, said = (
+        {"text_column": "item", "group_by": "session", "keep_order": True, "next_item": True},
+        io.StringIO(),
+    )
     bench = w2vbench.Bench(
         fname=tmp_path / "log.csv", output_dir=tmp_path / "out", progress=Console(file=said), **reading
     )

@@ -293,7 +293,11 @@ def search_key(starts: Sequence[Task], hardware: Mapping[str, object], as_first_
         record = blank_record("", task)
         if as_first_saved:
             record.command = task.framework.command(task.job()).argv_as_first_saved
-        work.append(record.model_dump_json(exclude={"code_sha256", "commit", "confirming_rounds"}))
+        work.append(
+            record.model_dump_json(
+                exclude={"code_sha256": True, "commit": True, "confirming_rounds": True, "scoring": {"top_k"}}
+            )
+        )
     limits = f"TuneOptions(max_train_time={options.max_train_time}, max_memory={options.max_memory})"
     return f"[{work!a}, {sorted(plan.given_settings)}, {limits}, {options.seed}, {hardware!a}]"
 

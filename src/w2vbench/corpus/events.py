@@ -1,234 +1,190 @@
-"""Turn a log with one event a row into one line of items for each session, in order of time."""
+"""Turn the rows of tables into lines of text. In a log, each session's events make one line, in order of time."""
 
-import math
 import re
-import sqlite3
-import warnings
-from collections import Counter
+import shlex
 from collections.abc import Iterable, Iterator
-from contextlib import closing
-from datetime import UTC, datetime
-from functools import lru_cache, partial
-from itertools import groupby, islice
-from typing import NamedTuple
+from functools import cache
+from itertools import chain, groupby, islice
+from operator import itemgetter
 
-from dateutil import parser
+from duckdb.func import FunctionNullHandling
 
-from w2vbench.corpus.reading import Reading
-from w2vbench.files.reading import Line
+from w2vbench.corpus import times
+from w2vbench.corpus.items import ItemTokens
+from w2vbench.corpus.reading import USUAL_COLUMN, Facts, Reading
+from w2vbench.files.columns import Columns, some_of
+from w2vbench.files.database import Database, Rows, as_literals, open_database
+from w2vbench.files.reading import decode_blocks
+from w2vbench.files.row_formats import open_json, open_parquet, open_table
+from w2vbench.files.unpacking import Unpacked
 from w2vbench.messages import InputError, Progress, quoted
 
-# Keys of a corpus's `changes`, which `checks` looks for. The last two are followed by a column's name.
-JOINED = "items whose words were joined by _"
-OUT_OF_ORDER = "rows that go back in time within their session, by "
-GROUPED = "lines made of the rows of one "
-
-_MISSING = frozenset(
-    {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "nil", "\\n", "-", "?", "(not set)"}
-)
-
-_ANY_DAY = datetime(2000, 1, 1)  # for a time without a date
-_YEAR_FIRST = re.compile(r"\d{4}")
-
-TIME_TITLE = re.compile(r"(?i).*(time|date|stamp|_at|_ts)|(time|date)[_ ].*|ts|when")
+_ROWS_AT_ONCE, _TEXTS_AT_ONCE, _MOST_ROWS = 1_000, 16, 10**15
+_FEWEST_ROWS_JUDGED, _LEAST_VARIETY = 100, 0.25  # of whole sessions, which seldom repeat
 
 # With a time, the text does not depend on the order of the rows.
-_IN_ORDER = """
-    SELECT min(line) OVER whole, text FROM events WINDOW whole AS (PARTITION BY session)
-    ORDER BY min(time) OVER whole, session, time, line
+_BY_TIME = """
+    SELECT session, item, {is_trained} FROM events
+    JOIN (SELECT session, min(file) AS first_file, min(time) AS start FROM events GROUP BY session) USING (session)
+    ORDER BY first_file, start, session, time, events.rowid
 """
-_KEEP_SURROGATES = "surrogatepass"  # half of a character is refused later, with every other document's
-_ROWS_AT_ONCE = 100_000  # a multiple of the tokens at which a line is split anyway
-_ROWS_WATCHED = 100_000
+_BY_ROW = "SELECT row, coalesce(item, ''), true FROM whole"
 
 
-class Document(NamedTuple):
-    number: int  # of its line
-    text: str
-    group: str
-    time: str = ""
-    time_column: str = ""  # that of --order-by, or else one that is titled like a time
-
-
-class Time(NamedTuple):
-    """A sort key, under both readings of a date such as 01/02/2024. Where the day cannot come first, the year may."""
-
-    month_first: float
-    day_first: float
-    is_date: bool
-
-
-def is_missing(value: str) -> bool:
-    return value.strip().lower() in _MISSING
-
-
-class ItemTokenizer:
-    """A maker of one token from each event's item, such as RED_MUG from `RED MUG`. Text is left as it is."""
-
-    def __init__(self, reading: Reading, changes: Counter[str]) -> None:
-        self._reading, self._changes = reading, changes
-        self._between = re.compile(f"[{re.escape(reading.separator)}]") if reading.separator else None
-        self._spellings: dict[str, str] = {}
-
-    def tokenize(self, field: str, where: str) -> str:
-        reading = self._reading
-        if not reading.group_by or reading.tokenize or is_missing(field):
-            return field
-        if not reading.text_column:
-            if " " in field and not reading.separator:
-                self._changes["rows of several words (--text-column text makes each one item)"] += 1
-            return field
-        items = self._between.split(field) if self._between else [field]
-        return " ".join(self.token(item, where) for item in items if item.strip())
-
-    def token(self, item: str, where: str) -> str:
-        if "_" in (token := "_".join(words := item.split())):
-            item = " ".join(words)
-            if (other := self._spellings.setdefault(token, item)) != item:
-                raise InputError(
-                    f"{where}: {quoted(item)} and {quoted(other)} would be one item; rename one of them"
-                )
-            if len(words) > 1:
-                self._changes[JOINED] += 1
-        return token
-
-
-def group_events(
-    name: str, events: Iterable[Document], reading: Reading, changes: Counter[str], progress: Progress
-) -> Iterator[Line]:
-    """Yield a line for each session, in the order of their first events. Rows of one time, or of none, keep theirs.
-
-    Sessions overlap in time, so none is complete before the log ends. SQLite sorts them on disk.
-    """
-    column, complete = reading.group_by, _complete_events(events, reading, changes)
-    keyed = _by_time(name, complete, reading.date_format) if reading.order_by else _by_row(complete, changes)
-
-    def rows() -> Iterator[tuple[int, bytes, bytes, float]]:
-        for count, (event, time) in enumerate(keyed, 1):
-            if not count % _ROWS_AT_ONCE:
-                progress(f"grouping by {column}: {count:,} rows")
-            text, group = (
-                event.text.encode(errors=_KEEP_SURROGATES),
-                event.group.encode(errors=_KEEP_SURROGATES),
+def table_text(
+    files: Iterable[tuple[Unpacked, str]], reading: Reading, facts: Facts, progress: Progress
+) -> Iterator[str]:
+    """Yield the text of these files, each given with its format. A session may go on from one to the next."""
+    is_log = bool(reading.group_by or reading.order_by)
+    with open_database(progress, is_streaming=not is_log) as database:
+        tables = filter(None, (_open(database, file, kind, reading) for file, kind in files))
+        if is_log:
+            split = _gather(database, tables, reading, facts)
+            yield from _joined(
+                database, _BY_TIME.format(is_trained=f"time < {split}" if split else "true"), reading, facts
             )
-            yield event.number, text, group, time
-        progress(f"sorting by {column}")
+        for rows in tables:
+            _load(rows, reading, facts)
+            yield from _joined(database, _BY_ROW, reading, facts)
 
-    try:
-        with closing(sqlite3.connect("")) as database:
-            database.execute("CREATE TABLE events (line INTEGER PRIMARY KEY, text, session, time)")
-            database.executemany("INSERT INTO events VALUES (?, ?, ?, ?)", rows())
-            for start, session in groupby(database.execute(_IN_ORDER), key=lambda row: row[0]):
-                changes[f"{GROUPED}{column!r}"] += 1
-                while some := [text for _, text in islice(session, _ROWS_AT_ONCE)]:
-                    yield start, b" ".join(some).decode(errors=_KEEP_SURROGATES)
-    except sqlite3.Error as error:
+
+def _open(database: Database, file: Unpacked, kind: str, reading: Reading) -> Rows | None:
+    if kind == "parquet":
+        return open_parquet(database, file)
+    blocks = decode_blocks(file, reading.encoding)
+    columns = Columns(dict.fromkeys(reading.columns, ()), list(reading.columns.values()))
+    return (
+        open_json(database, file, blocks) if kind == "json" else open_table(database, file, blocks, columns)
+    )
+
+
+def _gather(database: Database, tables: Iterable[Rows], reading: Reading, facts: Facts) -> str | None:
+    """Fill the table `events`. Return the time of --split-time, in the unit of its times."""
+    database.first("CREATE TABLE events (file INTEGER, session VARCHAR, item VARCHAR, time DECIMAL(38, 12))")
+    database.connection.create_function(
+        "read_date",
+        lambda text: times.microseconds(text, reading.date_format),
+        ["VARCHAR"],
+        "BIGINT",
+        null_handling=FunctionNullHandling.SPECIAL,
+    )
+    places: dict[bool, str] = {}  # of the first date, and of the first number
+    for number, rows in enumerate(tables):
+        _load(rows, reading, facts)
+        if reading.order_by:
+            places = _require_times(rows, reading, places)
+        session = "session" if reading.group_by else "row"
+        time = "coalesce(number, date)" if reading.order_by else f"{number * _MOST_ROWS} + row"
+        database.first(f"INSERT INTO events SELECT {number}, {session}, item, {time} FROM whole")
+    database.without_false_decimals("events", "session")
+    database.without_false_decimals("events", "item")
+    database.progress(f"sorting by {reading.order_by or reading.group_by}")
+    return _split_time(reading, is_date=True in places) if reading.split_time else None
+
+
+def _load(rows: Rows, reading: Reading, facts: Facts) -> None:
+    """Read a table, and make the view `whole` of the rows that lack nothing."""
+    shown = rows.header or rows.first_row
+    if not (reading.text_column or USUAL_COLUMN in map(str.casefold, shown)):
         raise InputError(
-            f"cannot group the rows ({error}); set TMPDIR to a folder on a larger disk"
-        ) from error
-
-
-def _complete_events(
-    events: Iterable[Document], reading: Reading, changes: Counter[str]
-) -> Iterator[Document]:
-    for event in events:
-        if is_missing(event.group):
-            changes[f"rows without {reading.group_by!r}, left out"] += 1
-        elif is_missing(event.text):
-            changes["rows without an item, left out"] += 1
-        elif reading.order_by and is_missing(event.time):
-            changes[f"rows without {event.time_column!r}, left out"] += 1
-        else:
-            yield event
-
-
-def _by_time(
-    name: str, events: Iterable[Document], date_format: str | None
-) -> Iterator[tuple[Document, float]]:
-    """Yield each event with its time as the key to sort by."""
-    first_rows: dict[bool, int] = {}
-    for event in events:
-        time = _require_time(f"{name}, line {event.number}", event.time, date_format)
-        first_rows.setdefault(time.is_date, event.number)
-        if len(first_rows) > 1:
-            raise InputError(
-                f"{name}: line {first_rows[True]} has a date in {event.time_column!r}, and line "
-                f"{first_rows[False]} a number; write them alike"
-            )
-        yield event, time.month_first
-
-
-def _require_time(where: str, text: str, date_format: str | None) -> Time:
-    """Parse a value of --order-by, and refuse one that is no time or could be two."""
-    if not (time := _parse_time(text, date_format)):
-        raise InputError(
-            f"{where}: {quoted(text)} does not fit --date-format {date_format!r}; fix the one or the other"
-            if date_format
-            else f"{where}: {quoted(text)} is not a plain number, or a date with a zone such as +01:00 or none; "
-            "write it so, or give --date-format, or another --order-by"
+            f"{rows.name}: this is a table, and no column is named text (it has {some_of(shown)}); "
+            f"give --text-column its name, or its number if there is no header"
+            + (", or if it is no table, read it as words with --plain-text" if rows.line_numbers else "")
         )
-    if time.month_first != time.day_first:
-        firsts = zip(_possible_formats(text), ("day", "month", "year"), strict=False)
-        choices = ", or ".join(f"--date-format '{one}' if the {first} comes first" for one, first in firsts)
-        raise InputError(f"{where}: {quoted(text)} can be read two ways; give {choices}")
-    return time
+    names = {"--text-column": "item", "--group-by": "session", "--order-by": "time"}
+    fields = {names[flag]: rows.field(path, flag) for flag, path in reading.columns.items()}
+    if reading.group_by and not (reading.order_by or reading.keep_order):
+        raise _unknown_order(rows, reading)
+    if reading.order_by and not (reading.group_by or rows.unnested):
+        raise InputError(
+            "--order-by sorts the rows of each session; name the sessions' column with --group-by"
+        )
+    rows.load(fields, reading.where, reading.no_key, facts.changes)
+    gaps = {"item": reading.no_item, "session": reading.no_key, "time": reading.no_key}
+    needed = {names[flag]: path for flag, path in reading.columns.items()} if len(fields) > 1 else {}
+    has = {name: f"({name} NOT IN ({as_literals(gaps[name])})) IS TRUE" for name in needed}
+    is_whole, first = " AND ".join(["true", *has.values()]), rows.database.first
+    number, date = ("NULL", "NULL") if reading.date_format else (times.NUMBER_SQL, times.ISO_DATE_SQL)
+    parsed = f", {number} AS number, if(number IS NULL, coalesce({date}, read_date(time)), NULL) AS date"
+    kind = "TABLE" if reading.order_by else "VIEW"  # so that no time is parsed twice
+    first(
+        f"CREATE OR REPLACE {kind} whole AS SELECT *{parsed if reading.order_by else ''} FROM picked WHERE {is_whole}"
+    )
+    if needed and first("SELECT (SELECT count(*) FROM whole) < (SELECT count(*) FROM picked)")[0]:
+        for name, path in needed.items():
+            lacking = first(f"SELECT count(*) FROM picked WHERE NOT {has[name]}")[0]
+            facts.changes[f"rows without {path!r}, left out"] += lacking
+    if reading.next_item and not (reading.group_by or reading.separator or rows.unnested):
+        count, different = first("SELECT count(*), count(DISTINCT hash(item)) FROM whole")
+        if count >= _FEWEST_ROWS_JUDGED and different < _LEAST_VARIETY * count:
+            raise InputError(
+                f"{rows.name}: its {count:,} rows have only {different:,} different texts, so this seems to be one "
+                "event a row; name the sessions' column with --group-by, or if each is a session, add --separator ' '"
+            )
 
 
-def _by_row(events: Iterable[Document], changes: Counter[str]) -> Iterator[tuple[Document, float]]:
-    """Yield each event with its row number as the key, and count early rows that go back in time by any reading."""
-    latest: dict[str, Time] = {}
-    month_first = day_first = 0
-    column = ""
-    for count, event in enumerate(events):
-        if count < _ROWS_WATCHED and event.time and (time := _parse_time(event.time)):
-            before, latest[event.group], column = latest.get(event.group, time), time, event.time_column
-            month_first += time.month_first < before.month_first
-            day_first += time.day_first < before.day_first
-        yield event, event.number
-    if month_first and day_first:
-        changes[OUT_OF_ORDER + column] += min(month_first, day_first)
+def _unknown_order(rows: Rows, reading: Reading) -> InputError:
+    """Refuse a log whose order is not stated. Its first row shows which column could give it."""
+    names = rows.header or map(str, range(1, len(rows.titles) + 1))
+    timed = (
+        shlex.quote(name)
+        for name, value in zip(names, rows.first_row, strict=False)
+        if name not in reading.columns.values() and times.is_like_a_time(value)
+    )
+    column = next(timed, f"COLUMN (it has {some_of(rows.header or rows.first_row)})")
+    return InputError(
+        f"{rows.name}: the order of each session's rows is not known; give --order-by {column} to sort them by "
+        "time, or --keep-order if they are in order already"
+    )
 
 
-@lru_cache(maxsize=1 << 16)
-def _parse_time(text: str, date_format: str | None = None) -> Time | None:
-    """Parse a number, a date or a time of day. Return None for anything else."""
-    try:
-        if date_format:
-            return _as_time(datetime.strptime(text, date_format))
-        if re.fullmatch(r"-?\d+", text) and abs(int(text)) < 2**63:  # a float would round nanoseconds
-            return Time(int(text), int(text), False)
-        if re.fullmatch(r"-?\d{1,3}(,\d{3})+", text):  # thousands, or a decimal comma
-            return None
-        if re.fullmatch(r"(?i)-?\d*[.,]?\d+(e[-+]?\d+)?", text):
-            number = float(text.replace(",", "."))
-            return Time(number, number, False) if math.isfinite(number) else None
-        return _parse_date(text)
-    except (ValueError, OverflowError, re.error, parser.UnknownTimezoneWarning):
-        return None
+def _require_times(rows: Rows, reading: Reading, places: dict[bool, str]) -> dict[bool, str]:
+    """Refuse a time that cannot be read, and dates beside numbers. Return `places` with those of this table."""
+    first = rows.database.first
+    if unread := first("SELECT row, time FROM whole WHERE number IS NULL AND date IS NULL LIMIT 1"):
+        raise times.unreadable_time(rows.place(unread[0]), unread[1], reading.date_format)
+    starts = first("SELECT min(row) FILTER (date IS NULL), min(row) FILTER (date IS NOT NULL) FROM whole")
+    places = {bool(is_date): rows.place(row) for is_date, row in enumerate(starts) if row} | places
+    if len(places) > 1:
+        raise InputError(
+            f"{places[True]} has a date in {reading.order_by!r}, and {places[False]} a number; write them alike"
+        )
+    return places
 
 
-def _parse_date(text: str) -> Time:
-    try:
-        return _as_time(datetime.fromisoformat(text))  # a hundred times as fast
-    except ValueError:
-        with warnings.catch_warnings(action="error", category=parser.UnknownTimezoneWarning):
-            read = partial(parser.parse, text, default=_ANY_DAY)
-            others = [] if _YEAR_FIRST.match(text) else [read(dayfirst=True), read(yearfirst=True)]
-            return _as_time(usual := read(), next((other for other in others if other != usual), None))
+def _split_time(reading: Reading, is_date: bool) -> str:
+    text = str(reading.split_time)
+    if is_date and (date := times.microseconds(text) or times.microseconds(text, reading.date_format)):
+        return str(date)
+    if not is_date and re.fullmatch(r"-?\d+(\.\d+)?", text):
+        return text
+    form = (
+        "dates; write one such as 2024-01-31 or '2024-01-31 18:00'"
+        if is_date
+        else "numbers; give one in its unit"
+    )
+    raise InputError(f"cannot use --split-time {quoted(text)}: {reading.order_by!r} holds {form}")
 
 
-def _as_time(month_first: datetime, day_first: datetime | None = None) -> Time:
-    one, other = (date.replace(tzinfo=date.tzinfo or UTC) for date in (month_first, day_first or month_first))
-    return Time(one.timestamp(), other.timestamp(), True)
-
-
-def _possible_formats(ambiguous: str) -> list[str]:
-    """Return the values of --date-format that fit a date: with the day, the month and perhaps the year first."""
-    if not (parts := re.fullmatch(r"\d+(\W)\d+\W(\d+)(.*)", ambiguous)):
-        return ["%d/%m/%Y %H:%M", "%m/%d/%Y %H:%M"]
-    mark, year, clock = parts.groups()
-    clock, has_noon = re.subn("(?i)[ap]m", "%p", re.sub(r"[-+]\d\d:?\d\d$", "%z", clock))
-    for field in "%I" if has_noon else "%H", "%M", "%S", "%f":
-        clock = re.sub(r"\d+", field, clock, count=1)
-    orders = ["dmY", "mdY"] if len(year) == 4 else ["dmy", "mdy", "ymd"]
-    return [mark.join(f"%{field}" for field in order) + clock for order in orders]
+def _joined(database: Database, query: str, reading: Reading, facts: Facts) -> Iterator[str]:
+    """Yield the items of each session up to --split-time. Of one that goes on after it, note the last two."""
+    result, at_once = (
+        database.connection.execute(query),
+        _TEXTS_AT_ONCE if database.is_streaming else _ROWS_AT_ONCE,
+    )
+    events = chain.from_iterable(iter(lambda: result.fetchmany(at_once), []))
+    tokens_of = cache(ItemTokens(reading.separator, facts.changes).of) if reading.has_items else str
+    for _, session in groupby(events, itemgetter(0)):
+        last: list[str] = []
+        is_trained = goes_on = False
+        while some := list(islice(session, _ROWS_AT_ONCE)):
+            items = list(map(tokens_of, map(itemgetter(1), some)))
+            if before := sum(map(itemgetter(2), some)):
+                yield " " * is_trained + " ".join(items[:before])
+            is_trained, goes_on, last = is_trained or bool(before), before < len(some), last[-2:] + items[-2:]
+        if is_trained:
+            yield "\n"
+        if goes_on and len(words := reading.words(" ".join(last[-2:]))) > 1 and words[-2] != words[-1]:
+            facts.last_items.append((words[-2], words[-1]))
+        if reading.group_by:
+            facts.changes["sessions that go on after --split-time" if goes_on else "sessions"] += 1

@@ -2,28 +2,26 @@
 
 import hashlib
 import re
-from array import array
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
-from functools import partial
+from itertools import chain, compress, islice
+from operator import ne
 from pathlib import Path
 from typing import IO
 
 from w2vbench.corpus import checks
-from w2vbench.corpus.formats import text_of
-from w2vbench.corpus.reading import Reading
-from w2vbench.files.cache import cache_root
+from w2vbench.corpus.formats import Block, text_of
+from w2vbench.corpus.reading import Facts, Reading
+from w2vbench.files.cache import require_disk_space
 from w2vbench.files.finding import files_in
-from w2vbench.files.prose import words_of_prose
-from w2vbench.files.reading import Line
-from w2vbench.files.unpacking import unpack
-from w2vbench.messages import InputError, Progress
+from w2vbench.files.unpacking import Unpacked, unpack
+from w2vbench.messages import InputError, Progress, quoted
 
 # The C tool and Spark split longer lines here, while gensim would silently drop their tails.
 MAX_LINE_TOKENS = 1_000
 _MOST_TOKEN_CHARACTERS = 100_000
 _CHECK_BYTES = 8 << 20
+_LINES_JUDGED = 200
 
 _ALIAS_PREFIX = "w2vbench_alias_"
 _MAX_TOKEN_BYTES = 98  # the C tool cuts here, which would merge words
@@ -34,110 +32,108 @@ _RESERVED = frozenset({"</s>", "UNK", "STOP"})
 _SPECIAL = re.compile(rf"^(__label__|B64:|{_ALIAS_PREFIX})|[\x01-\x1f\ufeff]")
 
 
-@dataclass
-class TextCounts:
-    """The counts of a text's words, of what had to change in it, and of each line's tokens."""
-
-    counts: Counter[str] = field(default_factory=Counter)
-    changes: Counter[str] = field(default_factory=Counter)
-    line_tokens: "array[int]" = field(default_factory=lambda: array("H"))
-
-
-def normalise(source: Path, reading: Reading, output: IO[bytes], progress: Progress) -> TextCounts:
-    found, files = TextCounts(), files_in(source)
-    on_disk, done = sum(path.stat().st_size for path in files), 0
-    written, next_check, members = 0, _CHECK_BYTES, 0
-    for path in files:
-        for file in unpack(path):
-            members += 1
-            lines = text_of(file, reading, found.changes, progress)
-            for tokens, line in _sentences(file.name, lines, reading, found.changes):
-                found.counts.update(tokens)
-                written += output.write(f"{line}\n".encode())
-                found.line_tokens.append(len(tokens))
-                if written >= next_check:
-                    next_check, share_read = written + _CHECK_BYTES, (done + file.disk_position()) / on_disk
-                    checks.require_disk_space(source, cache_root(), written, share_read)
-                    checks.require_few_enough_words(source, found.counts)
-                    progress(f"reading {source.name}: {share_read:.0%}")
-        done += path.stat().st_size
+def normalise(source: Path, reading: Reading, output: IO[bytes], progress: Progress) -> Facts:
+    facts, files = Facts(), _Files(source)
+    checks.require_text(_Files(source), reading)
+    written, next_check = 0, _CHECK_BYTES
+    for sentences, text in _sentences(text_of(iter(files), reading, facts, progress), reading, facts.changes):
+        facts.counts.update(chain.from_iterable(sentences))
+        facts.line_tokens.extend(map(len, sentences))
+        if (written := written + output.write(text.encode())) >= next_check:
+            next_check = written + _CHECK_BYTES
+            require_disk_space(str(source), written, files.share_read())
+            checks.require_few_enough_words(source, facts.counts)
+            progress(f"reading {source.name}: {files.share_read():.0%}")
     if not written:
-        changes = "".join(f" ({change}: {count:,})" for change, count in found.changes.items())
-        raise InputError(f"{source} holds no words{changes}; name a text file with words separated by spaces")
-    checks.require_words(source, found.counts, found.line_tokens, reading.plain_text)
-    if members > 1:
-        found.changes[checks.FILES_JOINED] = members
-    return found
+        changes = "".join(f" ({change}: {count:,})" for change, count in (+facts.changes).items())
+        advice = (
+            "check --where and --split-time"
+            if reading.where or reading.split_time
+            else "name a text file with words separated by spaces"
+        )
+        raise InputError(f"{source} holds no words{changes}; {advice}")
+    facts.changes["files joined"] = files.count if files.count > 1 else 0
+    output.seek(0)
+    checks.require_words(source, facts, [line.decode() for line in islice(output, _LINES_JUDGED)], reading)
+    return facts
+
+
+class _Files:
+    """The files of a corpus, unpacked, and how much of them has been read."""
+
+    def __init__(self, source: Path) -> None:
+        self._paths, self.count = files_in(source), 0
+        self._size, self._done = sum(path.stat().st_size for path in self._paths), 0
+        self._position: Callable[[], int] = lambda: 0  # in the file at hand
+
+    def __iter__(self) -> Iterator[Unpacked]:
+        for path in self._paths:
+            for file in unpack(path):
+                self.count, self._position = self.count + 1, file.disk_position
+                yield file
+            self._done, self._position = self._done + path.stat().st_size, lambda: 0
+
+    def share_read(self) -> float:
+        return (self._done + self._position()) / self._size
 
 
 def _sentences(
-    name: str, lines: Iterable[Line], reading: Reading, changes: Counter[str]
-) -> Iterator[tuple[list[str], str]]:
-    """Yield each sentence as its tokens, and as those joined by spaces."""
-    split: Callable[[str], list[str]] = (
-        partial(words_of_prose, keep_case=reading.keep_case) if reading.tokenize else str.split
-    )
+    blocks: Iterable[Block], reading: Reading, changes: Counter[str]
+) -> Iterator[tuple[list[list[str]], str]]:
+    """Yield the sentences of each block as tokens, and as text. Loops over lines are left to builtins, for speed."""
+    split: Callable[[str], list[str]] = reading.words if reading.tokenize else str.split
     rewritten = "lines lower-cased or stripped of punctuation" if reading.tokenize else "lines respaced"
-    pending: list[str] = []
-    line_tokens = 0
-    for number, text, ends_line in _pieces(name, lines, changes):
-        tokens = split(text)
-        if len(text) > _MOST_TOKEN_CHARACTERS:
-            _require_short(max(tokens, key=len, default=""), name, number)
-        if (spaced := " ".join(tokens)) != text and tokens and ends_line:
-            changes[rewritten] += 1
-        if ends_line and not line_tokens and 1 < len(tokens) <= MAX_LINE_TOKENS:  # nearly every line
-            yield tokens, spaced
-            continue
-        pending += tokens
-        line_tokens += len(tokens)
-        ready = len(pending) if ends_line else len(pending) - len(pending) % MAX_LINE_TOKENS
-        for start in range(0, ready, MAX_LINE_TOKENS):
-            yield (sentence := pending[start : start + MAX_LINE_TOKENS]), " ".join(sentence)
-        del pending[:ready]
-        if ends_line:
-            _count_odd_line(line_tokens, changes)
-            line_tokens = 0
+    pending: list[str] = []  # the tokens of a line that goes on in the next block
+    unfinished = ""  # and the start of its next token
+    for name, number, block in blocks:
+        lines = (unfinished + reading.spaced(block)).split("\n")
+        if max(map(len, lines)) > _MOST_TOKEN_CHARACTERS:
+            _require_short_tokens(name, number, lines, split)
+        rest = lines.pop()
+        sentences = list(map(split, lines))
+        spaced = list(map(" ".join, sentences))
+        changes[rewritten] += sum(compress(map(ne, spaced, lines), sentences))
+        if sentences and pending:
+            sentences[0][:0], pending = pending, []
+            spaced[0] = " ".join(sentences[0])
+        unfinished = rest.rsplit(maxsplit=1)[-1] if rest[-1:].strip() else ""
+        pending += split(rest.removesuffix(unfinished))
+        lengths = list(map(len, sentences))
+        changes["blank lines dropped"] += lengths.count(0)
+        changes["lines of one word, which teach nothing"] += lengths.count(1)
+        if 0 in lengths or max(lengths, default=0) > MAX_LINE_TOKENS or len(pending) > 3 * MAX_LINE_TOKENS:
+            changes[f"lines split at {MAX_LINE_TOKENS:,} tokens"] += sum(
+                one > MAX_LINE_TOKENS for one in lengths
+            )
+            # Enough stays pending for its line to be counted as split.
+            ready = max(0, len(pending) // MAX_LINE_TOKENS - 2) * MAX_LINE_TOKENS
+            sentences = [
+                tokens[start : start + MAX_LINE_TOKENS]
+                for tokens in [*sentences, pending[:ready]]
+                for start in range(0, len(tokens), MAX_LINE_TOKENS)
+            ]
+            spaced, pending = list(map(" ".join, sentences)), pending[ready:]
+        yield sentences, "\n".join([*spaced, ""])
 
 
-def _count_odd_line(tokens: int, changes: Counter[str]) -> None:
-    if not tokens:
-        changes["blank lines dropped"] += 1
-    elif tokens == 1:
-        changes["lines of one word, which teach nothing"] += 1
-    elif tokens > MAX_LINE_TOKENS:
-        changes[f"lines split at {MAX_LINE_TOKENS:,} tokens"] += 1
-
-
-def _pieces(name: str, lines: Iterable[Line], changes: Counter[str]) -> Iterator[tuple[int, str, bool]]:
-    """Yield pieces of text that never end inside a token, each with its line and whether it ends that."""
-    number, unfinished, in_line = 0, "", False
-    for number, piece in lines:
-        text, unfinished = unfinished + piece, ""
-        in_line = not text.endswith(("\n", "\r"))
-        if not in_line:
-            if text.endswith(("\r", "\r\n")):
-                changes["line endings made LF"] += 1
-            yield number, text.rstrip("\r\n"), True
-            continue
-        if text and not text[-1].isspace():
-            _require_short(unfinished := text.rsplit(maxsplit=1)[-1], name, number)
-        yield number, text.removesuffix(unfinished), False
-    if in_line:
-        yield number, unfinished, True
-
-
-def _require_short(token: str, name: str, number: int) -> None:
-    if len(token) > _MOST_TOKEN_CHARACTERS:
-        raise InputError(
-            f"{name}, line {number}: over {_MOST_TOKEN_CHARACTERS:,} characters without a space; "
-            "split the text into words first"
-        )
+def _require_short_tokens(
+    name: str, number: int, lines: list[str], split: Callable[[str], list[str]]
+) -> None:
+    for at, line in enumerate(lines, number):
+        tokens = line.split() if line is lines[-1] else split(line)  # the last may not be whole yet
+        if len(token := max(tokens, key=len, default="")) > _MOST_TOKEN_CHARACTERS:
+            raise InputError(
+                f"{name}, {f'line {at}' if number else f'from {quoted(token, 20)} on'}: over "
+                f"{_MOST_TOKEN_CHARACTERS:,} characters without a space; split the text into words first"
+            )
 
 
 def choose_aliases(words: Iterable[str]) -> dict[str, str]:
     """Return an alias for each word that some framework would cut short, skip or treat as a command."""
-    special = filter(_needs_alias, words)
+    # Most words are short and of small letters alone, and need no closer look.
+    special = filter(
+        _needs_alias, (word for word in words if len(word) > 24 or not (word.isalnum() and word.islower()))
+    )
     return {word: _ALIAS_PREFIX + hashlib.sha256(word.encode()).hexdigest()[:24] for word in special}
 
 

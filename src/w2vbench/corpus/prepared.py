@@ -5,6 +5,7 @@ import itertools
 import random
 import tempfile
 from array import array
+from bisect import bisect
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -13,16 +14,16 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from w2vbench.corpus.checks import log_warnings, token_warnings
+from w2vbench.corpus.checks import token_warnings
 from w2vbench.corpus.formats import format_by_name
 from w2vbench.corpus.normalising import MAX_LINE_TOKENS, choose_aliases, line_rewriter, normalise
-from w2vbench.corpus.reading import Reading
+from w2vbench.corpus.reading import Facts, Reading
 from w2vbench.files.cache import cached_folder
 from w2vbench.files.finding import files_in, printable
 from w2vbench.messages import InputError, Note, Progress, silent
 
 # Raise this when the same source would be prepared differently.
-_RULES_VERSION = 3
+_RULES_VERSION = 4
 _BUFFER_BYTES = 1 << 20
 _TRAINING, _HELD_OUT, _SUMMARY = "training.txt", "held-out.txt", "summary.json"
 
@@ -66,11 +67,8 @@ class PreparedCorpus:
 
     @cached_property
     def warnings(self) -> list[Note]:
-        with self.path.open(encoding="utf-8", newline="\n") as text:
-            first_lines = list(itertools.islice(text, 20))
         is_as_given = self.summary.counts and not self.made_with
-        misread = token_warnings(self.summary.counts, first_lines) if is_as_given else ()
-        return [*misread, *log_warnings(self.summary.changes, self.summary.counts)]
+        return list(token_warnings(self.summary.counts, self.summary.changes)) if is_as_given else []
 
     def first_tokens(self, count: int) -> list[str]:
         return next(self.lines(), [])[:count]
@@ -154,20 +152,22 @@ def _build(source: Path, reading: Reading, share_held: float, progress: Progress
     ):
         found = normalise(source, reading, text, progress)
         aliases = choose_aliases(found.counts)
-        with_aliases = line_rewriter(aliases)
         progress(f"writing the training text of {source.name}")
         text.seek(0)
-        last_items: list[tuple[str, str]] = []
         lines: Iterable[bytes] = text
-        if reading.next_item:
-            lines = _without_last_items(text, found.line_tokens, last_items.append)
-        for line, is_held in split_held_out(lines, found.line_tokens, share_held):
-            if is_held:
-                held_out.write(line)
-                found.counts.subtract(line.decode().split())
-            else:
-                training.write(with_aliases(line))
-    found.counts.subtract(item for _, item in last_items)
+        if reading.next_item and not reading.split_time:
+            lines = _without_last_items(text, found)
+        held: list[bytes] = []
+        lines = without_held_out(lines, found.line_tokens, share_held, held.append)
+        training.writelines(map(line_rewriter(aliases), lines) if aliases else lines)
+        held_out.writelines(held)
+    found.counts.subtract(b"".join(held).decode().split())
+    if len(last_items := found.last_items) > _MOST_SESSIONS_ASKED:
+        last_items = random.Random(_SEED).sample(last_items, _MOST_SESSIONS_ASKED)
+    if reading.split_time and not last_items:
+        raise InputError(
+            f"no session in {source} ends in two different items after --split-time; give an earlier time"
+        )
     if reading.next_item and not last_items:
         raise InputError(
             f"--next-item finds no session in {source} that ends in two different items and has under "
@@ -179,7 +179,7 @@ def _build(source: Path, reading: Reading, share_held: float, progress: Progress
     summary = Summary(
         sha256=sha256_of(folder / _TRAINING),
         tokens=found.counts.total(),
-        changes=found.changes,
+        changes=+found.changes,
         aliases=aliases,
         counts={word: count for word, count in found.counts.most_common() if count},
         last_items=last_items,
@@ -187,49 +187,48 @@ def _build(source: Path, reading: Reading, share_held: float, progress: Progress
     (folder / _SUMMARY).write_text(summary.model_dump_json(), "utf-8")
 
 
-def split_held_out(
-    lines: Iterable[bytes], line_tokens: Sequence[int], share: float
-) -> Iterator[tuple[bytes, bool]]:
-    """Yield normalised text line by line, each with whether it is held out.
+def without_held_out(
+    lines: Iterable[bytes], line_tokens: Sequence[int], share: float, hold: Callable[[bytes], None]
+) -> Iterator[bytes]:
+    """Yield the lines of normalised text to train on, and give `hold` the others.
 
     A line is broken where a passage leaves it, so that no false neighbours meet across the gap.
     """
-    held = _held_passages(line_tokens, share)
-    for number, line in enumerate(lines):
-        if number not in held:
-            yield line, False
-            continue
-        words = line.split()
-        for is_held, run in itertools.groupby(
-            range(0, len(words), _PASSAGE_TOKENS), held[number].__contains__
-        ):
+    lines, done = iter(lines), 0
+    for number, held in _held_passages(line_tokens, share).items():
+        yield from itertools.islice(lines, number - done)
+        words, done = next(lines).split(), number + 1
+        for is_held, run in itertools.groupby(range(0, len(words), _PASSAGE_TOKENS), held.__contains__):
             starts = list(run)
-            yield b" ".join(words[starts[0] : starts[-1] + _PASSAGE_TOKENS]) + b"\n", is_held
+            part = b" ".join(words[starts[0] : starts[-1] + _PASSAGE_TOKENS]) + b"\n"
+            if is_held:
+                hold(part)
+            else:
+                yield part
+    yield from lines
 
 
-def _without_last_items(
-    lines: Iterable[bytes], line_tokens: Sequence[int], hold: Callable[[tuple[str, str]], None]
-) -> Iterator[bytes]:
-    """Cut the last item off a sample of sessions, and give `hold` the last two. A final repeat is no question."""
+def _without_last_items(lines: Iterable[bytes], facts: Facts) -> Iterator[bytes]:
+    """Cut the last item off a sample of sessions, and note the last two. A final repeat is no question."""
     # A full line may be the start of a longer session.
-    sessions = array("Q", (at for at, tokens in enumerate(line_tokens) if 1 < tokens < MAX_LINE_TOKENS))
+    sessions = array("Q", (at for at, tokens in enumerate(facts.line_tokens) if 1 < tokens < MAX_LINE_TOKENS))
     chosen = set(random.Random(_SEED).sample(sessions, min(len(sessions), _MOST_SESSIONS_ASKED)))
     for number, line in enumerate(lines):
         if number in chosen and (words := line.split())[-2] != words[-1]:
-            hold((words[-2].decode(), words[-1].decode()))
+            facts.last_items.append((words[-2].decode(), last := words[-1].decode()))
+            facts.counts[last] -= 1
             yield b" ".join(words[:-1]) + b"\n"
         else:
             yield line
 
 
 def _held_passages(line_tokens: Sequence[int], share: float) -> dict[int, set[int]]:
-    """Choose the passages to hold out. Return the tokens at which they start, by line."""
-    passages = sum(-(-tokens // _PASSAGE_TOKENS) for tokens in line_tokens)
-    wanted = round(passages * min(share, MAX_HELD_TOKENS / sum(line_tokens)))
-    chosen = set(random.Random(_SEED).sample(range(passages), wanted))
-    held, numbers = defaultdict(set), itertools.count()
-    for line, tokens in enumerate(line_tokens):
-        for start in range(0, tokens, _PASSAGE_TOKENS):
-            if next(numbers) in chosen:
-                held[line].add(start)
+    """Choose the passages to hold out. Return the tokens at which they start, by line, in the lines' order."""
+    passages_in = [-(-tokens // _PASSAGE_TOKENS) for tokens in range(MAX_LINE_TOKENS + 1)]
+    starts = array("Q", itertools.accumulate(map(passages_in.__getitem__, line_tokens), initial=0))
+    wanted = round(starts[-1] * min(share, MAX_HELD_TOKENS / sum(line_tokens)))
+    held = defaultdict(set)
+    for passage in sorted(random.Random(_SEED).sample(range(starts[-1]), wanted)):
+        line = bisect(starts, passage) - 1
+        held[line].add((passage - starts[line]) * _PASSAGE_TOKENS)
     return held

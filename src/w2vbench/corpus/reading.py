@@ -1,13 +1,29 @@
-"""The flags that say how to read a corpus."""
+"""The flags that say how to read a corpus, and the facts that reading it gives."""
 
-from dataclasses import dataclass, fields, replace
+import re
+from array import array
+from collections import Counter
+from dataclasses import dataclass, field, fields, replace
 from typing import Self
 
+from w2vbench.files.prose import words_of_prose
+from w2vbench.files.tables import MISSING
 from w2vbench.messages import InputError
 from w2vbench.options import Options
 
 USUAL_COLUMN = "text"
-OR_PLAIN = "or read the whole file as words with --plain-text"
+
+
+@dataclass
+class Facts:
+    """The counts of a text's words, of what had to change in it, and of each line's tokens."""
+
+    counts: Counter[str] = field(default_factory=Counter)
+    changes: Counter[str] = field(default_factory=Counter)
+    line_tokens: "array[int]" = field(default_factory=lambda: array("H"))
+    last_items: list[tuple[str, str]] = field(
+        default_factory=list
+    )  # each held-out item, after the one before it
 
 
 @dataclass(frozen=True)
@@ -24,11 +40,16 @@ class Reading:
     order_by: str | None = None
     date_format: str | None = None
     next_item: bool = False
+    keep_order: bool = False
+    where: str | None = None
+    split_time: str | None = None
+    missing: str | None = None
+    bipartite: bool = False
 
     @classmethod
     def of(cls, options: Options) -> Self:
         """Take only what decides the prepared text, which is cached by that."""
-        reading = cls(**options.model_dump(include={field.name for field in fields(cls)}))
+        reading = cls(**options.model_dump(include={one.name for one in fields(cls)}))
         return replace(reading, keep_case=options.keep_case and options.tokenize)
 
     def __post_init__(self) -> None:
@@ -36,12 +57,46 @@ class Reading:
             raise InputError(
                 "--separator takes punctuation, such as , or '|'; tabs and spaces always separate"
             )
-        if self.order_by and not self.group_by:
+        if self.order_by and not (self.group_by or "." in (self.text_column or "")):
             raise InputError(
                 "--order-by sorts the rows of each session; name the sessions' column with --group-by"
             )
+        if self.keep_order and self.order_by:
+            raise InputError("--keep-order and --order-by each give the order of the rows; give only one")
         if self.date_format and not self.order_by:
             raise InputError("--date-format describes the column of --order-by; name that too")
+        if self.split_time and not (self.order_by and self.next_item):
+            raise InputError(
+                "--split-time says what --next-item asks about, by the times of --order-by; add both"
+            )
+        if (self.group_by or self.where) and (self.plain_text or self.skipped_fields):
+            raise InputError(
+                f"{'--group-by' if self.group_by else '--where'} needs a table's columns, which "
+                f"{'--plain-text' if self.plain_text else f'--text-column {self.text_column}'} turns off; give only one"
+            )
+
+    def words(self, text: str) -> list[str]:
+        spaced = self.spaced(text)
+        return words_of_prose(spaced, self.keep_case) if self.tokenize else spaced.split()
+
+    def spaced(self, text: str) -> str:
+        return text.translate(dict.fromkeys(map(ord, self.separator), " ")) if self.separator else text
+
+    @property
+    def skipped_fields(self) -> int:
+        """How many fields at the start of each line --text-column 2- and the like leave out."""
+        return int(start[1]) - 1 if (start := re.fullmatch(r"([1-9]\d?)-", self.text_column or "")) else 0
+
+    @property
+    def no_item(self) -> list[str]:
+        """The values that stand for a missing item or node."""
+        return ["", *(MISSING if self.missing is None else self.missing.split(","))]
+
+    @property
+    def no_key(self) -> list[str]:
+        """The same for a session or a time, where one value for all that are missing would join strangers."""
+        others = ["None", "none", "NONE", "Null", "NAN", "NaT", "na", "nil", "-", "?"]
+        return self.no_item + (others if self.missing is None else [])
 
     @property
     def columns(self) -> dict[str, str]:
@@ -51,12 +106,18 @@ class Reading:
         return {flag: name for flag, name in named.items() if name}
 
     @property
-    def is_log(self) -> bool:
-        """Whether the lines are sessions of items. Grouped rows may be sentences too."""
+    def has_items(self) -> bool:
+        """Whether each row of a log holds an item. Grouped rows may be sentences too."""
         are_sentences = not self.text_column or self.tokenize or " " in (self.separator or "")
-        return self.next_item or bool(self.group_by and not are_sentences)
+        is_nested_log = self.next_item and "." in (self.text_column or "")
+        return bool(self.group_by or self.order_by or is_nested_log) and not are_sentences
+
+    @property
+    def is_log(self) -> bool:
+        return self.next_item or self.has_items
 
     @property
     def flags(self) -> list[str]:
-        given = {f"--{name.replace('_', '-')}": value for name, value in vars(self).items() if value}
-        return [flag if value is True else f"{flag}={value}" for flag, value in given.items()]
+        given = {name: value for name, value in vars(self).items() if value not in (None, False)}
+        spelled = {f"--{name.replace('_', '-')}": value for name, value in given.items()}
+        return [flag if value is True else f"{flag}={value}" for flag, value in spelled.items()]

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -64,21 +65,22 @@ def users_corpus(path: Path, reading: Reading) -> CorpusSource:
 
 
 def users_graph(
-    path: Path, walks: int, length: int, encoding: str | None, columns: Sequence[str]
+    path: Path, walks: int, length: int, reading: Reading, columns: Sequence[str]
 ) -> CorpusSource:
     require_file(path)
-    flags = [f"--walks={walks}", f"--walk-length={length}"]
-    flags += [f"--encoding={encoding}"] if encoding else []
+    flags = [f"--walks={walks}", f"--walk-length={length}", *reading.flags]
     flags += [f"--columns={unpacked_name(path.name).stem}={','.join(columns)}"] if columns else []
 
     def fetch(progress: Progress) -> SourceFiles:
-        from w2vbench.corpus import graphs
+        from w2vbench.corpus import graph_files, graphs
 
         def build(folder: Path) -> None:
-            graph = graphs.read_edges(path, encoding, columns, progress)
-            graphs.write_walks(graph, walks, length, progress, folder)
+            graph = graph_files.read_graph(path, reading, columns, changes := Counter[str](), progress)
+            graphs.write_walks(graph, changes, walks, length, progress, folder)
 
-        key = hashlib.sha256(ascii([sha256_of(path), flags]).encode()).hexdigest()[:32]
+        key = hashlib.sha256(
+            ascii([sha256_of(path), unpacked_name(path.name).suffix, flags]).encode()
+        ).hexdigest()[:32]
         folder = cached_folder(f"sources/walks-{key}-v{graphs.RULES_VERSION}", build, progress)
         links = graphs.HeldLinks.model_validate_json((folder / graphs.LINKS).read_bytes())
         return SourceFiles(folder / graphs.WALKS, links=links)

@@ -13,10 +13,24 @@ from w2vbench.files.writing import scratch_path, writing_to
 from w2vbench.messages import InputError, Progress
 
 _DOWNLOAD_TIMEOUT_S = 30
+_COPIES_ON_DISK = 2  # the normalised text, and its training part
 
 
 def cache_root() -> Path:
     return Path(os.environ.get("W2VBENCH_CACHE") or user_cache_path("w2vbench")).absolute()
+
+
+def require_disk_space(name: str, written: int, share_read: float) -> None:
+    """Refuse a corpus that will not fit. The estimate is from the part read so far, so that this happens early."""
+    needed, free = (
+        _COPIES_ON_DISK * written / (share_read or 1),
+        shutil.disk_usage(cache_root()).free + written,
+    )
+    if needed > free:
+        raise InputError(
+            f"{name} needs about {needed / 1e9:,.1f} GB of disk to be prepared, and {free / 1e9:,.1f} GB are "
+            "free; set W2VBENCH_CACHE to a folder on a larger disk, or use a part of the corpus"
+        )
 
 
 def cached_folder(key: str, build: Callable[[Path], object], progress: Progress) -> Path:

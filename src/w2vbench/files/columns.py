@@ -18,14 +18,18 @@ class Columns:
 
     titles: Mapping[str, Sequence[str]]  # for each, the patterns of its usual titles, best first
     chosen: Sequence[str] = ()  # by the user: titles, or numbers from 1
-    flag: str = ""  # that they are chosen with
+    stem: str = ""  # of their file
 
     def for_file(self, stem: str, chosen: Sequence[str] = ()) -> Self:
         """Return these columns for the file with this stem, with the choice that --columns made for it."""
-        named = replace(self, chosen=chosen, flag=f"--columns {stem}={','.join(self.titles)}")
+        named = replace(self, chosen=chosen, stem=stem)
         if chosen and not len(set(chosen)) == len(chosen) == len(self.titles):
             raise InputError(f"{stem} needs {len(self.titles)} different columns; write {named.flag}")
         return named
+
+    @property
+    def flag(self) -> str:
+        return f"--columns {self.stem}={','.join(self.titles)}"
 
     @property
     def names(self) -> list[str]:

@@ -3,15 +3,23 @@
 import codecs
 import io
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 from typing import TypeVar
 
-from w2vbench.files.unpacking import Unpacked, unpack_one
+from w2vbench.files.unpacking import PARQUET, Unpacked, unpack_one
 from w2vbench.messages import InputError
 
 T = TypeVar("T")
-Line = tuple[int, str]
+Line = tuple[int, str]  # a line, or a block of lines, after the number of the first
+
+LONGEST_LINE = 32 << 20
+_BLOCK, _BLOCK_OF_PROSE = (
+    1 << 16,
+    1 << 12,
+)  # few enough words to stay in the CPU's cache while they are counted
+_LARGEST_HELD, _MOST_LINES_HELD = 250_000_000, 10_000_000
 
 # UTF-32's little-endian mark begins with UTF-16's, so it is tried first.
 _ENCODING_BY_MARK = {
@@ -64,36 +72,68 @@ def read_lines(path: Path, encoding: str | None = None) -> list[Line]:
 
     def read(encoding: str | None) -> list[Line]:
         with unpack_one(path) as file:
-            return [(number, line.rstrip("\r\n")) for number, line in decode_lines(file, encoding)]
+            return [
+                (number, line.rstrip("\n"))
+                for number, line in lines_in(held_whole(file.name, decode_blocks(file, encoding)))
+            ]
 
     return as_utf8_or(encoding, read)
 
 
-def decode_lines(
-    file: Unpacked, encoding: str | None, longest: int = -1, allow_bad: re.Pattern[str] | None = None
+def held_whole(name: str, blocks: Iterable[Line]) -> list[Line]:
+    """Return the blocks of a file that has to fit in memory."""
+    held, size = [], 0
+    for number, block in blocks:
+        held.append((number, block))
+        if (size := size + len(block)) > _LARGEST_HELD or number > _MOST_LINES_HELD:
+            raise InputError(
+                f"{name} has over {_LARGEST_HELD:,} characters or {_MOST_LINES_HELD:,} lines, "
+                "the limit for a file that is held in memory; use a part of it, or for a graph an edge list"
+            )
+    return held
+
+
+def lines_in(blocks: Iterable[Line]) -> Iterator[Line]:
+    """Yield each line of these blocks, with its ending."""
+    return chain.from_iterable(enumerate(io.StringIO(block), number) for number, block in blocks)
+
+
+def decode_blocks(
+    file: Unpacked, encoding: str | None, cut_lines: bool = False, allow_bad: re.Pattern[str] | None = None
 ) -> Iterator[Line]:
-    """Yield each line with its ending. A line over `longest` characters comes in pieces.
+    """Yield blocks of whole lines that end in LF, each with the number of its first. A very long one is cut or refused.
 
     A bad byte is an error, unless its line matches `allow_bad`. It is then left in as a lone surrogate.
     """
+    if file.starts_with(PARQUET):
+        raise InputError(f"{file.name} is a binary file: a Parquet table; export its content as text")
     start = file.stream.peek(4)
     marked = (name for mark, name in _ENCODING_BY_MARK.items() if start.startswith(mark))
     named = _known_encoding(encoding or "utf-8")
     unmarked = f"{named}-le" if named in ("utf-16", "utf-32") else named  # as Windows writes them
-    text = io.TextIOWrapper(file.stream, next(marked, unmarked), errors=_MARK_BAD_BYTES, newline="")
-    number, previous = 1, ""
+    text = io.TextIOWrapper(file.stream, next(marked, unmarked), errors=_MARK_BAD_BYTES)
+    size, longest = (_BLOCK_OF_PROSE, _BLOCK_OF_PROSE) if cut_lines else (_BLOCK, LONGEST_LINE - _BLOCK)
+    number = 1
     try:
-        while line := text.readline(longest):
-            is_bad = "\0" in line or (not line.isascii() and _UNDECODED_BYTE.search(line))
-            if is_bad and not (allow_bad and allow_bad.fullmatch(line)):
-                raise EncodingError(f"{file.name}, line {number}: {_encoding_problem(line, text.encoding)}")
-            if line != "\n" or not previous.endswith("\r"):  # a piece may end inside a CRLF
-                yield number, line.lstrip("\ufeff")  # joined files have a mark at each seam
-                number += line.endswith(("\n", "\r"))
-            previous = line
+        while block := text.read(size) + (rest := text.readline(longest)):
+            for at, line in lines_in([(number, block)] if _is_bad(block) else []):
+                if _is_bad(line) and not (allow_bad and allow_bad.fullmatch(line)):
+                    raise EncodingError(f"{file.name}, line {at}: {_encoding_problem(line, text.encoding)}")
+            next_number = number + block.count("\n")
+            if len(rest) == longest and not cut_lines:
+                raise InputError(
+                    f"{file.name}, line {next_number}: over {LONGEST_LINE >> 20} MiB long; break it into lines"
+                )
+            # Files that were joined have a byte-order mark at each seam.
+            yield number, re.sub("(?m)^\ufeff+", "", block) if "\ufeff" in block else block
+            number = next_number
     finally:
         if not text.closed:
             text.detach()  # or it would close an archive's stream when it is collected
+
+
+def _is_bad(text: str) -> bool:
+    return "\0" in text or (not text.isascii() and bool(_UNDECODED_BYTE.search(text)))
 
 
 def _encoding_problem(line: str, encoding: str) -> str:

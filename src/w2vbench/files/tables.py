@@ -6,17 +6,25 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
+from typing import TypeVar
 
 from w2vbench.files.columns import Columns
-from w2vbench.files.reading import Line
+from w2vbench.files.reading import LONGEST_LINE, Line
 from w2vbench.messages import InputError
 
-DELIMITERS = "\t;,|"
+QUOTING = (";", ",", "|")  # the delimiters beside which a quoted field may span lines
+# How programs write that a value is missing. People write None, Nan or ? as names too.
+MISSING = ("NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "\\N", "(not set)")
+_DELIMITERS = ("\t", "::", *QUOTING)
+_FIGURE = re.compile(r"[-+]?\d[-+\d.,:/ TZe]*")  # a number or a date
 _QUOTED = re.compile(r'"((?:[^"]|"")*)"')
 _COMMA_OUTSIDE_A_NUMBER = re.compile(r"(?<!\d),|,(?!\d)")
 _LINES_TO_HEADER = 20  # titles and notes may come first
-_LINES_TO_JUDGE_BY = 200
+_LINES_TO_JUDGE_BY, _ROWS_IN_A_SAMPLE = 200, 50
 
+_MOST_SAMPLED = 1 << 21  # characters
+
+T = TypeVar("T")
 Row = tuple[int, list[str]]  # the number of its first line, and its fields
 
 
@@ -28,20 +36,64 @@ class Table:
     skipped: int  # the header, and the titles above it
     lines: Iterator[Line]  # the rest
 
-    def rows(self) -> Iterator[Row]:
-        """Yield the rows, each as wide as the header, or else as the first."""
-        width = len(self.header)
-        for row in read_rows(self.name, self.lines, self.delimiter):
-            require_width(self.name, row, width := width or len(row[1]), self.delimiter)
-            yield row[0], row[1][:width]
+
+@dataclass(frozen=True)
+class Layout:
+    """What a reader must know to take a table's rows apart."""
+
+    delimiter: str
+    header: list[str]
+    width: int
+    sample: list[Row]  # its first rows
+
+
+class RaggedError(InputError):
+    def __init__(self, finding: str, advice: str) -> None:
+        super().__init__(f"{finding}; {advice}")
+        self.finding = finding
+
+
+def find_layout(name: str, lines: Iterable[Line], columns: Columns) -> Layout:
+    table = read_table(name, lines, columns)
+    delimiter, start = table.delimiter, _first_lines(table.lines, _ROWS_IN_A_SAMPLE)
+    filled = [line for _, line in start if line.strip()]
+    if (
+        delimiter == "\t"
+        and any("\t" not in line for line in filled)
+        and len({len(line.split()) for line in filled}) == 1
+    ):
+        delimiter = " "  # tabs in some rows, and spaces in others
+    rows = _first_lines(read_rows(name, chain(start, table.lines), delimiter), _ROWS_IN_A_SAMPLE)
+    header = table.header or _take_header(rows)
+    first = header or (rows[0][1] if rows else [])
+    width = len(first if all(len(fields) >= len(first) for _, fields in rows) else without_padding(first))
+    for row in rows:
+        require_width(name, row, width, delimiter)
+    return Layout(delimiter, header, width, rows)
+
+
+def _take_header(rows: list[Row]) -> list[str]:
+    """Remove and return a row of words that is above a column of numbers, with any narrower rows above it."""
+    widths = [len(without_padding(fields)) for _, fields in rows]
+    at = widths.index(widths[-1]) if rows else 0
+    if at >= len(rows) - 1 or at > _LINES_TO_HEADER or any(map(_FIGURE.fullmatch, header := rows[at][1])):
+        return []
+    below = zip(*(fields for _, fields in rows[at + 1 :]), strict=False)
+    above_figures = [
+        title for title, column in zip(header, below, strict=False) if all(map(_FIGURE.fullmatch, column))
+    ]
+    if not set(above_figures) - {"", *MISSING}:
+        return []
+    del rows[: at + 1]
+    return without_padding(header)
 
 
 def read_table(name: str, lines: Iterable[Line], columns: Columns) -> Table:
     """Find a table's delimiter and header in its first lines."""
-    start = list(islice(rest := iter(lines), _LINES_TO_JUDGE_BY))
+    start = _first_lines(rest := iter(lines), _LINES_TO_JUDGE_BY)
     likeliest = _likeliest_delimiter([line for _, line in start], columns.least_fields)
     # The titles that the user names tell the delimiter even where quoted text is full of others.
-    for delimiter in dict.fromkeys(f",;\t|{likeliest}" if columns.names else likeliest):
+    for delimiter in dict.fromkeys([*",;\t|", likeliest] if columns.names else [likeliest]):
         rows = [without_padding(split_line(line, delimiter)) for _, line in start]
         for at, fields in enumerate(rows[:_LINES_TO_HEADER]):
             if columns.is_header(rows, at):
@@ -49,6 +101,16 @@ def read_table(name: str, lines: Iterable[Line], columns: Columns) -> Table:
                     name, delimiter, fields, sum(map(bool, rows[: at + 1])), chain(start[at + 1 :], rest)
                 )
     return Table(name, likeliest, [], 0, chain(start, rest))
+
+
+def _first_lines(lines: Iterator[T], most: int) -> list[T]:
+    """Take the first lines or rows, and fewer of them if they are very long."""
+    taken, size = [], 0
+    for line in islice(lines, most):
+        taken.append(line)
+        if (size := size + len(str(line))) > _MOST_SAMPLED:
+            break
+    return taken
 
 
 def _likeliest_delimiter(lines: Sequence[str], least_fields: int) -> str:
@@ -63,7 +125,7 @@ def _likeliest_delimiter(lines: Sequence[str], least_fields: int) -> str:
         )
         return widths.total() * {"\t": 2, " ": 0.5}.get(delimiter, 1), max(widths.values(), default=0)
 
-    return max(DELIMITERS + " " if least_fields > 1 else DELIMITERS, key=fit)
+    return max([*_DELIMITERS, " "] if least_fields > 1 else _DELIMITERS, key=fit)
 
 
 def _has_only_decimal_commas(line: str, least_fields: int) -> bool:
@@ -80,7 +142,7 @@ def split_line(line: str, delimiter: str) -> list[str]:
 def _fields(line: str, delimiter: str) -> list[str] | None:
     if '"' not in line:
         return line.split() if delimiter == " " else [field.strip() for field in line.split(delimiter)]
-    if delimiter == "\t":
+    if delimiter in ("\t", "::"):
         return [_unquoted(field.strip()) for field in line.split(delimiter)]
     line = " ".join(line.split()) if delimiter == " " else line.rstrip("\r\n")
     try:
@@ -97,7 +159,7 @@ def without_padding(fields: list[str]) -> list[str]:
 
 def read_rows(name: str, lines: Iterable[Line], delimiter: str) -> Iterator[Row]:
     """Yield the rows that are not empty. A quoted field may span lines, but not in TSV, where stray quotes abound."""
-    if delimiter.isspace():
+    if delimiter not in QUOTING:
         rows: Iterable[Row] = ((number, split_line(line, delimiter)) for number, line in lines)
     else:
         rows = _csv_rows(name, lines, delimiter)
@@ -112,7 +174,7 @@ def _csv_rows(name: str, lines: Iterable[Line], delimiter: str) -> Iterator[Row]
             numbers.append(number)
             yield line.rstrip("\r\n") + "\n"
 
-    csv.field_size_limit(2**31 - 1)  # a whole book may be one field
+    csv.field_size_limit(LONGEST_LINE)  # a whole book may be one field
     try:
         for fields in csv.reader(texts(), delimiter=delimiter, skipinitialspace=True, strict=True):
             yield numbers[0], [field.strip() for field in fields]
@@ -126,14 +188,14 @@ def _csv_rows(name: str, lines: Iterable[Line], delimiter: str) -> Iterator[Row]
 def require_width(name: str, row: Row, width: int, delimiter: str) -> None:
     number, fields = row
     if len(fields) < width:
-        raise InputError(
-            f"{name}, line {number}: only {len(fields)} of {width} fields; "
-            "complete or remove the row, or join it up if a line break has cut it"
+        raise RaggedError(
+            f"{name}, line {number}: only {len(fields)} of {width} fields",
+            "complete or remove the row, or join it up if a line break has cut it",
         )
     if any(fields[width:]):
         advice = "keep tabs out of" if delimiter == "\t" else f"put quotes round any {delimiter!r} in"
-        raise InputError(
-            f"{name}, line {number}: {len(fields)} fields in place of {width}; {advice} its text"
+        raise RaggedError(
+            f"{name}, line {number}: {len(fields)} fields in place of {width}", f"{advice} its text"
         )
 
 

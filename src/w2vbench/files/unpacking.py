@@ -30,17 +30,19 @@ _DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
     rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18": zstd.open,
 }
 _ZIP = rb"PK\x03\x04"
+PARQUET = rb"PAR1\x15"
 _NOT_TEXT = {
     rb"%PDF-": "a PDF",
     rb"\xd0\xcf\x11\xe0": "an Office document",
-    rb"PAR1\x15": "a Parquet table",
     rb"SQLite format 3\0": "an SQLite database",
     rb"\x80[\x02-\x05]": "a Python pickle, which is never loaded since it could run any code",
     rb"\x93NUMPY": "a NumPy array",
-    rb"\xba\x16\x4f\x2f": "a fastText model",
+    # The older layout has no mark. It starts with its settings, of which the loss and the model are small numbers.
+    rb"(?s)\xba\x16\x4f\x2f|.{24}[\x01-\x04]\0{3}[\x01-\x03]\0{3}": "a fastText model, whose .vec file is text",
     rb"7z\xbc\xaf|Rar!\x1a": "a 7z or RAR archive",
 }
 _MOST_LAYERS = 4  # an archive can be made to hold itself
+_LARGEST_RATIO, _SIZE_AT_ANY_RATIO = 500, 64 << 20  # text is packed to about a fifth
 _DAMAGE_ERRORS = (
     EOFError,
     OSError,
@@ -59,7 +61,11 @@ class Unpacked:
     name: str  # for messages
     stream: io.BufferedReader
     disk_position: Callable[[], int]
+    disk_size: int
     layers: int = 0  # of compression and archives around it
+
+    def share_read(self) -> float:
+        return self.disk_position() / (self.disk_size or 1)
 
     def starts_with(self, pattern: bytes) -> bool:
         return bool(re.match(pattern, self.stream.peek(512)))
@@ -69,7 +75,7 @@ def unpack(path: Path) -> Iterator[Unpacked]:
     """Yield the file, or each member of an archive. Each is open until the next is asked for."""
     require_file(path)
     with path.open("rb") as file:
-        yield from _unwrap(Unpacked(str(path), file, file.tell))
+        yield from _unwrap(Unpacked(str(path), file, file.tell, path.stat().st_size))
 
 
 @contextmanager
@@ -106,7 +112,9 @@ def _unwrap(packed: Unpacked) -> Iterator[Unpacked]:
     with _reporting_damage(packed.name):
         for member, stream in members:
             name = f"{packed.name}/{member}" if member else packed.name
-            checked: Any = io.BufferedReader(_CheckedStream(name, stream), buffer_size=1 << 16)
+            checked: Any = io.BufferedReader(
+                _CheckedStream(name, stream, packed.disk_position), buffer_size=1 << 16
+            )
             yield from _unwrap(replace(packed, name=name, stream=checked, layers=packed.layers + 1))
 
 
@@ -144,15 +152,20 @@ def _tar_members(packed: Unpacked) -> Iterator[tuple[str, Any]]:
 class _CheckedStream(io.RawIOBase):
     """A stream that reports damage as it is read, so that no reader need know the errors of every archive."""
 
-    def __init__(self, name: str, stream: io.BufferedIOBase) -> None:
-        self._name, self._stream = name, stream
+    def __init__(self, name: str, stream: io.BufferedIOBase, disk_position: Callable[[], int]) -> None:
+        self._name, self._stream, self._disk_position, self._size = name, stream, disk_position, 0
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
         with _reporting_damage(self._name):
-            return self._stream.readinto(buffer)
+            self._size += (count := self._stream.readinto(buffer))
+        if self._size > max(_SIZE_AT_ANY_RATIO, _LARGEST_RATIO * self._disk_position()):
+            raise InputError(
+                f"{self._name} unpacks to over {_LARGEST_RATIO} times its size; unpack it yourself"
+            )
+        return count
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""Next-item prediction: is a session's held-out last item among the ten nearest to the item before it?"""
+"""Next-item prediction: is a session's held-out last item among the nearest to the item before it?"""
 
 from array import array
 from collections.abc import Iterable, Mapping, Sequence
@@ -9,6 +9,7 @@ from typing import ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from w2vbench.options import TOP_K
 from w2vbench.quality.score import (
     Score,
     groups_of,
@@ -22,11 +23,10 @@ from w2vbench.quality.vectors import Case, Matrix, Rows, Vectors, unit_rows
 
 HIT_RATE, NDCG = "hit_rate", "ndcg"
 BY_SUCCESSORS = "the commonest successors"  # the one floor that looks at the query
-TOP = 10
 _CANDIDATES_AT_ONCE, _LINES_AT_ONCE = 1_024, 5_000
 _ROUNDING = 1e-6
 
-# For each question, how many items come before the right one. From TOP on, it is a miss.
+# For each question, how many items come before the right one. From the list's length on, it is a miss.
 Ranks = NDArray[np.intp]
 
 
@@ -37,25 +37,32 @@ class NextItems:
 
     items: Sequence[tuple[str, str]]  # a query, and the item that followed it
     ranks_by_counting: Mapping[str, Ranks]
+    top_k: int = TOP_K
 
     @classmethod
     def with_baselines(
-        cls, questions: Sequence[tuple[str, str]], sessions: Iterable[Sequence[str]], commonest: Sequence[str]
+        cls,
+        questions: Sequence[tuple[str, str]],
+        sessions: Iterable[Sequence[str]],
+        commonest: Sequence[str],
+        top_k: int = TOP_K,
     ) -> Self:
         """Make the set with its counting baselines. `sessions` are the training text, and `commonest` all its items."""
         row_of = {item: row for row, item in enumerate(commonest)}
         queries, targets = np.array([[row_of.get(item, -1) for item in pair] for pair in questions]).T
-        by_popularity = np.where(targets < 0, TOP, targets - ((queries >= 0) & (queries < targets)))
-        by_successors = _ranks_among_successors(queries, targets, sessions, row_of)
-        return cls(questions, {"the most popular items": by_popularity, BY_SUCCESSORS: by_successors})
+        by_popularity = np.where(targets < 0, top_k, targets - ((queries >= 0) & (queries < targets)))
+        by_successors = _ranks_among_successors(queries, targets, sessions, row_of, top_k)
+        return cls(questions, {"the most popular items": by_popularity, BY_SUCCESSORS: by_successors}, top_k)
 
     @property
     def content(self) -> object:
-        return self.items
+        return self.items if self.top_k == TOP_K else (self.items, self.top_k)
 
     @property
     def summary(self) -> str:
-        return f"the last items of {len(self.items):,} sessions are held out, and sought in the top {TOP}"
+        return (
+            f"the last items of {len(self.items):,} sessions are held out, and sought in the top {self.top_k}"
+        )
 
     def half(self, which: int) -> Self:
         kept = half_of(range(len(self.items)), which, lambda at: frozenset(self.items[at]))
@@ -69,29 +76,30 @@ class NextItems:
         known = rows.min(axis=1) >= 0
         if not is_applicable(covered := int(known.sum()), count):
             return dict.fromkeys((HIT_RATE, NDCG), Score(None, covered, count))
-        ranks = np.full(count, TOP)
-        ranks[known] = _ranks_by_cosine(unit_rows(vectors.matrix), *rows[known].T)
+        ranks = np.full(count, self.top_k)
+        ranks[known] = _ranks_by_cosine(unit_rows(vectors.matrix), rows[known, 0], rows[known, 1], self.top_k)
         scores = {}
         for name in HIT_RATE, NDCG:
-            value = float((gains := _gains(name, ranks)).mean())
+            value = float((gains := self._gains(name, ranks)).mean())
             moves = influences_on_share(groups_of(range(count)), gains)
             interval = share_interval(value, count) if name == HIT_RATE else interval_around(value, moves)
-            floors = {way: float(_gains(name, one).mean()) for way, one in self.ranks_by_counting.items()}
+            floors = {
+                way: float(self._gains(name, one).mean()) for way, one in self.ranks_by_counting.items()
+            }
             scores[name] = Score(value, covered, count, interval, influences=moves, counting_floors=floors)
         return scores
 
+    def _gains(self, score: str, ranks: Ranks) -> NDArray[np.float64]:
+        return np.where(ranks < self.top_k, 1.0 if score == HIT_RATE else 1 / np.log2(ranks + 2), 0)
 
-def _gains(score: str, ranks: Ranks) -> NDArray[np.float64]:
-    return np.where(ranks < TOP, 1.0 if score == HIT_RATE else 1 / np.log2(ranks + 2), 0)
 
-
-def _ranks_by_cosine(units: Matrix, queries: Rows, targets: Rows) -> Ranks:
+def _ranks_by_cosine(units: Matrix, queries: Rows, targets: Rows, top_k: int) -> Ranks:
     """Rank each target until it is a miss. Ties count against it, or equal vectors would be perfect."""
     asked = units[queries]
     to_beat = np.einsum("qd,qd->q", asked, units[targets]) - _ROUNDING
     ranks = np.zeros(len(queries), np.intp)
     for start in range(0, len(units), _CANDIDATES_AT_ONCE):
-        left = np.flatnonzero(ranks < TOP)
+        left = np.flatnonzero(ranks < top_k)
         is_nearer = asked[left] @ units[start : start + _CANDIDATES_AT_ONCE].T >= to_beat[left, None]
         for own in queries[left] - start, targets[left] - start:
             here = np.flatnonzero((own >= 0) & (own < _CANDIDATES_AT_ONCE))
@@ -101,7 +109,7 @@ def _ranks_by_cosine(units: Matrix, queries: Rows, targets: Rows) -> Ranks:
 
 
 def _ranks_among_successors(
-    queries: Rows, targets: Rows, sessions: Iterable[Sequence[str]], row_of: Mapping[str, int]
+    queries: Rows, targets: Rows, sessions: Iterable[Sequence[str]], row_of: Mapping[str, int], top_k: int
 ) -> Ranks:
     """Rank each target by how often it follows its query. In a tie, the more popular item comes first."""
     from scipy.sparse import coo_array, csr_array
@@ -119,8 +127,10 @@ def _ranks_among_successors(
     best = {}
     for query in set(queries[queries >= 0].tolist()):
         row = slice(counts.indptr[query], counts.indptr[query + 1])
-        best[query] = counts.indices[row][np.lexsort((counts.indices[row], -counts.data[row]))[:TOP]].tolist()
+        best[query] = counts.indices[row][
+            np.lexsort((counts.indices[row], -counts.data[row]))[:top_k]
+        ].tolist()
     tops = (best.get(query, []) for query in queries.tolist())
     return np.array(
-        [top.index(one) if one in top else TOP for top, one in zip(tops, targets.tolist(), strict=True)]
+        [top.index(one) if one in top else top_k for top, one in zip(tops, targets.tolist(), strict=True)]
     )

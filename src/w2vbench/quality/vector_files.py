@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from w2vbench.files.reading import as_utf8_or, decode_lines
+from w2vbench.files.reading import as_utf8_or, decode_blocks, lines_in
 from w2vbench.files.unpacking import Unpacked, unpack_one
 from w2vbench.files.writing import atomic_write
 from w2vbench.machine import usable_memory_bytes
@@ -155,7 +155,7 @@ def _read_text(path: Path, file: Unpacked, rows: Iterator[Row]) -> _FileRows:
 
 def _rows(file: Unpacked, encoding: str | None, allow_bad: re.Pattern[str] | None) -> Iterator[Row]:
     """Split each line after its word. One that starts with white space has no word, until its numbers are counted."""
-    for number, line in decode_lines(file, encoding, allow_bad=allow_bad):
+    for number, line in lines_in(decode_blocks(file, encoding, allow_bad=allow_bad)):
         if text := line.rstrip(" \t\r\n"):
             word, *numbers = _SEPARATOR.split(text, maxsplit=1)
             yield number, word, "".join(numbers)

@@ -4,13 +4,12 @@ To add one to the leaderboards, add a line to `cost_columns`. With a title it is
 and the page. With a key and a paper title, `--show` offers it too. The CSV's fields are in `flat_fields`.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from w2vbench.frameworks.contract import PHASES
-from w2vbench.quality.next_item import TOP
 from w2vbench.report import wording
 from w2vbench.report.overview import Board, learning_label, measured, seconds, shown_settings
 from w2vbench.report.table import Cell, Column, Format
@@ -22,7 +21,7 @@ from w2vbench.store.record import COST, MEMORY, TIME, TRAINING_TIME, Record
 CONFIDENCE = f"({1 - RISK:.0%} CI)"
 SECONDS = "{:,.2f}"
 # What a paper calls each score, and how it explains it.
-SCORES = {
+_SCORES = {
     "wordsim353": ("WS-353", "Spearman's correlation on WordSim-353"),
     "simlex999": ("SimLex-999", "Spearman's correlation"),
     "analogy": ("Analogy", "the accuracy on the questions of Mikolov et al"),
@@ -31,8 +30,8 @@ SCORES = {
         "how often a held-out word is nearer to its true neighbour than to a random word (chance is 0.5)",
     ),
     MEAN_SCORE: ("Mean", ""),
-    "hit_rate": (f"Hit rate@{TOP}", f"the share of held-out next items that are among the {TOP} nearest"),
-    "ndcg": (f"NDCG@{TOP}", ""),
+    "hit_rate": ("Hit rate@{k}", "the share of held-out next items that are among the {k} nearest"),
+    "ndcg": ("NDCG@{k}", ""),
     "link_auc": ("Link AUC", "the area under the ROC curve for held-out edges"),
     "planted_similarity": ("Planted similarity", ""),
     "planted_analogy": ("Planted analogy", ""),
@@ -45,6 +44,14 @@ ALPHA: Column[Record] = Column(
 )
 TOKENS: Column[Record] = Column("tokens", lambda record: record.corpus.tokens, "{:,d}", "tokens", "Tokens")
 IGNORED: Column[Record] = Column("ignored", lambda record: ", ".join(record.ignored))
+
+
+def score_in_a_paper(name: str, records: Sequence[Record]) -> tuple[str, str]:
+    """Return what a paper calls a score, and how it explains it."""
+    if name not in _SCORES:
+        return name, ""
+    title, note = (text.format(k=records[0].scoring.top_k) for text in _SCORES[name])
+    return title, note
 
 
 def by_key(columns: Iterable[Column[Any]]) -> dict[str, Column[Any]]:
@@ -105,7 +112,7 @@ def score_column(board: Board, name: str) -> Column[Record]:
         figure = _marked(board.ranking, name, record)
         return figure if figure.is_comparable else None
 
-    (paper_title, note), margin = SCORES.get(name, (name, "")), board.widest_margin(name)
+    (paper_title, note), margin = score_in_a_paper(name, board.records), board.widest_margin(name)
     return Column(name, cell, "{:.3f}", name, paper_title, f"±{margin:.3f}" if margin else "", note, name)
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from w2vbench.corpus.sources import BUILT_IN
 from w2vbench.frameworks.originalc import OriginalC
 from w2vbench.frameworks.python_trainer import PythonTrainer
-from w2vbench.options import ANALOGY_LIMIT, to_flags
+from w2vbench.options import ANALOGY_LIMIT, TOP_K, to_flags
 from w2vbench.quality.links import LINK_AUC
 from w2vbench.report.drawing import GREY, UNITS, Chart, Trace, coloured, from_zero, line, line_chart, text
 from w2vbench.report.overview import Board, Overview, built_in_adapter, measured
@@ -32,6 +32,7 @@ def work_flags(record: Record) -> list[str]:
         **record.settings.stated,
         "holdout": corpus.holdout,
         "analogy_limit": None if limit == ANALOGY_LIMIT else limit,
+        "top_k": None if record.scoring.top_k == TOP_K else record.scoring.top_k,
     }
     return [*to_flags(values), *corpus.reading]
 

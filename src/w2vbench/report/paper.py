@@ -9,7 +9,7 @@ from w2vbench.files.writing import slug
 from w2vbench.messages import counted, listed, unknown_name
 from w2vbench.options import Options
 from w2vbench.report import tables, wording
-from w2vbench.report.columns import SCORES
+from w2vbench.report.columns import score_in_a_paper
 from w2vbench.report.notes import warnings_about
 from w2vbench.report.overview import Board, Overview, Search, grouped
 from w2vbench.report.table import Cell, Column, Table
@@ -132,7 +132,7 @@ class _Paper:
         notes += self._failures(search, search.records)
         rate = ["alpha"] if len({record.settings.alpha for record in records}) > 1 else []
         keys = self.show or ["epochs", *rate, *search.target, *_USUAL_COSTS]
-        goal = listed([f"{self._score(name)} ≥ {least:g}" for name, least in search.target.items()])
+        goal = listed([f"{self._score(name, records)} ≥ {least:g}" for name, least in search.target.items()])
         title = f"time to reach {goal}, for {self._subject(records)}"
         self._add(search.title, title, search, replace(table, items=records), keys, notes)
 
@@ -209,8 +209,8 @@ class _Paper:
             board.label(record, without), self._framework(record) + board.qualifier(record, without)
         )
 
-    def _score(self, name: str) -> str:
-        return self._name(name, SCORES[name][0] if name in SCORES else name)
+    def _score(self, name: str, records: Sequence[Record]) -> str:
+        return self._name(name, score_in_a_paper(name, records)[0])
 
     def _title(self, column: Column[Any]) -> str:
         of_other = f"{self._title(column.gap_of)} " if column.gap_of else ""
@@ -231,7 +231,8 @@ class _Paper:
     def _explanations(self, board: Board, column: Column[Any]) -> Iterator[str]:
         figure, score = column.gap_of or column, board.ranking.main_score
         if figure.key == MEAN_SCORE and score:
-            yield f"{self._title(figure)} is the mean of {listed(list(map(self._score, score.sets)))}"
+            sets = [self._score(one, board.records) for one in score.sets]
+            yield f"{self._title(figure)} is the mean of {listed(sets)}"
         elif figure.note:
             yield f"{self._title(figure)} is {figure.note}"
         if column.gap_of:
@@ -243,14 +244,16 @@ class _Paper:
     def _coverage(self, records: Sequence[Record], metrics: Iterable[str]) -> Iterator[str]:
         shares = {name: [one.coverage[name] for one in records if name in one.coverage] for name in metrics}
         if partly := [
-            f"{wording.span(round(100 * share) for share in each)}% of {self._score(name)}"
+            f"{wording.span(round(100 * share) for share in each)}% of {self._score(name, records)}"
             for name, each in shares.items()
             if min(each, default=1) < 0.995
         ]:
             yield f"The vocabulary covers {listed(partly)}"
 
     def _warnings(self, board: Board, metrics: Collection[str]) -> Iterator[str]:
-        notes = warnings_about(board, partial(self._record, board), self._score)
+        notes = warnings_about(
+            board, partial(self._record, board), partial(self._score, records=board.records)
+        )
         yield from (f"Note that {note.text}" for note in notes if note.metric in (None, *metrics))
         if TIME in metrics and board.timed != board.valid:
             yield "Times are left out for trainings that ran side by side"

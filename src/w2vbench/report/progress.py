@@ -116,8 +116,9 @@ def time_and_memory(record: Record) -> list[str]:
 def describe_corpus(corpus: PreparedCorpus) -> str:
     summary, rest = corpus.summary, ", the rest held out" if corpus.holdout else ""
     changes = "; ".join(f"{change}: {count:,}" for change, count in summary.changes.items())
+    first = " ".join(quoted(token, 40) for token in corpus.first_tokens(_TOKENS_SHOWN))
     return (
-        f"{corpus.name}: {summary.tokens:,} tokens to train on{rest}; "
-        f"{len(summary.counts):,} different words ({changes or 'the text needed no cleaning'})\n"
-        f"its first tokens: {' '.join(quoted(token, 40) for token in corpus.first_tokens(_TOKENS_SHOWN))}"
+        f"{corpus.name}: {summary.tokens:,} tokens to train on{rest}; {len(summary.counts):,} different words "
+        f"({changes or 'the text needed no cleaning'}); "
+        f"its first {'session starts' if corpus.reading.is_log else 'tokens'}: {first}"
     )

@@ -257,7 +257,10 @@ def blank_record(name: str, task: Task) -> Record:
             part_of=corpus.part_of,
         ),
         scoring=ScoringRules(
-            version=RULES_VERSION, analogy_limit=evaluation.analogy_limit, sets=task.scorer.fingerprints
+            version=RULES_VERSION,
+            analogy_limit=evaluation.analogy_limit,
+            sets=task.scorer.fingerprints,
+            top_k=task.plan.options.top_k,
         ),
         thresholds=task.thresholds,
         target=task.plan.target,

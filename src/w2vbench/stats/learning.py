@@ -3,7 +3,7 @@
 from w2vbench.corpus.checks import text_needed
 from w2vbench.messages import InputError
 from w2vbench.quality.links import LINK_AUC
-from w2vbench.quality.next_item import HIT_RATE, NDCG, TOP
+from w2vbench.quality.next_item import HIT_RATE, NDCG
 from w2vbench.store.record import Record, Round
 
 _MARGINS_ABOVE_CHANCE = 1.5  # of a 95% interval: three standard errors, since any of many scores may show it
@@ -39,7 +39,7 @@ def is_known_to_learn(record: Record) -> bool:
 
 def _chance(record: Record, score: str) -> float:
     """Return what a score may be without any knowledge of which words belong together."""
-    guesses = TOP if score in (HIT_RATE, NDCG) else 1
+    guesses = record.scoring.top_k if score in (HIT_RATE, NDCG) else 1
     by_luck = 0.5 if score in ("heldout", LINK_AUC) else guesses / (record.corpus.vocabulary or 1)
     by_counting = min(record.counting_floors.get(score, {}).values(), default=0)
     return max(by_luck, by_counting, record.floors.get(score, 0))

@@ -15,6 +15,7 @@ from w2vbench.files.allow_list import allow_listed, filled
 from w2vbench.files.masking import masked_words, shown_words
 from w2vbench.frameworks.contract import CORPUS_FILE, VECTORS_FILE
 from w2vbench.frameworks.registry import BUILT_IN
+from w2vbench.options import TOP_K
 from w2vbench.settings import Settings
 
 # The metrics that are not scores. A gate judges the first two, and the others follow from a round's times.
@@ -69,6 +70,7 @@ class ScoringRules(Saved):
     version: int
     analogy_limit: int
     sets: dict[str, str] = {}  # a hash of each set that is not a standard one
+    top_k: int = TOP_K  # the length of the list for hit_rate and ndcg
 
 
 class Round(Saved):
