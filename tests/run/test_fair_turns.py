@@ -20,6 +20,7 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs /proc")
 PYTHON = f"{shlex.quote(sys.executable)} -I -S"
 ACTOR = shlex.quote(str(Path(__file__).parents[1] / "actor.py"))
 WORK = f"{PYTHON} {ACTOR} costly $1 $2 $3 $4 0.2 0 0"
+LONG_WORK = WORK.replace("0.2 0 0", "0.8 0 0")  # a rival that pauses the other for much of its wait
 
 
 def python(code):
@@ -31,10 +32,10 @@ def python(code):
 def raced(tmp_path):
     """Races a shell script against plain work for one round, and returns its record."""
 
-    def raced(script):
+    def raced(script, rival=WORK):
         bench = Bench("planted:4k", size=4, output_dir=tmp_path / "out", progress=False)
         tasks = []
-        for name, own in {"mine": script, "plain": WORK}.items():
+        for name, own in {"mine": script, "plain": rival}.items():
             command = json.dumps(["sh", "-c", own, "sh", "{corpus}", "{output}", "{size}", "{min_count}"])
             (path := tmp_path / f"{name}.toml").write_text(
                 f'name = "{name}"\ncommand = {command}\nobjectives = ["sg-ns"]'
@@ -59,7 +60,7 @@ def raced(tmp_path):
 )
 def test_a_wait_beside_the_work_counts_in_full(raced, script, monkeypatch):
     monkeypatch.setattr("w2vbench.run.training._LEAST_CPU_SHARE", 0)  # or that rule might notice first
-    record = raced(script)
+    record = raced(script, LONG_WORK)
     assert record.timing is Timing.WHOLE_RUNS
     assert record.rounds[0].wall_s >= 1.5
 
@@ -70,7 +71,7 @@ def test_a_try_alone_that_outlasted_the_wait_is_made_again(raced, tmp_path, monk
     runs = shlex.quote(str(tmp_path / "runs"))
     # Its second run, the first try, works for as long as the wait lasts, as it would under heavy load.
     slowed = f"echo >> {runs}; [ $(wc -l < {runs}) = 2 ] && while kill -0 $!; do :; done"
-    assert raced(f"sleep 1.5 & {WORK}; {slowed}; wait").timing is Timing.WHOLE_RUNS
+    assert raced(f"sleep 1.5 & {WORK}; {slowed}; wait", LONG_WORK).timing is Timing.WHOLE_RUNS
 
 
 @pytest.mark.parametrize(
