@@ -35,7 +35,7 @@ def test_corpus_prepare_holds_nothing_out_and_says_what_changed(user):
     outcome = user.call("corpus", "prepare", "in.txt", "--output", "new/out.txt")
     assert (user.folder / "new/out.txt").read_bytes() == b"one two\n" * 500
     assert "1,000 tokens" in outcome.out
-    assert "line endings made LF: 500; lines respaced: 500" in outcome.out
+    assert "(lines respaced: 500)" in outcome.out
 
 
 @pytest.mark.parametrize(

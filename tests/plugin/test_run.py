@@ -38,7 +38,7 @@ def test_progress_and_the_leaderboard(done):
     assert all(f"{98_000 * 5 / seconds:,.0f}" in outcome.out for seconds in medians.values())
     assert "originalc: ignores batch_size and seed" in outcome.out
     assert "\nFastest: " in outcome.out
-    assert "\nits first tokens: '" in outcome.out
+    assert "; its first tokens: '" in outcome.out
     assert "not applicable to this corpus: wordsim353, simlex999, analogy" in outcome.out
 
 
