@@ -5,10 +5,13 @@ ARGS ?=
 # Many images set this, and then each of the tests' child processes would compile the package anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: setup bench test test-quick lint constraints supported-python
+.PHONY: setup setup-pytorch bench test test-quick lint constraints supported-python
 
 setup: supported-python
 	@$(PYTHON) scripts/set_up everything
+
+setup-pytorch: supported-python
+	@$(PYTHON) scripts/set_up pytorch
 
 # Flags may leave frameworks out, so with them there is no first look, and nothing is built ahead.
 bench: supported-python

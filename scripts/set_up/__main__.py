@@ -42,12 +42,13 @@ SPARK = Step(
     ],
     is_optional=True,
 )
+PYTORCH = Step("pytorch", "Installing PyTorch and Triton (3 GB)", [install("torch")])
 TOOLS = Step("tools", "Installing the tools for tests and notebooks", [install("--editable", ".[dev,spark]")])
 
 
 def main() -> None:
     parser = ArgumentParser(prog="set_up", description=__doc__)
-    parser.add_argument("goal", choices=["frameworks", "everything"])
+    parser.add_argument("goal", choices=["frameworks", "everything", "pytorch"])
     parser.add_argument(
         "--first-look", action="store_true", help="race the first two frameworks before installing the rest"
     )
@@ -58,6 +59,9 @@ def main() -> None:
 
     take_step(ENVIRONMENT)
     take_step(CORE)
+    if arguments.goal == "pytorch":
+        take_step(PYTORCH)
+        return
     take(C_TOOL, meanwhile="gensim")
     if arguments.first_look and not stamp(TENSORFLOW).exists():
         subprocess.run([PYTHON, "scripts/first_look.py"])  # if it fails, the whole run will say why

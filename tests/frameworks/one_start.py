@@ -1,6 +1,6 @@
 """Run several commands of one trainer after one start of its framework: one_start.py MODULE COMMANDS.
 
-COMMANDS is JSON: the arguments of each training, by name. NAME.threads gets the number of threads that it used.
+COMMANDS is JSON: the arguments of each training, by name. NAME.threads gets how many threads and processes it used.
 """
 
 import importlib
@@ -22,6 +22,7 @@ def train(module, name, arguments):
         sys.setprofile(None)
 
     threading.setprofile(count_thread)
+    os.register_at_fork(after_in_parent=lambda: started.add(object()))
     sys.argv = [module, *arguments]
     runpy.run_module(module, run_name="__main__")
     Path("vectors.txt").rename(f"{name}.txt")

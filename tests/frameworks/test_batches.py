@@ -9,26 +9,29 @@ from gensim.models import Word2Vec
 from hypothesis import given
 from hypothesis import strategies as st
 
-from w2vbench.frameworks.trainers.batches import ABSENT, blocks
+from w2vbench.frameworks.trainers import numbering
+from w2vbench.frameworks.trainers.batches import Batches
 from w2vbench.frameworks.trainers.damping import damping
+from w2vbench.frameworks.trainers.numbering import ABSENT, read_text
 from w2vbench.frameworks.trainers.vocabulary import Vocabulary
 
 
 @pytest.fixture
 def examples(tmp_path):
-    def from_text(text, min_count=1, **settings):
+    def from_text(text, min_count=1, parts=1, **settings):
         path = tmp_path / "corpus.txt"
         path.write_text(text)
         defaults = {"epochs": 1, "window": 1, "negative": 2, "sample": 0, "sg": 1, "alpha": 0.1, "workers": 2}
         fixed = {"corpus": path, "output": tmp_path / "vectors.txt", "seed": 1, "batch_size": 100}
         job = Namespace(**fixed, **defaults | {"ns_exponent": 0.75} | settings)
-        vocabulary = Vocabulary.count(path, min_count)
-        names = np.array([word.decode() for word in vocabulary.words] + [""])
+        numbered = read_text(path, min_count, tmp_path)
+        names = np.array([word.decode() for word in numbered.vocabulary.words] + [""])
         assert names[ABSENT] == ""
-        made = list(blocks(job, vocabulary, in_pairs=bool(job.sg)))
-        assert len({tuple(part.shape for part in block) for block in made}) == 1
-        inputs, word, rate, negatives = (np.concatenate(part) for part in zip(*made, strict=True))
-        real = rate > 0
+        batches = Batches(job, numbered, in_pairs=bool(job.sg))
+        made = [block for part in range(parts) for block in batches.blocks(part, parts)]
+        assert len({(block.inputs.shape, block.targets.shape) for block in made}) == 1
+        inputs, targets, _, rate = map(np.concatenate, zip(*(block[:4] for block in made), strict=True))
+        real, word, negatives = rate > 0, targets[..., 0], targets[..., 1:]
         contexts = [" ".join(filter(None, row)) for row in names[inputs[real]]]
         pairs = Counter(zip(contexts, names[word[real]].tolist(), strict=True))
         return Namespace(pairs=pairs, rates=rate[real], negatives=names[negatives[real]])
@@ -39,6 +42,36 @@ def examples(tmp_path):
 def test_windows_close_over_rare_words_and_stop_at_line_ends(examples):
     made = examples("a rare b\nc d\n" + "a b\nc d\n" * 40_000, min_count=2, epochs=2)
     assert made.pairs == dict.fromkeys([("a", "b"), ("b", "a"), ("c", "d"), ("d", "c")], 80_002)
+
+
+def test_workers_share_the_text_and_each_rate_falls_all_the_way(examples):
+    made = examples("a b\n" * 3_000 + "c d\n" * 6_000, parts=3, epochs=2)
+    assert made.pairs == {("a", "b"): 6_000, ("b", "a"): 6_000, ("c", "d"): 12_000, ("d", "c"): 12_000}
+    np.testing.assert_allclose(np.sort(made.rates), np.linspace(0, 0.1, 36_000), atol=2e-5)
+
+
+# Words that differ only past their 8th or 16th byte, in a table so small that they keep meeting.
+WORDS = st.tuples(st.sampled_from([0, 6, 7, 14, 15, 16]), st.text("aé!", min_size=1, max_size=2)).map(
+    lambda parts: "a" * parts[0] + parts[1]
+)
+
+
+@given(st.lists(st.lists(WORDS, min_size=1, max_size=9), min_size=1, max_size=30), st.integers(1, 3))
+def test_numbering_keeps_every_word_apart(tmp_path_factory, lines, min_count):
+    path = tmp_path_factory.getbasetemp() / "numbered.txt"
+    path.write_text("".join(" ".join(line) + "\n" for line in lines), "utf-8")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(numbering, "_CHUNK_BYTES", 20)
+        text = read_text(path, min_count, path.parent)
+    counts = Counter(word for line in lines for word in line)
+    kept = {word: count for word, count in counts.most_common() if count >= min_count}
+    names = [word.decode() for word in text.vocabulary.words]
+    assert list(zip(names, text.vocabulary.counts, strict=True)) == list(kept.items())
+    with text.file:
+        ((codes, *_),) = text.pieces(1_000, epochs=1)
+    assert [([*names, None][text.ranks[code >> 1]], code & 1) for code in codes] == [
+        (word if word in kept else None, at == len(line)) for line in lines for at, word in enumerate(line, 1)
+    ]
 
 
 def test_cbow_has_one_example_for_each_word_with_neighbours(examples):

@@ -36,7 +36,7 @@ from w2vbench.store.record import Record
 K = TypeVar("K")
 
 # No value is any framework's default, so that a setting that gets lost shows.
-_BASE = {"epochs": 4, "size": 24, "window": 3, "min_count": 4, "negative": 3, "sample": 0.01, "alpha": 0.03}
+BASE = {"epochs": 4, "size": 24, "window": 3, "min_count": 4, "negative": 3, "sample": 0.01, "alpha": 0.03}
 # What a framework most likely uses for a setting that it says it ignores.
 USUAL = {
     "epochs": 5,
@@ -62,7 +62,7 @@ _CHANGES = {
 }
 _MEAN_LESS_LEARNING = ("epochs", "alpha")
 _LEAVE_NO_MARK = ("seed", "batch_size")  # on the vectors' lengths
-_LEARNED = {"heldout": 0.7, "planted_similarity": 0.7, "planted_analogy": 0.5}  # chance: 0.5, 0, under 0.05
+LEARNED = {"heldout": 0.7, "planted_similarity": 0.7, "planted_analogy": 0.5}  # chance: 0.5, 0, under 0.05
 _LEARNED_BY_ITS_OWN_SETTINGS = {"heldout": 0.55}
 _MANY_WORKERS = 12
 _CLEAR_DISTANCE = 0.05
@@ -140,7 +140,7 @@ class Trials:
 
     def _train(self, trial: Trial) -> Trained:
         model, loss = trial.objective.split("-")
-        values = _BASE | {
+        values = BASE | {
             name: USUAL[name] for name in ("size", "min_count") if name in trial.framework.ignores
         }
         values |= {**trial.changes, "sg": int(model == "sg")} | ({"negative": 0} if loss == "hs" else {})
@@ -245,7 +245,7 @@ def _check_objective(
     distances = {name: trained.distance(reference) for name, reference in references.items()}
     nearest = min(distances, key=distances.__getitem__)
     quality = trained.record.rounds[0].quality
-    missed = shortfalls(quality, _LEARNED if settings_are_known else _LEARNED_BY_ITS_OWN_SETTINGS)
+    missed = shortfalls(quality, LEARNED if settings_are_known else _LEARNED_BY_ITS_OWN_SETTINGS)
     has_learned = not shortfalls(quality, _LEARNED_BY_ITS_OWN_SETTINGS)
     if has_learned and distances[objective] > 2 * distances[nearest]:
         return Check(

@@ -16,6 +16,7 @@ from w2vbench.frameworks.tensor_libraries import (
     PyTorchGpu,
     TensorFlow,
     TensorFlowGpu,
+    TritonGpu,
 )
 from w2vbench.messages import InputError, unknown_name
 
@@ -63,6 +64,7 @@ BUILT_IN: tuple[type[Framework], ...] = (
     PyTorchGpu,
     Paddle,
     PaddleGpu,
+    TritonGpu,
     GensimIter,
 )
 _YOUR_OWN = ", or add your own with --add-framework FILE.toml"

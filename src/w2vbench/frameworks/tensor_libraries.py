@@ -1,4 +1,4 @@
-"""Libraries that have no word2vec of their own. Each runs our trainer, on the same stream of mini-batches."""
+"""Libraries that have no word2vec of their own. Each runs a trainer of ours."""
 
 import functools
 import subprocess
@@ -9,16 +9,28 @@ from dataclasses import replace
 from pathlib import Path
 from typing import ClassVar
 
-from w2vbench.frameworks.contract import Command, Job, UnavailableError
+from w2vbench.files.cache import cache_root
+from w2vbench.frameworks.contract import Command, Job, RunUntimed, UnavailableError
 from w2vbench.frameworks.environments import Package
 from w2vbench.frameworks.python_trainer import PythonTrainer
 from w2vbench.machine import has_avx2, is_amd
-from w2vbench.settings import Objective
+from w2vbench.messages import Progress
+from w2vbench.settings import Objective, Settings
+
+OUR_OWN = "w2vbench's own"
 
 
 class TensorLibrary(PythonTrainer):
     # Measured: see docs/frameworks.md. Every example of a batch updates the Huffman tree's root, so that needs fewer.
-    batch_sizes: ClassVar[Mapping[Objective, int]]
+    batch_sizes: ClassVar[Mapping[Objective, int]] = {
+        "sg-ns": 1024,
+        "cbow-ns": 1024,
+        "sg-hs": 256,
+        "cbow-hs": 64,
+    }
+    damps: ClassVar[bool] = True  # the commonest rows, under sg-hs
+    # Its workers are processes of one thread each.
+    environment: ClassVar[Mapping[str, str]] = {"OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
     gpu_check: ClassVar[str]  # Python that fails unless the library finds a GPU
     gpu_advice: ClassVar[str]
 
@@ -34,18 +46,15 @@ class TensorLibrary(PythonTrainer):
             raise UnavailableError("its build here finds no GPU that it can use", self.gpu_advice)
 
     def command(self, job: Job) -> Command:
-        batch_size = job.settings.batch_size or self.batch_sizes[job.settings.objective]
-        command = self.trainer(job.arguments | {"batch_size": batch_size, "device": self.device})
-        return replace(command, details={"trainer": "w2vbench's own", "batch_size": str(batch_size)})
+        batch_size = job.settings.batch_size or self.batch_size(job.settings)
+        given = {"batch_size": batch_size} if batch_size else {}
+        details = {"trainer": OUR_OWN, "batch_size": str(batch_size or "from the counts")}
+        if self.damps and job.settings.objective == "sg-hs":
+            details["commonest rows"] = "damped"
+        return replace(self.trainer(job.arguments | given | {"device": self.device}), details=details)
 
-
-class EagerLibrary(TensorLibrary):
-    batch_sizes: ClassVar = {"sg-ns": 1024, "cbow-ns": 1024, "sg-hs": 256, "cbow-hs": 64}
-
-    def command(self, job: Job) -> Command:
-        command = super().command(job)
-        damped = {"commonest rows": "damped"} if job.settings.objective == "sg-hs" else {}
-        return replace(command, details={**command.details, **damped})
+    def batch_size(self, settings: Settings) -> int | None:
+        return self.batch_sizes[settings.objective]
 
 
 class TensorFlow(TensorLibrary):
@@ -53,8 +62,9 @@ class TensorFlow(TensorLibrary):
     module = "tensorflow_trainer"
     distribution = "tensorflow"
     other_distributions: ClassVar[Sequence[str]] = ("tensorflow-cpu",)
-    environment: ClassVar = {"TF_CPP_MIN_LOG_LEVEL": "1"}
+    environment: ClassVar = {**TensorLibrary.environment, "TF_CPP_MIN_LOG_LEVEL": "1"}
     batch_sizes: ClassVar = {"sg-ns": 256, "cbow-ns": 256, "sg-hs": 32, "cbow-hs": 32}
+    damps = False
 
 
 class TensorFlowGpu(TensorFlow):
@@ -66,7 +76,7 @@ class TensorFlowGpu(TensorFlow):
     gpu_advice = "run `pip install 'tensorflow[and-cuda]'`"
 
 
-class PyTorch(EagerLibrary):
+class PyTorch(TensorLibrary):
     name = "pytorch"
     module = "pytorch_trainer"
     distribution = "torch"
@@ -78,14 +88,38 @@ class PyTorchGpu(PyTorch):
     gpu_check = "import torch; exit(not torch.cuda.is_available())"
     gpu_advice = "install a build of torch for the CUDA version that `nvidia-smi` shows"
 
+    def batch_size(self, settings: Settings) -> int | None:
+        return super().batch_size(settings) if settings.hs else None
 
-class Paddle(EagerLibrary):
+
+class TritonGpu(PyTorchGpu):
+    """Our fused kernel. PyTorch only holds its tensors."""
+
+    name = "triton-gpu"
+    module = "triton_trainer"
+    distribution = "triton"
+    undeclared_needs = ("torch",)
+    ignores = frozenset({"batch_size", "workers"})
+
+    def prepare(self, job: Job, run: RunUntimed, progress: Progress) -> None:
+        # Without epochs it only compiles, and for every objective, so that no first round pays for that.
+        run("compiling the Triton kernel", self._command(job.arguments | {"epochs": 0}), None)
+
+    def command(self, job: Job) -> Command:
+        return self._command(job.arguments)
+
+    def _command(self, arguments: dict[str, object]) -> Command:
+        command, cache = self.trainer(arguments | {"device": self.device}), cache_root() / "triton"
+        return replace(command, environment={"TRITON_CACHE_DIR": str(cache)}, details={"trainer": OUR_OWN})
+
+
+class Paddle(TensorLibrary):
     name = "paddle"
     module = "paddle_trainer"
     distribution = "paddlepaddle"
     other_distributions: ClassVar[Sequence[str]] = ("paddlepaddle-gpu",)
     undeclared_needs = ("setuptools",)
-    batch_sizes: ClassVar = {**EagerLibrary.batch_sizes, "sg-ns": 512, "cbow-ns": 512}
+    batch_sizes: ClassVar = {**TensorLibrary.batch_sizes, "sg-ns": 512, "cbow-ns": 512}
 
     def command(self, job: Job) -> Command:
         command = super().command(job)

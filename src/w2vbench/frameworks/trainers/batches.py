@@ -3,20 +3,17 @@
 import math
 from argparse import Namespace
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from itertools import repeat
-from pathlib import Path
-from tempfile import TemporaryFile
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
+from .damping import damping
+from .numbering import ABSENT, Text
 from .protocol import FINAL_ALPHA_SHARE, show_progress
-from .vocabulary import Floats, Ids, Vocabulary, read_chunks
+from .vocabulary import Floats, Ids
 
-ABSENT = -1
-_LINE_END, _LINE_END_TOKEN = -2, b"</s>"  # a prepared corpus never holds this token
-_BLOCK_EXAMPLES = 1 << 16
+_PIECE_TOKENS, _BLOCK_EXAMPLES = 1 << 14, 1 << 16
 
 
 class Examples(NamedTuple):
@@ -31,80 +28,74 @@ class Block(NamedTuple):
     """Many mini-batches, so that one call into the framework does much work. Axes: step, example, and more."""
 
     inputs: Ids
-    word: Ids
+    targets: Ids  # output rows
+    signs: NDArray[np.int8]  # +1 to pull towards a target, −1 to push away and 0 to leave it
     rate: Floats
-    negatives: Ids
+    damping: tuple[Floats, Floats] | None  # the factors of the inputs' and the targets' updates
+
+    def split(self, most_steps: int) -> Iterator["Block"]:
+        """Yield its steps in parts of one length, a power of two like its own."""
+        steps = 1 << (most_steps.bit_length() - 1)
+        for some in (slice(start, start + steps) for start in range(0, len(self.rate), steps)):
+            damped = self.damping and (self.damping[0][some], self.damping[1][some])
+            yield Block(self.inputs[some], self.targets[some], self.signs[some], self.rate[some], damped)
 
 
-def blocks(job: Namespace, vocabulary: Vocabulary, in_pairs: bool) -> Iterator[Block]:
-    """Yield blocks of one shape, so that a compiler runs once. A second worker builds them ahead."""
-    stream = _blocks(job, vocabulary, in_pairs)
-    if job.workers == 1:
-        yield from stream
-        return
-    with ThreadPoolExecutor(1) as builder:
-        upcoming = builder.submit(next, stream, None)
-        while (block := upcoming.result()) is not None:
-            upcoming = builder.submit(next, stream, None)
-            yield block
-
-
-def _blocks(job: Namespace, vocabulary: Vocabulary, in_pairs: bool) -> Iterator[Block]:
-    random = np.random.default_rng(job.seed + 1)
-    steps = max(1, _BLOCK_EXAMPLES // job.batch_size)
-    negatives = _negatives(job, vocabulary, steps, random)
-    windows = _windows(job, vocabulary, random)
-    for examples in _regrouped(map(_pairs, windows) if in_pairs else windows, steps * job.batch_size):
-        # Each place in the batch follows its own stretch of text, as a thread of the C tool does. Neighbouring
-        # examples share words, and within one batch could not see each other's updates.
-        lanes = (
-            part.reshape(job.batch_size, steps, *part.shape[1:]).swapaxes(0, 1).copy() for part in examples
+class Batches:
+    def __init__(self, job: Namespace, text: Text, in_pairs: bool) -> None:
+        self._job, self._text, self._in_pairs = job, text, in_pairs
+        steps = 1 << (max(1, _BLOCK_EXAMPLES // job.batch_size).bit_length() - 1)
+        self._shape = (steps, job.batch_size, job.negative)
+        self._chances = np.append(text.vocabulary.keep_chances(job.sample), np.float32(0))  # 0 for ABSENT
+        self._paths = None if job.negative else text.vocabulary.huffman_paths()
+        self._damping = (
+            damping(job, text.vocabulary, self._paths) if self._paths and job.sg and not in_pairs else None
         )
-        yield Block._make([*lanes, next(negatives)])
+        # Negatives are random stretches of a shuffled table, which costs far less than a draw for each.
+        noise = text.vocabulary.noise_table(job.ns_exponent) if job.negative else np.zeros(1, np.int32)
+        np.random.default_rng(job.seed + 1).shuffle(noise)
+        self._noise = np.pad(noise, (0, math.prod(self._shape)), "wrap")
 
+    def blocks(self, part: int = 0, parts: int = 1) -> Iterator[Block]:
+        """Yield the blocks of one part of the text. They have one shape, so that a compiler runs once."""
+        random = np.random.default_rng([self._job.seed, part + 1])
+        steps, batch_size, _ = self._shape
 
-def _negatives(
-    job: Namespace, vocabulary: Vocabulary, steps: int, random: np.random.Generator
-) -> Iterator[Ids]:
-    """Yield negative samples as random stretches of a shuffled table, which costs far less than a draw for each."""
-    shape = steps, job.batch_size, job.negative
-    wanted = math.prod(shape)
-    noise = random.permutation(vocabulary.noise_table(job.ns_exponent)) if wanted else np.zeros(1, np.int32)
-    ring = np.resize(noise, len(noise) + wanted)
-    while True:
-        start = random.integers(len(noise))
-        yield ring[start : start + wanted].reshape(shape)
+        def in_steps(column: np.ndarray) -> np.ndarray:
+            # Each place in the batch follows its own stretch of text, as a thread of the C tool does. Neighbouring
+            # examples share words, and within one batch could not see each other's updates.
+            return column.reshape(batch_size, steps, *column.shape[1:]).swapaxes(0, 1).copy()
 
+        windows = self._windows(part, parts, random)
+        for examples in _regrouped(map(_pairs, windows) if self._in_pairs else windows, steps * batch_size):
+            inputs, word, rate = map(in_steps, examples)
+            targets, signs = self._targets(word, random)
+            damped = self._damping and (self._damping.words[inputs], self._damping.nodes[targets])
+            yield Block(inputs, targets, signs, rate, damped)
 
-def _chunks_as_ids(job: Namespace, vocabulary: Vocabulary) -> Iterator[Ids]:
-    """Yield the ids of every epoch. Looking words up stops all other threads, so later epochs read them from disk."""
-    id_of = {word: rank for rank, word in enumerate(vocabulary.words)} | {_LINE_END_TOKEN: _LINE_END}
-    with TemporaryFile(dir=Path(job.output).parent) as kept:
-        chunks = 0
-        for chunk in read_chunks(Path(job.corpus)):
-            tokens = chunk.replace(b"\n", b" " + _LINE_END_TOKEN + b" ").split()
-            ids = np.fromiter(map(id_of.get, tokens, repeat(ABSENT)), np.int32, len(tokens))
-            np.save(kept, ids)
-            chunks += 1
-            yield ids
-        for _ in range(job.epochs - 1):
-            kept.seek(0)
-            yield from (np.load(kept) for _ in range(chunks))
+    def _targets(self, word: Ids, random: np.random.Generator) -> tuple[Ids, NDArray[np.int8]]:
+        if self._paths:
+            return self._paths.nodes.take(word, axis=0), self._paths.turns.take(word, axis=0)
+        start = random.integers(len(self._noise) - (wanted := math.prod(self._shape)))
+        targets = np.concatenate(
+            [word[..., None], self._noise[start : start + wanted].reshape(self._shape)], axis=2
+        )
+        signs = -(targets != word[..., None]).view(np.int8)
+        signs[..., 0] = 1
+        return targets, signs
 
-
-def _windows(job: Namespace, vocabulary: Vocabulary, random: np.random.Generator) -> Iterator[Examples]:
-    keep_chances = vocabulary.keep_chances(job.sample)
-    done, total = 0, job.epochs * int(vocabulary.counts.sum())
-    for ids in _chunks_as_ids(job, vocabulary):
-        known = ids >= 0
-        words, lines = ids[known], np.cumsum(ids == _LINE_END, dtype=np.int32)[known]
-        (kept,) = np.nonzero(random.random(len(words), np.float32) < keep_chances[words])
-        rates = (job.alpha * np.maximum(1 - (done + kept) / total, FINAL_ALPHA_SHARE)).astype(np.float32)
-        if 100 * (done + len(words)) // total > 100 * done // total:
-            show_progress((done + len(words)) / total)
-        done += len(words)
-        if len(kept):
-            yield _in_windows(words[kept], lines[kept], rates, job.window, random)
+    def _windows(self, part: int, parts: int, random: np.random.Generator) -> Iterator[Examples]:
+        job = self._job
+        for codes, before, after in self._text.pieces(_PIECE_TOKENS, job.epochs, part, parts):
+            words, ends = self._text.ranks[codes >> 1], codes & 1
+            (kept,) = np.nonzero(random.random(len(words), np.float32) < self._chances[words])
+            done = before + (after - before) * kept / len(words)
+            rates = (job.alpha * np.maximum(1 - done, FINAL_ALPHA_SHARE)).astype(np.float32)
+            if not part and int(100 * after) > int(100 * before):
+                show_progress(after)
+            if len(kept):
+                lines = (np.cumsum(ends, dtype=np.int32) - ends)[kept]
+                yield _in_windows(words[kept], lines, rates, job.window, random)
 
 
 def _in_windows(words: Ids, lines: Ids, rates: Floats, window: int, random: np.random.Generator) -> Examples:

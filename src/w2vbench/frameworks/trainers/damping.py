@@ -23,7 +23,7 @@ class Damping(NamedTuple):
 
 
 def damping(job: Namespace, vocabulary: Vocabulary, paths: HuffmanPaths) -> Damping:
-    kept = vocabulary.counts * np.minimum(vocabulary.keep_chances(job.sample), 1)
+    kept = vocabulary.kept_counts(job.sample)
     pairs = kept / kept.sum() * job.batch_size * (job.window + 1)  # of each word, in a batch
     passing = np.bincount(paths.nodes.ravel(), (np.abs(paths.turns) * pairs[:, None]).ravel())
     return Damping(

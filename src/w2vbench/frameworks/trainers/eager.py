@@ -1,18 +1,16 @@
-"""What the trainers of eager libraries share. Each call into those has a fixed cost, and uses about one core."""
+"""What the trainers of eager libraries share. Each call into those has a fixed cost, and uses one core."""
 
 from abc import ABC, abstractmethod
 from argparse import Namespace
-from collections.abc import Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from functools import partial
+from collections.abc import Iterable
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .batches import ABSENT, Block
-from .damping import damping
-from .vocabulary import Floats, Vocabulary
+from .batches import Block
+from .numbering import ABSENT
+from .vocabulary import Floats
 
 Tensor = TypeVar("Tensor")
 
@@ -30,31 +28,17 @@ class Step(NamedTuple, Generic[Tensor]):
 
 
 class EagerModel(ABC, Generic[Tensor]):
-    """A model whose steps run on two threads without a lock, as in the C tool.
+    def __init__(self, job: Namespace) -> None:
+        self._is_cbow, self._has_one_input = not job.sg, self.takes_pairs(job)
 
-    More would queue for the interpreter, and see staler weights. Further workers go to the library's own threads.
-    """
-
-    def __init__(self, job: Namespace, vocabulary: Vocabulary) -> None:
-        self._paths = None if job.negative else vocabulary.huffman_paths()
+    @staticmethod
+    def takes_pairs(job: Namespace) -> bool:
         # With the tree, all pairs of a window have the same targets, which are then read and written once.
-        self.takes_pairs = bool(job.sg and job.negative)
-        self._damping = damping(job, vocabulary, self._paths) if job.sg and self._paths else None
-        self._is_cbow = not job.sg
-        self._lanes = 2 if job.workers > 1 and job.device == "cpu" else 1
-        # Each lane must say it, since OpenMP keeps that number by thread.
-        limit = partial(self.limit_threads, job.workers // self._lanes)
-        limit()
-        self._pool = ThreadPoolExecutor(self._lanes, initializer=limit) if job.workers > 1 else None
-        self._running: list[Future[None]] = []
+        return bool(job.sg and job.negative)
 
     @abstractmethod
-    def limit_threads(self, count: int) -> None:
-        """Set the number of threads that the library may use for one operation."""
-
-    @abstractmethod
-    def by_step(self, array: NDArray[Any]) -> Iterable[Tensor]:
-        """Move an array to the device, and split it along its first axis."""
+    def on_device(self, array: NDArray[Any]) -> Tensor:
+        """Return an array as a tensor, which on a CPU may use the same memory."""
 
     @abstractmethod
     def predict_from_mean(self, step: Step[Tensor]) -> None:
@@ -64,43 +48,27 @@ class EagerModel(ABC, Generic[Tensor]):
     def predict_from_each(self, step: Step[Tensor]) -> None:
         """Take one step of skip-gram on whole windows."""
 
-    @abstractmethod
-    def fetch(self) -> tuple[Floats, bool]: ...
+    def load(self, vectors: Floats, outputs: Floats) -> None:
+        self._vectors, self._outputs = self.on_device(vectors.copy()), self.on_device(outputs.copy())
 
     def train(self, block: Block) -> None:
-        steps = iter([Step(*parts) for parts in zip(*map(self.by_step, self._prepared(block)), strict=True)])
-        if self._pool:
-            self._wait()
-            self._running = [self._pool.submit(self._take_all, steps) for _ in range(self._lanes)]
-        else:
-            self._take_all(steps)
-
-    def result(self) -> tuple[Floats, bool]:
-        self._wait()
-        return self.fetch()
-
-    def _take_all(self, steps: Iterator[Step[Tensor]]) -> None:
-        take = self.predict_from_mean if self._is_cbow or self.takes_pairs else self.predict_from_each
-        for step in steps:
-            take(step)
-
-    def _wait(self) -> None:
-        for lane in self._running:
-            lane.result()
-
-    def _prepared(self, block: Block) -> Step[NDArray[Any]]:
-        if self._paths:
-            targets, signs = self._paths.nodes[block.word], self._paths.turns[block.word].astype(np.float32)
-        else:
-            targets = np.concatenate([word := block.word[..., None], block.negatives], axis=2)
-            signs = -(targets != word).astype(np.float32)
-            signs[..., 0] = 1
-        present = (block.inputs != ABSENT).astype(np.float32)
+        signs, present = block.signs.astype(np.float32), (block.inputs != ABSENT).astype(np.float32)
         shares = present / present.sum(axis=2, keepdims=True) if self._is_cbow else present
-        inputs, targets = np.maximum(block.inputs, 0, dtype=np.int64), targets.astype(np.int64)
-        input_weights, target_weights = present, np.ones_like(signs)
-        if self._damping:
-            input_weights = present * self._damping.words[inputs]
-            target_weights = self._damping.nodes[targets]
-        signed_rates = block.rate[..., None] * signs
-        return Step(inputs, shares, input_weights, targets, -signs, signed_rates, target_weights)
+        inputs, targets = np.maximum(block.inputs, 0, dtype=np.int64), block.targets.astype(np.int64)
+        of_inputs, of_targets = block.damping or (1, signs)  # only whole windows read the second
+        parts = (
+            inputs,
+            shares,
+            present * of_inputs,
+            targets,
+            -signs,
+            block.rate[..., None] * signs,
+            of_targets,
+        )
+        self.take_steps(map(self.on_device, parts))
+
+    def take_steps(self, parts: Iterable[Any]) -> None:
+        """Train on the fields of a `Step`, each with a first axis of steps."""
+        take = self.predict_from_mean if self._is_cbow or self._has_one_input else self.predict_from_each
+        for step in zip(*(part.unbind() for part in parts), strict=True):
+            take(Step(*step))

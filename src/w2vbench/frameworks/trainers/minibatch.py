@@ -3,11 +3,18 @@
 from argparse import Namespace
 from collections.abc import Callable
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, TypeVar
 
-from .batches import Block, blocks
+import numpy as np
+
+from .batches import Batches, Block
+from .numbering import ABSENT, Text, ahead, read_text
 from .protocol import argument_parser, save_vectors, start_phase
 from .vocabulary import Floats, Vocabulary
+from .workers import SharedMatrix, in_processes
+
+# Over the square of the workers, the pairs that each trains between exchanges. Measured: see docs/frameworks.md.
+_PAIRS_APART = 1 << 18
 
 
 class Model(Protocol):
@@ -16,27 +23,66 @@ class Model(Protocol):
     As in the C tool, each word of a CBOW window gets the whole correction, not its share of it.
     """
 
-    takes_pairs: bool  # or else whole windows
+    def __init__(self, job: Namespace) -> None: ...
+
+    @staticmethod
+    def takes_pairs(job: Namespace) -> bool:
+        """Tell whether its examples are pairs, or else whole windows."""
+
+    def load(self, vectors: Floats, outputs: Floats) -> None:
+        """Take copies of these as the matrices to train."""
 
     def train(self, block: Block) -> None: ...
 
-    def result(self) -> tuple[Floats, bool]:
-        """Return the vectors, once the device has finished, and whether they were on a GPU."""
+    def matrices(self) -> tuple[Floats, Floats]:
+        """Return them, once the device has finished."""
 
 
-def run(set_up: Callable[[Namespace], None], new_model: Callable[[Namespace, Vocabulary], Model]) -> None:
+AnyModel = TypeVar("AnyModel", bound=Model)
+
+
+def run(set_up: Callable[[Namespace], None], train: Callable[[Namespace, Text], Floats]) -> None:
+    """Go through a trainer's phases."""
     parser = argument_parser()
     parser.add_argument("--device", choices=["cpu", "gpu"])
     job = parser.parse_args()
     set_up(job)
     start_phase("vocabulary")
-    vocabulary = Vocabulary.count(Path(job.corpus), job.min_count)
+    text = read_text(Path(job.corpus), job.min_count, Path(job.output).parent)
     start_phase("training")
-    model = new_model(job, vocabulary)
-    for block in blocks(job, vocabulary, model.takes_pairs):
-        model.train(block)
-    vectors, on_gpu = model.result()
-    if on_gpu != (job.device == "gpu"):
-        raise SystemExit(f"the training did not run on the {job.device.upper()}")
+    vectors = train(job, text)
     start_phase("saving")
-    save_vectors(vocabulary.words, (row.tolist() for row in vectors), job.size, Path(job.output))
+    save_vectors(text.vocabulary.words, (row.tolist() for row in vectors), job.size, Path(job.output))
+
+
+def in_batches(new_model: type[Model], job: Namespace, text: Text) -> Floats:
+    """Train a model. On a CPU, each worker makes the batches of its own part of the text, and takes their steps."""
+    batches = Batches(job, text, new_model.takes_pairs(job))
+    if job.workers == 1 or job.device == "gpu":
+        model = untrained(new_model, job, text.vocabulary)
+        for block in ahead(batches.blocks()) if job.device == "gpu" else batches.blocks():
+            model.train(block)
+        return model.matrices()[0]
+    vectors, outputs = (SharedMatrix((len(text.vocabulary.words), job.size), job.workers) for _ in range(2))
+    vectors.rows[:] = text.vocabulary.initial_vectors(job.size, job.seed)
+    pairs_in_a_step = job.batch_size * (1 if new_model.takes_pairs(job) else job.window + 1)
+    steps = max(1, _PAIRS_APART // (job.workers**2 * pairs_in_a_step))
+
+    def work(part: int) -> None:
+        model = new_model(job)
+        for block in (some for whole in batches.blocks(part, job.workers) for some in whole.split(steps)):
+            of_inputs, inputs = vectors.take(block.inputs, block.inputs != ABSENT)
+            of_targets, targets = outputs.take(block.targets, block.signs != 0)
+            model.load(of_inputs, of_targets)
+            model.train(block._replace(inputs=inputs, targets=targets))
+            for shared, trained in zip((vectors, outputs), model.matrices(), strict=True):
+                shared.add_changes(trained, float(block.rate.max()) or job.alpha)  # a rate of 0 is padding
+
+    in_processes(work, job.workers)
+    return vectors.rows
+
+
+def untrained(new_model: type[AnyModel], job: Namespace, vocabulary: Vocabulary) -> AnyModel:
+    model, vectors = new_model(job), vocabulary.initial_vectors(job.size, job.seed)
+    model.load(vectors, np.zeros(vectors.shape, np.float32))
+    return model

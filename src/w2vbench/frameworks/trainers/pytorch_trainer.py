@@ -1,7 +1,6 @@
 """Train with PyTorch, which has no word2vec of its own: the C tool's algorithm, in mini-batches."""
 
 from argparse import Namespace
-from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
@@ -11,24 +10,24 @@ from torch.nn.functional import embedding, embedding_bag
 
 from . import minibatch
 from .eager import EagerModel, Step
-from .vocabulary import Floats, Vocabulary
+from .numbering import Text
+from .on_device import passages
+from .pytorch_batches import DeviceBatches
+from .vocabulary import Floats
+
+_PASSAGE_TOKENS, _LARGEST_BATCH = 1 << 19, 16_384
 
 
 class Model(EagerModel[torch.Tensor]):
-    def __init__(self, job: Namespace, vocabulary: Vocabulary) -> None:
-        super().__init__(job, vocabulary)
-        self._device = "cuda" if job.device == "gpu" else "cpu"
-        self._vectors = torch.as_tensor(vocabulary.initial_vectors(job.size, job.seed), device=self._device)
-        self._outputs = torch.zeros_like(self._vectors)
+    def __init__(self, job: Namespace) -> None:
+        self.device = "cuda" if job.device == "gpu" else "cpu"
+        super().__init__(job)
         # On a CPU the sparse product takes under half the time. On CUDA it copies the whole matrix.
         self._add_rows = _add_by_index if job.device == "gpu" else _add_by_product
         self._dot_rows = _dot_copies if job.device == "gpu" else _dot_in_place
 
-    def limit_threads(self, count: int) -> None:
-        torch.set_num_threads(count)
-
-    def by_step(self, array: NDArray[Any]) -> Iterable[torch.Tensor]:
-        return list(torch.as_tensor(array, device=self._device).unbind())
+    def on_device(self, array: NDArray[Any]) -> torch.Tensor:
+        return torch.as_tensor(array, device=self.device)
 
     def predict_from_mean(self, step: Step[torch.Tensor]) -> None:
         hidden = embedding_bag(step.inputs, self._vectors, mode="sum", per_sample_weights=step.shares)
@@ -47,8 +46,8 @@ class Model(EagerModel[torch.Tensor]):
         self._outputs.index_add_(0, step.targets.flatten(), torch.bmm(errors.mT, hidden).flatten(0, 1))
         self._vectors.index_add_(0, step.inputs.flatten(), corrections.flatten(0, 1))
 
-    def fetch(self) -> tuple[Floats, bool]:
-        return self._vectors.cpu().numpy(), self._vectors.is_cuda
+    def matrices(self) -> tuple[Floats, Floats]:
+        return self._vectors.cpu().numpy(), self._outputs.cpu().numpy()
 
 
 def _dot_copies(matrix: torch.Tensor, rows: torch.Tensor, vectors: torch.Tensor) -> torch.Tensor:
@@ -86,10 +85,26 @@ def _examples_of(shape: torch.Size, device: torch.device) -> torch.Tensor:
     return torch.arange(shape[0], device=device).repeat_interleave(shape[1])
 
 
+def train(job: Namespace, text: Text) -> Floats:
+    return train_on_device(job, text) if job.device == "gpu" else minibatch.in_batches(Model, job, text)
+
+
+def train_on_device(job: Namespace, text: Text) -> Floats:
+    """Train with batches that the device makes. No step waits for it, so Python runs ahead."""
+    job.batch_size = job.batch_size or min(text.vocabulary.safe_concurrency(job), _LARGEST_BATCH)
+    print(f"batches of {job.batch_size}", flush=True)
+    model = minibatch.untrained(Model, job, text.vocabulary)
+    batches = DeviceBatches(job, text.vocabulary, model.device)
+    for passage in passages(job, text, _PASSAGE_TOKENS, model.device):
+        model.take_steps(batches.steps(passage))
+    return model.matrices()[0]
+
+
 def set_up(job: Namespace) -> None:
     if job.device == "gpu" and not torch.cuda.is_available():
         raise SystemExit("PyTorch finds no GPU that it can use; install a build of it for this CUDA driver")
+    torch.set_num_threads(1)
 
 
 if __name__ == "__main__":
-    minibatch.run(set_up, Model)
+    minibatch.run(set_up, train)

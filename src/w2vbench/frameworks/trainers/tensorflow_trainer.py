@@ -1,59 +1,60 @@
 """Train with TensorFlow, which has no word2vec of its own: the C tool's algorithm, in mini-batches."""
 
 from argparse import Namespace
+from functools import partial
 
 import tensorflow as tf
 from tensorflow.compiler.tf2xla.python import xla
 
 from . import minibatch
-from .batches import ABSENT, Block
-from .vocabulary import Floats, Vocabulary
+from .batches import Block
+from .numbering import ABSENT
+from .vocabulary import Floats
 
 
 class Model:
-    def __init__(self, job: Namespace, vocabulary: Vocabulary) -> None:
-        self._device, self._negative = f"/{job.device}:0", job.negative
-        self.takes_pairs = bool(job.sg)
-        with tf.device(self._device):
-            self._vectors = tf.Variable(vocabulary.initial_vectors(job.size, job.seed))
-            self._outputs = tf.Variable(tf.zeros_like(self._vectors))
-            if not job.negative:
-                paths = vocabulary.huffman_paths()
-                self._nodes, self._turns = tf.constant(paths.nodes), tf.constant(paths.turns)
+    def __init__(self, job: Namespace) -> None:
+        self._device = f"/{job.device}:0"
+        self._matrices: list[tf.Variable] = []
         self._compiled = tf.function(self._train, jit_compile=True)
+
+    @staticmethod
+    def takes_pairs(job: Namespace) -> bool:
+        return bool(job.sg)
+
+    def load(self, vectors: Floats, outputs: Floats) -> None:
+        with tf.device(self._device):
+            if [one.shape for one in self._matrices] != [vectors.shape, outputs.shape]:
+                self._matrices = [tf.Variable(vectors), tf.Variable(outputs)]
+            else:
+                for matrix, values in zip(self._matrices, (vectors, outputs), strict=True):
+                    matrix.assign(values, read_value=False)
 
     def train(self, block: Block) -> None:
         with tf.device(self._device):
-            self._compiled(*block)
+            self._compiled(*self._matrices, block.inputs, block.targets, block.signs, block.rate)
 
-    def result(self) -> tuple[Floats, bool]:
-        return self._vectors.numpy(), "GPU" in self._vectors.device
+    def matrices(self) -> tuple[Floats, Floats]:
+        return self._matrices[0].numpy(), self._matrices[1].numpy()
 
-    def _train(self, inputs: tf.Tensor, word: tf.Tensor, rate: tf.Tensor, negatives: tf.Tensor) -> None:
-        for step in tf.range(word.shape[0]):
-            self._step(inputs[step], word[step], rate[step], negatives[step])
+    def _train(self, vectors: tf.Variable, outputs: tf.Variable, *steps: tf.Tensor) -> None:
+        for step in tf.range(steps[0].shape[0]):
+            self._step(vectors, outputs, *(part[step] for part in steps))
 
-    def _step(self, inputs: tf.Tensor, word: tf.Tensor, rate: tf.Tensor, negatives: tf.Tensor) -> None:
+    def _step(self, all_vectors: tf.Variable, all_outputs: tf.Variable, *step: tf.Tensor) -> None:
+        inputs, targets, signs, rate = step
         present = tf.cast(inputs != ABSENT, tf.float32)
         inputs = tf.maximum(inputs, 0)
         shares = present / tf.reduce_sum(present, axis=1, keepdims=True)
         # Without barriers, XLA fuses these into the updates and computes them again for every element.
-        (hidden,) = xla.optimization_barrier(_weighted_sum(tf.gather(self._vectors, inputs), shares))
-        targets, signs = self._targets(word, negatives)
-        outputs = tf.gather(self._outputs, targets)
+        (hidden,) = xla.optimization_barrier(_weighted_sum(tf.gather(all_vectors, inputs), shares))
+        signs = tf.cast(signs, tf.float32)
+        outputs = tf.gather(all_outputs, targets)
         logits = tf.linalg.matvec(outputs, hidden)
         (errors,) = xla.optimization_barrier(rate[:, None] * signs * tf.sigmoid(-signs * logits))
         (correction,) = xla.optimization_barrier(_weighted_sum(outputs, errors))
-        self._outputs.scatter_add(tf.IndexedSlices(errors[:, :, None] * hidden[:, None], targets))
-        self._vectors.scatter_add(tf.IndexedSlices(present[:, :, None] * correction[:, None], inputs))
-
-    def _targets(self, word: tf.Tensor, negatives: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        """Return each example's output rows, with +1 to pull towards one, −1 to push away and 0 to leave it."""
-        if not self._negative:
-            return tf.gather(self._nodes, word), tf.cast(tf.gather(self._turns, word), tf.float32)
-        word = word[:, None]
-        signs = [tf.ones_like(word, tf.float32), -tf.cast(negatives != word, tf.float32)]
-        return tf.concat([word, negatives], axis=1), tf.concat(signs, axis=1)
+        all_outputs.scatter_add(tf.IndexedSlices(errors[:, :, None] * hidden[:, None], targets))
+        all_vectors.scatter_add(tf.IndexedSlices(present[:, :, None] * correction[:, None], inputs))
 
 
 def _weighted_sum(rows: tf.Tensor, weights: tf.Tensor) -> tf.Tensor:
@@ -62,7 +63,7 @@ def _weighted_sum(rows: tf.Tensor, weights: tf.Tensor) -> tf.Tensor:
 
 
 def set_up(job: Namespace) -> None:
-    tf.config.threading.set_intra_op_parallelism_threads(max(1, job.workers - 1))  # one builds the batches
+    tf.config.threading.set_intra_op_parallelism_threads(1)
     tf.config.threading.set_inter_op_parallelism_threads(1)
     tf.config.set_soft_device_placement(False)  # or work meant for the GPU would quietly run on the CPU
     gpus = tf.config.list_physical_devices("GPU")
@@ -73,4 +74,4 @@ def set_up(job: Namespace) -> None:
 
 
 if __name__ == "__main__":
-    minibatch.run(set_up, Model)
+    minibatch.run(set_up, partial(minibatch.in_batches, Model))

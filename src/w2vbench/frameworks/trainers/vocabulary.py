@@ -1,10 +1,8 @@
 """The vocabulary of a mini-batch trainer, and the tables that word2vec derives from its counts."""
 
 import heapq
-from collections import Counter
-from collections.abc import Iterator
+from argparse import Namespace
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,14 +10,8 @@ from numpy.typing import NDArray
 Ids = NDArray[np.int32]
 Floats = NDArray[np.float32]
 
-_CHUNK_BYTES = 1 << 17
-
-
-def read_chunks(corpus: Path) -> Iterator[bytes]:
-    """Yield whole lines, a bounded amount at a time."""
-    with corpus.open("rb") as file:
-        while chunk := file.read(_CHUNK_BYTES):
-            yield chunk + file.readline()
+# Measured: see docs/frameworks.md.
+_MOST_RATE_AT_ONCE, _FEWEST_WORDS_EACH = 2, 100
 
 
 @dataclass(frozen=True)
@@ -37,20 +29,26 @@ class Vocabulary:
     words: list[bytes]
     counts: NDArray[np.int64]
 
-    @classmethod
-    def count(cls, corpus: Path, min_count: int) -> "Vocabulary":
-        counter: Counter[bytes] = Counter()
-        for chunk in read_chunks(corpus):
-            counter.update(chunk.split())
-        kept = {word: count for word, count in counter.most_common() if count >= min_count}
-        return cls(list(kept), np.fromiter(kept.values(), np.int64))
-
     def keep_chances(self, sample: float) -> Floats:
         """Return the chance of each word to survive subsampling; over 1 for rare words."""
         if not sample:
             return np.ones(len(self.words), np.float32)
         ratio = sample * self.counts.sum() / self.counts
         return np.asarray(np.sqrt(ratio) + ratio, np.float32)
+
+    def kept_counts(self, sample: float) -> NDArray[np.float64]:
+        """Return how often each word is expected in an epoch, after subsampling."""
+        return np.asarray(self.counts * np.minimum(self.keep_chances(sample), 1), float)
+
+    def safe_concurrency(self, job: Namespace) -> int:
+        """Return how many examples may be trained at once. What diverges is the summed rate on the busiest row."""
+        shares = (kept := self.kept_counts(job.sample)) / kept.sum()
+        noise = self.counts ** float(job.ns_exponent)
+        # With the tree, every example goes through its root.
+        as_output = (shares + job.negative * noise / noise.sum()).max() if job.negative else 1
+        as_input = shares.max() * (1 if job.sg else job.window + 1)
+        safe = _MOST_RATE_AT_ONCE / (job.alpha * max(as_output, as_input))
+        return max(1, int(min(safe, kept.sum() / _FEWEST_WORDS_EACH)))
 
     def noise_table(self, exponent: float = 0.75) -> Ids:
         """Return ids in proportion to count^exponent, so that a uniform draw from them is a negative sample."""
