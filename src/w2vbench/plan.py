@@ -317,9 +317,8 @@ def choose_corpus(options: Options) -> CorpusSource:
     of_edges = Reading(
         options.encoding, where=options.where, missing=options.missing, bipartite=options.bipartite
     )
-    allowed = (
-        of_edges if options.edges else Reading(options.encoding, next_item=options.next_item)
-    )  # that of a set
+    of_a_named_set = Reading(options.encoding, next_item=options.next_item)
+    allowed = of_edges if options.edges else of_a_named_set
     if flags := [flag for flag in reading.flags if flag not in allowed.flags]:
         raise InputError(f"{flags[0].partition('=')[0]} says how to read your corpus; name it with --fname")
     if options.edges:

@@ -2,6 +2,7 @@
 
 import json
 import re
+import statistics
 
 import pytest
 
@@ -35,7 +36,9 @@ def test_progress_and_the_leaderboard(done):
     ratios = [round(slow / quick, 2) for quick, slow in zip(*times, strict=True)]
     assert rows[0][3] == "1.00×"
     assert min(ratios) <= float(rows[1][3].removesuffix("×")) <= max(ratios)
-    assert all(f"{98_000 * 5 / seconds:,.0f}" in outcome.out for seconds in medians.values())
+    for record in user.records().values():
+        training_s = statistics.median(each["phases_s"]["training"] for each in record["rounds"])
+        assert f"{98_000 * 5 / training_s:,.0f}" in outcome.out
     assert "originalc: ignores batch_size and seed" in outcome.out
     assert "\nFastest: " in outcome.out
     assert "; its first tokens: '" in outcome.out

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from w2vbench import Bench
+from w2vbench.frameworks.custom import CustomFramework
 from w2vbench.measure import load
 from w2vbench.run.race import Budget, everyone, race
 from w2vbench.run.training import Training
@@ -28,19 +29,22 @@ def python(code):
     return f"{PYTHON} -c {shlex.quote(f'import subprocess, sys, threading, time; work = sys.argv[1:]; {code}')} {WORK}"
 
 
+def described(folder, name, script):
+    command = json.dumps(["sh", "-c", script, "sh", "{corpus}", "{output}", "{size}", "{min_count}"])
+    (path := folder / f"{name}.toml").write_text(
+        f'name = "{name}"\ncommand = {command}\nobjectives = ["sg-ns"]'
+    )
+    return path
+
+
 @pytest.fixture
 def raced(tmp_path):
     """Races a shell script against plain work for one round, and returns its record."""
 
     def raced(script, rival=WORK):
         bench = Bench("planted:4k", size=4, output_dir=tmp_path / "out", progress=False)
-        tasks = []
-        for name, own in {"mine": script, "plain": rival}.items():
-            command = json.dumps(["sh", "-c", own, "sh", "{corpus}", "{output}", "{size}", "{min_count}"])
-            (path := tmp_path / f"{name}.toml").write_text(
-                f'name = "{name}"\ncommand = {command}\nobjectives = ["sg-ns"]'
-            )
-            tasks.append(bench.task(path, "sg-ns"))
+        scripts = {"mine": script, "plain": rival}
+        tasks = [bench.task(described(tmp_path, name, own), "sg-ns") for name, own in scripts.items()]
         bench.run.prepare(tasks)
         race(trainings := [Training(bench.run, task) for task in tasks], everyone, Budget(rounds=1))
         assert [one.record.status for one in trainings] == ["ok", "ok"]
@@ -119,3 +123,22 @@ def set_quota():
 def test_a_real_quota_ends_turns_only_if_it_binds(raced, set_quota, cores, timing):
     set_quota(cores)
     assert raced(WORK).timing is timing
+
+
+def test_a_row_that_cannot_be_paused_runs_after_the_turns_of_the_others(tmp_path, monkeypatch):
+    monkeypatch.setattr(CustomFramework, "can_be_paused", property(lambda own: own.name != "remote"))
+    bench = Bench("planted:4k", size=4, output_dir=tmp_path / "out", progress=False)
+    events = shlex.quote(str(tmp_path / "events"))
+    tasks = [
+        bench.task(
+            described(tmp_path, name, f"echo {name} >> {events}; {WORK}; echo {name} >> {events}"), "sg-ns"
+        )
+        for name in ("remote", "first", "second")
+    ]
+    bench.run.prepare(tasks)
+    race(trainings := [Training(bench.run, task) for task in tasks], everyone, Budget(rounds=2))
+    assert [one.record.timing for one in trainings] == [Timing.WHOLE_RUNS, Timing.TURNS, Timing.TURNS]
+    events = (tmp_path / "events").read_text().split()
+    for start in 0, 6:
+        assert set(events[start : start + 2]) == {"first", "second"}
+        assert events[start + 4 : start + 6] == ["remote", "remote"]

@@ -21,9 +21,8 @@ class Facts:
     counts: Counter[str] = field(default_factory=Counter)
     changes: Counter[str] = field(default_factory=Counter)
     line_tokens: "array[int]" = field(default_factory=lambda: array("H"))
-    last_items: list[tuple[str, str]] = field(
-        default_factory=list
-    )  # each held-out item, after the one before it
+    # Each held-out item, after the one before it.
+    last_items: list[tuple[str, str]] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

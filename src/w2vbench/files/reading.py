@@ -15,10 +15,8 @@ T = TypeVar("T")
 Line = tuple[int, str]  # a line, or a block of lines, after the number of the first
 
 LONGEST_LINE = 32 << 20
-_BLOCK, _BLOCK_OF_PROSE = (
-    1 << 16,
-    1 << 12,
-)  # few enough words to stay in the CPU's cache while they are counted
+_BLOCK = 1 << 16
+_BLOCK_OF_PROSE = 1 << 12  # few enough words to stay in the CPU's cache while they are counted
 _LARGEST_HELD, _MOST_LINES_HELD = 250_000_000, 10_000_000
 
 # UTF-32's little-endian mark begins with UTF-16's, so it is tried first.

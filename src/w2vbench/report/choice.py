@@ -68,9 +68,9 @@ class Choice:
     time_lead: Lead | None  # between it and its rival, whichever of them leads
     for_a_longer_job: Alternative | None  # in seconds of training
     for_little_memory: tuple[IfMemoryIsShort, Alternative] | None  # in MiB
-    close_pair: tuple[
-        Record, ...
-    ] = ()  # the leader in turns and the next, if turns may have decided between them
+    scope: str  # the cores, GPU and corpus size that were tried
+    # The leader in turns and the next, if turns may have decided between them.
+    close_pair: tuple[Record, ...] = ()
     whole_runs: WholeRuns | None = None
     lead_in_whole_runs: Lead | None = None
 
@@ -82,7 +82,7 @@ class Choice:
     @property
     def statement(self) -> Statement:
         sentences = [f"{self.why.value}.", *self._on_quality(), *self._on_time(), *self._on_memory()]
-        return Statement(f"Use {self.name}", " ".join(sentences))
+        return Statement(f"Use {self.name}", " ".join([*sentences, f"This holds for {self.scope}."]))
 
     def __str__(self) -> str:
         return str(self.statement)
@@ -153,10 +153,23 @@ def choose(board: Board) -> Choice | None:
         time_lead=time_lead,
         for_a_longer_job=_for_a_longer_job(board, chosen, good),
         for_little_memory=_for_little_memory(ranking, chosen, good, honest),
+        scope=_scope(board.valid),
         close_pair=pair,
         whole_runs=whole_runs,
         lead_in_whole_runs=whole,
     )
+
+
+def _scope(records: Sequence[Record]) -> str:
+    """Name the hardware and the size. With others, another framework may lead."""
+    cores = sorted(
+        {int(str(one.origin.hardware.get("usable_cores") or one.settings.workers)) for one in records}
+    )
+    gpus = {finished.gpu or "GPU" for one in records if one.device == "gpu" for finished in one.rounds}
+    tokens = max(one.corpus.tokens or 0 for one in records)
+    hardware = f"{' or '.join(map(str, cores))} core{'' if cores == [1] else 's'}"
+    hardware += f" and {listed(sorted(gpus))}" if gpus else " without a GPU"
+    return f"{tokens:,} tokens, on {hardware}" if tokens else hardware
 
 
 def is_candidate(record: Record) -> bool:

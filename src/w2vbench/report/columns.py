@@ -11,7 +11,7 @@ from typing import Any
 
 from w2vbench.frameworks.contract import PHASES
 from w2vbench.report import wording
-from w2vbench.report.overview import Board, learning_label, measured, seconds, shown_settings
+from w2vbench.report.overview import Board, learning_label, measured, shown_settings
 from w2vbench.report.table import Cell, Column, Format
 from w2vbench.stats.comparison import Standing
 from w2vbench.stats.metric import MEAN_SCORE
@@ -93,12 +93,12 @@ def cost_columns(ranking: Ranking) -> list[Column[Record]]:
         gap_column(ranking, TRAINING_TIME, training),
         Column(
             "words/s",
-            lambda record: replace(time.cell(record), text="", value=_words_per_second(record)),
+            lambda record: replace(training.cell(record), text="", value=_words_per_second(record)),
             "{:,.0f}",
             key="speed",
             paper_title="Speed",
             unit="(words/s)",
-            note="tokens × epochs over the whole time",
+            note="tokens before subsampling × epochs, over the training phase",
             metric=TIME,
             is_minor=True,
         ),
@@ -172,8 +172,8 @@ def _time_with_range(time: Column[Record], record: Record) -> Cell:
 
 
 def _words_per_second(record: Record) -> float | None:
-    tokens = record.corpus.tokens
-    return None if tokens is None else tokens * record.settings.epochs / seconds(record)
+    tokens, training_s = record.corpus.tokens, record.median(TRAINING_TIME)
+    return tokens * record.settings.epochs / training_s if tokens and training_s else None
 
 
 def phase_seconds(record: Record, phase: str) -> float | None:

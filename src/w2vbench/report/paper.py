@@ -28,6 +28,7 @@ _FRAMEWORKS = {
     "tensorflow": "TensorFlow",
     "pytorch": "PyTorch",
     "paddle": "PaddlePaddle",
+    "triton-gpu": "Triton (GPU)",
 }
 _FRAMEWORKS |= {f"{name}-gpu": f"{_FRAMEWORKS[name]} (GPU)" for name in ("tensorflow", "pytorch", "paddle")}
 _CORPORA = {"wiki-sample": "a sample of English Wikipedia", "planted": "a synthetic corpus"}

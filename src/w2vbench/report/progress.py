@@ -10,7 +10,7 @@ from w2vbench.messages import counted, listed, quoted
 from w2vbench.report.console import StatusLine
 from w2vbench.report.overview import Board
 from w2vbench.report.terminal import print_in_brief
-from w2vbench.report.wording import timing
+from w2vbench.report.wording import distinct, timing
 from w2vbench.store.record import MEMORY, TIME, Record
 
 _TOKENS_SHOWN = 6
@@ -52,7 +52,7 @@ class RunProgress(StatusLine):
 
     def race_begins(self, records: Sequence[Record]) -> None:
         if len(records) > 1:
-            self._list(f"a race of {len(records)}, {timing(records[0])}")
+            self._list(f"a race of {len(records)}, {distinct(map(timing, records))}")
 
     def round_goes_on(self, record: Record, number: int, status: str) -> None:
         self.show(f"{self._title}round {number}, {training_name(record)}: {status}")

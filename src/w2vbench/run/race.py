@@ -34,6 +34,7 @@ _BUSY_CORES = 0.25
 # Turns may move a training's time by the larger of these, through its waits or through a CPU quota.
 _MOST_ERROR_S, _MOST_ERROR_SHARE = 0.1, 0.03
 _MOST_TRIES, _NEARLY = 3, 0.8
+_CANNOT_BE_PAUSED = "a GPU or a cluster cannot be paused"
 BUSY = Note(
     "the machine was busy during some trainings, so their times are too high",
     "stop other programs and run again",
@@ -141,15 +142,19 @@ class _Rounds:
 
     def __init__(self, trainings: Sequence[Training]) -> None:
         self._run, self._records = trainings[0].run, [one.record for one in trainings]
+        self._pausable = [one.record for one in trainings if one.task.framework.can_be_paused]
         self._overhead = 1.0  # the latest round's whole time, over that of its children
         self._started = 0.0  # of the latest round, leaving out what the next will not repeat
         self._alone_s = defaultdict[Training, list[float]](list)  # the times of its tries without a rival
-        if not all(one.task.framework.can_be_paused for one in trainings):
-            self._set_timing("a GPU or a cluster cannot be paused")
+        self._set_timing(_CANNOT_BE_PAUSED, [one for one in self._records if one not in self._pausable])
+        if len(self._pausable) < 2:
+            self._set_timing(_CANNOT_BE_PAUSED, self._pausable)
         elif trainings[0].task.plan.options.whole_runs:
-            self._set_timing("of --whole-runs")
+            self._set_timing("of --whole-runs", self._pausable)
         else:  # a resumed race goes on as it was
-            self._set_timing(next(filter(None, (one.why_whole_runs for one in self._records)), None))
+            self._set_timing(
+                next(filter(None, (one.why_whole_runs for one in self._pausable)), None), self._pausable
+            )
 
     def predict_s(self, trainings: Sequence[Training]) -> float:
         return self._overhead * _latest_seconds(trainings)
@@ -161,10 +166,12 @@ class _Rounds:
         order, clock = [*trainings[first:], *trainings[:first]], self._run.clock
         self._started = clock.now()
         with clock.watching():
-            while self._records[0].timing is Timing.TURNS and order:
-                order = self._try_in_turns(number, order)
             round_id = RoundId(number, secrets.token_hex(4), paced=False)
-            for one in order:
+            in_turns = [one for one in order if one.record.timing is Timing.TURNS]
+            whole = [one for one in order if one not in in_turns]  # such as GPU rows, which follow the turns
+            while in_turns and in_turns[0].record.timing is Timing.TURNS:
+                in_turns = self._try_in_turns(round_id, in_turns)
+            for one in [*in_turns, *whole]:
                 self._whole_run(one, round_id)
         self._overhead = (clock.now() - self._started) / (_latest_seconds(trainings) or 1)
 
@@ -178,15 +185,15 @@ class _Rounds:
             else:
                 return self._finish(training)
 
-    def _try_in_turns(self, number: int, order: Sequence[Training]) -> list[Training]:
+    def _try_in_turns(self, round_id: RoundId, order: Sequence[Training]) -> list[Training]:
         """Return those that must start this round again, because of a suspension or because turns cannot work."""
         before = {one: len(one.record.rounds) for one in order}
         try:
-            self._in_turns(number, order)
+            self._in_turns(round_id._replace(paced=all(one.record.rounds for one in order)), order)
         except SuspendedError as why:
             self._run.progress.say(str(why))
         except _TurnsFailedError as why:
-            self._set_timing(str(why))
+            self._set_timing(str(why), self._pausable)
         else:
             return []
         self._started = self._run.clock.now()
@@ -195,11 +202,10 @@ class _Rounds:
         for record in taken_back:
             record.rounds.pop()
             self._run.write_entry(record)
-        self._run.progress.round_restarts(self._records, len(taken_back))
+        self._run.progress.round_restarts(self._pausable, len(taken_back))
         return again
 
-    def _in_turns(self, number: int, order: Sequence[Training]) -> None:
-        round_id = RoundId(number, secrets.token_hex(4), paced=all(one.record.rounds for one in order))
+    def _in_turns(self, round_id: RoundId, order: Sequence[Training]) -> None:
         room_mib = _MOST_OF_FREE_MEMORY * free_memory_bytes() / 2**20
         with ExitStack() as all_children:
             expected_s: dict[Running, float] = {}
@@ -216,7 +222,7 @@ class _Rounds:
                     own.close()  # it is judged now, while the others are paused
                     self._finish(one)
                     if not one.record.has_failed:
-                        self._require_true_time(one, number, child.result())
+                        self._require_true_time(one, round_id.number, child.result())
                 elif len(expected_s) > 1 and sum(other.resident_mib for other in expected_s) > room_mib:
                     raise _TurnsFailedError("there is too little memory for all at once")
 
@@ -258,13 +264,12 @@ class _Rounds:
     def _finish(self, training: Training) -> None:
         record = training.record
         record.busy |= _was_busy(record)
-        self._run.folder.journal.write(
-            record
-        )  # if that fails, the run stops: it could not keep further rounds
+        # If this fails, the run stops, since it could not keep further rounds.
+        self._run.folder.journal.write(record)
         self._run.progress.round_ends(record)
 
-    def _set_timing(self, why_whole_runs: str | None) -> None:
-        for record in self._records:
+    def _set_timing(self, why_whole_runs: str | None, records: Sequence[Record]) -> None:
+        for record in records:
             if len(self._records) > 1:
                 record.timing = Timing.WHOLE_RUNS if why_whole_runs else Timing.TURNS
                 record.why_whole_runs = why_whole_runs

@@ -194,7 +194,8 @@ def _with_noise_of_race(
     """Add the evidence of the others' gaps to the base. A pair never counts as steadier than it is by itself."""
     shared, noises = _rounds_sharing(base, head, _round_id), [own]
     for other in others:
-        if other not in (base, head) and _rounds_sharing(base, other, _round_id) == shared:
+        is_alike = other not in (base, head) and other.timing is head.timing  # a GPU row has other noise
+        if is_alike and _rounds_sharing(base, other, _round_id) == shared:
             gaps, rounds = _gaps(metric, base, other)
             noises.append(_mean(gaps, list(starmap(_weight, rounds)), TIME).noise)
     pooled = _pooled(noises)
@@ -260,7 +261,7 @@ def _by_seed_and_question(
 
 
 def _weight(one: Round, other: Round) -> float:
-    if not one.turn_s:
+    if not (one.turn_s and other.turn_s):
         return _WEIGHT_OF_WHOLE_RUNS
     ended_together = one.paced or abs(math.log(one.wall_s / other.wall_s)) < _ENDED_TOGETHER
     return 1 if ended_together else _WEIGHT_IF_UNPACED
