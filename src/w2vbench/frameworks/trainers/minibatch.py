@@ -13,8 +13,8 @@ from .protocol import argument_parser, save_vectors, start_phase
 from .vocabulary import Floats, Vocabulary
 from .workers import SharedMatrix, in_processes
 
-# Over the square of the workers, the pairs that each trains between exchanges. Measured: see docs/frameworks.md.
-_PAIRS_APART = 1 << 18
+# Over the square of the workers, the predictions that each makes between exchanges. Measured: see docs/frameworks.md.
+_PREDICTIONS_APART = 1 << 18
 
 
 class Model(Protocol):
@@ -65,8 +65,8 @@ def in_batches(new_model: type[Model], job: Namespace, text: Text) -> Floats:
         return model.matrices()[0]
     vectors, outputs = (SharedMatrix((len(text.vocabulary.words), job.size), job.workers) for _ in range(2))
     vectors.rows[:] = text.vocabulary.initial_vectors(job.size, job.seed)
-    pairs_in_a_step = job.batch_size * (1 if new_model.takes_pairs(job) else job.window + 1)
-    steps = max(1, _PAIRS_APART // (job.workers**2 * pairs_in_a_step))
+    in_a_step = job.batch_size * (job.window + 1 if job.sg and not new_model.takes_pairs(job) else 1)
+    steps = max(1, _PREDICTIONS_APART // (job.workers**2 * in_a_step))
 
     def work(part: int) -> None:
         model = new_model(job)
