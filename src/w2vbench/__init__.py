@@ -9,6 +9,8 @@ if TYPE_CHECKING:
     from w2vbench.commands.bisect import Bisected as Bisected
     from w2vbench.commands.evaluate import Scores as Scores
     from w2vbench.commands.evaluate import evaluate as evaluate
+    from w2vbench.commands.export import Exported as Exported
+    from w2vbench.commands.forecast import Forecasts as Forecasts
     from w2vbench.commands.leaderboard import Leaderboard as Leaderboard
     from w2vbench.commands.profile import Profiles as Profiles
     from w2vbench.commands.train import Result as Result
@@ -20,7 +22,9 @@ __version__ = "0.1.0"
 _MODULES = {
     "Bench": "bench",
     "Bisected": "commands.bisect",
+    "Exported": "commands.export",
     "Findings": "commands.ab",
+    "Forecasts": "commands.forecast",
     "InputError": "messages",
     "Leaderboard": "commands.leaderboard",
     "Profiles": "commands.profile",

@@ -12,6 +12,8 @@ from rich.console import Console
 from w2vbench.commands import target
 from w2vbench.commands.ab import Findings, PairedRuns
 from w2vbench.commands.bisect import Bisected, Bisection
+from w2vbench.commands.export import Exported, export
+from w2vbench.commands.forecast import Forecasts, forecast
 from w2vbench.commands.leaderboard import Leaderboard, leaderboard
 from w2vbench.commands.profile import Profiles, profile
 from w2vbench.commands.train import Result, train
@@ -24,7 +26,7 @@ from w2vbench.plan import Plan, Task, nothing_to_train, only_task
 from w2vbench.report.console import status_on_stderr
 from w2vbench.report.progress import RunProgress
 from w2vbench.run.run import Run, Side
-from w2vbench.settings import NamedSetting, Settings
+from w2vbench.settings import EXECUTION_SETTINGS, NamedSetting, Settings
 from w2vbench.store.history import History
 
 if TYPE_CHECKING:
@@ -106,6 +108,26 @@ class Bench:
                 if one.name in plan.options.frameworks or isinstance(one, CustomFramework)
             ]
             return Tuning(self.run, self._tasks(plan, _listed(frameworks) or named or ["gensim"])).tune()
+
+    def forecast(
+        self, frameworks: Side | Sequence[Side] = (), settings: Names = (), **keywords: Any
+    ) -> Forecasts:
+        """Race miniatures of the corpus, and forecast the time and the memory of training on all of it."""
+        with self._call("forecast", keywords, settings) as plan:
+            sides = _told_apart([self.run.framework(side, plan) for side in _listed(frameworks)])
+            if not (tasks := [task for task in plan.tasks(sides) if not task.skip_reason]):
+                raise nothing_to_train(str(task.skip_reason) for task in plan.tasks(sides))
+            return forecast(self.run.start_another(), tasks)
+
+    def export(
+        self, framework: Side, output: str | Path, setting: str | None = None, **keywords: Any
+    ) -> Exported:
+        """Train on all the data, and write the vectors, a manifest and a script into a new folder."""
+        # As in a run, training flags without a named setting change `classic`.
+        changed = {*self.plan.given_settings, *keywords} & (Settings.model_fields.keys() - EXECUTION_SETTINGS)
+        names = setting or self.plan.options.settings or ("classic" if changed else "sg-ns")
+        with self._call("export", keywords, names) as plan:
+            return export(self.run.start_another(), only_task(self._tasks(plan, [framework])), Path(output))
 
     def profile(
         self,

@@ -47,6 +47,7 @@ class Topic(StrEnum):
     HISTORY = "verdicts and earlier runs"
     SIDES = "two sides"
     TUNING = "tuning"
+    FORECAST = "forecasting"
     PAPER = "LaTeX tables"
 
 
@@ -75,6 +76,7 @@ Split = tuple[Path, Path]  # a training file and a test file
 _Splits = Annotated[list[Split], BeforeValidator(_as_pairs)]
 _Columns = Annotated[str, _looks_like(r".+=.+,.+", "pairs=word1,word2,mean for pairs.csv, or pairs=2,3,5")]
 _Renaming = Annotated[str, _looks_like(r"[^=]+=.+", 'mine=Ours or "wordsim353=Word similarity"')]
+_Count = Annotated[int, BeforeValidator(float)]
 _Heap = Annotated[str, _looks_like(r"[1-9]\d*[mMgG]", "512m or 4g")]
 _Master = Annotated[str, _looks_like(r"local.*|yarn|\w+://.+", "spark://HOST:7077")]
 _SparkSetting = Annotated[str, _looks_like(r"[\w.-]+=.*", "spark.executor.cores=4")]
@@ -231,6 +233,14 @@ class Options(BaseModel):
     max_train_time: float | None = _tuning("SECONDS", "that the winner may take to train", gt=0)
     max_memory: float | None = _tuning("MIB", "that the winner may need at its peak", gt=0)
 
+    tokens: _Count | None = flag(
+        "N",
+        "forecast a corpus of this size, such as 2e9, in place of the file's",
+        ge=1_000,
+        le=10**13,
+        json_schema_extra={"topic": Topic.FORECAST},
+    )
+
     table: list[str] = _paper("LABEL", "write only these tables, such as sg-ns-on-text8", [])
     show: list[str] = _paper(
         "COLUMN",
@@ -290,7 +300,8 @@ _OF_A_TRAINING = {*OF_THE_DATA, *names_under(Topic.TRAINING, Topic.MEASURING, To
 _OF_A_RACE = {*_OF_A_TRAINING, "time_budget", "whole_runs", "limit"}
 # What each call of the library takes.
 KEYWORDS = {
-    "Bench": {*names_under(*SUITE_TOPICS, Topic.SIDES, Topic.TUNING)} - {"fail_on_regression"},
+    "Bench": {*names_under(*SUITE_TOPICS, Topic.SIDES, Topic.TUNING, Topic.FORECAST)}
+    - {"fail_on_regression"},
     "train": _OF_A_TRAINING,
     "race": _OF_A_RACE,
     "search": {*_OF_A_TRAINING, "target"},
@@ -304,6 +315,8 @@ KEYWORDS = {
     },
     "bisect": {*_OF_A_RACE, "settings"},
     "tune": {*_OF_A_TRAINING, "settings", "time_budget", *names_under(Topic.TUNING)},
+    "forecast": {*_OF_A_TRAINING, "settings", "whole_runs", "tokens", "max_memory", "price_per_hour"},
+    "export": _OF_A_TRAINING - {"rounds", "min_quality"},
     "profile": {*_OF_A_TRAINING, "settings", "same_dependencies"},
     "evaluate": {*names_under(Topic.SCORES), "encoding", "keep_case"},
 }

@@ -1,5 +1,6 @@
 """From options to tasks: what will be trained, on which text, and how it is scored. All is checked beforehand."""
 
+import shlex
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -12,12 +13,14 @@ from w2vbench.corpus.reading import Reading
 from w2vbench.corpus.sources import CorpusSource, SourceFiles, built_in_corpus, users_corpus, users_graph
 from w2vbench.files.columns import chosen_columns
 from w2vbench.files.finding import require_apart, suite_folder, unpacked_name
+from w2vbench.files.masking import masked_words
 from w2vbench.files.writing import slug
 from w2vbench.frameworks.contract import AdapterOptions, Framework, Job
+from w2vbench.frameworks.custom import CustomFramework
 from w2vbench.frameworks.registry import choose_frameworks, why_unavailable
 from w2vbench.machine import usable_cores, usable_memory_bytes
 from w2vbench.messages import InputError, Progress, silent, unknown_name
-from w2vbench.options import OF_THE_DATA, SOURCES, Options, given
+from w2vbench.options import OF_THE_DATA, SOURCES, Options, Topic, given, names_under, to_flags
 from w2vbench.quality.evaluation import Evaluation
 from w2vbench.quality.links import Links
 from w2vbench.quality.next_item import NDCG, NextItems
@@ -59,6 +62,15 @@ class Task:
     def title(self) -> str:
         """What findings call it."""
         return f"{self.framework.name}-{self.planned.label}-{self.plan.source.name}"
+
+    @property
+    def export_command(self) -> str:
+        """The command that trains this on all the data, with the paths as they are from here."""
+        changes = {name: getattr(self.setting.values, name) for name in self.setting.overrides}
+        flags = to_flags(_flags_of_the_data(self.plan.options) | {"settings": self.setting.name} | changes)
+        framework = self.framework
+        side = _from_here(framework.path) if isinstance(framework, CustomFramework) else framework.name
+        return shlex.join(masked_words(["w2vbench", "export", side, *flags, "--output", "model"]))
 
     def changed(self, **settings: object) -> Self:
         # A sample that equals the fitted one is no change.
@@ -134,7 +146,7 @@ class Task:
             raise InputError(
                 f"a model of {job.vocabulary_size:,} words × size {job.settings.size:,} needs at least "
                 f"{needed / 2**30:,.1f} GiB of memory, and this machine has {usable / 2**30:,.1f}; "
-                "lower --size, or raise --min_count"
+                "lower --size or raise --min_count, and see what fits with `w2vbench forecast`"
             )
 
     def _require_scores(self, flag: str, minimums: Mapping[str, float]) -> None:
@@ -163,7 +175,7 @@ class Plan:
         # The working folder may change before the next call.
         paths = given(vars(options), ("fname", "edges"))
         self._keywords = {**keywords, **{name: path.expanduser().absolute() for name, path in paths.items()}}
-        self.source = choose_corpus(options)
+        self.source, self.is_export = choose_corpus(options), False
         self.data = Data(self.source, options, progress)
         self.settings = choose_settings(
             self._folder / "settings.toml",
@@ -188,6 +200,13 @@ class Plan:
         if OF_THE_DATA.isdisjoint(keywords):
             other.data = self.data
         return other
+
+    def holding_nothing_out(self) -> "Plan":
+        """Return the plan of one round on all the data."""
+        plan = self.changed(holdout=0, rounds=1, min_quality=[])
+        plan.source, plan.is_export = choose_corpus(plan.options, holds_nothing_out=True), True
+        plan.data = Data(plan.source, plan.options, self._progress)
+        return plan
 
     def task(self, framework: Framework, setting: NamedSetting) -> Task:
         return Task(self, framework, setting, self.options.seed, self.options.train_timeout)
@@ -269,6 +288,10 @@ class Data:
         evaluation = evaluation.with_files(options.model_copy(update={"columns": columns}), self._progress)
         return evaluation.with_held_out(Links(**dict(files.links))) if files.links else evaluation
 
+    @property
+    def node_ids(self) -> dict[str, str]:
+        return self._files.node_ids
+
     @cached_property
     def _files(self) -> SourceFiles:
         return self._source.fetch(self._progress)
@@ -288,7 +311,25 @@ class Data:
                 questions, corpus.lines(), list(corpus.summary.counts), self._options.top_k
             )
             evaluation = evaluation.with_held_out(next_items, NDCG)
-        return Scorer(evaluation, corpus.vocabulary(min_count), corpus.held_out())
+        # A miniature holds nothing out, and is asked what the whole is.
+        held_out = (self.corpus() if corpus.part_of and not corpus.holdout else corpus).held_out()
+        return Scorer(evaluation, corpus.vocabulary(min_count), held_out)
+
+
+def _flags_of_the_data(options: Options) -> dict[str, object]:
+    """Return the given options that say what is trained on and by which build, and where its scores are kept."""
+    topics = Topic.READING, Topic.LOG, Topic.GRAPH, Topic.FRAMEWORK
+    flags: dict[str, object] = {}
+    for name in *SOURCES, "holdout", *names_under(*topics), "output_dir":
+        if (value := getattr(options, name)) != Options.model_fields[name].default:
+            flags[name] = _from_here(value) if isinstance(value, Path) else value
+    of_edges = [word for word in options.columns if word.partition("=")[0] == _edges_stem(options)]
+    return flags | {"columns": of_edges or None}
+
+
+def _from_here(path: Path) -> str:
+    path = path.expanduser().absolute()
+    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
 
 
 def nothing_to_train(reasons: Iterable[str]) -> InputError:
@@ -301,7 +342,7 @@ def only_task(tasks: Sequence[Task]) -> Task:
     return tasks[0]
 
 
-def choose_corpus(options: Options) -> CorpusSource:
+def choose_corpus(options: Options, holds_nothing_out: bool = False) -> CorpusSource:
     if len(named := [f"--{name}" for name in SOURCES if getattr(options, name)]) > 1:
         raise InputError(f"{named[0]} and {named[1]} each choose the corpus; give only one of them")
     of_walks = [*filter(options.has, ["walk_length", "walks"]), *(["bipartite"] if options.bipartite else [])]
@@ -310,24 +351,21 @@ def choose_corpus(options: Options) -> CorpusSource:
     if options.has("top_k") and not options.next_item:
         raise InputError("--top-k is the length of the list that --next-item is scored on; add that")
     reading = Reading.of(options)
+    if holds_nothing_out:
+        reading = replace(reading, split_time=None, holds_nothing_out=True)
     if options.fname:
         corpus = users_corpus(path := options.fname.expanduser().absolute(), reading)
         require_apart(OutputFolder.of(options).root, path, "--output-dir")
         return corpus
-    of_edges = Reading(
-        options.encoding, where=options.where, missing=options.missing, bipartite=options.bipartite
-    )
-    of_a_named_set = Reading(options.encoding, next_item=options.next_item)
-    allowed = of_edges if options.edges else of_a_named_set
-    if flags := [flag for flag in reading.flags if flag not in allowed.flags]:
+    # An encoding may be that of a set.
+    allowed = ("--encoding", *(["--where", "--missing", "--bipartite"] if options.edges else ["--next-item"]))
+    if flags := [flag for flag in reading.flags if not flag.startswith(allowed)]:
         raise InputError(f"{flags[0].partition('=')[0]} says how to read your corpus; name it with --fname")
     if options.edges:
         columns = chosen_columns(options.columns).get(_edges_stem(options), [])
         path = options.edges.expanduser().absolute()
-        return users_graph(path, options.walks, options.walk_length, of_edges, columns)
-    return replace(
-        built_in_corpus(options.corpus or "wiki-sample"), reading=Reading(next_item=options.next_item)
-    )
+        return users_graph(path, options.walks, options.walk_length, reading, columns)
+    return replace(built_in_corpus(options.corpus or "wiki-sample"), reading=replace(reading, encoding=None))
 
 
 def _edges_stem(options: Options) -> str:

@@ -23,7 +23,7 @@ def test_each_leaderboard_comes_as_its_race_ends_and_the_choice_comes_last(user,
     )
     assert "to go" not in end
     assert re.findall(r"The choice for (\w+-\w+)", end) == ["sg-ns", "sg-hs"]
-    assert end.splitlines()[-1].startswith("Use ")
+    assert re.search(r"\nUse .*\nTo train it on everything: w2vbench export .*\n$", end)
     assert "tests/conftest.py" not in outcome.out, "it needs packages that `make bench` does not install"
 
 

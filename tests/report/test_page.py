@@ -159,7 +159,7 @@ def test_a_card_leads_to_its_table_and_a_row_to_its_command(phone):
     phone.locator(":target").get_by_role("link", name="dl4j").click()
     expect(phone.locator(":target dl")).to_be_in_viewport()
     entry = phone.locator(":target").inner_text()
-    assert entry.startswith("dl4j: classic on ")
+    assert re.match("dl4j.*: classic on ", entry)
     for words in ("--frameworks dl4j", "its --window 3 is window 5", "SHA-256 of the prepared text"):
         assert words in entry
     labels = phone.locator("#reproduce details details summary").all_text_contents()
@@ -194,7 +194,7 @@ def test_the_history_names_runs_of_one_day_and_marks_their_step(browser, tmp_pat
 
 def test_a_page_of_one_chart_draws_it_and_cannot_upload_it(browser, tmp_path):
     chart = line_chart("Trials", [frontier_line("best", [(1, 0.2), (2, 0.4)])], "seconds", "score")
-    (tmp_path / "chart.html").write_text(chart_page(chart, [SCRIPT]), encoding="utf-8")
+    (tmp_path / "chart.html").write_text(chart_page([chart], [SCRIPT]), encoding="utf-8")
     page, trouble = visit(browser, tmp_path / "chart.html")
     unfold_charts(page)
     assert page.locator("body > p").inner_text() == SCRIPT

@@ -81,6 +81,18 @@ def tune(arguments: Namespace) -> int:
     return 0
 
 
+def forecast(arguments: Namespace) -> int:
+    with _bench(arguments) as bench:
+        _print_result(result := bench.forecast(), arguments.json)
+    return int(bool(result.failures))
+
+
+def export(arguments: Namespace) -> int:
+    with _bench(arguments) as bench:
+        _print_result(bench.export(arguments.framework, arguments.output), as_json=False)
+    return 0
+
+
 def profile(arguments: Namespace) -> int:
     with _bench(arguments) as bench:
         profiles = bench.profile(arguments.side, arguments.head, profiler=arguments.profiler)

@@ -22,6 +22,7 @@ _HISTORY = Flag(
     {"type": Path, "default": "persistent/history"},
 )
 _NOT_FOR_SIDES = ("frameworks", "add-framework", "rounds", "platform", "price-per-hour")
+_FLAGS_OF_A_RUN = "The flags of `w2vbench run` for the corpus and the training work too"
 _ABOUT_PAIRS = (
     "The flags of `w2vbench run` for the corpus, the training, the scores and single frameworks work too. "
     "One short setting settles soonest, such as --settings sg-ns --epochs 2."
@@ -75,6 +76,10 @@ def _parser() -> ArgumentParser:
         command("report", "write a report from saved runs", "Each benchmark shows its latest result in them.")
     )
     _add_tune(command("tune", "search the settings for the best score within a budget of time"))
+    _add_forecast(command("forecast", "say what training on the whole corpus will take, from short trials"))
+    _add_export(
+        command("export", "train on all the data, and write the vectors and a script that repeats them")
+    )
     _add_ab(command("ab", "judge a change by paired runs, made now", _ABOUT_PAIRS))
     _add_bisect(
         command("bisect", "find the commit that made a trainer slower, larger or worse", _ABOUT_PAIRS)
@@ -161,6 +166,35 @@ def _add_tune(tune: ArgumentParser) -> None:
         "It varies epochs, window, negative, alpha, sample and ns_exponent, but for those that you give. The flags of "
         "`w2vbench run` for the corpus, the training and the scores work too, as in: w2vbench tune --fname clicks.csv "
         "--text-column item --group-by session --order-by time --next-item"
+    )
+
+
+def _add_forecast(forecast: ArgumentParser) -> None:
+    forecast.usage = "w2vbench forecast [flags]"
+    own = [
+        *map(flag_of, ["fname", "frameworks", "settings", "tokens"]),
+        flag_of(
+            "workers", "the numbers of workers to forecast, up to this machine's cores (default: all of them)"
+        ),
+        flag_of("max_memory", "that a training may need at its peak (default: this machine's)"),
+        *map(flag_of, ["price_per_hour", "whole_runs"]),
+        flag_of("rounds", "of each trial; more narrow the intervals a little (default: 1)"),
+        _JSON,
+    ]
+    add_flags(own, forecast.add_argument)
+    _add_run_flags_unlisted(forecast, [flag.name for flag in own])
+    forecast.epilog = (
+        f"{_FLAGS_OF_A_RUN}, as in: w2vbench forecast --fname sample.txt --tokens 2e9 --settings classic"
+    )
+
+
+def _add_export(export: ArgumentParser) -> None:
+    export.usage = "w2vbench export FRAMEWORK --output DIR [flags]"
+    export.add_argument("framework", metavar="FRAMEWORK", help="a framework, a .toml file or FRAMEWORK@SPEC")
+    export.add_argument("--output", type=Path, required=True, metavar="DIR", help="a new or an empty folder")
+    _add_run_flags_unlisted(export, ["frameworks", "rounds", "min-quality"])
+    export.epilog = (
+        f"{_FLAGS_OF_A_RUN}. run, tune and forecast each end with the command that exports their choice."
     )
 
 

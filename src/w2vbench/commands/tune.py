@@ -58,6 +58,7 @@ class Tuned:
     options: Options
     unbeaten_floor: tuple[str, float] | None  # that the best trial, with this score, does not beat
     shortage: Note | None  # the budget was too small for a search
+    export_command: str  # for the winner if it is a gain or is needed, and else for the default
 
     @property
     def framework(self) -> str:
@@ -77,7 +78,7 @@ class Tuned:
 
     def __repr__(self) -> str:
         files = f"Its vectors are in {self.vectors}", f"The chart of the trials is {self.chart}"
-        return "\n".join([*_sentences(self), *files])
+        return "\n".join([*_sentences(self), *files, f"To train it on everything: {self.export_command}"])
 
 
 class Tuning:
@@ -254,6 +255,7 @@ class Tuning:
         for loser in (one for one in (default, tested) if one is not winner and one.vectors):
             Path(str(loser.vectors)).unlink(missing_ok=True)
         assert winner.vectors
+        is_better = low > 0 or exceeded_limits(default.record, self._options)
         tuned = Tuned(
             score=self._metric.name,
             default=self._score(default.record) or 0,
@@ -269,12 +271,21 @@ class Tuning:
             options=self._options,
             unbeaten_floor=floor,
             shortage=self._shortage,
+            export_command=self._task_of((winner if is_better else default).record).export_command,
         )
         self._run.folder.write_text(_CHART, _chart_page(tuned, [one.framework.name for one in self._starts]))
         return tuned
 
+    def _task_of(self, record: Record) -> Task:
+        own = (
+            one
+            for one in self._starts
+            if (one.framework.name, one.setting.name) == (record.framework, record.named_setting)
+        )
+        return next(own).changed(**record.settings.model_dump())
+
     def _flags(self, record: Record) -> str:
-        framework = next(one.framework for one in self._starts if one.framework.name == record.framework)
+        framework = self._task_of(record).framework
         file = os.path.relpath(framework.path) if isinstance(framework, CustomFramework) else None
         values = {
             "add_framework": file,
@@ -413,5 +424,5 @@ def _chart_page(tuned: Tuned, frameworks: Sequence[str]) -> str:
             traces.append(points(name, trials, marker={"symbol": symbol, "size": size, "color": "#888"}))
     axes = "seconds to train", f"{tuned.score} on the validation half"
     return chart_page(
-        line_chart("Quality against time", traces, *axes, rangemode="tozero"), _sentences(tuned)
+        [line_chart("Quality against time", traces, *axes, rangemode="tozero")], _sentences(tuned)
     )

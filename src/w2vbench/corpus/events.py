@@ -168,12 +168,11 @@ def _split_time(reading: Reading, is_date: bool) -> str:
 
 def _joined(database: Database, query: str, reading: Reading, facts: Facts) -> Iterator[str]:
     """Yield the items of each session up to --split-time. Of one that goes on after it, note the last two."""
-    result, at_once = (
-        database.connection.execute(query),
-        _TEXTS_AT_ONCE if database.is_streaming else _ROWS_AT_ONCE,
-    )
+    result = database.connection.execute(query)
+    at_once = _TEXTS_AT_ONCE if database.is_streaming else _ROWS_AT_ONCE
     events = chain.from_iterable(iter(lambda: result.fetchmany(at_once), []))
-    tokens_of = cache(ItemTokens(reading.separator, facts.changes).of) if reading.has_items else str
+    item_tokens = ItemTokens(reading.separator, facts.changes, facts.spellings)
+    tokens_of = cache(item_tokens.of) if reading.has_items else str
     for _, session in groupby(events, itemgetter(0)):
         last: list[str] = []
         is_trained = goes_on = False

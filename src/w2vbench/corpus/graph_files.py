@@ -5,7 +5,7 @@ import re
 import shlex
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -41,6 +41,7 @@ class Graph:
     edges: Edges
     weights: NDArray[np.float64]
     is_bipartite: bool = False  # each edge then leads from the left side to the right
+    ids: dict[str, str] = field(default_factory=dict)  # the user's own, of the nodes that got other names
 
 
 def read_graph(
@@ -77,11 +78,13 @@ def read_graph(
 
 
 def _simplified(graph: Graph, changes: Counter[str]) -> Graph:
-    names, edges = list(map(ItemTokens(None, changes).of, graph.nodes)), graph.edges
+    ids, edges = list(graph.nodes), graph.edges
+    names = list(map(ItemTokens(None, changes, {}).of, ids))
     if graph.is_bipartite and len(np.intersect1d(edges[:, 0], edges[:, 1])):
         changes["ids that got left: or right: before them"] = len(names)
         edges = edges + np.array([0, len(names)], edges.dtype)
         names = [f"{side}:{name}" for side in ("left", "right") for name in names]
+        ids *= 2
     nodes, numbers = np.unique(np.array(names, object), return_inverse=True)
     edges = numbers.astype(np.int32)[edges]
     is_kept = edges[:, 0] != edges[:, 1]
@@ -95,7 +98,8 @@ def _simplified(graph: Graph, changes: Counter[str]) -> Graph:
     changes["edges listed again, in either direction"] = len(edges) - len(starts)
     edges, is_used = edges[order[starts]], is_left | (np.bincount(edges[:, 1], minlength=size) > 0)
     edges = (np.cumsum(is_used, dtype=np.int32) - 1)[edges if graph.is_bipartite else np.sort(edges)]
-    return Graph(nodes[is_used].tolist(), edges, weights, graph.is_bipartite)
+    changed = {name: own for name, own in zip(names, ids, strict=True) if name != own}
+    return Graph(nodes[is_used].tolist(), edges, weights, graph.is_bipartite, changed)
 
 
 def _from_library(path: Path, kind: str, text: str, columns: Columns, bipartite: bool) -> Graph:

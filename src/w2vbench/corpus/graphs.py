@@ -1,5 +1,6 @@
 """A graph as a corpus: write random walks on most of its edges, and hold out the rest to be predicted."""
 
+import json
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -14,8 +15,8 @@ from w2vbench.corpus.edge_lists import Edges
 from w2vbench.corpus.graph_files import Graph
 from w2vbench.messages import Progress, quoted
 
-RULES_VERSION = 3  # raise it when the same graph would give other walks
-WALKS, LINKS = "walks", "links.json"
+RULES_VERSION = 4  # raise it when the same graph would give other walks
+WALKS, LINKS, IDS = "walks", "links.json", "ids.json"
 _SHARE_HELD, _MOST_PAIRS = 0.2, 10_000
 _STEPS_AT_ONCE = 1_000_000
 _TRIES_FOR_EACH_NON_EDGE = 20
@@ -34,10 +35,16 @@ class HeldLinks(BaseModel):
 
 
 def write_walks(
-    graph: Graph, changes: Counter[str], walks: int, length: int, progress: Progress, folder: Path
+    graph: Graph,
+    changes: Counter[str],
+    walks: int,
+    length: int,
+    holds_out: bool,
+    progress: Progress,
+    folder: Path,
 ) -> None:
     random = np.random.RandomState(_SEED)
-    held = _held_edges(graph, random)
+    held = _held_edges(graph, random)[: None if holds_out else 0]
     kept = np.delete(np.arange(len(graph.edges)), held)
     learned = random.permutation(kept)[:_MOST_PAIRS]
     non_edges = _non_edges(graph, len(held) + len(learned), random)
@@ -62,6 +69,7 @@ def write_walks(
         test=questions(graph.edges[held], held_non_edges),
         degrees={graph.nodes[node]: degrees[node] for node in np.union1d(graph.edges[held], held_non_edges)},
     )
+    (folder / IDS).write_text(json.dumps(graph.ids))
     (folder / LINKS).write_text(links.model_dump_json(by_alias=True), "utf-8")
     names, done = np.array(graph.nodes, object), 0
     with (folder / WALKS).open("w", encoding="utf-8", newline="\n") as text:

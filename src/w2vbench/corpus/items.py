@@ -9,10 +9,9 @@ JOINED = "items whose words were joined by _"  # a key of a corpus's `changes`
 
 
 class ItemTokens:
-    def __init__(self, separator: str | None, changes: Counter[str]) -> None:
+    def __init__(self, separator: str | None, changes: Counter[str], spellings: dict[str, str]) -> None:
         self._between = re.compile(f"[{re.escape(separator)}]") if separator else None
-        self._changes = changes
-        self._spellings: dict[str, str] = {}
+        self._changes, self._spellings = changes, spellings
 
     def of(self, field: str) -> str:
         """Return the tokens of a field's items, between spaces."""

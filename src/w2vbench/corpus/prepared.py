@@ -23,7 +23,7 @@ from w2vbench.files.finding import files_in, printable
 from w2vbench.messages import InputError, Note, Progress, silent
 
 # Raise this when the same source would be prepared differently.
-_RULES_VERSION = 4
+_RULES_VERSION = 5
 _BUFFER_BYTES = 1 << 20
 _TRAINING, _HELD_OUT, _SUMMARY = "training.txt", "held-out.txt", "summary.json"
 
@@ -44,6 +44,7 @@ class Summary(BaseModel):
     counts: dict[str, int]
     # Under --next-item: each item that is held out, after the one before it.
     last_items: list[tuple[str, str]] = []
+    spellings: dict[str, str] = {}  # the item behind each token whose words were joined
 
 
 @dataclass(frozen=True)
@@ -155,7 +156,8 @@ def _build(source: Path, reading: Reading, share_held: float, progress: Progress
         progress(f"writing the training text of {source.name}")
         text.seek(0)
         lines: Iterable[bytes] = text
-        if reading.next_item and not reading.split_time:
+        asks = reading.next_item and not reading.holds_nothing_out
+        if asks and not reading.split_time:
             lines = _without_last_items(text, found)
         held: list[bytes] = []
         lines = without_held_out(lines, found.line_tokens, share_held, held.append)
@@ -168,7 +170,7 @@ def _build(source: Path, reading: Reading, share_held: float, progress: Progress
         raise InputError(
             f"no session in {source} ends in two different items after --split-time; give an earlier time"
         )
-    if reading.next_item and not last_items:
+    if asks and not last_items:
         raise InputError(
             f"--next-item finds no session in {source} that ends in two different items and has under "
             f"{MAX_LINE_TOKENS:,}; put each session on a line, or name their column with --group-by"
@@ -183,6 +185,7 @@ def _build(source: Path, reading: Reading, share_held: float, progress: Progress
         aliases=aliases,
         counts={word: count for word, count in found.counts.most_common() if count},
         last_items=last_items,
+        spellings={token: item for token, item in found.spellings.items() if token != item},
     )
     (folder / _SUMMARY).write_text(summary.model_dump_json(), "utf-8")
 

@@ -20,6 +20,7 @@ class Facts:
 
     counts: Counter[str] = field(default_factory=Counter)
     changes: Counter[str] = field(default_factory=Counter)
+    spellings: dict[str, str] = field(default_factory=dict)  # the item behind each token with a _
     line_tokens: "array[int]" = field(default_factory=lambda: array("H"))
     # Each held-out item, after the one before it.
     last_items: list[tuple[str, str]] = field(default_factory=list)
@@ -44,6 +45,7 @@ class Reading:
     split_time: str | None = None
     missing: str | None = None
     bipartite: bool = False
+    holds_nothing_out: bool = False  # for an export; it has no flag
 
     @classmethod
     def of(cls, options: Options) -> Self:
@@ -118,5 +120,6 @@ class Reading:
     @property
     def flags(self) -> list[str]:
         given = {name: value for name, value in vars(self).items() if value not in (None, False)}
+        given.pop("holds_nothing_out", None)
         spelled = {f"--{name.replace('_', '-')}": value for name, value in given.items()}
         return [flag if value is True else f"{flag}={value}" for flag, value in spelled.items()]

@@ -1,6 +1,7 @@
 """Where a corpus comes from: the user's file, or one of the built-in ones."""
 
 import hashlib
+import json
 import os
 import re
 from collections import Counter
@@ -39,6 +40,7 @@ class SourceFiles:
     analogies: tuple[Path, ...] = ()
     word_pairs: tuple[Path, ...] = ()
     links: "HeldLinks | None" = None
+    node_ids: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -76,14 +78,17 @@ def users_graph(
 
         def build(folder: Path) -> None:
             graph = graph_files.read_graph(path, reading, columns, changes := Counter[str](), progress)
-            graphs.write_walks(graph, changes, walks, length, progress, folder)
+            graphs.write_walks(graph, changes, walks, length, not reading.holds_nothing_out, progress, folder)
 
         key = hashlib.sha256(
-            ascii([sha256_of(path), unpacked_name(path.name).suffix, flags]).encode()
+            ascii([sha256_of(path), unpacked_name(path.name).suffix, flags, reading]).encode()
         ).hexdigest()[:32]
         folder = cached_folder(f"sources/walks-{key}-v{graphs.RULES_VERSION}", build, progress)
         links = graphs.HeldLinks.model_validate_json((folder / graphs.LINKS).read_bytes())
-        return SourceFiles(folder / graphs.WALKS, links=links)
+        ids = json.loads((folder / graphs.IDS).read_text())
+        return SourceFiles(
+            folder / graphs.WALKS, links=None if reading.holds_nothing_out else links, node_ids=ids
+        )
 
     return CorpusSource(
         printable(path.name), fetch, False, Reading(plain_text=True), tuple(flags), is_log=True

@@ -1,6 +1,7 @@
 """What the harness asks of a framework's adapter, and how it follows a training's phases in its output."""
 
 import re
+import shutil
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -10,6 +11,7 @@ from typing import ClassVar, Literal, Self
 
 from w2vbench.files.code import hash_of, source_hash
 from w2vbench.files.masking import UsersWord, masked_by_name, masked_words, shown_words
+from w2vbench.frameworks.scripts import with_environment, write_shell_script
 from w2vbench.frameworks.trainers.protocol import PREFIX
 from w2vbench.machine import gpu_names
 from w2vbench.messages import Progress
@@ -102,6 +104,7 @@ class Framework(ABC):
     device: Device = "cpu"
     objectives: Sequence[Objective] = OBJECTIVES
     runs_by_default: ClassVar[bool] = True
+    warm_up_tokens: ClassVar[int] = 0  # that it trains on before it reaches its full speed, as a JVM does
     # Settings, or `seed`, that it does not support.
     ignores: frozenset[str] = frozenset()
     # What it uses if it ignores `ns_exponent`. Where that is not known, it is taken to be the usual one.
@@ -152,6 +155,18 @@ class Framework(ABC):
     @abstractmethod
     def command(self, job: Job) -> Command: ...
 
+    def write_script(self, job: Job, folder: Path) -> None:
+        """Write what repeats this training in a folder that has `CORPUS_FILE`, without w2vbench."""
+        command = self.command(job)
+        for name, source in command.links.items():
+            shutil.copytree(source, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
+        write_shell_script(
+            folder, self._needs(), with_environment(command.environment, command.portable_argv)
+        )
+
+    def _needs(self) -> str:
+        return f"{self.name} {self.version() or ''}".strip()
+
     def code_sha256(self) -> str | None:
         """Return a hash of the code that its command runs, whichever folder that code lies in."""
         if not self._code_sha256 and (parts := self._code()):
@@ -191,11 +206,11 @@ class Timeline:
         self._awaited = {phase: re.compile(pattern) for phase, pattern in framework.phase_patterns.items()}
         self._progress = re.compile(framework.progress_pattern)
         self.starts: dict[str, float] = {}
-        self.status = "running"
+        self.status, self.share_done = "running", 0.0
 
     def read(self, line: str, when: float) -> None:
         if match := self._progress.search(line):
-            self.status = f"training {match[1]}%"
+            self.status, self.share_done = f"training {match[1]}%", int(match[1]) / 100
         for phase, pattern in self._awaited.items():
             if phase not in self.starts and pattern.search(line):
                 self.starts[phase] = when

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from w2vbench.files.allow_list import allow_listed, filled
 from w2vbench.files.code import hash_of
-from w2vbench.files.masking import slow_hash
+from w2vbench.files.masking import MASK, UsersWord, slow_hash
 from w2vbench.files.validation import read_toml
 from w2vbench.files.writing import slug
 from w2vbench.frameworks.contract import (
@@ -23,6 +23,7 @@ from w2vbench.frameworks.contract import (
     UnavailableError,
 )
 from w2vbench.frameworks.named_code import code_of
+from w2vbench.frameworks.scripts import write_shell_script
 from w2vbench.messages import InputError, Progress, without_control_codes
 from w2vbench.options import as_word
 from w2vbench.settings import Objective, Settings
@@ -156,6 +157,11 @@ class CustomFramework(Framework):
         marks = {name: filled(value) for name, value in values.items()} | {"folder": "."}
         return self._with_secrets(words, [word.format_map(marks) for word in self._file.command])
 
+    def write_script(self, job: Job, folder: Path) -> None:
+        """Write its command, with the paths that its files have here. They are the user's, and are not copied."""
+        words = [_without_secrets(word) for word in self.command(job).argv]
+        write_shell_script(folder, f"the files of {self.path.name}", words)
+
     def _with_secrets(self, words: list[str], marked: list[str]) -> Command:
         argv = allow_listed(words, marked)
         for word in argv:  # the name of a file is no secret, and a log that names it helps
@@ -172,3 +178,9 @@ class CustomFramework(Framework):
 
     def _beside_file(self, word: str) -> str:
         return str(self.path.parent / word) if word.startswith(("./", "../")) else word
+
+
+def _without_secrets(word: str) -> str:
+    for secret in sorted(word.secrets if isinstance(word, UsersWord) else (), key=len, reverse=True):
+        word = word.replace(secret, MASK)
+    return word

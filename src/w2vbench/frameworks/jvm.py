@@ -28,14 +28,17 @@ from w2vbench.frameworks.contract import (
     as_flags,
 )
 from w2vbench.frameworks.python_trainer import PythonTrainer
+from w2vbench.frameworks.scripts import write_shell_script
 from w2vbench.machine import has_avx2
 from w2vbench.messages import InputError, Progress
 from w2vbench.settings import Settings
 
 _LOOPBACK = "127.0.0.1"
+_WARM_UP_TOKENS = 1_000_000
 
 _DL4J_VERSION = "1.0.0-M2.1"
 _DL4J_OLDEST_JAVA = 11
+_MAVEN_GOALS = ("compile", "dependency:copy-dependencies")
 _DL4J_BATCH_SIZE = 32_768  # chosen by measurement: see docs/frameworks.md
 
 _INSTALL_JAVA = "install a JDK, for example with `apt-get install default-jdk-headless`"
@@ -46,6 +49,7 @@ class Spark(PythonTrainer):
     """Spark ML's Word2Vec, through pyspark: on this machine, or on a cluster."""
 
     name = "spark"
+    warm_up_tokens = _WARM_UP_TOKENS
     module = "spark_trainer"
     distribution = "pyspark[ml]"  # its machine learning needs NumPy
     objectives = ("sg-hs",)
@@ -157,6 +161,7 @@ class Dl4j(Framework):
     """Deeplearning4j, through the small Java program in `dl4j_trainer`, which Maven builds on first use."""
 
     name = "dl4j"
+    warm_up_tokens = _WARM_UP_TOKENS
     ignores = frozenset({"ns_exponent"})
     fixed_ns_exponent = 0.75
     about_its_command = "Given w, DL4J draws each window from 1 to 2w − 1. So its --window 3 is window 5."
@@ -188,6 +193,13 @@ class Dl4j(Framework):
         arguments.pop("ns_exponent", None)
         return replace(self._java(job, heap, as_flags(arguments)), details=details)
 
+    def write_script(self, job: Job, folder: Path) -> None:
+        shutil.copytree(self._sources, folder / "trainer", copy_function=shutil.copyfile)
+        build = ["mvn", "--quiet", "--file", "trainer", *self._properties, *_MAVEN_GOALS]
+        words = [word for word in self.command(job).portable_argv if "cachedir" not in word]
+        words[words.index("-cp") + 1] = "trainer/target/classes:trainer/target/dependency/*"
+        write_shell_script(folder, "a JDK and Maven", build, words)
+
     def _java(self, job: Job, heap: str, arguments: list[str]) -> Command:
         argv = [
             require_java(_DL4J_OLDEST_JAVA),
@@ -206,8 +218,7 @@ class Dl4j(Framework):
 
     def _build(self, run: RunUntimed, folder: Path) -> None:
         shutil.copytree(self._sources, folder, dirs_exist_ok=True, copy_function=shutil.copyfile)
-        goals = ["compile", "dependency:copy-dependencies"]
-        argv = ["mvn", "--batch-mode", "--quiet", *self._properties, *goals]
+        argv = ["mvn", "--batch-mode", "--quiet", *self._properties, *_MAVEN_GOALS]
         try:
             run("building the DL4J trainer with Maven (once; it fetches about 250 MB)", Command(argv), folder)
         except InputError as error:

@@ -46,6 +46,13 @@ class OriginalC(Framework):
         }
         return Command([str(self._binary()), *as_flags(flags, "-")])
 
+    def _needs(self) -> str:
+        return (
+            "your build of word2vec.c on the PATH"
+            if self.options.originalc_binary
+            else f"`pip install {_INSTALL}`"
+        )
+
     def _code(self) -> list[object]:
         return [file_hash(self._binary())]
 

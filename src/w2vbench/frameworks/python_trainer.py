@@ -33,6 +33,10 @@ class PythonTrainer(Framework):
             Package([name], self.options.interpreter).version(name)
         return version
 
+    def _needs(self) -> str:
+        packages = [f"{self.distribution}=={self.version()}", *self.undeclared_needs, "numpy"]
+        return f"`pip install {shlex.join(packages)}`"
+
     def dependencies(self) -> dict[str, str]:
         return self.package.dependencies()
 

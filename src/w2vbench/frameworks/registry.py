@@ -9,6 +9,7 @@ from w2vbench.frameworks.custom import CustomFramework
 from w2vbench.frameworks.jvm import Dl4j, Spark
 from w2vbench.frameworks.originalc import OriginalC
 from w2vbench.frameworks.python_trainer import PythonTrainer
+from w2vbench.frameworks.scripts import write_gensim_script
 from w2vbench.frameworks.tensor_libraries import (
     Paddle,
     PaddleGpu,
@@ -28,12 +29,17 @@ class Gensim(PythonTrainer):
     module = "gensim_trainer"
     distribution = "gensim"
     ignores = frozenset({"batch_size"})  # its `batch_words` is a unit of queueing, not a mini-batch
+    feed_in_a_script = "corpus_file=corpus"
+
+    def write_script(self, job: Job, folder: Path) -> None:
+        write_gensim_script(folder, job.settings, job.seed, self.version(), self.feed_in_a_script)
 
 
 class GensimIter(Gensim):
     """gensim fed from a Python iterator, as most tutorials do it."""
 
     name = "gensim-iter"
+    feed_in_a_script = "corpus_iterable=word2vec.LineSentence(corpus)"
     runs_by_default = False
 
     def command(self, job: Job) -> Command:

@@ -182,7 +182,9 @@ class Session:
             if run.folder.unfinished():
                 terminalreporter.line("--resume will run what is missing")
             terminalreporter.flush()
-            print_choices(plain_console(), overview)
+            tasks = {record.name: self.planned_task(record.name) for record in saved.records}
+            exports = {name: task.export_command for name, task in tasks.items() if task}
+            print_choices(plain_console(), overview, exports)
         for error in self._errors:
             terminalreporter.line(f"ERROR: {error}", red=True)
 

@@ -51,7 +51,9 @@ class NextItems:
         row_of = {item: row for row, item in enumerate(commonest)}
         queries, targets = np.array([[row_of.get(item, -1) for item in pair] for pair in questions]).T
         by_popularity = np.where(targets < 0, top_k, targets - ((queries >= 0) & (queries < targets)))
-        by_successors = _ranks_among_successors(queries, targets, sessions, row_of, top_k)
+        best = commonest_successors(queries.tolist(), sessions, commonest, top_k)
+        tops = zip((list(best.get(query, ())) for query in queries.tolist()), targets.tolist(), strict=True)
+        by_successors = np.array([top.index(target) if target in top else top_k for top, target in tops])
         return cls(questions, {"the most popular items": by_popularity, BY_SUCCESSORS: by_successors}, top_k)
 
     @property
@@ -108,12 +110,13 @@ def _ranks_by_cosine(units: Matrix, queries: Rows, targets: Rows, top_k: int) ->
     return ranks
 
 
-def _ranks_among_successors(
-    queries: Rows, targets: Rows, sessions: Iterable[Sequence[str]], row_of: Mapping[str, int], top_k: int
-) -> Ranks:
-    """Rank each target by how often it follows its query. In a tie, the more popular item comes first."""
+def commonest_successors(
+    queries: Iterable[int], sessions: Iterable[Sequence[str]], commonest: Sequence[str], top_k: int
+) -> dict[int, dict[int, int]]:
+    """Count what most often follows each query. Items go by their place in `commonest`, which also breaks ties."""
     from scipy.sparse import coo_array, csr_array
 
+    row_of, asked = {item: row for row, item in enumerate(commonest)}, sorted(set(queries) - {-1})
     counts = csr_array(shape := (len(row_of),) * 2, dtype=np.int64)
     sessions = iter(sessions)
     while some := list(islice(sessions, _LINES_AT_ONCE)):
@@ -121,16 +124,14 @@ def _ranks_among_successors(
         for session in some:
             rows.extend([*map(row_of.__getitem__, session), -1])
         before, after = np.frombuffer(rows, np.int64)[:-1], np.frombuffer(rows, np.int64)[1:]
-        counted = np.isin(before, queries[queries >= 0]) & (after >= 0) & (before != after)
+        counted = np.isin(before, asked) & (after >= 0) & (before != after)
         ones = np.ones(counted.sum(), np.int64)
         counts += coo_array((ones, (before[counted], after[counted])), shape).tocsr()
     best = {}
-    for query in set(queries[queries >= 0].tolist()):
-        row = slice(counts.indptr[query], counts.indptr[query + 1])
-        best[query] = counts.indices[row][
-            np.lexsort((counts.indices[row], -counts.data[row]))[:top_k]
-        ].tolist()
-    tops = (best.get(query, []) for query in queries.tolist())
-    return np.array(
-        [top.index(one) if one in top else top_k for top, one in zip(tops, targets.tolist(), strict=True)]
-    )
+    for query in asked:
+        items, times = (
+            part[counts.indptr[query] : counts.indptr[query + 1]] for part in (counts.indices, counts.data)
+        )
+        top = np.lexsort((items, -times))[:top_k]
+        best[query] = dict(zip(items[top].tolist(), times[top].tolist(), strict=True))
+    return best

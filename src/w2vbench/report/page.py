@@ -151,9 +151,9 @@ def as_html(overview: Overview) -> str:
     )
 
 
-def chart_page(chart: Chart, sentences: Iterable[str]) -> str:
-    """Return a page in the report's style, with some sentences above one chart. The chart needs a title."""
-    return _render("chart.html", has_charts=True, chart=chart, sentences=sentences)
+def chart_page(charts: Sequence[Chart], sentences: Iterable[str]) -> str:
+    """Return a page in the report's style, with some sentences above some charts. Each needs a title."""
+    return _render("chart.html", has_charts=True, charts=charts, sentences=sentences)
 
 
 def _render(template: str, has_charts: bool, **values: object) -> str:

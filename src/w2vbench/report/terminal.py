@@ -1,6 +1,6 @@
 """Leaderboards in the terminal: in brief as each race ends, and in full when the run does."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from rich.console import Console
 
@@ -36,14 +36,19 @@ def print_evidence(console: Console, overview: Overview) -> None:
                 say(console, str(statement))
 
 
-def print_choices(console: Console, overview: Overview) -> None:
-    for summary in map(summarise, overview.boards):
+def print_choices(console: Console, overview: Overview, exports: Mapping[str, str] = {}) -> None:
+    """Print each choice, with its command from `exports`, which goes by the records' names."""
+    for board in overview.boards:
+        summary = summarise(board)
         if summary.conclusion:
             say(console, f"\nThe choice for {summary.title}", "bold")
             for note in summary.notes_of_table:
                 if note.is_severe:  # its table may have scrolled away
                     say(console, f"Note: {note.text}.", "yellow")
             say(console, str(summary.conclusion))
+        chosen = [summary.choice.record] if summary.choice else board.valid if len(board.records) == 1 else []
+        for record in (one for one in chosen if one.name in exports):
+            console.print(f"To train it on everything: {exports[record.name]}")
 
 
 def print_in_brief(console: Console, board: Board) -> None:

@@ -21,7 +21,7 @@ from w2vbench.frameworks.registry import require_available
 from w2vbench.frameworks.sides import choose_side, on_same_dependencies
 from w2vbench.machine import Machine, describe_machine, usable_cores
 from w2vbench.measure.clock import AwakeClock
-from w2vbench.messages import Note
+from w2vbench.messages import Note, counted
 from w2vbench.options import Options
 from w2vbench.plan import Plan, Task
 from w2vbench.run.launch import run_untimed
@@ -32,6 +32,8 @@ from w2vbench.store.saved_run import SavedRun
 
 # A name such as "gensim", the path of a TOML file, or another build such as "gensim@4.3.3".
 Side = str | Path | Framework
+SEE_FORECAST = "`w2vbench forecast` with the same flags tells their time and memory from short trials"
+_MOST_WORDS_A_SECOND = 3_000_000  # for each worker
 
 
 class Listener(Protocol):
@@ -119,7 +121,7 @@ class Run:
         self.folder.claim()
         run_untimed(doing, command, folder, self.folder.path, self.progress.show)
 
-    def prepare(self, tasks: Sequence[Task], build: bool = True) -> None:
+    def prepare(self, tasks: Sequence[Task], build: bool = True, are_trials: bool = False) -> None:
         """Check these tasks, warn of what is doubtful, and build and warm up their frameworks, each only once."""
         for task in tasks:
             task.check()
@@ -127,11 +129,13 @@ class Run:
         if not self.has_begun:
             for folder in *self.output.folders(), *cache_root().glob("*/"):
                 clear_leftovers(folder)
-        for task in tasks:
+        for task in () if are_trials else tasks:  # what is said of a miniature would mislead
             self.progress.data_is_ready(
                 task.corpus, [*task.scorer.evaluation.summaries, *_fitted_sample(task)]
             )
-        for note in (*(note for task in tasks for note in _warnings_about(task)), *_same_commands(tasks)):
+            for note in _warnings_about(task):
+                self.warn(note)
+        for note in *_same_commands(tasks), *_hours_ahead(tasks):
             self.warn(note)
         for task in tasks:
             # A cluster needs its own copy of each corpus.
@@ -208,6 +212,8 @@ def _warnings_about(task: Task) -> Iterator[Note]:
             f"{workers} workers exceed the {cores} usable cores, so they will wait for each other",
             f"use --workers {cores}",
         )
+    if task.plan.is_export:
+        return
     if not corpus.holdout:
         yield Note(
             "--holdout 0 leaves no text for the heldout score, so its check that a training learned is off",
@@ -220,6 +226,17 @@ def _warnings_about(task: Task) -> Iterator[Note]:
             if any(task.scorer.applicable.values())
             else text_needed(corpus.summary.tokens, corpus.holdout),
         )
+
+
+def _hours_ahead(tasks: Sequence[Task]) -> Iterator[Note]:
+    """Warn of a run that would take hours even at a speed that no CPU trainer reaches."""
+    on_cpus = [(task, task.setting.values) for task in tasks if task.framework.device == "cpu"]
+    words = sum(
+        task.corpus.summary.tokens * one.epochs * task.plan.options.rounds / one.workers
+        for task, one in on_cpus
+    )
+    if (hours := words / _MOST_WORDS_A_SECOND / 3600) > 1:
+        yield Note(f"these trainings will take over {counted(int(hours), 'hour')}", SEE_FORECAST)
 
 
 def _same_commands(tasks: Sequence[Task]) -> Iterator[Note]:
