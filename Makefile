@@ -5,7 +5,7 @@ ARGS ?=
 # Many images set this, and then each of the tests' child processes would compile the package anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: setup setup-pytorch bench test test-quick lint constraints supported-python
+.PHONY: setup setup-pytorch bench test test-all test-quick lint constraints supported-python
 
 setup: supported-python
 	@$(PYTHON) scripts/set_up everything
@@ -19,6 +19,9 @@ bench: supported-python
 	@$(BIN)/pytest -qq -o console_output_style=classic --rounds 1 $(ARGS)
 
 test: setup
+	$(BIN)/pytest tests -n auto --maxprocesses 4 --dist loadfile -m "not extended" $(ARGS)
+
+test-all: setup
 	$(BIN)/pytest tests -n auto --maxprocesses 4 --dist loadfile $(ARGS)
 
 # The one to run while editing. It needs no JVM and no TensorFlow.

@@ -36,6 +36,7 @@ def pytest_configure(config):
     config.addinivalue_line(
         "markers", "slow: left out of `make test-quick`, as all that need a JVM or TensorFlow are"
     )
+    config.addinivalue_line("markers", "extended: slow, and left to `make test-all` and tox to keep CI short")
 
 
 @pytest.fixture(scope="session", autouse=True)

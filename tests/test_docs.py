@@ -47,6 +47,7 @@ def shell(commands, folder):
 
 
 @pytest.mark.slow
+@pytest.mark.extended
 def test_the_recipes_for_a_log_and_a_graph_run(tmp_path, require):
     require("originalc")
     commands = "".join(text for _, text in code_blocks("logs-and-graphs.md"))
@@ -55,6 +56,7 @@ def test_the_recipes_for_a_log_and_a_graph_run(tmp_path, require):
 
 
 @pytest.mark.slow
+@pytest.mark.extended
 def test_the_page_for_researchers_leads_from_a_trainer_to_a_table(tmp_path, require):
     require("originalc")
     blocks = code_blocks("own-framework.md")

@@ -27,6 +27,7 @@ def installed(wheel, tmp_path_factory):
 
 
 # This comes first because it leaves byte code, which `w2vbench run` would compile anew each time.
+@pytest.mark.extended
 def test_the_manuals_python_runs_outside_the_checkout(installed, tmp_path):
     trainer = dict(reversed(code_blocks("own-framework.md")))
     script, conftest, test, own_bench = (code for kind, code in code_blocks("python.md") if kind == "python")

@@ -26,6 +26,7 @@ pytestmark = pytest.mark.slow
 
 # These spend most of a small training on their start, so all their settings are tried after one start.
 SLOW_TO_START = ["spark", "tensorflow", "gensim-iter"]
+EXTENDED = {"pytorch": [pytest.mark.extended], "paddle": [pytest.mark.extended]}
 BASE = {"epochs": 4, "size": 24, "window": 3, "min_count": 4, "negative": 3, "sample": 0.01, "alpha": 0.03}
 CHANGES = {"epochs": 2, "window": 1, "alpha": 0.015, "seed": 2, "batch_size": 1, "sample": 0.001}
 CHANGES_OF_NEGATIVE_SAMPLING = {"negative": 12, "ns_exponent": -0.5}
@@ -39,7 +40,7 @@ def trials(tmp_path_factory):
 @pytest.mark.parametrize(
     "name",
     [
-        pytest.param(one.name, marks=getattr(pytest.mark, one.device))
+        pytest.param(one.name, marks=[getattr(pytest.mark, one.device), *EXTENDED.get(one.name, [])])
         for one in BUILT_IN
         if one.name not in SLOW_TO_START
     ],

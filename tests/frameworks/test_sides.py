@@ -59,6 +59,7 @@ def test_a_source_folder_is_built_once_and_again_when_it_changes(tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.extended
 def test_a_branch_is_built_again_when_it_moves(tmp_path):
     repository = Repository.new(tmp_path / "gensim", branch="develop")
     repository.commit({"pyproject.toml": PYPROJECT, "backend.py": BACKEND, "VERSION": "9.1"})
@@ -74,6 +75,7 @@ def test_a_branch_is_built_again_when_it_moves(tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.extended
 def test_a_base_whose_dependencies_the_head_refuses_gets_those_of_the_head(tmp_path, monkeypatch):
     for version in "12":
         with zipfile.ZipFile(tmp_path / f"helper-{version}-py3-none-any.whl", "w") as wheel:

@@ -84,6 +84,7 @@ def cluster(require, tmp_path_factory):
         psutil.wait_procs(daemons)
 
 
+@pytest.mark.extended
 def test_a_cluster_trains_on_a_staged_corpus(user, cluster):
     stage = user.folder / "shared disk"
     outcome = user.run(
@@ -109,6 +110,7 @@ def test_a_cluster_trains_on_a_staged_corpus(user, cluster):
     assert len([log for log in executor_logs if re.search(r"Running task \d", log)]) == 2
 
 
+@pytest.mark.extended
 def test_executors_that_cannot_read_the_corpus_are_explained(user, cluster):
     if not cluster.hides_corpora:
         pytest.skip("needs a mount namespace")
@@ -117,6 +119,7 @@ def test_executors_that_cannot_read_the_corpus_are_explained(user, cluster):
     assert re.search("executors cannot read file://.*Pass --spark-stage", outcome.out, re.DOTALL)
 
 
+@pytest.mark.extended
 def test_a_stage_that_pips_spark_cannot_reach_is_explained(user, require):
     require("spark")
     outcome = user.run(*SPARK, "--spark-stage", "hdfs:///tmp")

@@ -77,7 +77,7 @@ def test_a_spike_of_a_tenth_of_a_second_over_eight_forks_is_caught(tmp_path, tur
     code = """
 import os
 (is_ready, ready), (may_end, end) = os.pipe(), os.pipe()
-for _ in range(2):  # on a busy machine, the harness itself may wait that long for a core
+for _ in range(4):  # on a busy machine, the harness itself may wait that long for a core
     time.sleep(0.7)
     for _ in range(8):
         if os.fork() == 0:

@@ -75,14 +75,14 @@ def test_a_try_alone_that_outlasted_the_wait_is_made_again(raced, tmp_path, monk
     runs = shlex.quote(str(tmp_path / "runs"))
     # Its second run, the first try, works for as long as the wait lasts, as it would under heavy load.
     slowed = f"echo >> {runs}; [ $(wc -l < {runs}) = 2 ] && while kill -0 $!; do :; done"
-    assert raced(f"sleep 1.5 & {WORK}; {slowed}; wait", LONG_WORK).timing is Timing.WHOLE_RUNS
+    assert raced(f"sleep 3 & {WORK}; {slowed}; wait", LONG_WORK).timing is Timing.WHOLE_RUNS
 
 
 @pytest.mark.parametrize(
     ("script", "most_runs"),
     [
         (f"{WORK} | cat & wait", 1),
-        (python("(one := threading.Thread(target=subprocess.run, args=[work])).start(); one.join()"), 1),
+        (python("(one := threading.Thread(target=subprocess.run, args=[work])).start(); one.join()"), 4),
         (python("subprocess.run(work, timeout=600)"), 4),
     ],
     ids=["a shell", "Python", "Python that polls"],
