@@ -82,12 +82,12 @@ def test_the_work_of_an_epoch_is_the_tokens_that_are_kept(zipf):
     assert growth.updates(200_000, SETTINGS.model_copy(update={"sample": 1e-3})) < kept / 2
 
 
-@pytest.mark.parametrize("words", [100, 5_000])
-def test_a_miniature_has_the_vocabulary_that_is_asked_for(zipf, words):
-    counts = Counter(miniature(zipf[0], words, 30, 20_000, silent).path.read_text().split())
+@pytest.mark.parametrize(("words", "share"), [(100, 0.1), (5_000, 0.1), (5_000, 2.5)])
+def test_a_miniature_has_the_size_and_the_vocabulary_that_are_asked_for(zipf, words, share):
+    counts = Counter(miniature(zipf[0], words, 30, int(200_000 * share), silent).path.read_text().split())
     assert sum(one >= MIN_COUNT for one in counts.values()) == words
     assert len(counts) == words + 30
-    assert counts["w1"] == pytest.approx(zipf[0].summary.counts["w1"] / 10, rel=0.1)
+    assert counts["w1"] == pytest.approx(zipf[0].summary.counts["w1"] * share, rel=0.1)
 
 
 @pytest.mark.parametrize(

@@ -197,7 +197,7 @@ def _plan_trials(task: Task, growth: Growth, tokens: int, progress: Progress) ->
     rare_for_each = max(0, growth.words(tokens, least=1) / growth.words(tokens) - 1)
 
     def trial(words: int, work: float) -> Task:
-        epochs = max(1, math.ceil(work / min(tokens, growth.corpus.summary.tokens)))
+        epochs = max(1, math.ceil(work / tokens))
         corpus = miniature(growth.corpus, words, round(words * rare_for_each), round(work / epochs), progress)
         on_it = replace(task, planned=task.setting, given_corpus=corpus, given_thresholds={})
         return on_it.changed(epochs=epochs, min_count=MIN_COUNT)

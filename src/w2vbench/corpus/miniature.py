@@ -77,7 +77,8 @@ def miniature(
         share, owed, lines = tokens / whole.summary.tokens, 0.0, []
         with whole.path.open("rb") as text:
             for line in text if tokens else ():
-                if (owed := owed + share) >= 1:
+                owed += share
+                while owed >= 1:  # a file that is shorter than the miniature is repeated
                     owed -= 1
                     kept = [word for word in whole.original_words(line.decode().split()) if word in missing]
                     missing.subtract(kept)

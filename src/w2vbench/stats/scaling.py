@@ -75,8 +75,9 @@ class Scaling:
         noise = _NOISE_OF_A_ROUND * math.hypot(bare_s, long_s) / max(long_s - bare_s, long_s / 10, 1e-9)
         noise *= self._untried_share(job) / math.sqrt(len(self.long.record.rounds))
         larger = sum(self.phases_s(_with_more_words(job, beyond_the_file)).values()) / seconds
-        # More words also miss the CPU's caches more often.
-        of_growth = math.log(larger) + _DOUBT_OF_THE_POWER * abs(math.log(job.words / self.long.size.words))
+        # More words also miss the CPU's caches more often, and a trial's text has only the words of the file.
+        unseen = abs(math.log(job.words / self.long.size.words)) + max(0, math.log(beyond_the_file)) / 2
+        of_growth = math.log(larger) + _DOUBT_OF_THE_POWER * unseen
         spread = math.exp(math.hypot(_MODEL_OF_TIME, noise) + of_growth)
         return Interval(seconds, seconds / spread, seconds * spread)
 
