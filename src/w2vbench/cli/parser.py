@@ -160,8 +160,7 @@ def _add_tune(tune: ArgumentParser) -> None:
         flag_of("rounds", "new seeds for the test (default: 3)"),
         _JSON,
     ]
-    add_flags(own, tune.add_argument)
-    _add_run_flags_unlisted(tune, [flag.name for flag in own])
+    _add_own_and_run_flags(tune, own)
     tune.epilog = (
         "It varies epochs, window, negative, alpha, sample and ns_exponent, but for those that you give. The flags of "
         "`w2vbench run` for the corpus, the training and the scores work too, as in: w2vbench tune --fname clicks.csv "
@@ -181,8 +180,7 @@ def _add_forecast(forecast: ArgumentParser) -> None:
         flag_of("rounds", "of each trial; more narrow the intervals a little (default: 1)"),
         _JSON,
     ]
-    add_flags(own, forecast.add_argument)
-    _add_run_flags_unlisted(forecast, [flag.name for flag in own])
+    _add_own_and_run_flags(forecast, own)
     forecast.epilog = (
         f"{_FLAGS_OF_A_RUN}, as in: w2vbench forecast --fname sample.txt --tokens 2e9 --settings classic"
     )
@@ -261,6 +259,12 @@ def _add_profile(profile: ArgumentParser) -> None:
         "It trains once, with sg-ns or the first of --settings. The flags of `w2vbench run` for the corpus, the "
         "training and single frameworks work too, as in: w2vbench profile gensim@4.3.3 gensim --same-dependencies"
     )
+
+
+def _add_own_and_run_flags(command: ArgumentParser, own: list[Flag]) -> None:
+    """Add the flags that its help lists, and the other flags of a run unlisted."""
+    add_flags(own, command.add_argument)
+    _add_run_flags_unlisted(command, [flag.name for flag in own])
 
 
 def _add_run_flags_unlisted(parser: ArgumentParser, but_for: Sequence[str]) -> None:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from itertools import chain
 from operator import attrgetter
 from pathlib import Path
@@ -46,7 +46,7 @@ class Forecast:
     growth: Growth
     scaling: Scaling
 
-    @property
+    @cached_property
     def most_mib(self) -> float:
         return self.task.plan.options.max_memory or usable_memory_bytes() / 2**20
 
@@ -129,7 +129,7 @@ class Forecasts:
         for rows in self.by_setting:
             say(console, "\n" + " ".join(_sentences(rows)))
             if chosen := _choose(rows):
-                say(console, f"To train it on everything: {chosen.task.export_command}")
+                say(console, wording.export_hint(chosen.task.export_command))
 
 
 def forecast(run: Run, tasks: Sequence[Task]) -> Forecasts:

@@ -78,7 +78,7 @@ class Tuned:
 
     def __repr__(self) -> str:
         files = f"Its vectors are in {self.vectors}", f"The chart of the trials is {self.chart}"
-        return "\n".join([*_sentences(self), *files, f"To train it on everything: {self.export_command}"])
+        return "\n".join([*_sentences(self), *files, wording.export_hint(self.export_command)])
 
 
 class Tuning:

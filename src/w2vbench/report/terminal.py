@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from rich.console import Console
 
 from w2vbench.messages import counted, listed
+from w2vbench.report import wording
 from w2vbench.report.choice import summarise
 from w2vbench.report.console import columns_that_fit, print_columns, print_table, say
 from w2vbench.report.notes import Skipped, run_warnings, skips_of
@@ -48,7 +49,7 @@ def print_choices(console: Console, overview: Overview, exports: Mapping[str, st
             say(console, str(summary.conclusion))
         chosen = [summary.choice.record] if summary.choice else board.valid if len(board.records) == 1 else []
         for record in (one for one in chosen if one.name in exports):
-            console.print(f"To train it on everything: {exports[record.name]}")
+            console.print(wording.export_hint(exports[record.name]))
 
 
 def print_in_brief(console: Console, board: Board) -> None:

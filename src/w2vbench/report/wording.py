@@ -105,3 +105,7 @@ def beaten_by_counting(score: str, best: float, floors: Mapping[str, float]) -> 
         return None
     text = f"counting beats these vectors: {way} get {score} {floors[way]:.3f}, and the vectors {best:.3f}"
     return Note(text, metric=score, is_severe=True)
+
+
+def export_hint(command: str) -> str:
+    return f"To train it on everything: {command}"
