@@ -115,7 +115,7 @@ class Bench:
         """Race miniatures of the corpus, and forecast the time and the memory of training on all of it."""
         with self._call("forecast", keywords, settings) as plan:
             sides = _told_apart([self.run.framework(side, plan) for side in _listed(frameworks)])
-            if not (tasks := [task for task in plan.tasks(sides) if not task.skip_reason]):
+            if not (tasks := self.run.trainable(plan.tasks(sides))):
                 raise nothing_to_train(str(task.skip_reason) for task in plan.tasks(sides))
             return forecast(self.run.start_another(), tasks)
 

@@ -12,7 +12,7 @@ from w2vbench.corpus.prepared import PreparedCorpus, first_part, prepare
 from w2vbench.corpus.reading import Reading
 from w2vbench.corpus.sources import CorpusSource, SourceFiles, built_in_corpus, users_corpus, users_graph
 from w2vbench.files.columns import chosen_columns
-from w2vbench.files.finding import require_apart, suite_folder, unpacked_name
+from w2vbench.files.finding import printable, require_apart, suite_folder, unpacked_name
 from w2vbench.files.masking import masked_words
 from w2vbench.files.writing import slug
 from w2vbench.frameworks.contract import AdapterOptions, Framework, Job
@@ -242,6 +242,20 @@ class Plan:
         if not pairs:
             raise nothing_to_train(reasons)
         return pairs
+
+    @property
+    def scoring_flags(self) -> list[str]:
+        """The flags that add its sets, with files under their names alone."""
+
+        def by_name(value: object) -> object:
+            if isinstance(value, list | tuple):
+                return list(map(by_name, value)) or None
+            return printable(value.name) if isinstance(value, Path) else value
+
+        names = [
+            name for name in (*names_under(Topic.SCORES), "keep_case", "encoding") if self.options.has(name)
+        ]
+        return to_flags({name: by_name(getattr(self.options, name)) for name in names})
 
     def applicable_scores(self) -> Mapping[str, bool]:
         """Return the name of every score, and whether the corpus is enough to give it."""

@@ -202,11 +202,13 @@ def check(side: str, progress: Listener) -> bool:
 
 
 def check_framework(framework: Framework, trials: Trials) -> Iterator[Check]:
+    subject = "output"
     try:
         yield from _check_objectives(framework, trials)
+        subject = "settings"
         yield from _check_settings(framework, trials)
     except TrialError as error:
-        yield Check("output", Outcome.FAILED, str(error))
+        yield Check(subject, Outcome.FAILED, str(error))
 
 
 def _check_objectives(framework: Framework, trials: Trials) -> Iterator[Check]:
@@ -284,11 +286,7 @@ def _check_settings(framework: Framework, trials: Trials) -> Iterator[Check]:
             detail = f"it always uses {framework.fixed_ns_exponent:g}; a run that asks for another says so"
             yield Check(name, Outcome.IGNORED, detail)
         elif name in framework.ignores:
-            yield Check(
-                name,
-                Outcome.IGNORED,
-                "its command does not take this; a run that sets it shows it as ignored",
-            )
+            yield Check(name, Outcome.IGNORED, f"its command lacks {{{name}}}, and its results say so")
         elif name in changes:
             yield _check_setting(name, trained[name], base, trained["again"])
         elif name == "workers":

@@ -36,6 +36,8 @@ _TRIALS_AIMED_AT = 30  # at the least; it sets how long one may take
 _SHORTEST_SHARE = 0.3  # of the default's time; with less left, no trial could compete
 _OVERRUN = 2  # a trial's time is only predicted
 _RISK = 0.025  # at each end of a gain's interval
+_LATER_FIELDS = ("code_sha256", "commit", "confirming_rounds", "runtime", "scoring_flags")
+_NOT_IN_A_KEY: dict[str, Any] = dict.fromkeys(_LATER_FIELDS, True) | {"scoring": {"top_k"}}
 _TUNED = ("epochs", "window", "negative", "alpha", "sample", "ns_exponent")
 _JSON = ("framework", "settings", "score", "default", "best", "low", "high", "is_gain", "floors", "flags")
 
@@ -304,11 +306,7 @@ def search_key(starts: Sequence[Task], hardware: Mapping[str, object], as_first_
         record = blank_record("", task)
         if as_first_saved:
             record.command = task.framework.command(task.job()).argv_as_first_saved
-        work.append(
-            record.model_dump_json(
-                exclude={"code_sha256": True, "commit": True, "confirming_rounds": True, "scoring": {"top_k"}}
-            )
-        )
+        work.append(record.model_dump_json(exclude=_NOT_IN_A_KEY))
     limits = f"TuneOptions(max_train_time={options.max_train_time}, max_memory={options.max_memory})"
     return f"[{work!a}, {sorted(plan.given_settings)}, {limits}, {options.seed}, {hardware!a}]"
 

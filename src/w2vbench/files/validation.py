@@ -41,7 +41,7 @@ def describe(error: ValidationError, spell: Callable[[str], str] = str) -> str:
             problems.append(f"{field}: {problem['ctx']['error']}")
         else:
             rule = problem["msg"].split(" ", 1)[1].split(", unable to parse")[0]
-            may_be_secret = problem["loc"][:1] in (("command",), ("build",))
+            may_be_secret = problem["loc"][:1] in (("command",), ("build",), ("requires",))
             problems.append(
                 f"{field} {rule}" + ("" if may_be_secret else f", but is {problem['input']!r:.60}")
             )

@@ -14,7 +14,7 @@ from w2vbench.files.masking import UsersWord, masked_by_name, masked_words, show
 from w2vbench.frameworks.scripts import with_environment, write_shell_script
 from w2vbench.frameworks.trainers.protocol import PREFIX
 from w2vbench.machine import gpu_names
-from w2vbench.messages import Progress
+from w2vbench.messages import InputError, Progress
 from w2vbench.options import Options, Topic, as_word, names_under
 from w2vbench.settings import OBJECTIVES, USUAL_NS_EXPONENT, Objective, Settings
 
@@ -27,6 +27,14 @@ Device = Literal["cpu", "gpu"]
 PHASES = ("startup", "vocabulary", "training", "saving")
 # A key of `Command.details`, for work that goes on outside the child's tree.
 PARTLY_MEASURED = "memory and CPU time"
+
+
+class UntimedError(InputError):
+    """A build, an install or a warm-up failed."""
+
+    def __init__(self, message: str, last_lines: Sequence[str]) -> None:
+        super().__init__(message)
+        self.last_lines = last_lines  # of its log
 
 
 class UnavailableError(Exception):
@@ -113,7 +121,7 @@ class Framework(ABC):
     about_its_command: ClassVar[str] = ""
 
     # The line of output with which each phase starts, and the line that gives the percentage done.
-    phase_patterns: ClassVar[Mapping[str, str]] = {phase: f"^{PREFIX}phase {phase}$" for phase in PHASES[1:]}
+    phase_patterns: Mapping[str, str] = {phase: f"^{PREFIX}phase {phase}$" for phase in PHASES[1:]}
     progress_pattern: ClassVar[str] = rf"^{PREFIX}progress (\d+)%"
     # True if it cannot say when saving starts, but creates no file before then.
     saving_starts_with_first_file: ClassVar[bool] = False
@@ -141,6 +149,13 @@ class Framework(ABC):
     @abstractmethod
     def version(self) -> str | None:
         """Return the version at once, without importing the framework, or raise `UnavailableError`."""
+
+    def runtime(self) -> str | None:
+        """Return the name and version of what it runs on, other than Python."""
+        return None
+
+    def install(self, run: RunUntimed, progress: Progress) -> None:  # noqa: B027
+        """Install the packages that it asks for. If that fails, `version` says why."""
 
     def require_gpu(self) -> None:  # noqa: B027
         """Raise `UnavailableError` if this build cannot use the machine's GPU."""

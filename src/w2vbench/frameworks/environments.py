@@ -21,7 +21,7 @@ from urllib.parse import unquote, urlsplit
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from w2vbench.files.cache import cached_folder
+from w2vbench.files.cache import cached_folder, cached_in_place
 from w2vbench.files.code import hash_of
 from w2vbench.files.masking import masked
 from w2vbench.frameworks.contract import Command, RunUntimed, UnavailableError
@@ -72,10 +72,9 @@ class Package:
     def pins(self) -> str:
         """Return a constraints file that holds every other installed package to its version."""
         own = set(map(canonicalize_name, self.names))
-        found = list(metadata.distributions(path=_import_path(self.interpreter)))
-        # Reversed, so that the first on the path counts.
-        versions = {canonicalize_name(one.name): one.version for one in reversed(found) if one.name}
-        return "".join(f"{name}=={versions[name]}\n" for name in sorted(versions.keys() - own))
+        return "".join(
+            f"{name}=={one}\n" for name, one in installed(self.interpreter).items() if name not in own
+        )
 
     def editable_folder(self) -> Path | None:
         found = self.find()
@@ -103,6 +102,12 @@ class Package:
         return f"{found.name}=={found.version}" if found and not found.read_text("direct_url.json") else None
 
 
+def installed(interpreter: Path | None) -> dict[str, str]:
+    """Return the version of each package that an interpreter has. The first on its path counts."""
+    found = reversed(list(metadata.distributions(path=_import_path(interpreter))))
+    return dict(sorted({str(canonicalize_name(one.name)): one.version for one in found if one.name}.items()))
+
+
 def _as_in_a_record(path: Path) -> str:
     with path.open("rb") as file:
         digest = hashlib.file_digest(file, "sha256").digest()
@@ -122,59 +127,66 @@ def _import_path(interpreter: Path | None) -> list[str]:
 
 @dataclass(frozen=True)
 class Environment:
-    """A virtual environment with one build of a framework. It is built once, and cached by content."""
+    """A virtual environment with a build of a framework, or with a trainer's requirements. It is cached by content."""
 
-    wanted: str | Path  # a requirement; or a source folder, a wheel or an sdist
+    wanted: Sequence[str | Path]  # each is a requirement; or a source folder, a wheel or an sdist
     constraints: Path | None = None
     pins: str = ""  # more constraints, as text
 
     def interpreter(self, run: RunUntimed, progress: Progress) -> Path:
-        progress(f"looking for an environment with {masked(str(self.wanted))}")
+        progress(f"looking for an environment with {masked(self._name)}")
         digest = hashlib.sha256(_PYTHON)
-        for source in filter(None, [self.wanted, self.constraints, self.pins]):
-            for part in _contents(source) if isinstance(source, Path) else [source.encode()]:
+        for source in filter(None, [*self.wanted, self.constraints, self.pins]):
+            for part in _contents(source) if isinstance(source, Path) else [source.encode(), b"\0"]:
                 digest.update(part)
-        if self._is_unpinned:
-            digest.update(self._resolve(run, progress))
-        key = f"environments/{digest.hexdigest()[:24]}"
-        return cached_folder(key, lambda folder: self._build(folder, run), progress) / "bin/python"
+        for requirement in self._unpinned:
+            digest.update(self._resolve(requirement, run, progress))
+        key = f"environments/{digest.hexdigest()[:24]}"  # in place, since its scripts name their interpreter
+        return cached_in_place(key, lambda folder: self._build(folder, run), progress) / "bin/python"
 
     @property
-    def _is_unpinned(self) -> bool:
-        return isinstance(self.wanted, str) and not (self.constraints or _PINNED.fullmatch(self.wanted))
+    def _name(self) -> str:
+        return " ".join(one.name if isinstance(one, Path) else one for one in self.wanted)
 
-    def _resolve(self, run: RunUntimed, progress: Progress) -> bytes:
+    @property
+    def _unpinned(self) -> list[str]:
+        return [
+            one
+            for one in self.wanted
+            if isinstance(one, str) and not (self.constraints or _PINNED.fullmatch(one))
+        ]
+
+    def _resolve(self, requirement: str, run: RunUntimed, progress: Progress) -> bytes:
         """Return the commit, or the file's hash, that pip would install today."""
         key = f"environments/pip-{hashlib.sha256(_PYTHON).hexdigest()[:24]}"  # ours may have no pip
         bare = cached_folder(key, lambda folder: _create(folder, "pip", run), progress)
         with TemporaryDirectory() as scratch:
             report = Path(scratch, "report.json")
             dry_run = ["--dry-run", "--no-deps", "--ignore-installed", "--report", str(report)]
-            run(f"looking up {self.wanted}", self._pip_install(bare, dry_run, self.wanted), None)
-            source = json.loads(report.read_bytes())["install"][0]["download_info"]
-        if "dir_info" in source:
-            return b"".join(_contents(Path(unquote(urlsplit(source["url"]).path))))
-        return json.dumps(source, sort_keys=True).encode()
+            run(f"looking up {requirement}", self._pip_install(bare, dry_run, [requirement]), None)
+            sources = [one["download_info"] for one in json.loads(report.read_bytes())["install"]]
+        if sources and "dir_info" in sources[0]:
+            return b"".join(_contents(Path(unquote(urlsplit(sources[0]["url"]).path))))
+        return json.dumps(sources, sort_keys=True).encode()
 
-    def _pip_install(self, environment: Path, flags: list[str], wanted: str | Path) -> Command:
-        fresh = ["--no-cache-dir"] if self._is_unpinned else []  # pip keeps an archive's wheel by its URL
-        return Command(
-            [str(environment / "bin/python"), "-m", "pip", "install", *fresh, *flags, "--", str(wanted)]
-        )
+    def _pip_install(self, environment: Path, flags: list[str], wanted: Sequence[str | Path]) -> Command:
+        fresh = ["--no-cache-dir"] if self._unpinned else []  # pip keeps an archive's wheel by its URL
+        pip = [str(environment / "bin/python"), "-m", "pip", "--disable-pip-version-check"]
+        return Command([*pip, "install", *fresh, *flags, "--", *map(str, wanted)])
 
     def _build(self, folder: Path, run: RunUntimed) -> None:
-        wanted, copy = self.wanted, folder / "source"
-        name = wanted.name if isinstance(wanted, Path) else wanted
-        _create(folder, name, run)
-        if isinstance(wanted, Path) and wanted.is_dir():  # pip builds in place: not in the user's checkout
-            top = wanted
-            wanted = shutil.copytree(
+        def copied(top: Path) -> Path:  # pip builds in place, which must not be the user's checkout
+            copy = folder / "sources" / str(self.wanted.index(top))
+            return shutil.copytree(
                 top, copy, symlinks=True, ignore=lambda at, names: _not_source(top, Path(at), names)
             )
+
+        _create(folder, self._name, run)
+        wanted = [copied(one) if isinstance(one, Path) and one.is_dir() else one for one in self.wanted]
         (pins := folder / "pins.txt").write_text(self.pins)
         flags = [f"--constraint={path}" for path in (self.constraints, pins) if path]
-        run(f"installing {name}", self._pip_install(folder, flags, wanted), None)
-        shutil.rmtree(copy, ignore_errors=True)
+        run(f"installing {self._name}", self._pip_install(folder, flags, wanted), None)
+        shutil.rmtree(folder / "sources", ignore_errors=True)
 
 
 def _create(folder: Path, name: str, run: RunUntimed) -> None:

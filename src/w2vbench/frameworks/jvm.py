@@ -13,7 +13,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
-from typing import ClassVar
+from types import MappingProxyType
 
 from packaging.version import Version
 
@@ -54,7 +54,7 @@ class Spark(PythonTrainer):
     distribution = "pyspark[ml]"  # its machine learning needs NumPy
     objectives = ("sg-hs",)
     ignores = frozenset({"sample", "ns_exponent", "batch_size"})
-    phase_patterns: ClassVar = {**Framework.phase_patterns, "training": "vocabSize = "}
+    phase_patterns = MappingProxyType({**Framework.phase_patterns, "training": "vocabSize = "})
 
     def version(self) -> str:
         version = super().version()
@@ -62,6 +62,9 @@ class Spark(PythonTrainer):
         # Before 4.2, its Hadoop calls Subject.getSubject, which throws from Java 23 on.
         require_java(oldest=8 if release < (4,) else 17, newest=22 if release < (4, 2) else math.inf)
         return version
+
+    def runtime(self) -> str | None:
+        return _java_in_use()
 
     @property
     def can_be_paused(self) -> bool:
@@ -175,6 +178,9 @@ class Dl4j(Framework):
             )
         return _DL4J_VERSION
 
+    def runtime(self) -> str | None:
+        return _java_in_use()
+
     def prepare(self, job: Job, run: RunUntimed, progress: Progress) -> None:
         cached_folder(self._build_key, partial(self._build, run), progress)
         run("warming up dl4j", self._java(job, "256m", []), None)
@@ -263,10 +269,10 @@ def java_tool(name: str) -> str | None:
 
 def require_java(oldest: int, newest: float = math.inf) -> str:
     java = java_tool("java")
-    if not java or not (release := _java_release(java)):
+    if not java or not (version := _java_version(java)):
         where = "in JAVA_HOME" if os.environ.get("JAVA_HOME") else "on the PATH"
         raise UnavailableError(f"there is no Java {where}", _INSTALL_JAVA)
-    if release < oldest:
+    if (release := int(re.split(r"\D", version.removeprefix("1."))[0])) < oldest:
         raise UnavailableError(f"Java {release} is older than the {oldest} that it needs", _INSTALL_JAVA)
     if release > newest:
         raise UnavailableError(
@@ -276,11 +282,15 @@ def require_java(oldest: int, newest: float = math.inf) -> str:
     return java
 
 
+def _java_in_use() -> str:
+    return f"Java {_java_version(require_java(oldest=0))}"
+
+
 @functools.cache
-def _java_release(java: str) -> int | None:
+def _java_version(java: str) -> str | None:
     answer = subprocess.run([java, "-version"], capture_output=True, text=True, check=False)
-    match = re.search(r'version "(?:1\.)?(\d+)', answer.stderr)
-    return int(match[1]) if match else None
+    match = re.search(r'version "(\d[^"]*)', answer.stderr)
+    return match[1] if match else None
 
 
 def heap_size(job: Job, base_mib: int, model_copies: int) -> str:

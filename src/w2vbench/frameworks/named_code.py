@@ -15,7 +15,9 @@ _SETTINGS_FILES = (".yaml", ".yml", ".toml", ".ini", ".cfg", ".conf", ".properti
 _LIBRARIES = (".jar", ".so", ".pyz", ".class")
 
 
-def code_of(command: Sequence[str], build: Sequence[str], folder: Path) -> Iterator[object]:
+def code_of(
+    command: Sequence[str], build: Sequence[str], folder: Path, search_path: str | None
+) -> Iterator[object]:
     """Yield hashes of the code that a command can run. None depends on where `folder` is.
 
     What a build makes is left out in favour of its sources, since two builds seldom give the same bytes.
@@ -23,7 +25,7 @@ def code_of(command: Sequence[str], build: Sequence[str], folder: Path) -> Itera
     folder = folder.resolve()
     top = _top_of(folder) if build else folder  # a build can reach all of its repository
     tracked, roots = set(listed_files(top, "--cached")), [top]
-    for path, is_on_path in _named(command, folder):
+    for path, is_on_path in _named(command, folder, search_path):
         place = Path(os.path.normpath(path))
         if os.path.isdir(path):  # noqa: PTH112 (unlike Path's, it does not raise)
             roots += [place] if place.parent != place else []
@@ -52,12 +54,12 @@ def _pieces(words: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(filter(None, pieces)))
 
 
-def _named(command: Sequence[str], folder: Path) -> Iterator[tuple[Path, bool]]:
+def _named(command: Sequence[str], folder: Path, search_path: str | None) -> Iterator[tuple[Path, bool]]:
     """Yield each path that the words may name, and whether it was found on the PATH."""
     for piece in _pieces(command):
         if piece.startswith(("/", "./", "../", "{folder}")):
             yield folder / piece.replace("{folder}", str(folder)), False
-        elif re.fullmatch(r"\w[\w.+-]*", piece) and (program := shutil.which(piece)):
+        elif re.fullmatch(r"\w[\w.+-]*", piece) and (program := shutil.which(piece, path=search_path)):
             yield Path(program), True
 
 

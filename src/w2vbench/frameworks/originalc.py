@@ -4,7 +4,7 @@ import hashlib
 import os
 from importlib import metadata
 from pathlib import Path
-from typing import ClassVar
+from types import MappingProxyType
 
 from w2vbench.files.code import file_hash
 from w2vbench.frameworks.contract import Command, Framework, Job, UnavailableError, as_flags
@@ -18,7 +18,9 @@ class OriginalC(Framework):
     name = "originalc"
     ignores = frozenset({"batch_size", "ns_exponent", "seed"})
     fixed_ns_exponent = 0.75
-    phase_patterns: ClassVar = {"vocabulary": "^Starting training using file", "training": "Vocab size:"}
+    phase_patterns = MappingProxyType(
+        {"vocabulary": "^Starting training using file", "training": "Vocab size:"}
+    )
     progress_pattern = r"Progress: (\d+)"
     saving_starts_with_first_file = True
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from types import MappingProxyType
 from typing import ClassVar
 
 from w2vbench.frameworks.contract import AdapterOptions, Command, Framework, Job, UnavailableError
@@ -52,7 +53,7 @@ class FastText(PythonTrainer):
     distribution = "fasttext"
     ignores = frozenset({"batch_size", "ns_exponent"})
     fixed_ns_exponent = 0.5
-    phase_patterns: ClassVar = {**Framework.phase_patterns, "training": "^Number of words:"}
+    phase_patterns = MappingProxyType({**Framework.phase_patterns, "training": "^Number of words:"})
     progress_pattern = r"^Progress: +(\d+)"
     # With under ten threads it leaves part of its matrix as malloc gave it. This has glibc give zeros.
     environment: ClassVar = {"MALLOC_PERTURB_": "255"}

@@ -37,7 +37,9 @@ def choose_side(
 ) -> Framework:
     """Build the framework that `text` names. `pins` are the versions that its Python dependencies must have."""
     source = Source.of(text)
-    framework = require_available(_built(text, source, options, run, progress, pins))
+    framework = _built(text, source, options, run, progress, pins)
+    framework.install(run, progress)
+    require_available(framework)
     if source and not (source.path / "pyvenv.cfg").exists():
         framework.built_from = str(source.pinned())
     return framework
@@ -51,7 +53,9 @@ def _built(
     if source and source.ref:
         label = f"at {short(source.repository.commit(source.ref))}"
         if not source.framework:
-            path = source.checked_out(lambda file: CustomFramework(file, options).build(run, label), progress)
+            path = source.checked_out(
+                lambda file: CustomFramework(file, options).build(run, progress, label), progress
+            )
             return CustomFramework(path, options, is_built=True)
         spec = str(source.checked_out(lambda folder: None, progress))
     if name not in adapters:
@@ -63,8 +67,8 @@ def _built(
         options = _with_spec(adapter, spec, options)
     if issubclass(adapter, PythonTrainer) and (environment := _environment(adapter(options), spec, pins)):
         trainer = adapter(options.changed(interpreter=environment.interpreter(run, progress)))
-        if isinstance(environment.wanted, Path) and environment.wanted.is_dir():
-            trainer.package_source = environment.wanted
+        if isinstance(folder := environment.wanted[0], Path) and folder.is_dir():
+            trainer.package_source = folder
         return trainer
     return adapter(options)
 
@@ -89,9 +93,9 @@ def _environment(framework: PythonTrainer, spec: str, pins: str) -> Environment 
     """Return the environment to build for it, or None if it runs where it is already installed."""
     path = Path(spec).expanduser().absolute()
     if spec and (path / _ADAPTERS_IN_A_CHECKOUT).is_dir():  # its pins are part of what is judged
-        return Environment(framework.distribution, path / "constraints.txt")
+        return Environment([framework.distribution], path / "constraints.txt")
     if spec and not framework.options.interpreter:
-        return Environment(_wanted(framework.distribution, spec, path), pins=pins)
+        return Environment([_wanted(framework.distribution, spec, path)], pins=pins)
     if not pins or pins == framework.package.pins():
         return None
     if not (release := framework.package.release()):
@@ -99,7 +103,7 @@ def _environment(framework: PythonTrainer, spec: str, pins: str) -> Environment 
             f"this {framework.name} is not an installed release, so it cannot be installed again with other "
             f"dependencies; name its source, as in {framework.name}@./checkout"
         )
-    return Environment(release, pins=pins)
+    return Environment([release], pins=pins)
 
 
 def _wanted(distribution: str, spec: str, path: Path) -> str | Path:

@@ -127,7 +127,8 @@ class Suite:
     def _check_and_prepare(self, selected: dict[str, Task]) -> None:
         """Do all that can fail for a reason of the user's, so that it does before anything trains."""
         run, session, flags, options = self.run, self.session, self._config.option, self.plan.options
-        tasks = {name: task for name, task in selected.items() if not task.skip_reason}
+        trainable = run.trainable(selected.values())
+        tasks = {name: task for name, task in selected.items() if task in trainable}
         for task in tasks.values():
             task.check()
             session.require_large_enough(task)

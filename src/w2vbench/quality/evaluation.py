@@ -15,10 +15,10 @@ from w2vbench.quality.analogies import read_analogies
 from w2vbench.quality.classifying import read_classification
 from w2vbench.quality.linear import Probe
 from w2vbench.quality.score import Score, score_names
-from w2vbench.quality.similarity_sets import SETS, fetch_similarity_sets
+from w2vbench.quality.similarity_sets import POOLS, SETS, fetch_similarity_sets
 from w2vbench.quality.tagging import read_tagging
 from w2vbench.quality.vectors import Case, Vectors
-from w2vbench.quality.word_pairs import read_word_pairs
+from w2vbench.quality.word_pairs import pooled, read_word_pairs
 
 _TAKEN_NAMES = ("heldout", "time", "memory", "score", "cost")
 _NOT_SETS = ("readme", "license", "licence")
@@ -130,11 +130,13 @@ def _read_sets(
                 f"--columns {stem}=… is for a set's file, but none is given; a corpus has --text-column"
             )
         raise unknown_name("file in --columns:", stem, stems)
+    rated = {}
     for path in pairs:
-        yield (
-            path,
-            read_word_pairs(path, name := _name_of(path), options.encoding, chosen.get(name, ()), case),
-        )
+        name = _name_of(path)
+        rated[name] = read_word_pairs(path, name, options.encoding, chosen.get(name, ()), case)
+        yield path, rated[name]
+    for name, parts in POOLS.items() if downloaded else ():
+        yield Path(name), pooled(name, [rated[part] for part in parts])
     for path in analogies:
         name = _name_of(path)
         yield path, read_analogies(path, name, analogy_limit, options.encoding, chosen.get(name, ()), case)

@@ -56,6 +56,11 @@ SETS = {
         "7643fdbc6158c3424061e2cba450c71285767266ff9f3db947bfc1f1f5ce67ab",
     ),
 }
+# One set has too few pairs to tell two good trainings apart, so all that rate the same thing are pooled.
+POOLS = {
+    "relatedness": ("EN-WS-353-ALL", "EN-MEN-TR-3k", "EN-MTurk-287", "EN-MTurk-771", "EN-RG-65"),
+    "similarity": ("EN-SIMLEX-999", "EN-RW-STANFORD", "EN-VERB-143", "EN-YP-130"),
+}
 
 
 def fetch_similarity_sets(progress: Progress) -> list[Path]:

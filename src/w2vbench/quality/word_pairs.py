@@ -76,6 +76,18 @@ class WordPairs:
         return {self.name: blank}
 
 
+def pooled(name: str, sets: Sequence[WordPairs]) -> WordPairs:
+    """Join sets that have their own scales, by each rating's percentile in its set. A pair that recurs counts once."""
+    pairs = {
+        frozenset((a, b)): (a, b, (rank - 0.5) / len(one.items))
+        for one in sets
+        for (a, b, _), rank in zip(one.items, _ranks([pair[2] for pair in one.items]).tolist(), strict=True)
+    }
+    return WordPairs(
+        name, list(pairs.values()), f"{len(pairs):,} pairs, pooled from {len(sets)} sets", sets[0].case
+    )
+
+
 def _spearman(ratings: ArrayLike, cosines: ArrayLike) -> float:
     return float(np.corrcoef(_ranks(ratings), _ranks(cosines))[0, 1])
 

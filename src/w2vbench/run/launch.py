@@ -8,10 +8,10 @@ from pathlib import Path
 from w2vbench.files.git import VARIABLES_OF_A_REPOSITORY
 from w2vbench.files.masking import masked
 from w2vbench.files.writing import scratch_path, slug, writing_to
-from w2vbench.frameworks.contract import CORPUS_FILE, Command
+from w2vbench.frameworks.contract import CORPUS_FILE, Command, UntimedError
 from w2vbench.measure.child import Child, measure
 from w2vbench.measure.output import last_lines
-from w2vbench.messages import InputError, Progress
+from w2vbench.messages import Progress
 from w2vbench.plan import Task
 from w2vbench.store.run_folder import OUTPUT_ADVICE
 
@@ -74,4 +74,5 @@ def run_untimed(doing: str, command: Command, folder: Path | None, logs: Path, p
         child = Child(command.argv, folder or scratch, log, _inherited() | dict(command.environment))
         result = measure(child, on_sample=lambda elapsed_s, _: progress(f"{doing}: {elapsed_s:.0f} s"))
     if result.exit_status:
-        raise InputError(f"{doing} failed: `{command.portable_argv[0]}` {result.ending}. {log_excerpt(log)}")
+        ending = f"`{command.portable_argv[0]}` {result.ending}"
+        raise UntimedError(f"{doing} failed: {ending}. {log_excerpt(log)}", last_lines(log))

@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from datetime import UTC, datetime
 from functools import cached_property, partial
@@ -33,6 +33,10 @@ from w2vbench.store.saved_run import SavedRun
 # A name such as "gensim", the path of a TOML file, or another build such as "gensim@4.3.3".
 Side = str | Path | Framework
 SEE_FORECAST = "`w2vbench forecast` with the same flags tells their time and memory from short trials"
+RUN_THE_CODE_BESIDE = (
+    "to run the code beside each file, use ./ or {folder}, "
+    'as in ["env", "PYTHONPATH={folder}", "python", "-m", "mine", …]'
+)
 _MOST_WORDS_A_SECOND = 3_000_000  # for each worker
 
 
@@ -97,10 +101,18 @@ class Run:
         known = {one.name: one for one in plan.frameworks}.get(str(side), side)
         needs_pins = pins and isinstance(known, PythonTrainer) and known is not side
         if isinstance(known, Framework) and not needs_pins:
+            known.install(self.run_untimed, self.progress.show)
             return require_available(known)
         return choose_side(
             str(side), AdapterOptions.of(plan.options), self.run_untimed, self.progress.show, pins
         )
+
+    def trainable(self, tasks: Iterable[Task]) -> list[Task]:
+        """Install what their trainers require, and return those that need not be skipped."""
+        found = [task for task in tasks if not task.skip_reason]
+        for task in found:
+            task.framework.install(self.run_untimed, self.progress.show)
+        return [task for task in found if not task.skip_reason]
 
     def two_frameworks(self, base: Side, head: Side, plan: Plan) -> tuple[Framework, Framework]:
         """Find and build the sides of a comparison, and warn if more than the framework differs."""
@@ -241,23 +253,22 @@ def _hours_ahead(tasks: Sequence[Task]) -> Iterator[Note]:
 
 def _same_commands(tasks: Sequence[Task]) -> Iterator[Note]:
     """Find TOML files that run the same code: in a fresh folder, `python -m mine` does whichever checkout it is in."""
-    files = defaultdict[tuple[str, ...], set[str]](set)
+    files = defaultdict[Hashable, set[str]](set)
     for task in tasks:
         if isinstance(task.framework, CustomFramework):
-            words = tuple(map(os.path.normpath, task.framework.command(task.job()).argv))
-            files[words].add(os.path.relpath(task.framework.path))
+            files[task.framework.what_it_runs(task.job())].add(os.path.relpath(task.framework.path))
     for alike in (alike for alike in files.values() if len(alike) > 1):
         yield Note(
             f"{' and '.join(sorted(alike))} give the very same command, so they run the same code",
-            "to run the code beside each file, use ./ or {folder}, "
-            'as in ["env", "PYTHONPATH={folder}", "python", "-m", "mine", …]',
+            RUN_THE_CODE_BESIDE,
         )
 
 
 def other_dependencies(base: Framework, head: Framework) -> Iterator[Note]:
     old, new = base.dependencies(), head.dependencies()
     shared = sorted(old.keys() & new.keys())
-    if changes := [f"{name} ({old[name]} to {new[name]})" for name in shared if old[name] != new[name]]:
+    changes = [f"{name} ({old[name]} to {new[name]})" for name in shared if old[name] != new[name]]
+    if changes and isinstance(head, PythonTrainer):
         yield Note(
             f"the sides also differ in {', '.join(changes)}, which may change time and memory too",
             "to judge the framework alone, add --same-dependencies",

@@ -11,7 +11,7 @@ from w2vbench.frameworks.python_trainer import PythonTrainer
 from w2vbench.frameworks.sources import Source
 from w2vbench.messages import InputError
 from w2vbench.plan import Task
-from w2vbench.run.run import Side
+from w2vbench.run.run import RUN_THE_CODE_BESIDE, Side
 
 
 def require_different_code(sides: Sequence[Side], tasks: Sequence[Task]) -> None:
@@ -33,12 +33,8 @@ def require_different_code(sides: Sequence[Side], tasks: Sequence[Task]) -> None
     are_two_commits = all(commits) and (commits[0] != commits[1] or any(one and one.ref for one in sources))
     if are_two_commits and base.code_sha256() == head.code_sha256():
         return
-    advice = (
-        "to run the code beside each file, use ./ or {folder}, "
-        'as in ["env", "PYTHONPATH={folder}", "python", "-m", "mine", …]'
-        if isinstance(head, CustomFramework)
-        else f"name the build that has the change, such as {head.name}@./checkout"
-    )
+    other_build = f"name the build that has the change, such as {head.name}@./checkout"
+    advice = RUN_THE_CODE_BESIDE if isinstance(head, CustomFramework) else other_build
     raise InputError(
         f"{' and '.join(masked(str(side)) for side in sides)} run the same code, so the change would not be tested; "
         f"{advice}. To measure the noise, name one side twice"
@@ -54,8 +50,8 @@ def _what_it_runs(task: Task) -> object:
         package = framework.package.find()
         place = package and os.path.realpath(str(package.locate_file("")))
         return program, place, framework.dependencies(), arguments, command.links
-    if isinstance(framework, CustomFramework):  # a link to an interpreter may be another environment
-        return list(map(os.path.normpath, command.argv))
+    if isinstance(framework, CustomFramework):
+        return framework.what_it_runs(task.job())
     return program, arguments, command.links
 
 

@@ -263,6 +263,7 @@ def blank_record(name: str, task: Task) -> Record:
         framework=framework.name,
         framework_version=framework.version(),
         dependencies=framework.dependencies(),
+        runtime=framework.runtime(),
         device=framework.device,
         command=command.portable_argv,
         code_sha256=framework.code_sha256(),
@@ -287,6 +288,7 @@ def blank_record(name: str, task: Task) -> Record:
             sets=task.scorer.fingerprints,
             top_k=task.plan.options.top_k,
         ),
+        scoring_flags=task.plan.scoring_flags,
         thresholds=task.thresholds,
         target=task.plan.target,
     )

@@ -9,7 +9,7 @@ from typing import Self
 from w2vbench.frameworks.contract import PARTLY_MEASURED
 from w2vbench.messages import InputError, unknown_name
 from w2vbench.quality.next_item import HIT_RATE
-from w2vbench.quality.similarity_sets import SETS
+from w2vbench.quality.similarity_sets import POOLS, SETS
 from w2vbench.store.record import COST, CPU_TIME, MEMORY, RESOURCES, TIME, TRAINING_TIME, Record
 
 ANY_SCORE, MEAN_SCORE = "score", "mean_score"
@@ -147,10 +147,13 @@ def main_score(
     `heldout` ranks poorly, so it comes last. Several sets of one rank are averaged.
     """
     added = [name for name in scores if name in added_sets]
+    # They take the place of WS-353 and SimLex-999, which they hold. A user's set may have the name of one.
+    pools = list(POOLS) if {*POOLS, "EN-MEN-TR-3k"} <= set(added) else []
     sets = (
         [name for name in added if name == HIT_RATE]
         or [name for name in added if name in probes]
-        or [name for name in added if name not in _SETS_THAT_WE_BRING]
+        or [name for name in added if name not in {*_SETS_THAT_WE_BRING, *pools}]
+        or (pools and [*pools, *(name for name in scores if name == "analogy")])
         or [name for name in scores if name in _STANDARD_SETS]
         or added
         or [name for name in scores if name == "heldout"]

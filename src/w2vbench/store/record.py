@@ -175,6 +175,7 @@ class Record(Saved):
     framework: str
     framework_version: str | None
     dependencies: dict[str, str] = {}  # the versions of the packages that it stands on
+    runtime: str | None = None  # such as Java and its version
     device: str
     command: Annotated[list[str], AfterValidator(masked_words)]  # older files hold more of their secrets
     code_sha256: str | None = None  # of the code that the command runs, whichever folder that lies in
@@ -186,6 +187,7 @@ class Record(Saved):
     fixed_ns_exponent: float | None = None  # the framework's own, if it takes none
     corpus: CorpusFacts
     scoring: ScoringRules
+    scoring_flags: list[str] = []  # that added sets, with the names of their files
     coverage: dict[str, float] = {}
     floors: dict[str, float] = {}  # what a probe scores on random vectors
     counting_floors: dict[str, dict[str, float]] = {}  # by score: what each way of counting gets
