@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from copy import copy
-from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -20,7 +19,7 @@ from w2vbench.commands.train import Result, train
 from w2vbench.corpus.prepared import PreparedCorpus
 from w2vbench.frameworks.contract import Framework
 from w2vbench.frameworks.custom import CustomFramework
-from w2vbench.messages import InputError
+from w2vbench.messages import InputError, unused
 from w2vbench.options import given, require_known
 from w2vbench.plan import Plan, Task, nothing_to_train, only_task
 from w2vbench.report.console import status_on_stderr
@@ -48,13 +47,13 @@ class Bench:
         corpus: str | None = None,
         *,
         progress: bool | Console = True,
+        verbose: bool = False,
         settings_dir: Path | None = None,
         **keywords: Any,
     ) -> None:
         require_known("Bench", keywords)
-        self.progress = RunProgress(
-            progress if isinstance(progress, Console) else status_on_stderr(progress).console
-        )
+        console = progress if isinstance(progress, Console) else status_on_stderr(progress).console
+        self.progress = RunProgress(console, verbose)
         self.plan = Plan({"corpus": corpus} | keywords, settings_dir, self.progress.show)
         self.run = Run(self.plan.options, self.progress)
 
@@ -68,7 +67,7 @@ class Bench:
         if not (sides := _listed(frameworks)):
             raise InputError('a race needs frameworks, such as ["gensim", "originalc"]')
         with self._call("race", keywords, [setting]) as plan:
-            return leaderboard(self.run, self._tasks(plan, sides))
+            return leaderboard(self.run, self._tasks(plan, sides), self.progress.verbose)
 
     def search(self, framework: Side, setting: str, **keywords: Any) -> Result:
         """Find the fewest epochs that reach `target`. Return that training, or else the last one tried."""
@@ -198,6 +197,6 @@ def _told_apart(frameworks: Sequence[Framework]) -> list[Framework]:
     for framework in frameworks:
         if (name := framework.name) in named:
             framework = copy(framework)
-            framework.name = next(free for number in count(2) if (free := f"{name}-{number}") not in named)
+            framework.name = unused(name, named)
         named[framework.name] = framework
     return list(named.values())

@@ -1,9 +1,10 @@
 """What the library says to people: errors, notes and progress."""
 
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Container, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
+from itertools import chain, count
 
 # All but the tab and the newline. A terminal obeys them, even when it only shows a file that holds them.
 CONTROL_CODES = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -26,6 +27,7 @@ class Note:
     advice: str = ""
     metric: str | None = None  # the only one that it puts in doubt
     is_severe: bool = False  # even the chosen vectors may not be worth using
+    is_minor: bool = False  # a terminal shows it only under --verbose
 
     def __str__(self) -> str:
         return f"{self.text}; {self.advice}" if self.advice else self.text
@@ -39,6 +41,11 @@ def unknown_name(kind: str, name: str, known: Collection[str], otherwise: str = 
     close = get_close_matches(name, known, n=1)
     guess = f" (did you mean {close[0]}?)" if close else ""
     return InputError(f"unknown {kind} {name!r}{guess}; choose from {', '.join(known)}{otherwise}")
+
+
+def unused(name: str, taken: Container[str]) -> str:
+    """Return this name, or if it is taken, the same with a number."""
+    return next(one for one in chain([name], (f"{name}-{n}" for n in count(2))) if one not in taken)
 
 
 def quoted(text: str, longest: int = 60) -> str:

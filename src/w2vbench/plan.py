@@ -12,7 +12,7 @@ from w2vbench.corpus.prepared import PreparedCorpus, first_part, prepare
 from w2vbench.corpus.reading import Reading
 from w2vbench.corpus.sources import CorpusSource, SourceFiles, built_in_corpus, users_corpus, users_graph
 from w2vbench.files.columns import chosen_columns
-from w2vbench.files.finding import printable, require_apart, suite_folder, unpacked_name
+from w2vbench.files.finding import from_here, printable, require_apart, suite_folder, unpacked_name
 from w2vbench.files.masking import masked_words
 from w2vbench.files.writing import slug
 from w2vbench.frameworks.contract import AdapterOptions, Framework, Job
@@ -69,7 +69,7 @@ class Task:
         changes = {name: getattr(self.setting.values, name) for name in self.setting.overrides}
         flags = to_flags(_flags_of_the_data(self.plan.options) | {"settings": self.setting.name} | changes)
         framework = self.framework
-        side = _from_here(framework.path) if isinstance(framework, CustomFramework) else framework.name
+        side = from_here(framework.path) if isinstance(framework, CustomFramework) else framework.name
         return shlex.join(masked_words(["w2vbench", "export", side, *flags, "--output", "model"]))
 
     def changed(self, **settings: object) -> Self:
@@ -336,14 +336,9 @@ def _flags_of_the_data(options: Options) -> dict[str, object]:
     flags: dict[str, object] = {}
     for name in *SOURCES, "holdout", *names_under(*topics), "output_dir":
         if (value := getattr(options, name)) != Options.model_fields[name].default:
-            flags[name] = _from_here(value) if isinstance(value, Path) else value
+            flags[name] = from_here(value) if isinstance(value, Path) else value
     of_edges = [word for word in options.columns if word.partition("=")[0] == _edges_stem(options)]
     return flags | {"columns": of_edges or None}
-
-
-def _from_here(path: Path) -> str:
-    path = path.expanduser().absolute()
-    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
 
 
 def nothing_to_train(reasons: Iterable[str]) -> InputError:

@@ -20,6 +20,7 @@ from w2vbench.commands.bisect import Answer
 from w2vbench.commands.check import check as check_side
 from w2vbench.commands.evaluate import evaluate as score_vectors
 from w2vbench.commands.evaluate import print_scores
+from w2vbench.commands.machine import measure_machine
 from w2vbench.corpus.prepared import prepare
 from w2vbench.corpus.reading import Reading
 from w2vbench.corpus.sources import users_corpus
@@ -32,10 +33,11 @@ from w2vbench.frameworks.sources import Source
 from w2vbench.messages import quoted
 from w2vbench.options import KEYWORDS, Options, given, passed_on
 from w2vbench.report import findings as findings_text
-from w2vbench.report.console import plain_console, status_on_stderr, warn
+from w2vbench.report.console import plain_console, print_table, say, status_on_stderr, warn
 from w2vbench.report.exports import renderer_for, write_report
 from w2vbench.report.overview import Overview
 from w2vbench.report.progress import RunProgress, describe_corpus
+from w2vbench.report.tables import by_machine
 from w2vbench.stats.gate import exit_status
 from w2vbench.stats.metric import MEAN_SCORE, Limits
 from w2vbench.store.history import History
@@ -90,6 +92,14 @@ def forecast(arguments: Namespace) -> int:
 def export(arguments: Namespace) -> int:
     with _bench(arguments) as bench:
         _print_result(bench.export(arguments.framework, arguments.output), as_json=False)
+    return 0
+
+
+def machine(arguments: Namespace) -> int:
+    with _bench(arguments) as bench, bench.progress:
+        records = measure_machine(bench.run, bench.plan, arguments.output)
+    print_table(plain_console(), by_machine(records))
+    say(plain_console(), f"\nWrote {arguments.output}. `w2vbench report` merges a folder of such files.")
     return 0
 
 
@@ -212,4 +222,4 @@ def _print_result(result: Any, as_json: bool) -> None:
         status_on_stderr().say(f"\n{result!r}")
         print(json.dumps(result.as_json(), indent=2))
     else:
-        plain_console().print(f"\n{result!r}")
+        say(plain_console(), f"\n{result!r}")

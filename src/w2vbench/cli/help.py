@@ -3,7 +3,7 @@
 import textwrap
 from argparse import SUPPRESS, Action, ArgumentParser, HelpFormatter
 
-from w2vbench.flags import add_flags, flag_of, flags_under
+from w2vbench.flags import Flag, add_flags, flag_of, flags_under
 from w2vbench.options import SUITE_TOPICS
 
 _MOST_USED = (
@@ -71,7 +71,10 @@ def describe_run(run: ArgumentParser) -> None:
     run.description = f"Train, measure and rank the frameworks, and say which one to use.\n\n{_EXAMPLES}"
     run.epilog = _NOTES
     run.add_argument("-h", "--help", action="help", help=SUPPRESS)
-    add_flags(most_used := list(map(flag_of, _MOST_USED)), run.add_argument_group("most used").add_argument)
+    verbose = Flag("verbose", None, "print every training, score, verdict and note")
+    add_flags(
+        most_used := [*map(flag_of, _MOST_USED), verbose], run.add_argument_group("most used").add_argument
+    )
     for topic in SUITE_TOPICS:
         others = (flag for flag in flags_under(topic) if flag not in most_used)
         add_flags(others, run.add_argument_group(topic).add_argument)

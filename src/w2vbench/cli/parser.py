@@ -38,7 +38,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             from w2vbench.cli.run import run_suite
 
             return run_suite(words[1:])
-        arguments = _parser().parse_args(words)
+        arguments = make_parser().parse_args(words)
         from w2vbench.cli import commands
 
         return int(getattr(commands, arguments.command)(arguments))
@@ -55,7 +55,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         return CRASH_STATUS
 
 
-def _parser() -> ArgumentParser:
+def make_parser() -> ArgumentParser:
     parser = ArgumentParser(
         prog="w2vbench",
         description="Compare word2vec implementations on time, memory and vector quality.",
@@ -87,6 +87,14 @@ def _parser() -> ArgumentParser:
     _add_profile(command("profile", "find the functions that take a training's time, or that got slower"))
     _add_compare(command("compare", "judge one saved run against another"))
     _add_baseline(command("baseline", "list the saved runs, and choose the one to compare with"))
+
+    machine = command("machine", "measure this machine with a fixed recipe, for the table of machines")
+    machine.add_argument("--output", type=Path, required=True, metavar="FILE.json", help="a new file")
+    label = flag_of("platform", "what to call this machine, such as c7a.xlarge")._replace(
+        keywords={"required": True}
+    )
+    own = map(flag_of, ["price_per_hour", "frameworks", "add_framework", "output_dir"])
+    add_flags([label, *own], machine.add_argument)
 
     check = command("check", "test that a framework learns, and that each setting has an effect")
     check.add_argument(
@@ -140,7 +148,7 @@ def _add_report(report: ArgumentParser) -> None:
         nargs="*",
         type=Path,
         metavar="FILE",
-        help="saved runs or their numbers, folders, or reports of the 2017 tool (default: persistent)",
+        help="saved runs or their numbers, machine files, folders, or reports of the 2017 tool (default: persistent)",
     )
     report.add_argument(
         "--output", type=Path, required=True, metavar="OUT", help="ends in .html, .md, .csv, .tex or .json"

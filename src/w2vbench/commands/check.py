@@ -25,7 +25,7 @@ from w2vbench.plan import Plan
 from w2vbench.quality.scorer import shortfalls
 from w2vbench.quality.vector_files import read_vectors
 from w2vbench.quality.vectors import Matrix
-from w2vbench.report.console import plain_console
+from w2vbench.report.console import plain_console, say
 from w2vbench.report.progress import RunProgress
 from w2vbench.run.race import Budget, everyone, race
 from w2vbench.run.run import Listener, Run
@@ -190,14 +190,15 @@ def check(side: str, progress: Listener) -> bool:
         if not any(folder.iterdir()):
             folder.rmdir()
     if failed := subjects[Outcome.FAILED]:
-        console.print(f"\n{framework.name} fails: {', '.join(failed)}. The logs and vectors are in {folder}")
+        say(console, f"\n{framework.name} fails: {', '.join(failed)}. The logs and vectors are in {folder}")
         return False
     shutil.rmtree(folder)
     unknown = ", ".join(subjects[Outcome.UNKNOWN])
-    console.print(
-        f"\n{framework.name} passes" + (f". These could not be checked: {unknown}" if unknown else "")
+    say(
+        console,
+        f"\n{framework.name} passes" + (f". These could not be checked: {unknown}" if unknown else ""),
     )
-    console.print("This shows that each setting has an effect, not that its exact value is kept.")
+    say(console, "This shows that each setting has an effect, not that its exact value is kept.")
     return True
 
 

@@ -162,7 +162,8 @@ def _race_trials(run: Run, tasks: Sequence[Task]) -> Iterator[Forecast | str]:
         for some in planned
     ]
     everybody, rounds = list(chain(*trainings)), options.rounds if options.has("rounds") else 1
-    with run.progress.listing_rounds(len(everybody) * rounds):
+    run.progress.say(f"{_setting_of(tasks[0])}: {counted(len(everybody) * rounds, 'trial')} on miniatures")
+    with run.progress.titled("the trials"):
         race(everybody, everyone, Budget(rounds))
     for one in everybody:
         one.delete_vectors()

@@ -33,15 +33,15 @@ Tasks = Mapping[str, Task]  # by the names that they are saved under
 class Leaderboard:
     """The end of a race."""
 
-    def __init__(self, results: Sequence[Result]) -> None:
+    def __init__(self, results: Sequence[Result], verbose: bool = False) -> None:
         board = Board([result.record for result in results])
         self.results = {board.label(result.record): result for result in results}
         self.verdicts = board.ranking.verdicts  # on time, memory and the main score
         self.choice = chosen.name if (chosen := choose(board)) else None  # a key of `results`
-        self._overview = Overview(board.records, board.records)
+        self._overview, self._verbose = Overview(board.records, board.records), verbose
 
     def __repr__(self) -> str:
-        return as_text(partial(print_overview, overview=self._overview))
+        return as_text(partial(print_overview, overview=self._overview, verbose=self._verbose))
 
     def _repr_markdown_(self) -> str:
         from w2vbench.report.exports import as_markdown
@@ -49,11 +49,11 @@ class Leaderboard:
         return as_markdown(self._overview)
 
 
-def leaderboard(run: Run, tasks: Sequence[Task]) -> Leaderboard:
+def leaderboard(run: Run, tasks: Sequence[Task], verbose: bool) -> Leaderboard:
     by_name = {run.unused_name(task.id): task for task in {task.id: task for task in tasks}.values()}
     races = Races(run, by_name, tasks[0].plan.options)
     run.prepare(tasks)
-    return Leaderboard([races.result(name) for name in by_name])
+    return Leaderboard([races.result(name) for name in by_name], verbose)
 
 
 def until_settled(budget: Budget) -> StopRule:

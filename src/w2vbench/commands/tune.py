@@ -369,8 +369,8 @@ def _sentences(tuned: Tuned) -> Iterator[str]:
     )
     if tuned.floors:
         yield f"The {wording.floors(tuned.score, tuned.floors)}."
-    if beaten := wording.beaten_by_counting(tuned.score, tuned.best, tuned.floors):
-        yield f"Note: {beaten}."
+        if (note := wording.against_counting(tuned.score, tuned.best, tuned.floors, "the vectors")).is_severe:
+            yield f"Note: {note}."
     if default is best:
         yield f"The default trains in {_costs(default)}."
     else:

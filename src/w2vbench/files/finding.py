@@ -63,6 +63,12 @@ def printable(name: str) -> str:
     return without_control_codes(os.fsencode(name).decode(errors="replace"))
 
 
+def from_here(path: Path) -> str:
+    """Write a path as it is from the working folder, if it lies inside that."""
+    path = path.expanduser().absolute()
+    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
+
+
 def require_apart(output: Path, source: Path, flag: str) -> None:
     """Refuse an output that would be written over, or into, what the user gave us to read."""
     if output.exists() and output.samefile(source):

@@ -74,6 +74,7 @@ BUILT_IN: tuple[type[Framework], ...] = (
     TritonGpu,
     GensimIter,
 )
+BY_NAME = {adapter.name: adapter for adapter in BUILT_IN}
 _YOUR_OWN = ", or add your own with --add-framework FILE.toml"
 _ANOTHER_BUILD = "; only `ab` and `check` take FRAMEWORK@SPEC, so install that build here to run it"
 

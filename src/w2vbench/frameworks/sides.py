@@ -12,7 +12,7 @@ from w2vbench.frameworks.custom import CustomFramework
 from w2vbench.frameworks.environments import Environment
 from w2vbench.frameworks.originalc import OriginalC
 from w2vbench.frameworks.python_trainer import PythonTrainer
-from w2vbench.frameworks.registry import BUILT_IN, require_available
+from w2vbench.frameworks.registry import BY_NAME, require_available
 from w2vbench.frameworks.sources import Source
 from w2vbench.messages import InputError, Progress, unknown_name
 
@@ -48,7 +48,6 @@ def choose_side(
 def _built(
     text: str, source: Source | None, options: AdapterOptions, run: RunUntimed, progress: Progress, pins: str
 ) -> Framework:
-    adapters = {adapter.name: adapter for adapter in BUILT_IN}
     name, _, spec = text.partition("@")
     if source and source.ref:
         label = f"at {short(source.repository.commit(source.ref))}"
@@ -58,11 +57,11 @@ def _built(
             )
             return CustomFramework(path, options, is_built=True)
         spec = str(source.checked_out(lambda folder: None, progress))
-    if name not in adapters:
+    if name not in BY_NAME:
         if not (source or ".toml" in text):
-            raise unknown_name("framework", name, adapters)
+            raise unknown_name("framework", name, BY_NAME)
         return CustomFramework(source.path if source else Path(text), options)
-    adapter = adapters[name]
+    adapter = BY_NAME[name]
     if spec:
         options = _with_spec(adapter, spec, options)
     if issubclass(adapter, PythonTrainer) and (environment := _environment(adapter(options), spec, pins)):

@@ -11,7 +11,7 @@ from typing import Self
 from w2vbench.files.cache import cached_in_place
 from w2vbench.files.git import Repository, short
 from w2vbench.files.writing import slug
-from w2vbench.frameworks.registry import BUILT_IN
+from w2vbench.frameworks.registry import BY_NAME
 from w2vbench.messages import InputError, Progress
 
 
@@ -27,7 +27,7 @@ class Source:
     def of(cls, side: str) -> Self | None:
         """Parse a side. Return None if it names neither a file nor a folder, as `gensim@4.3.3` does."""
         name, _, spec = side.partition("@")
-        framework = name if any(adapter.name == name for adapter in BUILT_IN) else None
+        framework = name if name in BY_NAME else None
         text, exists = (spec, os.path.isdir) if framework else (side, os.path.isfile)
         parts = text.split("@")
         for count in range(len(parts), 0, -1):  # a path may have an @ in it, and so may a ref

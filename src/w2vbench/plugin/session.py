@@ -2,14 +2,15 @@
 
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 import pytest
 
 from w2vbench.commands.leaderboard import Races
 from w2vbench.commands.train import Result, train
+from w2vbench.files.finding import from_here
 from w2vbench.files.writing import WriteError
+from w2vbench.flags import is_verbose
 from w2vbench.messages import InputError
 from w2vbench.options import Options
 from w2vbench.plan import Task
@@ -19,7 +20,7 @@ from w2vbench.report.console import plain_console, status_on_stderr
 from w2vbench.report.findings import print_findings
 from w2vbench.report.overview import Overview
 from w2vbench.report.progress import RunProgress
-from w2vbench.report.terminal import print_choices, print_evidence
+from w2vbench.report.terminal import print_choices, print_tables
 from w2vbench.run.run import Run
 from w2vbench.stats.metric import Limits
 from w2vbench.store.record import Record
@@ -27,7 +28,6 @@ from w2vbench.store.run_folder import parse_entry
 from w2vbench.store.saved_run import SavedRun
 
 _NOT_COMPARED_STATUS = 2  # as that of `ab` and `compare`
-_OF_THIS_RUN = "(of this run; `w2vbench report` merges runs)"
 
 
 class Session:
@@ -38,6 +38,7 @@ class Session:
         self.worker: dict[str, Any] | None = getattr(config, "workerinput", None)  # under xdist
         workers = self.worker["workercount"] if self.worker else len(getattr(config.option, "tx", None) or [])
         self._contended = workers > 1
+        self.verbose = is_verbose(config.invocation_params.args)
         # Only our own suite knows its trainings before they start.
         self.planned: dict[str, Task] = {}  # by id
         self.order: list[str] = []  # the names of the selected ones
@@ -154,13 +155,19 @@ class Session:
         saved = run.saved(commit, interrupted, self.order)
         try:
             path, report = self._storage.save(run, saved, ordinary)
-            where = [f"saved as {_from_here(path)}", f"report in {_from_here(report)} {_OF_THIS_RUN}"]
+            where = [f"saved as {from_here(path)}", f"report in {from_here(report)}"]
+            where[-1] += (
+                " (of this run; `w2vbench report` merges runs)" if self.verbose else "; --verbose prints more"
+            )
         except InputError as error:
             where, journal = [], run.folder.journal.path
             self._errors.append(
                 f"{error}. The results so far are in {journal}" if journal.exists() else str(error)
             )
-        self._saved[run] = saved, [*where, f"logs in {_from_here(run.folder.path)}"]
+        self._saved[run] = (
+            saved,
+            [*where, *([f"logs in {from_here(run.folder.path)}"] if self.verbose else [])],
+        )
 
     def pytest_benchmark_update_json(self, output_json: dict[str, Any]) -> None:
         if self._saved:
@@ -171,7 +178,7 @@ class Session:
             terminalreporter.section("leaderboard")
             terminalreporter.flush()
             overview = Overview.of_run(saved)
-            print_evidence(plain_console(), overview)
+            print_tables(plain_console(), overview, self.verbose)
             if findings := [finding for record in saved.records for finding in record.findings]:
                 baselines = dict.fromkeys(filter(None, (record.baseline for record in saved.records)))
                 terminalreporter.line("")
@@ -201,7 +208,3 @@ def as_usage_error() -> Iterator[None]:
         yield
     except InputError as error:
         raise pytest.UsageError(str(error)) from None
-
-
-def _from_here(path: Path) -> Path:
-    return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path

@@ -63,9 +63,8 @@ class Suite:
         terminal = os.fdopen(os.dup(1), "w", errors="replace")
         config.add_cleanup(terminal.close)
         keywords = given(vars(flags), KEYWORDS["Bench"] - {"resume"}) | rounds_if_disabled(flags)
-        self.bench = Bench(
-            progress=plain_console(terminal), settings_dir=config.rootpath / "benchmarks", **keywords
-        )
+        keywords |= {"verbose": self.session.verbose, "settings_dir": config.rootpath / "benchmarks"}
+        self.bench = Bench(progress=plain_console(terminal), **keywords)
         self.plan = self.bench.plan
         self.run = self.session.run_like(Run(self.plan.options, self.bench.progress, folder))
         self.scaling_tasks = self.plan.scaling_tasks() if _asks_for("scaling", flags.markexpr) else []
@@ -160,7 +159,8 @@ class Suite:
                 "--time-budget adds rounds to a race, and --target and -n hold none; use --rounds"
             )
         run.progress.say(_workload(len(tasks), options))
-        run.progress.say(f"machine: {in_words(run.machine)}")
+        if session.verbose:
+            run.progress.say(f"machine: {in_words(run.machine)}")
         run.prepare(list(tasks.values()))
         run.folder.mark_unfinished(state.model_copy(update={"gate_flags": self._noted_gate_flags}))
 
@@ -194,7 +194,7 @@ def current_suite(config: pytest.Config) -> Suite:
 def _workload(benchmarks: int, options: Options) -> str:
     tests, each = counted(benchmarks, "benchmark"), counted(options.rounds, "round")
     if options.has("time_budget"):
-        return f"{tests}, with rounds added until the verdicts are settled or {options.time_budget:,g} s are spent"
+        return f"{tests}, until the verdicts are settled or {options.time_budget:,g} s are spent"
     if options.target:
         return f"{tests}, each trained for more and more epochs until it reaches the target, with {each} for each try"
     return f"{tests} × {each} = {counted(benchmarks * options.rounds, 'training')}"

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import starmap
 
 import numpy as np
 
@@ -32,6 +33,7 @@ from w2vbench.stats.ranking import Ranking, Standings
 from w2vbench.store.record import COST, MEMORY, TIME, Record
 
 _GREYS = {"startup": "#B9BEC6", "vocabulary": "#858B95", "saving": "#555B66"}
+_DASHED = {"color": GREY, "width": 2, "dash": "dash"}
 _SHAPES = ("circle", "square", "diamond", "triangle-up", "cross", "star", "triangle-down", "x", "hourglass")
 
 
@@ -59,7 +61,7 @@ def _gaps(board: Board, metric: Metric, standings: Standings) -> Chart:
         "hoverinfo": "y+text",
     }
     unit = "× the leader's (log scale)" if metric.is_ratio else "less the leader's"
-    chart = bar_chart(f"{board.title}: {metric.name}; the band is level", [dots], unit)
+    chart = bar_chart(f"{board.title}: {metric.name} against the leader; the band is level", [dots], unit)
     limit = min(metric.limit, 0.99)
     band = {"type": "rect", "x0": level - limit, "x1": level + limit, "y0": 0, "y1": 1, "yref": "paper"}
     chart.layout["shapes"] = [band | {"fillcolor": "#8883", "line": {"width": 0}, "layer": "below"}]
@@ -97,6 +99,8 @@ def _trade_off(
     traces = [frontier_line("frontier", points, [_margin(score, record) or 0 for record in scores])]
     if target is not None:
         traces.append(line("target", [fastest, slowest], [target, target], **GUIDE))
+    if floor := max(records[0].counting_floors.get(score.name, {}).values(), default=None):
+        traces.append(line("counting", [fastest, slowest], [floor, floor], **GUIDE | {"line": _DASHED}))
     for own in grouped(board.timed, lambda record: record.framework):
         traces += _points({record: shapes[kinds[record]] for record in own}, score)
     traces += [_legend(kind, {"color": GREY, "symbol": f"{shape}-open"}) for kind, shape in shapes.items()]
@@ -190,7 +194,7 @@ def phases(board: Board) -> Iterator[Chart]:
     if any(unsplit := [None if record in split else seconds(record) for record in records]):
         hatched = {"color": colours, "pattern": {"shape": "/"}}
         traces.append(bar("phases unknown", labels, unsplit, marker=hatched))
-    yield bar_chart(f"{board.title}: training is in colour", traces, "seconds", mode="stack")
+    yield bar_chart(f"{board.title}: time by phase, with training in colour", traces, "seconds", mode="stack")
 
 
 def peak_memory(board: Board) -> Iterator[Chart]:
@@ -198,7 +202,7 @@ def peak_memory(board: Board) -> Iterator[Chart]:
     if records := sorted(peaks, key=peaks.__getitem__):
         marker = {"color": [colour(record.framework) for record in records]}
         bars = bar("peak", list(map(board.label, records)), sorted(peaks.values()), marker=marker)
-        yield bar_chart(f"{board.title}: peak", [bars], "MiB")
+        yield bar_chart(f"{board.title}: peak memory", [bars], "MiB")
 
 
 def memory_over_time(board: Board) -> Iterator[Chart]:
@@ -209,18 +213,22 @@ def memory_over_time(board: Board) -> Iterator[Chart]:
             traces.append((record.framework, line(board.label(record), moments, levels, mode="lines")))
     if traces:
         yield from_zero(
-            line_chart(f"{board.title}: during the last round", coloured(traces), "seconds", "MiB")
+            line_chart(f"{board.title}: memory during the last round", coloured(traces), "seconds", "MiB")
         )
 
 
 def quality(board: Board) -> Iterator[Chart]:
-    return _score_bars(board, "by set", "score (1 is perfect)", board.scores, Record.median)
+    for chart in _score_bars(board, "score on each set", "score (1 is perfect)", board.scores, Record.median):
+        if floors := {name: max(by_way.values()) for name, by_way in board.valid[0].counting_floors.items()}:
+            chart.data.append(bar("counting", list(floors), list(floors.values()), marker={"color": GREY}))
+            chart.layout["showlegend"] = True
+        yield chart
 
 
 def analogy_sections(board: Board) -> Iterator[Chart]:
     scores = {record: record.section_scores("analogy") for record in board.valid}
     sections = (name for by_section in scores.values() for name in by_section)
-    title, unit = "analogies by section", "share answered correctly"
+    title, unit = "analogy accuracy by section", "share answered correctly"
     return _score_bars(board, title, unit, sections, lambda record, name: scores[record].get(name))
 
 
@@ -236,20 +244,26 @@ def _score_bars(
 
 
 def by_workers(board: Board) -> Iterator[Chart]:
-    def drawn(curve: Sequence[SpeedUp]) -> tuple[str, Trace]:
+    def drawn(number: int, curve: Sequence[SpeedUp]) -> tuple[str, Trace]:
         first = curve[0].record
+        # Side by side, or all the intervals would lie on one line.
+        shift = (number - (len(curves) - 1) / 2) * min(0.03 * (counts[-1] - counts[0]), 0.4 / len(curves))
         errors = {
             "array": [one.interval and one.interval[1] - one.factor for one in curve],
             "arrayminus": [one.interval and one.factor - one.interval[0] for one in curve],
             "thickness": 1,
         }
-        workers, factors = [one.workers for one in curve], [one.factor for one in curve]
-        return first.framework, line(board.label(first, without="workers"), workers, factors, error_y=errors)
+        workers, factors = [one.workers + shift for one in curve], [one.factor for one in curve]
+        name = board.label(first, without="workers")
+        return first.framework, line(name, workers, factors, error_y=errors, hoverinfo="y+name")
 
     if curves := speed_ups(board):
         counts = sorted({one.workers for curve in curves for one in curve})
         ideal = line("ideal", counts, [count / counts[0] for count in counts], **GUIDE)
-        title, traces = f"{board.title}: by workers", [*coloured(list(map(drawn, curves))), ideal]
+        title, traces = (
+            f"{board.title}: speed-up by workers",
+            [*coloured(list(starmap(drawn, enumerate(curves)))), ideal],
+        )
         yield from_zero(line_chart(title, traces, "workers", "speed-up of training (×)", tickvals=counts))
 
 

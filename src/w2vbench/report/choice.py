@@ -3,11 +3,13 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
+from itertools import chain
 
 from w2vbench.corpus.checks import text_needed
+from w2vbench.frameworks.tensor_libraries import OUR_OWN
 from w2vbench.messages import Note, counted, listed
 from w2vbench.report import wording
-from w2vbench.report.notes import did_no_work, warnings_about, warnings_under
+from w2vbench.report.notes import counting_against, did_no_work, warnings_about, warnings_under
 from w2vbench.report.overview import Board, Search
 from w2vbench.report.wording import Statement
 from w2vbench.settings import EXECUTION_SETTINGS
@@ -18,16 +20,16 @@ from w2vbench.stats.ranking import Lead, Ranking, Standings
 from w2vbench.store.record import COST, MEMORY, TIME, TRAINING_TIME, Record, Round, Timing
 
 _CLEARLY_LONGER = 1.25  # medians of phases get no verdict here, so their gap must be well beyond the noise
-_MOST_NAMED = 4
+_MOST_NAMED, _MOST_RIVALS = 4, 2
 _CLOSE_LEAD = 0.3  # turns have made a trainer whose threads contend 20% faster
 
 
 class Why(Enum):
-    NO_SCORE = "it is the fastest, and no score tells them apart"
+    NO_SCORE = "{fastest}, and no score tells them apart"
     ONLY_ONE_TRAINED = "no other is known to have trained"
     BEST_QUALITY = "its quality is ahead of every other's"
-    MAY_BE_LEVEL = "it is the fastest of those whose quality may be level with the best"
-    LEVEL = "it is the fastest of those whose quality is level with the best"
+    MAY_BE_LEVEL = "{fastest} of those whose quality may be level with the best"
+    LEVEL = "{fastest} of those whose quality is level with the best"
 
 
 class WholeRuns(Enum):
@@ -66,6 +68,7 @@ class Choice:
     why: Why
     quality_lead: Lead | None  # the best one's over it
     time_lead: Lead | None  # between it and its rival, whichever of them leads
+    unproved_leads: Sequence[Lead]  # its own in time, over those of its quality
     for_a_longer_job: Alternative | None  # in seconds of training
     for_little_memory: tuple[IfMemoryIsShort, Alternative] | None  # in MiB
     scope: str  # the cores, GPU and corpus size that were tried
@@ -81,8 +84,11 @@ class Choice:
 
     @property
     def statement(self) -> Statement:
-        sentences = [f"{self.why.value}.", *self._on_quality(), *self._on_time(), *self._on_memory()]
-        return Statement(f"Use {self.name}", " ".join([*sentences, f"This holds for {self.scope}."]))
+        why = self.why.value.format(
+            fastest="it had the shortest time" if self.unproved_leads else "it is the fastest"
+        )
+        parts = self._on_quality(), self._on_time(), self._on_memory(), self._on_evidence()
+        return Statement(f"Use {self.name}", " ".join([f"{why}.", *chain(*parts)]))
 
     def __str__(self) -> str:
         return str(self.statement)
@@ -90,17 +96,35 @@ class Choice:
     def _on_quality(self) -> Iterator[str]:
         if self.why is Why.MAY_BE_LEVEL and (lead := self.quality_lead):
             yield f"Its {_in_words(lead.metric)} may be up to {-lead.low:.3f} below that of {lead.leader}."
+        if note := counting_against(self.record):
+            yield f"{wording.capitalised(note.text)}."
+
+    def _on_evidence(self) -> Iterator[str]:
+        if self.record.details.get("trainer") == OUR_OWN:
+            yield f"Its trainer is {OUR_OWN}, since {self.record.framework} has no word2vec."
+        yield f"This {'rests on one round, and ' if len(self.record.rounds) == 1 else ''}holds for {self.scope}."
 
     def _on_time(self) -> Iterator[str]:
         if lead := self.time_lead:
             if lead.verdict is Standing.LEVEL:
                 yield f"Its time is level with that of {self.rival}."
-            elif lead.verdict is Standing.UNKNOWN:
-                yield f"It is not yet known whether {self.rival} is as fast."
-            elif lead.leader == self.name:
+            elif lead.leader != self.name:
+                which = "the fastest" if lead.verdict is Standing.AHEAD else "which may be faster"
+                yield f"It takes {wording.gap_with_interval(lead)} the time of {self.rival}, {which}."
+            elif lead.verdict is Standing.AHEAD:
                 yield f"The next, {self.rival}, takes {wording.gap_with_interval(lead)} its time."
-            else:
-                yield f"It takes {wording.gap_with_interval(lead)} the time of {self.rival}, the fastest."
+        if leads := self.unproved_leads:
+            named, more = leads[:_MOST_RIVALS], len(leads) - _MOST_RIVALS
+            who = listed([*(one.other for one in named), *([counted(more, "other")] if more > 0 else [])])
+            gaps = listed(list(map(wording.gap_with_interval, named)))
+            they = (
+                "are as fast: the nearest"
+                if more > 0
+                else "are as fast: they"
+                if leads[1:]
+                else "is as fast: it"
+            )
+            yield f"It is not yet known whether {who} {they} took {gaps} its time."
         if self.whole_runs and (whole := self.lead_in_whole_runs) and whole is not self.time_lead:
             gap = f"{whole.other} took {wording.gap_with_interval(whole)} the time of {whole.leader}"
             yield f"{self.whole_runs.value}: {gap}."
@@ -145,12 +169,15 @@ def choose(board: Board) -> Choice | None:
         time_lead = replace(time_lead, verdict=Standing.UNKNOWN)
     elif time_lead and whole_runs is WholeRuns.CONFIRM and time_lead.verdict is Standing.UNKNOWN:
         time_lead = whole
+    name, further = board.label(chosen), list(by_time.leads.values())[1:] if good[1:] else []
+    leads = [lead for lead in (time_lead, *further) if lead and lead.leader == name]
     return Choice(
         record=chosen,
-        name=board.label(chosen),
+        name=name,
         why=_why(by_quality, chosen, good),
         quality_lead=by_quality.leads.get(chosen) if by_quality else None,
         time_lead=time_lead,
+        unproved_leads=[lead for lead in leads if lead.verdict is Standing.UNKNOWN],
         for_a_longer_job=_for_a_longer_job(board, chosen, good),
         for_little_memory=_for_little_memory(ranking, chosen, good, honest),
         scope=_scope(board.valid),
@@ -345,7 +372,7 @@ def _leader_and_rivals(ranking: Ranking, metric: str, standings: Standings) -> s
 
     def named(record: Record) -> str:
         ignored = sorted(_ignored(record) - ignored_by_all)
-        other_work = f"; it ignores {listed(ignored)}" if ignored else ""
+        other_work = f"; it ignores {wording.as_flags(ignored)}" if ignored else ""
         return f"{ranking.label(record)} ({_figure(ranking, metric, record)}{other_work})"
 
     def those(verdict: Standing, most: int) -> str:

@@ -1,6 +1,7 @@
 """The terminal: text that is never taken for markup, tables that fit, and a line that says what is going on."""
 
 import io
+import re
 import sys
 import time
 from collections.abc import Callable, Iterable, Sequence
@@ -18,7 +19,8 @@ from w2vbench.report.table import Column, Table
 
 TABLE_WIDTH = 80
 _REDRAW_S = 0.5  # drawing takes CPU time from the training
-_LOG_LINE_S = 15
+_LOG_LINE_S, _LONGEST_SILENCE_S = 15, 120
+_HAS_A_COMMAND = re.compile(r": (w2vbench |--\w)")
 _GAP, _NARROWEST_TEXT = 2, 12
 _ANY_WIDTH = 10_000
 
@@ -44,8 +46,11 @@ def as_text(print_to: Callable[[Console], None]) -> str:
 
 
 def say(console: Console, text: str, style: str | None = None) -> None:
-    """Print a line, wrapped between words on a terminal. In a log it stays whole, to be searched."""
-    console.print(text, style=style, soft_wrap=not console.is_terminal)
+    """Print lines, wrapped between words on a terminal. A command stays whole to be copied, as does all in a log."""
+    for line in text.split("\n"):
+        console.print(
+            line, style=style, soft_wrap=not console.is_terminal or bool(_HAS_A_COMMAND.search(line))
+        )
 
 
 def warn(warning: str) -> None:
@@ -58,17 +63,17 @@ def print_table(console: Console, table: Table) -> None:
         say(console, f"\n{table.title}", "bold")
     if table.caption:
         say(console, table.caption, "dim")
-    for number, columns in enumerate(columns_that_fit(table)):
+    for number, columns in enumerate(_columns_that_fit(table)):
         if number:
             console.print()
-        print_columns(console, table, columns)
+        _print_columns(console, table, columns)
     for note in table.notes:
         say(console, str(note), "dim")
     for failure in table.failures:
         say(console, failure, "red")
 
 
-def columns_that_fit(table: Table) -> list[list[Column[Any]]]:
+def _columns_that_fit(table: Table) -> list[list[Column[Any]]]:
     """Split the columns into parts that fit a terminal, each of which starts with the names of the rows."""
     if not (widths := _widths(table)):
         return []
@@ -84,7 +89,7 @@ def columns_that_fit(table: Table) -> list[list[Column[Any]]]:
     return parts
 
 
-def print_columns(console: Console, table: Table, columns: Sequence[Column[Any]]) -> None:
+def _print_columns(console: Console, table: Table, columns: Sequence[Column[Any]]) -> None:
     """Print these columns of a table. Where they are too wide, the gaps narrow, and then long names fold."""
     widths = _widths(table)
     is_numeric = dict(zip(table.cells, table.numeric, strict=True))
@@ -120,17 +125,17 @@ def _total(widths: Iterable[int], gap: int = _GAP) -> int:
 
 
 class StatusLine:
-    """On a terminal, one line that is redrawn. In a log, a new line now and then."""
+    """On a terminal, one line that is redrawn. In a log, a new line after ever longer silences."""
 
     def __init__(self, console: Console) -> None:
         self.console = console
         self._live: Live | None = None
-        self._last_shown = time.monotonic()
+        self._started = self._last_shown = time.monotonic()
 
     def show(self, status: str) -> None:
         waited = time.monotonic() - self._last_shown
         if not self.console.is_interactive:
-            if waited >= _LOG_LINE_S:
+            if waited >= min(max(_LOG_LINE_S, self._last_shown - self._started), _LONGEST_SILENCE_S):
                 self.say(status, "dim")
             return
         if self._live is None:

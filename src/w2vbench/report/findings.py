@@ -9,7 +9,7 @@ from textwrap import indent
 from rich.console import Console
 
 from w2vbench.messages import Note, without_control_codes
-from w2vbench.report.console import print_table
+from w2vbench.report.console import print_table, say
 from w2vbench.report.table import Cell, Column, Table, markdown_list, markdown_table, markdown_text
 from w2vbench.stats.metric import Metric
 from w2vbench.store.record import Finding, Verdict
@@ -39,7 +39,7 @@ def tables(findings: Sequence[Finding]) -> Iterator[Table]:
 def print_findings(console: Console, findings: Sequence[Finding]) -> None:
     for table in tables(findings):
         print_table(console, table)
-    console.print(f"\n{summary(findings)}")
+    say(console, f"\n{summary(findings)}")
 
 
 def as_json(findings: Sequence[Finding]) -> str:

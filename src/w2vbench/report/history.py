@@ -7,10 +7,12 @@ from dataclasses import dataclass
 from w2vbench.corpus.sources import BUILT_IN
 from w2vbench.frameworks.originalc import OriginalC
 from w2vbench.frameworks.python_trainer import PythonTrainer
+from w2vbench.frameworks.registry import BY_NAME
 from w2vbench.options import ANALOGY_LIMIT, TOP_K, to_flags
 from w2vbench.quality.links import LINK_AUC
 from w2vbench.report.drawing import GREY, UNITS, Chart, Trace, coloured, from_zero, line, line_chart, text
-from w2vbench.report.overview import Board, Overview, built_in_adapter, measured
+from w2vbench.report.overview import Board, Overview, measured
+from w2vbench.settings import OBJECTIVES
 from w2vbench.stats.gate import allowance_for_turns, changed
 from w2vbench.stats.metric import Limits, Metric
 from w2vbench.stats.steps import FEWEST_RUNS, Step, find_steps
@@ -29,12 +31,15 @@ def work_flags(record: Record) -> list[str]:
     own_file = "edges" if LINK_AUC in record.scoring.sets else "fname"
     values = {
         "corpus" if corpus.name.partition(":")[0] in BUILT_IN else own_file: corpus.name,
+        "settings": record.named_setting if record.named_setting in (*OBJECTIVES, "classic") else None,
         **record.settings.stated,
         "holdout": corpus.holdout,
-        "analogy_limit": None if limit == ANALOGY_LIMIT else limit,
+        "analogy_limit": None
+        if limit == ANALOGY_LIMIT or "--analogy-limit" in record.scoring_flags
+        else limit,
         "top_k": None if record.scoring.top_k == TOP_K else record.scoring.top_k,
     }
-    return [*to_flags(values), *corpus.reading]
+    return [*to_flags(values), *corpus.reading, *record.scoring_flags]
 
 
 @dataclass(frozen=True)
@@ -98,7 +103,7 @@ class HistoryStep:
     @property
     def commands(self) -> dict[str, str]:
         """The commands that could find its cause, by their purpose."""
-        name, adapter, found = self.record.framework, built_in_adapter(self.record), {}
+        name, adapter, found = self.record.framework, BY_NAME.get(self.record.framework), {}
         old, new = self.before.framework_version, self.after.framework_version
         if old and new and old != new and adapter and issubclass(adapter, PythonTrainer):
             words = ["ab", f"{name}@{old}", f"{name}@{new}", "--same-dependencies"]
@@ -159,19 +164,25 @@ def history_charts(overview: Overview, steps: Sequence[HistoryStep], board: Boar
     for name in dict.fromkeys([*board.ranking.deciding_metrics, *(step.metric.name for step in steps)]):
         metric = board.ranking.metric(name)
         lines = [(one[-1], _history_line(board.label(one[-1]), one, metric, positions)) for one in histories]
+        own_steps = [step for step in steps if step.metric.name == name]
         traces = [
             *coloured([(record.framework, trace) for record, trace in lines]),
             *_event_marks(histories, metric, positions),
-            *_step_marks([step for step in steps if step.metric.name == name], positions),
+            *_step_marks(own_steps, positions),
         ]
-        unit, ticks = UNITS.get(name, name), _ticks(list(positions))
+        unit, ticks = (
+            UNITS.get(name, name),
+            _ticks(list(positions), {positions[one.record.origin] for one in own_steps}),
+        )
         chart = line_chart(f"{board.title}: {name}", traces, "run, oldest first", unit, **ticks)
         yield from_zero(chart) if metric.is_ratio else chart
 
 
-def _ticks(origins: Sequence[Origin]) -> dict[str, object]:
-    last = len(origins) - 1
-    named = sorted({round(tick * last / (_MOST_NAMED_RUNS - 1)) for tick in range(_MOST_NAMED_RUNS)})
+def _ticks(origins: Sequence[Origin], of_steps: set[int]) -> dict[str, object]:
+    """Name the run of each step, and as many others as there is room for."""
+    spacing = (len(origins) - 1) / (_MOST_NAMED_RUNS - 1)
+    evenly = {round(tick * spacing) for tick in range(_MOST_NAMED_RUNS)}
+    named = sorted(of_steps | {at for at in evenly if all(abs(at - step) > spacing / 2 for step in of_steps)})
     names = [f"{text(origins[at].name)}<br>{origins[at].started:%Y-%m-%d}" for at in named]
     return {"tickvals": named, "ticktext": names, "tickangle": -60, "tickfont": {"size": 10}}
 

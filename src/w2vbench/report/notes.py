@@ -5,9 +5,10 @@ from dataclasses import replace
 from statistics import stdev
 from typing import NamedTuple
 
+from w2vbench.frameworks.registry import BY_NAME
 from w2vbench.messages import Note, listed
 from w2vbench.report import wording
-from w2vbench.report.overview import Board, Overview, built_in_adapter, grouped, seconds
+from w2vbench.report.overview import Board, Overview, grouped, seconds
 from w2vbench.stats.learning import is_known_to_learn
 from w2vbench.store.record import TIME, TRAINING_TIME, Origin, Record, Skip
 
@@ -16,12 +17,16 @@ _NO_TIME_S, _MOST_WORDS_PER_CPU_S = 0.1, 10e6
 
 
 def warnings_under(board: Board) -> list[Note]:
-    """Return the warnings that stand under a leaderboard."""
-    return [*([Note(board.scoring)] if board.scoring else []), *warnings_about(board)]
+    """Return the warnings that stand under a leaderboard. Among rivals, it is the choice that speaks of counting."""
+    about = warnings_about(board, with_counting=not (board.timed and board.valid[1:]))
+    return [*([Note(board.scoring)] if board.scoring else []), *about]
 
 
 def warnings_about(
-    board: Board, name_record: Callable[[Record], str] | None = None, name_score: Callable[[str], str] = str
+    board: Board,
+    name_record: Callable[[Record], str] | None = None,
+    name_score: Callable[[str], str] = str,
+    with_counting: bool = True,
 ) -> Iterator[Note]:
     """Yield what a reader must know before trusting a board's ranking. A paper gives its own names."""
     records = board.ranking.records
@@ -40,7 +45,11 @@ def warnings_about(
             f"{names} wrote the same vectors for every seed",
             "check that the trainer uses its seed and does not copy a cached file",
         )
-    yield from _beaten_by_counting(records, name_score)
+    if with_counting and records and (score := next(iter(records[0].counting_floors), None)):
+        best = max(records, key=lambda record: record.median(score) or 0)
+        yield from filter(
+            None, [counting_against(best, name_score, "the best vectors" if records[1:] else "the vectors")]
+        )
     if names := those(lambda record: record.busy):
         yield Note(f"other programs slowed {names}", metric=TIME)
     if names := those(lambda record: not is_known_to_learn(record)):
@@ -59,6 +68,7 @@ def warnings_about(
             f"{names} spent over a third of the time outside training",
             "the training time says more about a longer job",
             metric=TIME,
+            is_minor=True,
         )
 
 
@@ -78,7 +88,7 @@ def needs_a_second_seed(record: Record) -> bool:
 def _is_implausibly_fast(record: Record) -> bool:
     # A GPU's work takes no CPU time, though starting it does.
     words = (record.corpus.tokens or 0) * record.settings.epochs if record.device == "cpu" else 0
-    return not built_in_adapter(record) and _cpu_seconds(record) < max(
+    return not BY_NAME.get(record.framework) and _cpu_seconds(record) < max(
         _NO_TIME_S, words / _MOST_WORDS_PER_CPU_S
     )
 
@@ -101,12 +111,14 @@ def _wrote_the_same_vectors(record: Record) -> bool:
     return len(hashes) == 1 and None not in hashes
 
 
-def _beaten_by_counting(records: Sequence[Record], name_score: Callable[[str], str]) -> Iterator[Note]:
-    if records and records[0].counting_floors:
-        score, floors = next(iter(records[0].counting_floors.items()))
-        best = max(record.median(score) or 0 for record in records)
-        if note := wording.beaten_by_counting(name_score(score), best, floors):
-            yield replace(note, metric=score)
+def counting_against(
+    record: Record, name_score: Callable[[str], str] = str, who: str = "its vectors"
+) -> Note | None:
+    """Compare it with the best way of counting, on the first score that has one."""
+    for score, floors in record.counting_floors.items():
+        if (value := record.median(score)) is not None:
+            return replace(wording.against_counting(name_score(score), value, floors, who), metric=score)
+    return None
 
 
 def _is_mostly_overhead(record: Record) -> bool:
@@ -155,10 +167,21 @@ def _about_framework(record: Record) -> Iterator[str]:
     if "ns_exponent" in record.ignored and record.fixed_ns_exponent is not None:
         yield f"ns_exponent is always {record.fixed_ns_exponent:g}"
     if record.ignored:
-        yield f"ignores {listed(record.ignored)}"
+        yield f"ignores {wording.as_flags(record.ignored)}"
     if gpu := record.rounds[0].gpu:
         peak = record.median_of(lambda finished: finished.peak_gpu_memory_mib)
         yield f"{'unknown memory' if peak is None else f'{peak:,.0f} MiB at most'} on the {gpu}"
+
+
+def who_ignores_what(board: Board) -> list[str]:
+    """Say in one line which settings are ignored. Those that ignore the same are named together."""
+    clauses = []
+    for alike in grouped((one for one in board.valid if one.ignored), lambda one: tuple(one.ignored)):
+        names = list(dict.fromkeys(one.framework for one in alike))
+        clauses.append(
+            f"{listed(names)} {'ignore' if names[1:] else 'ignores'} {wording.as_flags(alike[0].ignored)}"
+        )
+    return ["; ".join(clauses)] if clauses else []
 
 
 def provenance(board: Board) -> Iterator[str]:
@@ -166,7 +189,11 @@ def provenance(board: Board) -> Iterator[str]:
     if rounds := [len(record.rounds) for record in board.valid]:
         medians = f"medians of {wording.span(rounds, 'round')}, with the range of times in brackets"
         yield medians if max(rounds) > 1 else "one round"
-    versions = (f"{one.framework} {one.framework_version}" for one in board.valid if one.framework_version)
+    versions = (
+        f"{one.framework} {one.framework_version}" + (f" on {one.runtime}" if one.runtime else "")
+        for one in board.valid
+        if one.framework_version
+    )
     if known := dict.fromkeys(versions):
         yield f"versions: {', '.join(known)}"
     for origin in board.places:

@@ -8,8 +8,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Self, TypeVar
 
-from w2vbench.frameworks.contract import Framework
-from w2vbench.frameworks.registry import BUILT_IN
 from w2vbench.options import ANALOGY_LIMIT
 from w2vbench.settings import EXECUTION_SETTINGS, Settings
 from w2vbench.stats.metric import Metric
@@ -47,10 +45,6 @@ def shown_settings(record: Record) -> dict[str, object]:
     """Return its stated settings, with the exponent wherever negatives are drawn, even if it is the usual one."""
     settings = record.settings
     return settings.stated | {"ns_exponent": settings.ns_exponent if settings.negative else None}
-
-
-def built_in_adapter(record: Record) -> type[Framework] | None:
-    return next((adapter for adapter in BUILT_IN if adapter.name == record.framework), None)
 
 
 def scoring_of(record: Record, ambiguous_sets: Collection[str]) -> str:
@@ -198,6 +192,9 @@ class Overview:
     current: Sequence[Record]  # the latest result of each benchmark
     everything: Sequence[Record]  # oldest first
     ambiguous_sets: Collection[str] = ()  # names that stand for several sets, whose scores must never meet
+    of_machines: Sequence[
+        Record
+    ] = ()  # from machine files, which meet in one table and are never ranked together
 
     @classmethod
     def of_records(cls, records: Sequence[Record]) -> Self:
@@ -209,7 +206,8 @@ class Overview:
             latest = next((one for one in reversed(history) if one.is_timed or not one.is_valid), history[-1])
             of_that_run = (record for record in history if record.origin is latest.origin)
             current += [same[-1] for same in grouped(of_that_run, lambda record: record.settings.epochs)]
-        return cls(current, records, ambiguous)
+        of_machines = [record for record in current if record.origin.recipe]
+        return cls([one for one in current if not one.origin.recipe], records, ambiguous, of_machines)
 
     @classmethod
     def of_run(cls, run: SavedRun, saved: Sequence[SavedRun] = ()) -> Self:
@@ -234,7 +232,7 @@ class Overview:
         for sweep in grouped(plain, lambda one: (one.origin, self.scoring_key(one), one.named_setting)):
             sweep_of |= dict.fromkeys(sweep, frozenset(repr(record.settings.learning) for record in sweep))
         groups = grouped(plain, lambda record: (self.scoring_key(record), sweep_of[record]))
-        return [Board(records, self.ambiguous_sets) for records in groups]
+        return sorted((Board(records, self.ambiguous_sets) for records in groups), key=_largest_first)
 
     @cached_property
     def searches(self) -> list[Search]:
@@ -244,7 +242,8 @@ class Overview:
 
     @property
     def searches_and_boards(self) -> list[Board]:
-        return [*self.searches, *self.boards]
+        """All of them, with the largest corpus first."""
+        return sorted([*self.boards, *self.searches], key=_largest_first)
 
     def history(self, board: Board) -> list[list[Record]]:
         """Return the records of each of its benchmarks that was run more than once, oldest first."""
@@ -273,6 +272,10 @@ class Overview:
                 earlier = (histories.pop(_benchmark(earlier[-1], sets)) if is_successor else []) + later
                 histories[_benchmark(later[0], sets)] = earlier
         return histories
+
+
+def _largest_first(board: Board) -> int:
+    return -(board.records[0].corpus.tokens or 0)
 
 
 def _benchmark(record: Record, ambiguous_sets: Collection[str] = ()) -> Hashable:

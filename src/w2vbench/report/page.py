@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from w2vbench import __version__
+from w2vbench.frameworks.registry import BY_NAME
 from w2vbench.messages import counted, without_control_codes
 from w2vbench.options import to_flags
 from w2vbench.report import charts, wording
@@ -13,9 +14,9 @@ from w2vbench.report.choice import Summary, summarise
 from w2vbench.report.drawing import Chart
 from w2vbench.report.history import HistoryStep, history_charts, steps_of, work_flags
 from w2vbench.report.notes import run_warnings, skips_of
-from w2vbench.report.overview import Board, Overview, Search, built_in_adapter, grouped
+from w2vbench.report.overview import Board, Overview, Search, grouped
 from w2vbench.report.table import Table
-from w2vbench.report.tables import scaling_tables, tables_of
+from w2vbench.report.tables import by_machine, scaling_tables, tables_of
 from w2vbench.stats.steps import FEWEST_RUNS
 from w2vbench.store.record import Record
 
@@ -45,16 +46,18 @@ class Card:
     records: Sequence[Record]
 
     @property
+    def title(self) -> str:
+        """Its objective and the size of its corpus, by which a reader finds the card that is like their own job."""
+        if not (tokens := self.records[0].corpus.tokens):
+            return self.summary.title
+        what = "time to quality" if self.records[0].target else wording.objectives(self.records)
+        return f"{wording.capitalised(what)}, {wording.rough_count(tokens)} tokens"
+
+    @property
     def work(self) -> str:
-        """What was trained, in words."""
-        records = self.records
-        if records[0].is_from_2017:
+        if self.records[0].is_from_2017:
             return "Measured by the 2017 tool."
-        epochs = wording.span((record.settings.epochs for record in records), "epoch")
-        workers = wording.span((record.settings.workers for record in records), "worker")
-        rounds = wording.span([len(record.rounds) for record in records if record.is_valid] or [0], "round")
-        objectives = wording.capitalised(wording.objectives(records))
-        return f"{objectives}: {epochs} of {records[0].corpus.tokens:,} tokens, {workers}, {rounds}."
+        return f"{self.summary.title}: {wording.work(self.records)}."
 
 
 @dataclass(frozen=True)
@@ -75,12 +78,11 @@ class Reproduction:
         record = self.record
         if record.is_from_2017 or record.corpus.part_of:
             return None
-        own_file = None if built_in_adapter(record) else f"{record.framework}.toml"
+        own_file = None if BY_NAME.get(record.framework) else f"{record.framework}.toml"
         framework = to_flags({"add_framework": own_file, "frameworks": record.framework})
-        rounds = (
-            to_flags({"seed": record.rounds[0].seed, "rounds": len(record.rounds)}) if record.rounds else []
-        )
-        return shlex.join(["w2vbench", "run", *framework, *work_flags(record), *rounds])
+        rounds = {"seed": record.rounds[0].seed, "rounds": len(record.rounds)} if record.rounds else {}
+        others = to_flags(rounds | {"price_per_hour": record.origin.price_per_hour})
+        return shlex.join(["w2vbench", "run", *framework, *work_flags(record), *others])
 
     @property
     def timed_command(self) -> str:
@@ -89,7 +91,7 @@ class Reproduction:
 
     @property
     def about_the_command(self) -> str | None:
-        adapter = built_in_adapter(self.record)
+        adapter = BY_NAME.get(self.record.framework)
         return adapter.about_its_command if adapter else None
 
 
@@ -110,7 +112,10 @@ def _latest_results(overview: Overview) -> list[Section]:
         Section(
             "Quality against time", list(charts.quality_against_time(overview)), note=_SHAPES_AND_FRONTIER
         ),
-        Section("Machines side by side", of_each_board(charts.machines)),
+        Section(
+            "Machines side by side",
+            [*charts.machines(Board(overview.of_machines)), *of_each_board(charts.machines)],
+        ),
         Section("Time by phase", of_each_board(charts.phases)),
         Section("Memory", of_each_board(charts.peak_memory, charts.memory_over_time)),
         Section("Quality", of_each_board(charts.quality, charts.analogy_sections)),
@@ -139,6 +144,7 @@ def as_html(overview: Overview) -> str:
         "page.html",
         has_charts=bool(latest or history.charts),
         places=Board(overview.current).places,
+        machines=by_machine(overview.of_machines) if overview.of_machines else None,
         cards=cards,
         is_short=len(cards) <= _MOST_UNFOLDED_BOARDS,
         skips=skips_of(overview),

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from w2vbench.files.writing import slug
-from w2vbench.messages import counted, listed, unknown_name
+from w2vbench.messages import counted, listed, unknown_name, unused
 from w2vbench.options import Options
 from w2vbench.report import tables, wording
 from w2vbench.report.columns import score_in_a_paper
@@ -190,13 +190,9 @@ class _Paper:
         rounds = [len(record.rounds) for record in records]
         figures = f"medians of {wording.span(rounds)} rounds" if max(rounds) > 1 else "from one round"
         caption = [wording.capitalised(title), f"Figures are {figures}", *_marks(shown, board)]
-        label = self._unused(slug(label).replace("_", "-"))
+        label = unused(slug(label).replace("_", "-"), self.tables)
         baselines = _baselines(records, [column.key for column in columns])
         self.tables[label] = PaperTable(replace(shown, title=label, notes=notes), caption, baselines)
-
-    def _unused(self, label: str) -> str:
-        numbered = (f"{label}-{number}" for number in range(2, len(self.tables) + 2))
-        return next(one for one in (label, *numbered) if one not in self.tables)
 
     def _name(self, name: str, usual: str) -> str:
         self.names_used.add(name)
@@ -337,6 +333,7 @@ def _version(records: Sequence[Record]) -> str:
         f"{_SETTINGS.get(name, name)}: {_either(record.details.get(name) for record in records)}"
         for name in dict.fromkeys(name for record in records for name in record.details)
     ]
+    facts += dict.fromkeys(record.runtime for record in records if record.runtime)
     if ignored := wording.distinct(
         _SETTINGS.get(name, name) for record in records for name in record.ignored
     ):

@@ -6,7 +6,9 @@ from contextlib import contextmanager
 from rich.console import Console
 
 from w2vbench.corpus.prepared import PreparedCorpus
+from w2vbench.corpus.sources import BUILT_IN
 from w2vbench.messages import counted, listed, quoted
+from w2vbench.report.choice import summarise
 from w2vbench.report.console import StatusLine
 from w2vbench.report.overview import Board
 from w2vbench.report.terminal import print_in_brief
@@ -19,9 +21,11 @@ _TOKENS_SHOWN = 6
 class RunProgress(StatusLine):
     """Puts the events of a run into words. Rounds get a line each only inside `listing_rounds`."""
 
-    def __init__(self, console: Console) -> None:
+    def __init__(self, console: Console, verbose: bool = False) -> None:
         super().__init__(console)
+        self.verbose = verbose
         self._title = ""
+        self._field: Board | None = None  # those in the race, if each round of it gets only one line
         self._done: int | None = None  # the rounds listed so far
         self._total: int | None = None
         self._said: set[str] = set()
@@ -45,13 +49,15 @@ class RunProgress(StatusLine):
             self.clear()
 
     def data_is_ready(self, corpus: PreparedCorpus, sets: Sequence[str]) -> None:
-        for text in sets if corpus.part_of else [describe_corpus(corpus), *sets]:
+        is_known = corpus.name.partition(":")[0] in BUILT_IN and not self.verbose
+        for text in sets if corpus.part_of or is_known else [describe_corpus(corpus), *sets]:
             if text not in self._said:
                 self._said.add(text)
                 self.say(text)
 
     def race_begins(self, records: Sequence[Record]) -> None:
-        if len(records) > 1:
+        self._field = Board(records) if len(records) > 1 and not self.verbose else None
+        if len(records) > 1 and (self.verbose or any(one.why_whole_runs for one in records)):
             self._list(f"a race of {len(records)}, {distinct(map(timing, records))}")
 
     def round_goes_on(self, record: Record, number: int, status: str) -> None:
@@ -60,9 +66,20 @@ class RunProgress(StatusLine):
     def round_ends(self, record: Record) -> None:
         if self._done is not None:
             self._done += 1
-            position = f"{self._done}/{self._total}" if self._total else self._done
-            text = f"[{position}] {training_name(record)}: {latest_round(record)}"
-            self.say(text, "red" if record.has_failed else None)
+            if record.has_failed or not self._field:
+                text = f"{self._position} {training_name(record)}: {latest_round(record)}"
+                self.say(text, "red" if record.has_failed else None)
+
+    def all_have_trained(self, number: int, records: Sequence[Record]) -> None:
+        """List the times of the first rounds, and then of every power of two."""
+        if (field := self._field) and (number < 4 or number.bit_count() == 1):
+            times = [f"{field.label(one)} {one.rounds[-1].wall_s:.1f} s" for one in records if one.is_valid]
+            if times:
+                self._list(f"{self._position} {records[0].named_setting}, round {number}: {', '.join(times)}")
+
+    @property
+    def _position(self) -> str:
+        return f"[{self._done}/{self._total}]" if self._total else f"[{self._done}]"
 
     def round_restarts(self, records: Sequence[Record], taken_back: int) -> None:
         self._list(f"this round starts again, {timing(records[0])}")
@@ -70,12 +87,14 @@ class RunProgress(StatusLine):
             self._done -= taken_back
 
     def no_more_rounds(self, records: Sequence[Record]) -> None:
-        self._list(f"no more rounds are needed of {listed(list(map(training_name, records)))}")
+        if self.verbose:
+            self._list(f"no more rounds are needed of {listed(list(map(training_name, records)))}")
 
     def more_races_follow(self, records: Sequence[Record], races: int, seconds: float | None) -> None:
         self.clear()
         if len(records) > 1:
-            print_in_brief(self.console, Board(records))
+            print_in_brief(self.console, board := Board(records))
+            self.say(str(summarise(board).conclusion or ""))
         if seconds is not None:
             self.say(f"{counted(races, 'race')} to go, {rough_duration(seconds)}\n", "bold")
 

@@ -20,7 +20,7 @@ from w2vbench.report.columns import (
     name_column,
     score_column,
 )
-from w2vbench.report.overview import Board, Overview, Search, grouped
+from w2vbench.report.overview import Board, Overview, Search, grouped, seconds
 from w2vbench.report.table import Cell, Column, Table
 from w2vbench.stats.comparison import Comparison, Standing
 from w2vbench.stats.estimate import in_a_race
@@ -36,7 +36,11 @@ _OF_THIS_MACHINE = Note("ratios of time may differ on another machine, or under 
 
 def all_tables(overview: Overview) -> list[Table]:
     of_boards = [table for board in overview.searches_and_boards for table in tables_of(board)]
-    return of_boards + scaling_tables(overview)
+    return [
+        *([by_machine(overview.of_machines)] if overview.of_machines else []),
+        *of_boards,
+        *scaling_tables(overview),
+    ]
 
 
 def tables_of(board: Board) -> list[Table]:
@@ -109,6 +113,81 @@ def time_to_quality(search: Search) -> Table:
         provenance=list(notes.provenance(search)),
         catalogue=by_key([EPOCHS, ALPHA, *costs.values(), *targets]),
         can_split=True,
+    )
+
+
+def in_brief(board: Board) -> Table:
+    """Return a board's table for one screen: time, memory and the main score, each with its verdict."""
+    ranking, is_search = board.ranking, isinstance(board, Search)
+    table = time_to_quality(board) if isinstance(board, Search) else leaderboard(board)
+    columns, score = table.catalogue, ranking.main_score
+
+    def against_the_fastest(record: Record) -> str:
+        if not (lead := ranking.lead_over(record, TIME)):
+            cell = columns["time_gap"].cell(record)
+            return "fastest" if cell.is_comparable else "contended" if record.contended else ""
+        return (
+            wording.gap_with_interval(lead)
+            if lead.verdict is Standing.AHEAD
+            else f"{wording.gap(lead)}, {lead.verdict}"
+        )
+
+    def against_the_best(record: Record) -> str:
+        lead = ranking.lead_over(record, score.name) if score else None
+        return "best" if not lead else "behind" if lead.verdict is Standing.AHEAD else lead.verdict
+
+    if is_search:
+        quality = [EPOCHS, *(columns[name] for name in board.records[0].target), table.columns[1]]
+    elif score and board.valid[1:]:
+        quality = [columns[score.name], Column("quality", against_the_best)]
+    else:
+        quality = [
+            columns[name] for name in dict.fromkeys([*ranking.deciding_metrics[2:], *_plain_scores(board)])
+        ]
+    time = replace(columns["time"], title="time s"), Column("vs fastest", against_the_fastest)
+    shown = [name_column(board), *time, columns["cost"], columns["memory"], *quality]
+    work = "" if is_search else f": {wording.work(board.records)}"
+    return Table(board.title + work, table.items, shown, failures=table.failures, can_split=True)
+
+
+def by_machine(records: Sequence[Record]) -> Table:
+    """Return the table of machines against frameworks. Only within one machine was there a race, and so a verdict."""
+
+    def figure(framework: str, metric: str, times: int, row: Sequence[Record]) -> float | None:
+        value = next((one.median(metric) for one in row if one.framework == framework), None)
+        return value and times * value
+
+    def fastest(row: Sequence[Record]) -> str:
+        standings = Ranking(row, by_quality=False).standings(TIME)
+        assert standings
+        close = [one for one, lead in standings.leads.items() if lead.verdict is not Standing.AHEAD]
+        return " or ".join(one.framework for one in (standings.leader, *close))
+
+    rows = sorted(
+        grouped(records, lambda record: record.origin.place), key=lambda row: min(map(seconds, row))
+    )
+    names, count = list(dict.fromkeys(one.framework for one in records)), wording.trainings_priced(records)
+    columns: list[Column[Sequence[Record]]] = [
+        Column("machine", lambda row: row[0].origin.platform),
+        Column("fastest", fastest),
+        *(Column(f"{name} s", partial(figure, name, TIME, 1), SECONDS) for name in names),
+        *(Column(f"{name} cost", partial(figure, name, COST, count), wording.money) for name in names),
+    ]
+    small_print: list[Note | str] = [
+        Note("each machine was measured once, so seconds across machines have no interval and no verdict"),
+        *(f"cost is {pricing}" for pricing in [wording.pricing(records)] if pricing),
+    ]
+    for first, *others in rows:
+        origin, row = first.origin, [first, *others]
+        versions = ", ".join(f"{one.framework} {one.framework_version or ''}".strip() for one in row)
+        busy = "; other programs slowed it" if any(one.busy for one in row) else ""
+        small_print.append(
+            f"{origin.platform}: {origin.machine}, on {origin.started:%Y-%m-%d}, with {versions}{busy}"
+        )
+    first = records[0]
+    work = f"{first.setting} on {first.corpus.name} with a worker for each core; medians of {len(first.rounds)} rounds"
+    return Table(
+        f"Machines, under recipe {first.origin.recipe}", rows, columns, work, small_print, can_split=True
     )
 
 
@@ -246,10 +325,10 @@ def _verdicts(ranking: Ranking, scores: Sequence[str]) -> Iterator[Table]:
     prices = {one.origin.price_per_hour for one in ranking.records if Metric.named(COST).can_rank(one)}
     if leads := ranking.verdicts + (ranking.leads(COST) if len(prices) > 1 else []):
         warnings = _what_would_tell(leads) + ([_OF_THIS_MACHINE] if ranking.leads(TIME) else [])
-        yield Table(f"{ranking.title}, verdicts", leads, columns, caption, warnings)
+        yield Table(f"{ranking.title}, verdicts", leads, columns, caption, warnings, is_grouped=True)
     if leads := ranking.leads(*(name for name in scores if name not in ranking.deciding_metrics)):
         title = f"{ranking.title}, verdicts on single sets"
-        yield Table(title, leads, columns, caption, _what_would_tell(leads), is_minor=True)
+        yield Table(title, leads, columns, caption, _what_would_tell(leads), is_minor=True, is_grouped=True)
 
 
 def _what_would_tell(leads: Sequence[Lead]) -> list[Note]:

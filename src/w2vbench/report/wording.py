@@ -1,7 +1,7 @@
 """Figures and phrases, worded once for every place that shows them."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from w2vbench.messages import Note, counted, listed
@@ -55,6 +55,14 @@ def objectives(records: Iterable[Record]) -> str:
     )
 
 
+def work(records: Sequence[Record]) -> str:
+    """Say how much was trained, such as `10 epochs of 443,894 tokens, 2 workers, 3 rounds`."""
+    epochs = span((record.settings.epochs for record in records), "epoch")
+    workers = span((record.settings.workers for record in records), "worker")
+    rounds = span([len(record.rounds) for record in records if record.is_valid] or [0], "round")
+    return f"{epochs} of {records[0].corpus.tokens or 0:,} tokens, {workers}, {rounds}"
+
+
 def money(amount: float) -> str:
     """Write an amount in the unit of the user's price, with at least three digits."""
     return f"{amount:,.{max(2, 2 - math.floor(math.log10(amount)))}f}"
@@ -99,12 +107,22 @@ def floors(score: str, by_way: Mapping[str, float]) -> str:
     return f"floors of {score}, without vectors: {figures}"
 
 
-def beaten_by_counting(score: str, best: float, floors: Mapping[str, float]) -> Note | None:
-    """Warn if some way of counting scores at least as well as the best vectors."""
-    if not floors or floors[way := max(floors, key=floors.__getitem__)] < best:
-        return None
-    text = f"counting beats these vectors: {way} get {score} {floors[way]:.3f}, and the vectors {best:.3f}"
-    return Note(text, metric=score, is_severe=True)
+def against_counting(score: str, value: float, floors: Mapping[str, float], who: str) -> Note:
+    """Give the figures of some vectors and of the best way of counting. It is severe if the vectors do not win."""
+    is_beaten = floors[way := max(floors, key=floors.__getitem__)] >= value
+    outcome = "counting beats these vectors" if is_beaten else "these vectors beat counting"
+    return Note(f"{outcome}: {way} get {score} {floors[way]:.3f}, and {who} {value:.3f}", is_severe=is_beaten)
+
+
+def as_flags(settings: Iterable[str]) -> str:
+    return listed([f"--{name}" for name in settings])
+
+
+def rough_count(count: int) -> str:
+    """Write a count to two digits, such as 17 million."""
+    rough = float(f"{count:.2g}")
+    unit, word = (1e9, " billion") if rough >= 1e9 else (1e6, " million") if rough >= 1e6 else (1, "")
+    return f"{rough / unit:,g}{word}"
 
 
 def export_hint(command: str) -> str:

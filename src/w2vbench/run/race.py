@@ -174,6 +174,7 @@ class _Rounds:
             for one in [*in_turns, *whole]:
                 self._whole_run(one, round_id)
         self._overhead = (clock.now() - self._started) / (_latest_seconds(trainings) or 1)
+        self._run.progress.all_have_trained(number, [one.record for one in trainings])
 
     def _whole_run(self, training: Training, round_id: RoundId) -> None:
         while True:

@@ -6,7 +6,6 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from datetime import UTC, datetime
 from functools import cached_property, partial
-from itertools import chain, count
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -21,7 +20,7 @@ from w2vbench.frameworks.registry import require_available
 from w2vbench.frameworks.sides import choose_side, on_same_dependencies
 from w2vbench.machine import Machine, describe_machine, usable_cores
 from w2vbench.measure.clock import AwakeClock
-from w2vbench.messages import Note, counted
+from w2vbench.messages import Note, counted, unused
 from w2vbench.options import Options
 from w2vbench.plan import Plan, Task
 from w2vbench.run.launch import run_untimed
@@ -52,6 +51,7 @@ class Listener(Protocol):
     def race_begins(self, records: Sequence[Record]) -> None: ...
     def round_goes_on(self, record: Record, number: int, status: str) -> None: ...
     def round_ends(self, record: Record) -> None: ...
+    def all_have_trained(self, number: int, records: Sequence[Record]) -> None: ...
     def round_restarts(self, records: Sequence[Record], taken_back: int) -> None: ...
     def no_more_rounds(self, records: Sequence[Record]) -> None: ...
     def more_races_follow(self, records: Sequence[Record], races: int, seconds: float | None) -> None: ...
@@ -160,8 +160,7 @@ class Run:
 
     def unused_name(self, name: str) -> str:
         """Return this name, or if the journal has it already, the same with a number."""
-        taken = self.folder.journal.own
-        return next(one for one in chain([name], (f"{name}-{n}" for n in count(2))) if one not in taken)
+        return unused(name, self.folder.journal.own)
 
     def write_entry(self, entry: Record | Skip) -> None:
         """Put it into the journal, which remembers it for the saved run even if the disk fails."""

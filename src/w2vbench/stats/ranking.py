@@ -144,6 +144,7 @@ def _what_would_tell(gap: Comparison) -> tuple[str, bool]:
         )
         times = next(enough, _MULTIPLES_TO_SUGGEST[-1])
         note = f"there are too few questions for more rounds to help; about {times} times as many would tell"
+        note += ", such as those of --download-word-pairs" if "wordsim353" in gap.metric.mean_of else ""
     else:
         note = (
             "they cannot be compared question by question; a new run of both, with one --min_count, may tell"

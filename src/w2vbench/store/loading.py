@@ -8,6 +8,7 @@ from pathlib import Path
 from w2vbench.files.writing import starts_with
 from w2vbench.messages import InputError
 from w2vbench.store.format_2017 import is_2017_report, read_2017_report
+from w2vbench.store.machine_file import is_machine_file, read_machine_file
 from w2vbench.store.record import Record
 from w2vbench.store.saved_run import as_run, read_json
 
@@ -65,4 +66,6 @@ def _records_in(path: Path, price_per_hour: float | None) -> list[Record]:
     document = read_json(path)
     if is_2017_report(document):
         return read_2017_report(document, path)
+    if is_machine_file(document):
+        return read_machine_file(document, path)
     return as_run(document, path, price_per_hour).records

@@ -156,6 +156,7 @@ class Origin:
     software: str | None = None
     skips: Sequence[Skip] = ()
     warnings: Sequence[str] = ()
+    recipe: int | None = None  # if it is a machine's file
 
     @cached_property
     def place(self) -> tuple[str, str]:

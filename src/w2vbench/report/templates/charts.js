@@ -11,8 +11,11 @@ function figureOf(chart) {
 }
 
 function save(chart) {
-  const caption = chart.previousElementSibling;
+  const caption = chart.parentElement.querySelector("figcaption");
   const figure = figureOf(chart);
+  // As the reader has it, without the series that they hid, and with their zoom.
+  figure.data = figure.data.filter((_, at) => (chart.data[at].visible ?? true) === true);
+  for (const axis of ["xaxis", "yaxis"]) Object.assign(figure.layout[axis], { range: chart.layout[axis].range, autorange: false });
   figure.layout.title = { text: caption.innerHTML, x: 0.01 }; // still escaped, since Plotly reads tags
   figure.layout.margin.t = 50;
   figure.layout.legend = {}; // at the side, out of the title's way
@@ -26,9 +29,9 @@ function draw(chart) {
     const text = document.getElementById("plotly").text;
     document.head.append(Object.assign(document.createElement("script"), { text }));
   }
-  const saving = { name: "toImage", title: "Download as SVG", icon: Plotly.Icons.camera, click: save };
-  const config = { responsive: true, displaylogo: false, modeBarButtons: [[saving, "resetScale2d"]] };
+  const config = { responsive: true, displaylogo: false, modeBarButtons: [["resetScale2d"]] };
   Plotly.react(chart, { ...figureOf(chart), config });
+  chart.parentElement.querySelector(".save").onclick = () => save(chart);
 }
 
 // One chart in each task, so that the page answers in between.

@@ -3,7 +3,12 @@ function sortBy(heading) {
   const sign = heading.ariaSort === "ascending" ? -1 : 1;
   for (const other of table.querySelectorAll("th")) other.ariaSort = null;
   heading.ariaSort = sign > 0 ? "ascending" : "descending";
+  const groups = [...table.tBodies[0].rows].map((row) => row.cells[0].textContent);
+  const isGrouped = table.classList.contains("grouped") && heading.cellIndex > 0;
   const compare = (first, second) => {
+    // A ratio of times and a gap in a score have no order, so each metric is sorted by itself.
+    const [one, other] = [first, second].map((row) => groups.indexOf(row.cells[0].textContent));
+    if (isGrouped && one !== other) return one - other;
     const [a, b] = [first, second].map((row) => row.cells[heading.cellIndex]);
     if (!heading.classList.contains("figure")) return sign * a.textContent.localeCompare(b.textContent);
     // A cell without a figure goes last, whichever the direction.
@@ -36,5 +41,10 @@ for (const scroller of document.querySelectorAll(".scrolls")) {
   new ResizeObserver(() => requestAnimationFrame(scroller.onscroll)).observe(scroller);
 }
 for (const link of document.querySelectorAll("a[href^='#']")) link.onclick = () => unfold(link.hash);
+onbeforeprint = () => {
+  const shut = document.querySelectorAll("#leaderboard details:not([open])");
+  for (const fold of shut) fold.open = true;
+  onafterprint = () => shut.forEach((fold) => (fold.open = false));
+};
 onhashchange = () => unfold(location.hash);
 unfold(location.hash);
