@@ -37,12 +37,12 @@ class Outcome:
 class User:
     folder: Path
 
-    def start(self, *words, module="w2vbench", cwd=None):
+    def start(self, *words, module="w2vbench", cwd=None, stdout=subprocess.PIPE):
         return subprocess.Popen(
             [sys.executable, "-m", module, *map(str, words)],
             cwd=cwd or self.folder,
             env=_environment(),
-            stdout=subprocess.PIPE,
+            stdout=stdout,
             stderr=subprocess.PIPE,
             encoding="utf-8",
         )
@@ -103,7 +103,7 @@ def finish(process):
         out, err = process.communicate(timeout=600)
     finally:
         process.kill()
-    return _checked(Outcome(process.returncode, out, err))
+    return _checked(Outcome(process.returncode, out or "", err))
 
 
 def _checked(outcome):

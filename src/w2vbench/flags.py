@@ -1,6 +1,5 @@
 """The options, spelled as flags for pytest and the command line alike. Values stay text: the options check them."""
 
-import re
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple, get_origin
 
@@ -31,11 +30,6 @@ def flag_of(name: str, help_text: str | None = None) -> Flag:
     if field.default and not help_text and name != "time_budget":
         return flag._replace(help=f"{flag.help} (default: {field.default})")
     return flag
-
-
-def is_verbose(words: Iterable[object]) -> bool:
-    """Tell whether a command has pytest's --verbose. Its own count of those is lowered by -q."""
-    return any(re.fullmatch("--verbose|-v+", str(word)) for word in words)
 
 
 def flags_under(*topics: Topic) -> list[Flag]:

@@ -79,15 +79,15 @@ def test_run_help_is_ours_not_pytests(user):
     assert "--junitxml" not in text
 
 
-def test_run_help_leads_with_examples_and_ten_flags_and_fits_80_columns(user, monkeypatch):
+def test_run_help_leads_with_examples_and_the_most_used_flags_and_fits_80_columns(user, monkeypatch):
     monkeypatch.setenv("COLUMNS", "80")
     text = user.run("--help").out
     _, _, examples, first, *_ = text.split("\n\n")
     listed = re.findall(r"^  --([\w-]+)", text, re.MULTILINE)
 
-    assert re.findall(r"^  --([\w-]+)", first, re.MULTILINE) == listed[:10]
+    assert re.findall(r"^  --([\w-]+)", first, re.MULTILINE) == listed[:11]
     assert set() < set(re.findall(r" --([\w-]+)", examples)) <= set(listed[:10])
-    assert sorted(listed) == sorted(flag.name for flag in flags_under(*SUITE_TOPICS))
+    assert sorted(listed) == sorted(["verbose", *(flag.name for flag in flags_under(*SUITE_TOPICS))])
     assert all(len(line) <= 80 and not line.endswith("-") for line in text.splitlines())
 
 

@@ -1,6 +1,7 @@
 import io
 import json
 import random
+import re
 from collections import Counter, defaultdict
 from itertools import pairwise
 
@@ -101,7 +102,7 @@ def test_hit_rate_decides_a_run_and_its_gate(user, log):
     flags += ["--size", 16, "--rounds", 1, "--min-quality", "heldout=0"]
     first = user.run(*flags, *user.actor("random"))
     assert first.status == 0, first.text
-    assert "floors of hit_rate, without vectors" in first.out
+    assert re.search(r"Use .*successors get hit_rate 0\.\d+, and its vectors 0\.\d+", first.out)
     assert "Best hit_rate: gensim" in first.out
     assert user.call("report", "--output", "verdicts.json").status == 0
     verdict = json.loads((user.folder / "verdicts.json").read_text())[-1]

@@ -48,7 +48,9 @@ def test_the_others_go_on_and_only_they_are_ranked(done):
     assert outcome.status == 1
     assert f"{len(FAILURES)} failed, 1 passed" in outcome.out
     assert f'failures="{len(FAILURES)}"' in (user.folder / "junit.xml").read_text()
-    assert [line.split()[0] for line in outcome.out.splitlines() if re.search(r"\d×", line)] == ["originalc"]
+    assert [line.split()[0] for line in outcome.out.splitlines() if re.match(r"\S+ +\d+\.\d\d ", line)] == [
+        "originalc"
+    ]
     assert "1 tests ---" in outcome.out, "pytest-benchmark's own table"
     assert "AssertionError" not in outcome.out
 

@@ -17,9 +17,9 @@ def test_each_leaderboard_comes_as_its_race_ends_and_the_choice_comes_last(user,
         "--trace-config", module="pytest", cwd=CHECKOUT,
     )  # fmt: skip
     assert outcome.status == 0, outcome.text
-    early, end = outcome.out.split("[3/4]")
+    early, end = outcome.out.split("[4/4]")
     assert re.search(
-        r"\nsg-ns\S* on planted:20k: .*1\.00×.*\nUse .*\n1 race to go, about \d", early, re.DOTALL
+        r"\nsg-ns\S* on planted:20k: .*fastest.*\nUse .*\n1 race to go, about \d", early, re.DOTALL
     )
     assert "to go" not in end
     assert re.findall(r"The choice for (\w+-\w+)", end) == ["sg-ns", "sg-hs"]

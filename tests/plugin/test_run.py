@@ -16,7 +16,7 @@ def done(tmp_path_factory, require):
     user = User(tmp_path_factory.mktemp("run"))
     outcome = user.run(
         *QUICK, "--rounds", "2", "--seed", "40", "--frameworks", "gensim", "originalc", "--batch-size", "64",
-        "--platform", "[bold]a/b", "--benchmark-json", "new/folder/copy.json",
+        "--platform", "[bold]a/b", "--benchmark-json", "new/folder/copy.json", "--verbose",
     )  # fmt: skip
     assert outcome.status == 0, outcome.text
     return user, outcome
@@ -39,7 +39,7 @@ def test_progress_and_the_leaderboard(done):
     for record in user.records().values():
         training_s = statistics.median(each["phases_s"]["training"] for each in record["rounds"])
         assert f"{98_000 * 5 / training_s:,.0f}" in outcome.out
-    assert "originalc: ignores batch_size and seed" in outcome.out
+    assert "originalc: ignores --batch_size and --seed" in outcome.out
     assert "\nFastest: " in outcome.out
     assert "; its first tokens: '" in outcome.out
     assert "not applicable to this corpus: wordsim353, simlex999, analogy" in outcome.out

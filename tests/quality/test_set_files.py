@@ -11,7 +11,8 @@ from w2vbench.options import Options
 from w2vbench.quality import similarity_sets
 from w2vbench.quality.analogies import read_analogies
 from w2vbench.quality.evaluation import Evaluation
-from w2vbench.quality.word_pairs import read_word_pairs
+from w2vbench.quality.word_pairs import WordPairs, pooled, read_word_pairs
+from w2vbench.stats.metric import Limits, main_score
 
 PAIRS = [("OLD", "NEW", 1.5), ("CAFÉ", "BAR", 7.25), ("SUN", "MOON", 6)]
 QUESTIONS = {"royal": [["MAN", "WOMAN", "KING", "QUEEN"], ["BOY", "GIRL", "PRINCE", "PRINCESS"]]}
@@ -127,9 +128,23 @@ def test_the_downloaded_sets_are_checked_and_credited(server, tmp_path, monkeypa
     monkeypatch.setitem(similarity_sets.SETS, "EN-X", ("its authors", "0" * 64))
     for name in set(similarity_sets.SETS) - {"EN-X"}:
         monkeypatch.delitem(similarity_sets.SETS, name)
+    monkeypatch.setitem(similarity_sets.POOLS, "relatedness", ["EN-X"])
+    monkeypatch.delitem(similarity_sets.POOLS, "similarity")
     with pytest.raises(InputError, match=r"wrong checksum.*--word-pairs"):
         Evaluation(9).with_files(Options(download_word_pairs=True))
     similarity_sets.SETS["EN-X"] = ("its authors", hashlib.sha256(content).hexdigest())
     assert Evaluation(9).with_files(Options(download_word_pairs=True)).summaries == [
-        "EN-X (by its authors): 1 pair"
+        "EN-X (by its authors): 1 pair",
+        "relatedness: 1 pairs, pooled from 1 sets",
     ]
+
+
+def test_pooled_sets_go_by_percentiles_and_decide_with_the_analogies():
+    out_of_50 = WordPairs("", [("a", "b", 50), ("a", "c", 10)], "")
+    out_of_5 = WordPairs("", [("d", "e", 4), ("d", "f", 1), ("c", "a", 2), ("e", "f", 3)], "")
+    ratings = [rating for *_, rating in pooled("", [out_of_50, out_of_5]).items]
+    assert ratings == [0.75, 0.375, 0.875, 0.125, 0.625]
+    added = [*similarity_sets.SETS, *similarity_sets.POOLS]
+    score = main_score(["wordsim353", "simlex999", "analogy", *added], added, [], Limits())
+    assert (score.mean_of, score.limit) == (("relatedness", "similarity", "analogy"), 0.03)
+    assert main_score(["analogy", *added, "mine"], [*added, "mine"], [], Limits()).name == "mine"

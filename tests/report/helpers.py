@@ -31,8 +31,8 @@ def columns(table):
     return {column.title: [cell.text for cell in cells] for column, cells in table.cells.items()}
 
 
-def printed(run):
-    return as_text(partial(print_overview, overview=Overview.of_run(run)))
+def printed(run, verbose=False):
+    return as_text(partial(print_overview, overview=Overview.of_run(run), verbose=verbose))
 
 
 def save(*runs):

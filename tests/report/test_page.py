@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shutil
+import sys
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -11,6 +12,7 @@ from playwright.sync_api import expect, sync_playwright
 from tests.made_up import raced, record, run
 from tests.report.helpers import overview
 from tests.user import CHECKOUT, QUICK
+from w2vbench import Bench
 from w2vbench.cli import main
 from w2vbench.report.drawing import frontier_line, line_chart
 from w2vbench.report.exports import write_report
@@ -132,12 +134,51 @@ def test_it_fits_a_phone_in_the_dark(opened):
 def test_a_saved_chart_has_its_title_and_is_named_after_it(opened):
     page, _ = opened
     figure = page.locator("figure").first
-    figure.hover()
     with page.expect_download() as saved:
-        figure.locator("[data-title='Download as SVG']").click()
+        figure.get_by_role("button", name="Save as SVG").click()
     title = figure.locator("figcaption").inner_text()
-    assert saved.value.suggested_filename.endswith("-time-the-band-is-level.svg")
+    assert saved.value.suggested_filename.endswith("-time-against-the-leader-the-band-is-level.svg")
     assert f">{title}</text>" in saved.value.path().read_text()
+
+
+def test_a_saved_chart_lacks_the_series_that_the_reader_hid(opened):
+    page, _ = opened
+    figure = page.locator("figure", has_text="time by phase")
+    figure.locator(".traces", has_text="startup").locator(".legendtoggle").click()
+    expect(figure.locator(".trace.bars")).to_have_count(3)
+    with page.expect_download() as saved:
+        figure.get_by_role("button", name="Save as SVG").click()
+    svg = saved.value.path().read_text()
+    assert (">startup<" in svg, ">saving<" in svg) == (False, True)
+
+
+def test_sorting_verdicts_keeps_each_metric_together(opened):
+    page, _ = opened
+    page.locator("summary", has_text=re.compile("verdicts$")).click()
+    table = page.locator("table.grouped").first
+    before = table.locator("td:first-child").all_inner_texts()
+    for _ in range(2):
+        table.get_by_role("button", name="interval").click()
+        assert table.locator("td:first-child").all_inner_texts() == before
+    lows = table.locator("td:last-child").evaluate_all("cells => cells.map(one => +one.dataset.value)")[:3]
+    assert lows == sorted(lows, reverse=True)
+
+
+def test_a_printed_page_has_its_tables(phone):
+    table = phone.locator("#leaderboard table").first
+    expect(table).to_be_hidden()
+    phone.evaluate(
+        "addEventListener('beforeprint', () => (window.shut = !document.querySelector('#table1').open))"
+    )
+    phone.pdf()
+    assert phone.evaluate("shut") is False
+    expect(table).to_be_hidden()
+
+
+def test_cards_go_by_objective_and_size_with_the_largest_first(phone):
+    titles = phone.locator("article h3").all_inner_texts()
+    assert titles[0] == "Skip-gram with negative sampling, 17 million tokens"
+    assert "CBOW with negative sampling, 440,000 tokens" in titles
 
 
 def test_a_long_report_starts_with_its_answers_and_draws_only_what_is_unfolded(phone):
@@ -151,16 +192,19 @@ def test_a_long_report_starts_with_its_answers_and_draws_only_what_is_unfolded(p
 
 
 def test_a_card_leads_to_its_table_and_a_row_to_its_command(phone):
-    card = phone.locator("article", has=phone.get_by_role("link", name="classic on ")).first
-    assert re.search(
-        r"Skip-gram with negative sampling: 4 epochs of [\d,]+ tokens, .* \d+ round", card.inner_text()
-    )
+    card = phone.locator("article", has_text="classic on ").first
+    assert re.search(r"classic on .*: 4 epochs of [\d,]+ tokens, .* \d+ round", card.inner_text())
     card.get_by_role("link").click()
     phone.locator(":target").get_by_role("link", name="dl4j").click()
     expect(phone.locator(":target dl")).to_be_in_viewport()
     entry = phone.locator(":target").inner_text()
     assert re.match("dl4j.*: classic on ", entry)
-    for words in ("--frameworks dl4j", "its --window 3 is window 5", "SHA-256 of the prepared text"):
+    for words in (
+        "--frameworks dl4j",
+        "its --window 3 is window 5",
+        "Java 17",
+        "SHA-256 of the prepared text",
+    ):
         assert words in entry
     labels = phone.locator("#reproduce details details summary").all_text_contents()
     assert len(set(labels)) == len(labels)
@@ -192,6 +236,28 @@ def test_the_history_names_runs_of_one_day_and_marks_their_step(browser, tmp_pat
     assert trouble == []
 
 
+def test_a_history_of_twelve_real_runs_names_the_run_of_its_step(browser, user):
+    """The trainer holds 200 MiB more from the seventh run on, which evenly spaced ticks would not name."""
+    ballast = "import os, sys; held = b'x' * (int(open(sys.argv[1]).read()) << 20); os.execv(sys.argv[2], sys.argv[2:])"
+    _, toml = user.actor("random")
+    start = json.dumps([sys.executable, "-c", ballast, str(user.folder / "mib")])[:-1]
+    toml.write_text(toml.read_text().replace("command = [", f"command = {start}, "))
+    bench = Bench(
+        "planted:20k", output_dir=user.folder / "persistent", progress=False, min_quality="heldout=0"
+    )
+    for number in range(1, 13):
+        (user.folder / "mib").write_text("300" if number >= 7 else "100")
+        assert bench.train(toml, "sg-hs", size=8, rounds=1).ok
+        bench.save()
+    assert user.call("report", "--output", "history.html").status == 0
+    page, trouble = visit(browser, user.folder / "history.html")
+    unfold_charts(page)
+    assert re.search(r"memory \+\d+.\d% at 0007_local", page.locator("#history").inner_text())
+    ticks = page.locator("#history figure", has_text=": memory").locator(".xtick").all_text_contents()
+    assert any(tick.startswith("0007_local") for tick in ticks)
+    assert trouble == []
+
+
 def test_a_page_of_one_chart_draws_it_and_cannot_upload_it(browser, tmp_path):
     chart = line_chart("Trials", [frontier_line("best", [(1, 0.2), (2, 0.4)])], "seconds", "score")
     (tmp_path / "chart.html").write_text(chart_page([chart], [SCRIPT]), encoding="utf-8")
@@ -199,7 +265,7 @@ def test_a_page_of_one_chart_draws_it_and_cannot_upload_it(browser, tmp_path):
     unfold_charts(page)
     assert page.locator("body > p").inner_text() == SCRIPT
     buttons = [button.get_attribute("data-title") for button in page.locator(".modebar-btn").all()]
-    assert buttons == ["Download as SVG", "Reset axes"]
+    assert buttons == ["Reset axes"]
     assert trouble == []
 
 

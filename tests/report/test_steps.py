@@ -27,7 +27,10 @@ def twelve_runs(before, after, commits=True, later_machine=MACHINE):
 
 
 def commands(step):
-    return [command.partition(" --fname text --epochs 5 ")[0] for command in step.commands.values()]
+    return [
+        command.partition(" --fname text --settings sg-ns --epochs 5 ")[0]
+        for command in step.commands.values()
+    ]
 
 
 def test_a_slowdown_is_listed_and_marked_with_the_command_that_finds_it():

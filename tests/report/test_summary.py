@@ -1,11 +1,15 @@
 """Who leads in what, and the warnings beside it."""
 
+import re
+
 import pytest
 
 from tests.made_up import MACHINE, SETTINGS, changed, raced, record, run
 from tests.report.helpers import board
 from w2vbench.report.choice import summarise
 from w2vbench.report.notes import did_no_work, ignores_seed, warnings_about
+from w2vbench.report.overview import Overview
+from w2vbench.report.page import sections
 from w2vbench.report.wording import HELDOUT_RANKS_POORLY
 from w2vbench.store.record import Status
 
@@ -59,7 +63,7 @@ def test_what_is_not_valid_or_not_measured_never_leads():
     ]
     summary = summarise(mixed)
     assert [one.heading for one in summary.leaders] == ["Fastest", "Least memory", "Best wordsim353"]
-    assert "ignores sample" in summary.leaders[0].text
+    assert "ignores --sample" in summary.leaders[0].text
     assert [one.text for one in summary.unranked] == ["mine."]
 
 
@@ -108,9 +112,36 @@ def test_vectors_that_counting_beats_or_that_may_not_have_learned_get_severe_war
     one = record(thresholds={}, counting_floors={"hit_rate": {"popularity": 0.05, "successors": 0.6}})
     for finished in one.rounds:
         finished.quality, finished.intervals = {"hit_rate": hit_rate}, {"hit_rate": (hit_rate - 0.02, 1)}
-    assert [(note.metric, note.is_severe) for note in warnings(run(one))] == [
-        (name, True) for name in metrics
-    ]
+    assert [note.metric for note in warnings(run(one)) if note.is_severe] == metrics
+
+
+@pytest.mark.parametrize(
+    ("floor", "outcome"), [(0.495, "Counting beats"), (0.3, "These vectors beat counting")]
+)
+def test_the_choice_compares_counting_with_the_chosen_one_whoever_wins(floor, outcome):
+    floors = {"counting_floors": {"wordsim353": {"popularity": 0.1, "successors": floor}}}
+    race = board(run(*raced(record([5] * 3, score=0.49, **floors), record(framework="best", **floors))))
+    summary = summarise(race)
+    assert outcome in str(summary.conclusion)
+    assert f"successors get wordsim353 {floor:.3f}, and its vectors 0.490." in str(summary.conclusion)
+    assert summary.warnings() == []
+    drawn = {
+        chart.title: chart.data
+        for one in sections(Overview(race.records, race.records))
+        for chart in one.charts
+    }
+    with_counting = [title for title, data in drawn.items() if any(one["name"] == "counting" for one in data)]
+    assert with_counting == ["wordsim353 against time on text", "sg-ns on text: score on each set"]
+
+
+def test_a_lead_that_is_not_proved_is_not_called_fastest():
+    ours = record([10], framework="tensorflow", details={"trainer": "w2vbench's own"})
+    others = record([11.4]), record([12.2], framework="pytorch")
+    text = str(summarise(board(run(*raced(ours, *others)))).conclusion)
+    assert "the fastest" not in text
+    assert re.search(r"whether gensim and pytorch are as fast: they took 1.14× \(.*\) and 1.22× \(", text)
+    assert "Its trainer is w2vbench's own" in text
+    assert "This rests on one round" in text
 
 
 def test_a_ranking_by_heldout_alone_gets_a_warning():

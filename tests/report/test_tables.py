@@ -59,8 +59,8 @@ def test_an_unknown_verdict_says_what_would_tell():
 
 def test_the_command_to_run_a_record_again_brings_its_framework_and_its_scoring():
     mine = record(framework="mine", scoring=changed(record().scoring, analogy_limit=30_000))
-    ours, theirs = (Reproduction(one, "").rerun_command for one in (record(), mine))
-    assert ours.startswith("w2vbench run --frameworks gensim --fname text --epochs 5 ")
+    ours, theirs = (Reproduction(one, "").rerun_command for one in run(record(), mine).records)
+    assert ours.startswith("w2vbench run --frameworks gensim --fname text --settings sg-ns --epochs 5 ")
     assert "--add-framework mine.toml --frameworks mine " in theirs
     assert "--holdout 0.02 --analogy-limit 30000 --seed 1 --rounds 3" in theirs
 

@@ -40,9 +40,10 @@ def test_the_line_gives_the_reason_if_only_one_is_absent():
 
 
 def test_a_warning_is_said_once_but_a_severe_one_again_beside_the_choice():
-    saved = run(*raced(record(busy=True), record(framework="mine", thresholds={})))
-    mild, severe = summarise(board(saved)).notes_of_table
-    text = printed(saved)
+    race = raced(record(busy=True), record(framework="mine", thresholds={}))
+    mild, severe = summarise(board(run(*race))).notes_of_table
+    assert printed(run(*race)).count(severe.text) == 1
+    text = printed(run(record(setting="other", settings=changed(SETTINGS, size=8)), *race))
     assert (text.count(mild.text), text.count(severe.text)) == (1, 2)
     assert severe.text in text.splitlines()[-2]
 
@@ -54,7 +55,7 @@ def test_every_table_fits_a_terminal_and_the_choice_comes_last(name):
         for framework in (name, "gensim")
         for n in (1, 16)
     ]
-    text = printed(saved := run(*raced(*records), price_per_hour=0.01))
+    text = printed(saved := run(*raced(*records), price_per_hour=0.01), verbose=True)
     tables = [line for line in text.splitlines() if re.search(r"──|\S {2,}\S", line)]
     assert len(tables) > 20
     assert max(map(len, tables)) <= 80
@@ -62,11 +63,19 @@ def test_every_table_fits_a_terminal_and_the_choice_comes_last(name):
     assert text.splitlines()[-1] == str(choose(board(saved)))
 
 
-def test_in_brief_there_is_one_line_for_each_record_and_the_choice():
+def test_in_brief_there_is_one_line_for_each_record():
     race = board(run(*race_of_three()))
-    *lines, choice = as_text(partial(print_in_brief, board=race)).splitlines()
-    assert [line.split()[0] for line in lines[3:]] == ["sloppy", "originalc", "gensim"]
-    assert choice == str(choose(race))
+    _, _, _, *rows = as_text(partial(print_in_brief, board=race)).splitlines()
+    assert [" ".join(row.split()) for row in rows] == [
+        "sloppy 2.00 fastest 50 0.300 behind",
+        "originalc 10.00 5.00× (5.00–5.00) 500 0.490 level",
+        "gensim 15.00 7.50× (7.50–7.50) 100 0.500 best",
+    ]
+
+
+def test_what_several_ignore_is_said_once():
+    records = (record(framework=name, ignored=["seed"]) for name in ("one", "other"))
+    assert "\none and other ignore --seed\n" in printed(run(*raced(*records)))
 
 
 def test_a_long_name_folds_and_its_figures_stay_whole():

@@ -10,8 +10,10 @@ import pytest
 
 from w2vbench.files.cache import cache_root
 from w2vbench.files.finding import suite_folder
-from w2vbench.flags import flags_under, is_verbose
+from w2vbench.flags import flags_under
 from w2vbench.options import SUITE_TOPICS
+
+_SETS_VERBOSITY = re.compile("--verbose|--quiet|-[vq]+|--co|--collect-only")
 
 
 def run_suite(arguments: Sequence[str]) -> int:
@@ -28,7 +30,11 @@ def run_suite(arguments: Sequence[str]) -> int:
             # Loaded early, so that pytest knows our flags and does not take `--fname PATH` for a test path.
             *("-p", "w2vbench.plugin.suite"),
             *("-o", f"cache_dir={cache_root() / 'pytest'}"),
-            *([] if is_verbose(words) else ["-q", "-o", "console_output_style=classic"]),
+            *(
+                []
+                if any(map(_SETS_VERBOSITY.fullmatch, words))
+                else ["-q", "-o", "console_output_style=classic"]
+            ),
             *words,
         ],
         plugins=[_FlagErrors()],

@@ -1,5 +1,6 @@
 """The trainings of one pytest session, from their gate to their saved file."""
 
+import re
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -10,7 +11,6 @@ from w2vbench.commands.leaderboard import Races
 from w2vbench.commands.train import Result, train
 from w2vbench.files.finding import from_here
 from w2vbench.files.writing import WriteError
-from w2vbench.flags import is_verbose
 from w2vbench.messages import InputError
 from w2vbench.options import Options
 from w2vbench.plan import Task
@@ -38,7 +38,8 @@ class Session:
         self.worker: dict[str, Any] | None = getattr(config, "workerinput", None)  # under xdist
         workers = self.worker["workercount"] if self.worker else len(getattr(config.option, "tx", None) or [])
         self._contended = workers > 1
-        self.verbose = is_verbose(config.invocation_params.args)
+        # pytest's own count of these is lowered by -q, which `make bench` gives.
+        self.verbose = any(re.fullmatch("--verbose|-v+", str(word)) for word in config.invocation_params.args)
         # Only our own suite knows its trainings before they start.
         self.planned: dict[str, Task] = {}  # by id
         self.order: list[str] = []  # the names of the selected ones

@@ -1,0 +1,79 @@
+"""A trainer that brings its own environment. Its packages are made here, so pip needs no network."""
+
+import json
+import tomllib
+import zipfile
+from importlib.util import find_spec
+from pathlib import Path
+
+import pytest
+
+from tests.user import ANY_QUALITY, CHECKOUT, QUICK, code_blocks
+
+pytestmark = pytest.mark.slow
+
+ACTOR = Path(__file__).parent.parent / "actor.py"
+EXAMPLES = sorted(CHECKOUT.glob("examples/*/*.toml"))
+
+
+@pytest.fixture(autouse=True)
+def _no_index(tmp_path, monkeypatch, request):
+    if not request.node.get_closest_marker("extended"):
+        monkeypatch.setenv("PIP_NO_INDEX", "1")
+        monkeypatch.setenv("PIP_FIND_LINKS", str(tmp_path))
+
+
+def write_wheel(folder, name, version, needs=""):
+    """Its program, which has its name, writes random vectors."""
+    program = f"import runpy\ndef main():\n    runpy.run_path({str(ACTOR)!r}, run_name='__main__')\n"
+    info = f"{name}-{version}.dist-info"
+    with zipfile.ZipFile(folder / f"{name}-{version}-py3-none-any.whl", "w") as wheel:
+        wheel.writestr(f"{name}.py", program)
+        wheel.writestr(
+            f"{info}/METADATA", f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n{needs}"
+        )
+        wheel.writestr(f"{info}/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n")
+        wheel.writestr(f"{info}/entry_points.txt", f"[console_scripts]\n{name} = {name}:main\n")
+        wheel.writestr(f"{info}/RECORD", "")
+
+
+def trainer(user, name, *requires):
+    command = ["outsider", "random", "{corpus}", "{output}", "{size}", "{min_count}"]
+    keys = {"name": name, "objectives": ["sg-hs"], "requires": requires, "command": command}
+    (user.folder / f"{name}.toml").write_text("".join(f"{key} = {json.dumps(keys[key])}\n" for key in keys))
+    return "--add-framework", f"{name}.toml"
+
+
+def test_its_programs_come_first_its_versions_are_saved_and_a_missing_package_is_a_skip(user):
+    write_wheel(user.folder, "outsider", "1.5", "Requires-Dist: helper\n")
+    write_wheel(user.folder, "helper", "0.2")
+    flags = (*QUICK, *ANY_QUALITY, *trainer(user, "mine", "outsider==1.5"), "--frameworks", "mine")
+
+    outcome = user.run(*flags, *trainer(user, "absent", "outsider==9"))
+
+    assert outcome.status == 0, outcome.text
+    record = user.records()["mine"]
+    assert (record["framework_version"], record["dependencies"]["helper"]) == ("1.5", "0.2")
+    assert not find_spec("outsider")
+    (skip,) = user.saved()["w2vbench"]["skips"]
+    assert "No matching distribution found for outsider==9" in skip["reason"]
+    assert skip["reason"] in outcome.out
+    assert str(user.folder) not in json.dumps(user.saved())
+
+    for wheel in user.folder.glob("*.whl"):  # the environment is cached
+        wheel.unlink()
+    assert user.run(*flags).status == 0
+    assert user.records()["mine"]["code_sha256"] == record["code_sha256"]
+
+
+def test_the_manual_has_the_example_as_it_is():
+    blocks = [text for _, text in code_blocks("own-framework.md")]
+    for name in "floret.toml", "train.py":
+        assert (CHECKOUT / "examples/floret" / name).read_text() in blocks
+
+
+@pytest.mark.extended
+@pytest.mark.parametrize("example", EXAMPLES, ids=lambda path: path.stem)
+def test_each_example_passes_the_check(user, example):
+    outcome = user.call("check", example)
+    assert f"{tomllib.loads(example.read_text())['name']} passes" in outcome.out, outcome.text
