@@ -1,4 +1,4 @@
-"""How often `bisect` is right, over real trainings of the C tool. It gives docs/bisecting.md its figures.
+"""How often `bisect` is right, over real trainings of the C tool. It gives docs/gate.md its figures.
 
 python scripts/bisect_trials.py [TRIAL...]
 

@@ -1,6 +1,14 @@
 """Print the tables of benchmarks/thresholds.toml from saved runs with several rounds.
 
-python scripts/derive_thresholds.py RUN.json...
+First empty that file, so that the old thresholds cut no training short. Then, with ALL for the five named settings:
+
+w2vbench run --frameworks gensim originalc --settings ALL --rounds 4 --workers 2 --output-dir spread
+w2vbench run --frameworks gensim originalc --settings ALL --rounds 1 --workers 64 --output-dir spread
+w2vbench run --frameworks dl4j --settings sg-ns cbow-ns cbow-hs classic --rounds 1 --workers 2 --output-dir spread
+w2vbench run --frameworks spark --settings sg-hs --rounds 1 --workers 64 --output-dir spread
+python scripts/derive_thresholds.py spread/history/*/*.json
+
+Four seeds give only a rough spread, so a threshold can move by 0.005 in heldout, and by 0.125 on word pairs.
 """
 
 import json

@@ -12,8 +12,9 @@ _START = """\
 
 <!-- Written by scripts/flags_page.py. -->
 
-`w2vbench run` is `pytest` in the checkout, so `-k sg-ns`, `-m gensim` and pytest-benchmark's flags work too, and `--verbose` prints all the evidence. \
-With plain pytest, put `benchmarks` before a flag that takes a path. The other commands that train take the flags for the corpus, the training and the scores.
+`w2vbench run` is `pytest` in the checkout, so `-k sg-ns`, `-m gensim` and pytest-benchmark's flags work too, \
+and `--verbose` prints all the evidence. With plain pytest, put `benchmarks` before a flag that takes a path. \
+The other commands that train take the flags for the corpus, the training and the scores.
 
 The exit status is 1 for a failed training or gate, 2 for unusable input, and 3 for a crash of w2vbench. \
 A run follows pytest: 4 for unusable input, and 2 when it was interrupted.
@@ -45,7 +46,7 @@ def of_command(command: ArgumentParser, of_run: dict[str, Flag]) -> Iterator[str
     yield f"## {command.prog.removeprefix('w2vbench ')}"
     yield f"{description[0].upper()}{description[1:]}." + (f" It takes {shared}." if shared else "")
     yield "\n".join(
-        entry("".join(one.option_strings[:1]), one.metavar if one.option_strings else one.metavar or "ACTION", one.help % vars(one))
+        entry("".join(one.option_strings[:1]), one.metavar, one.help % vars(one))
         for one in actions
         if not is_shared(one)
     )

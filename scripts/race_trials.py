@@ -1,4 +1,4 @@
-"""How far races can be trusted, measured on real trainings. It gives docs/verdicts.md its figures.
+"""How far races can be trusted, measured on real trainings. It gives docs/method.md its figures.
 
 python scripts/race_trials.py FOLDER [TRIAL...]
 

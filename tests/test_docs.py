@@ -1,3 +1,4 @@
+import json
 import os
 import re
 import subprocess
@@ -52,28 +53,41 @@ def test_the_recipes_for_a_log_and_a_graph_run(tmp_path, require):
     require("originalc")
     commands = "".join(text for _, text in code_blocks("logs-and-graphs.md"))
     done = shell(commands.replace("--time-budget 180", "--time-budget 1 --rounds 1"), tmp_path)
-    assert re.search("Best hit_rate.*The chart of the trials.*floors of link_auc", done.stdout, re.DOTALL)
+    assert re.search(
+        "successors get hit_rate.*The chart of the trials.*degrees get link_auc", done.stdout, re.DOTALL
+    )
 
 
 @pytest.mark.slow
 @pytest.mark.extended
-def test_the_page_for_researchers_leads_from_a_trainer_to_a_table(tmp_path, require):
-    require("originalc")
-    blocks = code_blocks("own-framework.md")
+def test_the_page_for_researchers_leads_from_a_trainer_to_a_table(tmp_path):
+    blocks = code_blocks("add-a-trainer.md")
     code = dict(reversed(blocks))
     (tmp_path / "train.py").write_text(code["python"])
-    (tmp_path / "mine.toml").write_text(code["toml"])
+    (tmp_path / "floret.toml").write_text(code["toml"])
     commands = "".join(text for language, text in blocks if language == "sh")
 
     done = shell(commands, tmp_path)
 
-    assert "mine passes" in done.stdout
+    assert "floret passes" in done.stdout
     rows = re.findall(r"^([^&\n]+) & \S*\d", (tmp_path / "table.tex").read_text(), re.MULTILINE)
-    assert sorted(rows) == ["Fixed window", "gensim", "word2vec (C)"]
+    assert sorted(rows) == ["floret", "gensim"]
+
+
+def test_the_page_of_flags_is_what_the_code_gives():
+    assert shell("python scripts/flags_page.py", CHECKOUT).stdout == (CHECKOUT / "docs/flags.md").read_text(
+        "utf-8"
+    )
+
+
+def test_under_one_published_verdict_in_ten_is_unknown(user):
+    assert user.call("report", RUNS, "--output", "all.json").status == 0
+    verdicts = [one["verdict"] for one in json.loads((user.folder / "all.json").read_text())]
+    assert 10 * verdicts.count("unknown") < len(verdicts)
 
 
 def test_links_between_pages_lead_somewhere():
-    for page in [CHECKOUT / "README.md", *CHECKOUT.glob("docs/*.md")]:
+    for page in [*CHECKOUT.glob("*.md"), *CHECKOUT.glob("docs/*.md")]:
         for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
             target = page.parent / file if file else page
             assert target.exists(), (page, file)

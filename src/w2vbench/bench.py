@@ -113,9 +113,7 @@ class Bench:
     ) -> Forecasts:
         """Race miniatures of the corpus, and forecast the time and the memory of training on all of it."""
         with self._call("forecast", keywords, settings) as plan:
-            sides = _told_apart([self.run.framework(side, plan) for side in _listed(frameworks)])
-            if not (tasks := self.run.trainable(plan.tasks(sides))):
-                raise nothing_to_train(str(task.skip_reason) for task in plan.tasks(sides))
+            tasks = self.run.trainable(self._tasks(plan, _listed(frameworks), may_skip=True))
             return forecast(self.run.start_another(), tasks)
 
     def export(
@@ -180,9 +178,9 @@ class Bench:
                 **keywords | unused | {"settings": settings or self.plan.options.settings}
             )
 
-    def _tasks(self, plan: Plan, sides: Sequence[Side]) -> list[Task]:
+    def _tasks(self, plan: Plan, sides: Sequence[Side], may_skip: bool = False) -> list[Task]:
         tasks = plan.tasks(_told_apart([self.run.framework(side, plan) for side in sides]))
-        if reasons := [reason for task in tasks if (reason := task.skip_reason)]:
+        if not may_skip and (reasons := [reason for task in tasks if (reason := task.skip_reason)]):
             raise nothing_to_train(reasons)
         return tasks
 

@@ -12,6 +12,7 @@ class Flag(NamedTuple):
     placeholder: str | None  # None for a switch
     help: str
     keywords: Mapping[str, Any] = {}  # for argparse
+    is_positional: bool = False
 
 
 def flag_of(name: str, help_text: str | None = None) -> Flag:
@@ -37,7 +38,8 @@ def flags_under(*topics: Topic) -> list[Flag]:
 
 
 def add_flags(flags: Iterable[Flag], add_argument: Callable[..., object]) -> None:
-    for name, placeholder, help_text, keywords in flags:
+    for name, placeholder, help_text, keywords, is_positional in flags:
         spellings = [name, name.replace("_", "-"), *(["file"] if name == "fname" else [])]
         shown = {"metavar": placeholder} if placeholder else {"action": "store_true"}
-        add_argument(*(f"--{one}" for one in dict.fromkeys(spellings)), help=help_text, **shown, **keywords)
+        names = [name] if is_positional else [f"--{one}" for one in dict.fromkeys(spellings)]
+        add_argument(*names, help=help_text, **shown, **keywords)

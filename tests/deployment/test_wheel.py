@@ -29,7 +29,8 @@ def installed(wheel, tmp_path_factory):
 # This comes first because it leaves byte code, which `w2vbench run` would compile anew each time.
 @pytest.mark.extended
 def test_the_manuals_python_runs_outside_the_checkout(installed, tmp_path):
-    trainer = dict(reversed(code_blocks("own-framework.md")))
+    trainer = dict(reversed(code_blocks("add-a-trainer.md")))
+    trainer["toml"] = trainer["toml"].replace('name = "floret"', 'name = "mine"')
     script, conftest, test, own_bench = (code for kind, code in code_blocks("python.md") if kind == "python")
     briefly = script.replace("time_budget=60", "time_budget=1, rounds=2").replace("rounds=3", "rounds=1")
     briefly, test = (code.replace("epochs=2", SMALL) for code in (briefly, test))
@@ -53,6 +54,9 @@ def test_the_manuals_python_runs_outside_the_checkout(installed, tmp_path):
     assert User(tmp_path).records()["mine"]["corpus"]["name"] == "wiki-sample"
     (tmp_path / "test_own.py").write_text(f"{own_bench}\ndef test_it(bench): assert 'planted' in repr(bench)")
     assert "1 passed" in succeed("pytest", "test_own.py", **here)
+
+    with pytest.raises(AssertionError, match="No module named 'floret'"):
+        succeed("python", "-c", "import floret", **here)
 
 
 def test_it_runs_gensim_from_any_folder_and_writes_nothing_into_its_suite(installed, tmp_path):

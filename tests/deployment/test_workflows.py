@@ -31,7 +31,7 @@ def checkout(origin, folder, depth=1):
 
 @pytest.mark.parametrize(
     "workflow",
-    [(WORKFLOWS / "gate.yml").read_text(), dict(code_blocks("regressions.md"))["yaml"]],
+    [(WORKFLOWS / "gate.yml").read_text(), dict(code_blocks("gate.md"))["yaml"]],
     ids=["ours", "in the docs"],
 )
 def test_the_sides_of_a_pull_request_differ_by_its_own_commits_alone(origin, tmp_path, workflow):

@@ -67,7 +67,7 @@ def test_its_programs_come_first_its_versions_are_saved_and_a_missing_package_is
 
 
 def test_the_manual_has_the_example_as_it_is():
-    blocks = [text for _, text in code_blocks("own-framework.md")]
+    blocks = [text for _, text in code_blocks("add-a-trainer.md")]
     for name in "floret.toml", "train.py":
         assert (CHECKOUT / "examples/floret" / name).read_text() in blocks
 

@@ -4,7 +4,6 @@ import gc
 import json
 import shlex
 import shutil
-import signal
 import sys
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
@@ -38,6 +37,7 @@ from w2vbench.report.exports import renderer_for, write_report
 from w2vbench.report.overview import Overview
 from w2vbench.report.progress import RunProgress, describe_corpus
 from w2vbench.report.tables import by_machine
+from w2vbench.run.launch import sigterm_as_ctrl_c
 from w2vbench.stats.gate import exit_status
 from w2vbench.stats.metric import MEAN_SCORE, Limits
 from w2vbench.store.history import History
@@ -197,15 +197,13 @@ def doctor(arguments: Namespace) -> int:
 
 @contextmanager
 def _bench(arguments: Namespace, how_to_go_on: str = "") -> Iterator[Bench]:
-    """Yield a bench whose keywords are these flags. SIGTERM then acts as Ctrl-C."""
-    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    """Yield a bench whose keywords are these flags."""
     try:
-        yield Bench(**given(vars(arguments), KEYWORDS["Bench"]))
+        with sigterm_as_ctrl_c():
+            yield Bench(**given(vars(arguments), KEYWORDS["Bench"]))
     except KeyboardInterrupt:
         print(how_to_go_on, file=sys.stderr)
         raise
-    finally:
-        signal.signal(signal.SIGTERM, previous)
 
 
 def _print_findings(findings: Sequence[Finding], as_json: bool) -> None:

@@ -1,4 +1,4 @@
-"""`check`: does a framework train what it is asked to? docs/own-framework.md says how each check tells."""
+"""`check`: does a framework train what it is asked to? docs/add-a-trainer.md says how each check tells."""
 
 import io
 import shutil

@@ -9,7 +9,8 @@ from typing import Any
 
 from w2vbench import __version__
 from w2vbench.commands.train import train
-from w2vbench.corpus.prepared import PreparedCorpus, sha256_of
+from w2vbench.corpus.prepared import PreparedCorpus
+from w2vbench.files.code import sha256_of
 from w2vbench.files.finding import files_in, require_apart
 from w2vbench.files.writing import scratch_path, writing_to
 from w2vbench.frameworks.contract import CORPUS_FILE, VECTORS_FILE

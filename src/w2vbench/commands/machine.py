@@ -6,7 +6,7 @@ from pathlib import Path
 
 from w2vbench.files.writing import atomic_write
 from w2vbench.messages import InputError
-from w2vbench.plan import Plan, nothing_to_train
+from w2vbench.plan import Plan
 from w2vbench.run.race import Budget, everyone, race
 from w2vbench.run.run import Run
 from w2vbench.run.training import Training
@@ -20,8 +20,7 @@ def measure_machine(run: Run, plan: Plan, output: Path) -> list[Record]:
         raise InputError(f"--output {output} must be a new file that ends in .json")
     values = VALUES.model_dump(exclude_unset=True)
     plan = plan.changed(corpus=CORPUS.name, holdout=CORPUS.holdout, settings=SETTING, rounds=ROUNDS, **values)
-    if not (tasks := run.trainable(plan.tasks())):
-        raise nothing_to_train(str(task.skip_reason) for task in plan.tasks())
+    tasks = run.trainable(plan.tasks())
     for task in plan.tasks():
         if task.skip_reason and (plan.options.frameworks or task.framework.built_from):
             run.warn(task.skip_reason)

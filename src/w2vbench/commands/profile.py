@@ -9,7 +9,7 @@ from rich.console import Console
 
 from w2vbench.files.masking import masked
 from w2vbench.frameworks.contract import VECTORS_FILE, Framework, Timeline
-from w2vbench.measure.child import Measurement, SupervisorError, measure
+from w2vbench.measure.child import SupervisorError, measure
 from w2vbench.plan import Plan, Task, only_task
 from w2vbench.profiling.functions import Change, Function, changes_between, functions_of
 from w2vbench.profiling.profiler import Profiler, Recording, profiler_for, profiler_named
@@ -18,6 +18,8 @@ from w2vbench.report.console import as_text, print_table
 from w2vbench.report.table import Cell, Column, Table
 from w2vbench.run.launch import child_of, log_excerpt
 from w2vbench.run.run import Run, Side
+from w2vbench.run.training import TrainingError, require_clean_exit
+from w2vbench.store.record import Status
 
 _FEWEST_SAMPLES = 100
 _LEAST_SHARE_SEEN = 0.5
@@ -78,10 +80,6 @@ class Profiles:
         return as_text(self.print_to)
 
 
-class _NoProfileError(Exception):
-    """The training failed, or left no samples."""
-
-
 def profile(run: Run, plan: Plan, sides: Sequence[Side], profiler: str | None) -> Profiles:
     """Profile one side, or two and compare them."""
     only_task(plan.tasks(plan.frameworks[:1]))  # before any slow build
@@ -105,7 +103,7 @@ def profile(run: Run, plan: Plan, sides: Sequence[Side], profiler: str | None) -
 def _profile(run: Run, name: str, stem: str, task: Task, profiler: Profiler) -> Profile:
     try:
         samples, cpu_s = _record(run, name, task, profiler, log := run.folder.path / f"{stem}.log")
-    except (_NoProfileError, SupervisorError) as error:
+    except (TrainingError, SupervisorError) as error:
         failure = [f"{name} {error}", log_excerpt(log), *task.framework.after_a_crash()]
         return Profile(name, profiler.name, failure="\n".join(failure))
     if (seen_s := total_s(samples)) < _LEAST_SHARE_SEEN * cpu_s:
@@ -126,22 +124,15 @@ def _record(run: Run, name: str, task: Task, profiler: Profiler, log: Path) -> R
         run.progress.show(f"{name} under {profiler.name}: {timeline.status}, {elapsed_s:.0f} s")
 
     with child_of(task, profiler.around(task.framework.command(task.job())), log) as child:
-        _require_success(result := measure(child, timeline.read, show), child.folder)
+        result = measure(child, timeline.read, show)
+        require_clean_exit(result, task.timeout_s, task.setting.values.alpha)
+        if not (child.folder / VECTORS_FILE).is_file():
+            raise TrainingError(Status.BAD_OUTPUT, "exited normally but wrote no vectors")
         recording = profiler.read(child.folder, result.cpu_s)
     if not total_s(recording.samples):
-        raise _NoProfileError(
-            f"gave {profiler.name} no samples; raise --epochs if it was brief, or choose another --profiler"
-        )
+        advice = "raise --epochs if it was brief, or choose another --profiler"
+        raise TrainingError(Status.BAD_OUTPUT, f"gave {profiler.name} no samples; {advice}")
     return recording
-
-
-def _require_success(result: Measurement, folder: Path) -> None:
-    if result.timed_out:
-        raise _NoProfileError("timed out; raise --train-timeout, since a profiler slows a training down")
-    if result.exit_status:
-        raise _NoProfileError(result.ending)
-    if not (folder / VECTORS_FILE).is_file():
-        raise _NoProfileError("exited normally but wrote no vectors")
 
 
 def _changes(run: Run, profiles: Sequence[Profile]) -> list[Change]:

@@ -4,12 +4,11 @@ from collections.abc import Collection, Mapping, Sequence
 from statistics import median
 from typing import Any
 
-import numpy as np
 import optuna
 from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution, IntDistribution
 
 from w2vbench.plan import Task
-from w2vbench.settings import Settings
+from w2vbench.settings import Settings, share_kept
 from w2vbench.store.record import Saved
 
 _RANGES: dict[str, BaseDistribution] = {
@@ -47,8 +46,7 @@ class SearchSpace:
         self, starts: Sequence[Task], fixed: Collection[str], counts: Mapping[str, int], seed: int
     ) -> None:
         """Vary all but the `fixed` settings, which the user gave."""
-        self._starts, self._seed = starts, seed
-        self._counts = np.fromiter(counts.values(), float)
+        self._starts, self._counts, self._seed = starts, counts.values(), seed
         ignored = set.intersection(*map(_without_effect, starts))
         self._ranges = {name: span for name, span in _RANGES.items() if name not in {*fixed, *ignored}}
         self.varies = bool(self._ranges)
@@ -89,13 +87,10 @@ class SearchSpace:
         return (seconds - outside) / pace / self._steps(settings)
 
     def _steps(self, settings: Settings) -> float:
-        """Count, roughly, the products of two vectors in an epoch."""
-        tokens = self._counts.sum()
-        rarity = settings.sample * tokens / self._counts if settings.sample else 1
-        kept = (self._counts * np.minimum(1, np.sqrt(rarity) + rarity)).sum()
+        """Count, roughly, the products of two vectors for each token."""
         outputs = settings.negative + 1 if settings.negative else _STEPS_OF_A_SOFTMAX
         per_token = settings.window * outputs if settings.sg else settings.window + outputs
-        return float(_STEPS_TO_READ_A_TOKEN * tokens + kept * per_token)
+        return _STEPS_TO_READ_A_TOKEN + share_kept(self._counts, settings.sample) * per_token
 
 
 def _without_effect(start: Task) -> set[str]:

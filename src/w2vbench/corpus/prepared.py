@@ -19,6 +19,7 @@ from w2vbench.corpus.formats import format_by_name
 from w2vbench.corpus.normalising import MAX_LINE_TOKENS, choose_aliases, line_rewriter, normalise
 from w2vbench.corpus.reading import Facts, Reading
 from w2vbench.files.cache import cached_folder
+from w2vbench.files.code import sha256_of
 from w2vbench.files.finding import files_in, printable
 from w2vbench.messages import InputError, Note, Progress, silent
 
@@ -120,11 +121,6 @@ def _fingerprint(source: Path, reading: Reading, progress: Progress) -> str:
         progress(f"reading {printable(path.name)}")
         digest.update(f"{sha256_of(path)} {format_by_name(path.name)}".encode())
     return digest.hexdigest()[:32]
-
-
-def sha256_of(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def first_part(whole: PreparedCorpus, share: float, progress: Progress) -> PreparedCorpus:

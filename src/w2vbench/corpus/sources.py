@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from w2vbench.corpus import planted
-from w2vbench.corpus.prepared import sha256_of
 from w2vbench.corpus.reading import Reading
 from w2vbench.files.cache import cached_folder, download
+from w2vbench.files.code import sha256_of
 from w2vbench.files.finding import files_in, gensim_data, printable, require_file, unpacked_name
 from w2vbench.messages import InputError, Progress, unknown_name
 

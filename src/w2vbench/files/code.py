@@ -25,6 +25,11 @@ def hash_of(parts: Iterable[object]) -> str:
     return hashlib.sha256(ascii(list(parts)).encode()).hexdigest()
 
 
+def sha256_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
 def file_hash(path: Path, most_bytes: int = _PROGRAM_BYTES) -> str | None:
     """Hash a file's size and its bytes, or the start of a huge one. Return None if it cannot be read."""
     with suppress(OSError), path.open("rb") as file:

@@ -22,7 +22,7 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from w2vbench.files.cache import cached_folder, cached_in_place
-from w2vbench.files.code import hash_of
+from w2vbench.files.code import hash_of, sha256_of
 from w2vbench.files.masking import masked
 from w2vbench.frameworks.contract import Command, RunUntimed, UnavailableError
 from w2vbench.messages import Progress
@@ -109,9 +109,7 @@ def installed(interpreter: Path | None) -> dict[str, str]:
 
 
 def _as_in_a_record(path: Path) -> str:
-    with path.open("rb") as file:
-        digest = hashlib.file_digest(file, "sha256").digest()
-    return f"sha256={base64.urlsafe_b64encode(digest).decode().rstrip('=')}"
+    return f"sha256={base64.urlsafe_b64encode(bytes.fromhex(sha256_of(path))).decode().rstrip('=')}"
 
 
 @functools.cache

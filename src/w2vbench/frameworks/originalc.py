@@ -1,12 +1,11 @@
 """Mikolov's word2vec.c, unmodified."""
 
-import hashlib
 import os
 from importlib import metadata
 from pathlib import Path
 from types import MappingProxyType
 
-from w2vbench.files.code import file_hash
+from w2vbench.files.code import file_hash, sha256_of
 from w2vbench.frameworks.contract import Command, Framework, Job, UnavailableError, as_flags
 from w2vbench.frameworks.environments import Package
 
@@ -27,7 +26,7 @@ class OriginalC(Framework):
     def version(self) -> str:
         binary = self._binary()
         if self.options.originalc_binary:  # the program prints the same version whatever was done to it
-            return f"sha256:{hashlib.sha256(binary.read_bytes()).hexdigest()[:12]}"
+            return f"sha256:{sha256_of(binary)[:12]}"
         return metadata.version("word2vec")
 
     def command(self, job: Job) -> Command:

@@ -5,7 +5,6 @@ It has no entry point, because flags such as --workers would break other project
 
 import os
 import re
-import signal
 from collections.abc import Generator, Sequence
 from itertools import pairwise
 from typing import Any
@@ -18,13 +17,14 @@ from w2vbench.flags import add_flags, flags_under
 from w2vbench.frameworks.registry import why_unavailable
 from w2vbench.messages import InputError, counted
 from w2vbench.options import KEYWORDS, SUITE_TOPICS, Options, given
-from w2vbench.plan import Task, nothing_to_train
+from w2vbench.plan import Task
 from w2vbench.plugin.gate import GateFlags
 from w2vbench.plugin.resume import choose_folder, deciding_flags, gate_flags, require_resumable
 from w2vbench.plugin.session import Session, as_usage_error
 from w2vbench.plugin.storage import SuiteStorage, rounds_if_disabled
 from w2vbench.report.console import plain_console
 from w2vbench.report.progress import latest_round
+from w2vbench.run.launch import sigterm_as_ctrl_c
 from w2vbench.run.run import Run
 from w2vbench.run.training import blank_record
 from w2vbench.store.record import Skip
@@ -97,13 +97,10 @@ class Suite:
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtestloop(self, session: pytest.Session) -> Generator[None, object, object]:
-        previous = signal.signal(signal.SIGTERM, signal.default_int_handler)  # it then acts as Ctrl-C
-        try:
+        with sigterm_as_ctrl_c():
             if self._collected_trainings:
                 self._begin([item.nodeid for item in session.items])
             return (yield)
-        finally:
-            signal.signal(signal.SIGTERM, previous)
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:
@@ -126,7 +123,7 @@ class Suite:
     def _check_and_prepare(self, selected: dict[str, Task]) -> None:
         """Do all that can fail for a reason of the user's, so that it does before anything trains."""
         run, session, flags, options = self.run, self.session, self._config.option, self.plan.options
-        trainable = run.trainable(selected.values())
+        trainable = run.trainable(selected.values(), may_be_none=bool(session.worker))
         tasks = {name: task for name, task in selected.items() if task in trainable}
         for task in tasks.values():
             task.check()
@@ -138,9 +135,6 @@ class Suite:
             return
         if flags.resume and not run.folder.unfinished():
             run.warn("no unfinished run has these flags, so there is nothing to resume and a new one starts")
-        if not tasks:
-            reasons = [str(task.skip_reason) for task in selected.values()]
-            raise nothing_to_train(reasons or ["no benchmark matches -k and -m"])
         if gate:
             gate.require_baseline([run.adopt(blank_record(name, task)) for name, task in tasks.items()])
         state = run.folder.unfinished() or Unfinished(

@@ -1,6 +1,7 @@
 """Turn a framework's command into a child process with a folder and an environment of its own."""
 
 import os
+import signal
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -56,6 +57,15 @@ def _work_folder(parent: Path, links: Mapping[str, Path]) -> Iterator[Path]:
             for link, target in links.items():
                 (folder / link).symlink_to(target)
         yield folder
+
+
+@contextmanager
+def sigterm_as_ctrl_c() -> Iterator[None]:
+    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, previous)
 
 
 def log_excerpt(log: Path) -> str:

@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from datetime import UTC, datetime
 from functools import cached_property, partial
@@ -22,7 +22,7 @@ from w2vbench.machine import Machine, describe_machine, usable_cores
 from w2vbench.measure.clock import AwakeClock
 from w2vbench.messages import Note, counted, unused
 from w2vbench.options import Options
-from w2vbench.plan import Plan, Task
+from w2vbench.plan import Plan, Task, nothing_to_train
 from w2vbench.run.launch import run_untimed
 from w2vbench.settings import LogSetting, share_kept
 from w2vbench.store.record import Origin, Record, Skip
@@ -107,12 +107,15 @@ class Run:
             str(side), AdapterOptions.of(plan.options), self.run_untimed, self.progress.show, pins
         )
 
-    def trainable(self, tasks: Iterable[Task]) -> list[Task]:
+    def trainable(self, tasks: Collection[Task], may_be_none: bool = False) -> list[Task]:
         """Install what their trainers require, and return those that need not be skipped."""
-        found = [task for task in tasks if not task.skip_reason]
-        for task in found:
+        for task in (task for task in tasks if not task.skip_reason):
             task.framework.install(self.run_untimed, self.progress.show)
-        return [task for task in found if not task.skip_reason]
+        if not ((found := [task for task in tasks if not task.skip_reason]) or may_be_none):
+            raise nothing_to_train(
+                [str(task.skip_reason) for task in tasks] or ["no benchmark matches -k and -m"]
+            )
+        return found
 
     def two_frameworks(self, base: Side, head: Side, plan: Plan) -> tuple[Framework, Framework]:
         """Find and build the sides of a comparison, and warn if more than the framework differs."""

@@ -1,1 +1,1 @@
-"""Estimates and verdicts, from records alone. docs/verdicts.md and docs/regressions.md explain the statistics."""
+"""Estimates and verdicts, from records alone. docs/method.md and docs/gate.md explain the statistics."""

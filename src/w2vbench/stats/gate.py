@@ -21,7 +21,7 @@ FAMILY_RISK = 0.01
 _RUNS_FOR_DRIFT = 20
 _RUNS_OF_A_START = 3  # a level is the mean of its first runs
 _RISK_OF_USUAL_NOISE = 0.01
-# Turns cost most frameworks a little, and make some faster. docs/verdicts.md has the measurements.
+# Turns cost most frameworks a little, and make some faster. docs/method.md has the measurements.
 _MOST_COST_OF_TURNS, _MOST_COST_OF_WHOLE_RUNS = 0.10, 0.30
 
 

@@ -1,4 +1,5 @@
 ---
+# The host's label and price in the report.
 w2vbench_platform: "{{ inventory_hostname }}"
 w2vbench_price_per_hour:
 # Any flags of `w2vbench run`.
@@ -16,6 +17,7 @@ w2vbench_extras: [originalc, spark, tensorflow]
 w2vbench_packages: [default-jdk-headless, gcc, libc6-dev, maven, python3-venv]
 # An image to pull. Without one, it is built on the host.
 w2vbench_image:
+# TensorFlow with CUDA, or the GPU image.
 w2vbench_gpu: false
 
 # On each host, and on this machine.
