@@ -21,7 +21,9 @@ def run_script(*command):
     vectors = Path(command[-1]).with_name("vectors.txt")
     vectors.unlink()
     path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
-    subprocess.run(command, cwd="/", env={"PATH": path}, check=True, capture_output=True)
+    # These choose the kernels, which each round in their own way.
+    blas = {name: value for name, value in os.environ.items() if name.startswith("OPENBLAS_")}
+    subprocess.run(command, cwd="/", env={"PATH": path, **blas}, check=True, capture_output=True)
     return vectors.read_bytes()
 
 

@@ -100,7 +100,7 @@ def test_hit_rate_decides_a_run_and_its_gate(user, log):
         "sg-hs",
     ]
     flags += ["--size", 16, "--rounds", 1, "--min-quality", "heldout=0"]
-    first = user.run(*flags, *user.actor("random"))
+    first = user.run(*flags, *user.actor("random"), "--verbose")
     assert first.status == 0, first.text
     assert re.search(r"Use .*successors get hit_rate 0\.\d+, and its vectors 0\.\d+", first.out)
     assert "Best hit_rate: gensim" in first.out
