@@ -133,7 +133,7 @@ def run(user, sides, *flags):
 @pytest.mark.slow
 def test_each_training_is_a_test_and_selection_decides_who_races(user):
     sides = [costly(user, "one"), user.actor("crash")[1], costly(user, "two"), costly(user, "left-out")]
-    outcome = run(user, sides, "--rounds", "2", "-k", "not left-out")
+    outcome = run(user, sides, "--rounds", "2", "-k", "not left-out", "--verbose")
     assert "1 failed, 2 passed, 1 deselected" in outcome.out
     assert "a race of 3, in turns of" in outcome.out
     heats = {name: [one["heat"] for one in record["rounds"]] for name, record in user.records().items()}
@@ -145,9 +145,8 @@ def test_each_training_is_a_test_and_selection_decides_who_races(user):
     ("sleep_s", "flags", "why"), [(0, ["--whole-runs"], "of --whole-runs"), (0.8, [], "a side mostly waits")]
 )
 def test_whole_runs_rotate_and_say_why(user, sleep_s, flags, why):
-    outcome = run(
-        user, [costly(user, "a", 0), costly(user, "b", 0, sleep_s=sleep_s)], "--rounds", "3", *flags
-    )
+    sides = [costly(user, "a", 0), costly(user, "b", 0, sleep_s=sleep_s)]
+    outcome = run(user, sides, "--rounds", "3", "--verbose", *flags)
     assert f"because {why}" in outcome.out
     assert re.findall(r"\[\d/6\] (\w) ", outcome.out)[-6:] == list("abbaab")
     assert {(one["timing"], len(one["rounds"])) for one in user.records().values()} == {("whole_runs", 3)}

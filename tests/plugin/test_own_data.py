@@ -54,7 +54,7 @@ def test_a_users_sets_are_scores_like_any_other(user, baskets):
         "--classify",
         "aisle.tsv",
     )
-    outcome = user.run(*flags, "--min-quality", "aisle=0.9", "same=0.8")
+    outcome = user.run(*flags, "--min-quality", "aisle=0.9", "same=0.8", "--verbose")
     record = user.records()["gensim"]
     assert outcome.status == 0, outcome.text
     assert "same: 90 pairs" in outcome.out

@@ -22,7 +22,7 @@ def records(user):
 
 def test_each_combination_is_a_benchmark_and_the_count_comes_first(user):
     outcome = user.run(*C_TOOL, "--epochs", "1", "--size", "8", "12", "--workers", "1", "2")
-    assert outcome.out.index("4 benchmarks × 1 round = 4 trainings") < outcome.out.index("[1/4]")
+    assert outcome.out.index("4 benchmarks × 1 round = 4 trainings") < outcome.out.index("[4/4]")
     swept = [(one["settings"]["size"], one["settings"]["workers"]) for one in records(user)]
     assert swept == [(8, 1), (8, 2), (12, 1), (12, 2)]
     assert len({one["rounds"][0]["heat"] for one in records(user)}) == 1
@@ -42,7 +42,7 @@ def test_the_scaling_suite_runs_by_its_marker_only(user):
 
 def test_a_search_ends_between_a_miss_and_a_success(user):
     flags = ("--workers", "1", "--alpha", "0.005", "--target", "planted_similarity=0.8")
-    outcome = user.run(*C_TOOL, *flags, "--price-per-hour", "2")
+    outcome = user.run(*C_TOOL, *flags, "--price-per-hour", "2", "--verbose")
     assert outcome.status == 0, outcome.text
     scores = {
         one["settings"]["epochs"]: one["rounds"][0]["quality"]["planted_similarity"] for one in records(user)

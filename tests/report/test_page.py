@@ -192,13 +192,13 @@ def test_a_long_report_starts_with_its_answers_and_draws_only_what_is_unfolded(p
 
 
 def test_a_card_leads_to_its_table_and_a_row_to_its_command(phone):
-    card = phone.locator("article", has_text="classic on ").first
-    assert re.search(r"classic on .*: 4 epochs of [\d,]+ tokens, .* \d+ round", card.inner_text())
+    card = phone.locator("article", has_text="cbow-ns on ").first
+    assert re.search(r"cbow-ns on .*: 20 epochs of [\d,]+ tokens, .* \d+ round", card.inner_text())
     card.get_by_role("link").click()
     phone.locator(":target").get_by_role("link", name="dl4j").click()
     expect(phone.locator(":target dl")).to_be_in_viewport()
     entry = phone.locator(":target").inner_text()
-    assert re.match("dl4j.*: classic on ", entry)
+    assert re.match("dl4j.*: cbow-ns on ", entry)
     for words in (
         "--frameworks dl4j",
         "its --window 3 is window 5",

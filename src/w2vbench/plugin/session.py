@@ -179,7 +179,8 @@ class Session:
             terminalreporter.section("leaderboard")
             terminalreporter.flush()
             overview = Overview.of_run(saved)
-            print_tables(plain_console(), overview, self.verbose)
+            # In a user's own tests, pytest has captured the warnings that were printed along the way.
+            print_tables(plain_console(), overview, self.verbose, has_warned=bool(self.planned))
             if findings := [finding for record in saved.records for finding in record.findings]:
                 baselines = dict.fromkeys(filter(None, (record.baseline for record in saved.records)))
                 terminalreporter.line("")

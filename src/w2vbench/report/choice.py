@@ -142,7 +142,7 @@ class Choice:
         advice, other = self.for_little_memory
         least, own = f"{other.figure:,.0f}", f"{other.chosen_figure:,.0f}"
         yield {
-            IfMemoryIsShort.SAME_CHOICE: f"It is also the choice if memory is short, at {own} MiB.",
+            IfMemoryIsShort.SAME_CHOICE: f"If memory is short, the choice is the same, at {own} MiB.",
             IfMemoryIsShort.USE_OTHER: f"If memory is short, use {other.name}: {least} MiB against {own}.",
             IfMemoryIsShort.OTHER_MAY_NEED_LESS: f"It needs {own} MiB, and {other.name} may need less.",
             IfMemoryIsShort.OTHER_SCORES_LOWER: f"It needs {own} MiB; {other.name} needs {least}, but scores lower.",

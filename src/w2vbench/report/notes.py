@@ -126,10 +126,14 @@ def _is_mostly_overhead(record: Record) -> bool:
     return training is not None and 1 - training / seconds(record) > _MOST_OUTSIDE_TRAINING
 
 
-def explanations(board: Board, scores: Sequence[str]) -> Iterator[str]:
-    """Yield how to read a leaderboard that shows these scores."""
+def contention(board: Board) -> Iterator[str]:
     if board.timed != board.valid:
         yield "the trainings marked contended ran side by side, so their times are not ranked"
+
+
+def explanations(board: Board, scores: Sequence[str]) -> Iterator[str]:
+    """Yield how to read a leaderboard that shows these scores."""
+    yield from contention(board)
     if pricing := wording.pricing(board.valid):
         yield f"cost is {pricing}"
     if (score := board.ranking.main_score) and score.mean_of:

@@ -10,7 +10,7 @@ from w2vbench.messages import counted, listed
 from w2vbench.report import wording
 from w2vbench.report.choice import summarise
 from w2vbench.report.console import print_table, say
-from w2vbench.report.notes import Skipped, run_warnings, skips_of, who_ignores_what
+from w2vbench.report.notes import Skipped, contention, run_warnings, skips_of, who_ignores_what
 from w2vbench.report.overview import Board, Overview, Search
 from w2vbench.report.tables import all_tables, in_brief, scaling_tables
 
@@ -20,7 +20,7 @@ def print_overview(console: Console, overview: Overview, verbose: bool = False) 
     print_choices(console, overview)
 
 
-def print_tables(console: Console, overview: Overview, verbose: bool) -> None:
+def print_tables(console: Console, overview: Overview, verbose: bool, has_warned: bool = False) -> None:
     """Print a table for each setting, and what was left out. If verbose, print all tables and who leads in what."""
     boards = overview.searches_and_boards
     for table in (one for one in all_tables(overview) if not one.is_minor) if verbose else ():
@@ -31,7 +31,8 @@ def print_tables(console: Console, overview: Overview, verbose: bool) -> None:
         print_table(console, table)
     for line in _in_few_lines(skips_of(overview)):
         say(console, line, "dim")
-    for line in run_warnings(overview) if verbose or boards[1:] else ():  # they have scrolled away
+    warnings_are_on_screen = has_warned and not verbose and len(boards) == 1
+    for line in () if warnings_are_on_screen else run_warnings(overview):
         say(console, line, "yellow")
     has_rivals = len({record.framework for record in overview.current}) > 1
     for summary in map(summarise, boards if verbose else ()):
@@ -44,7 +45,7 @@ def print_tables(console: Console, overview: Overview, verbose: bool) -> None:
 def print_in_brief(console: Console, board: Board) -> None:
     summary = summarise(board)
     notes = [note for note in (*summary.notes_of_table, *summary.notes) if not note.is_minor]
-    print_table(console, replace(in_brief(board), notes=[*who_ignores_what(board), *notes]))
+    print_table(console, replace(in_brief(board), notes=[*who_ignores_what(board), *contention(board), *notes]))
 
 
 def print_choices(console: Console, overview: Overview, exports: Mapping[str, str] = {}) -> None:
