@@ -104,7 +104,7 @@ def test_a_senseless_learning_rate_is_not_ranked(user):
     records = [benchmark["extra_info"] for benchmark in user.saved()["benchmarks"]]
     assert (outcome.status, {one["settings"]["alpha"]: one["status"] for one in records}) == (1, rates)
     assert "3 failed, 1 passed" in outcome.out
-    assert re.findall(r"alpha ?([\d.]+) +[\d.]+ +fastest", outcome.out) == ["0.05"]
+    assert set(re.findall(r"^gensim, alpha ([\d.]+) +\d", outcome.out, re.MULTILINE)) == {"0.05"}
 
 
 @pytest.mark.slow

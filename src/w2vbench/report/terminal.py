@@ -45,7 +45,9 @@ def print_tables(console: Console, overview: Overview, verbose: bool, has_warned
 def print_in_brief(console: Console, board: Board) -> None:
     summary = summarise(board)
     notes = [note for note in (*summary.notes_of_table, *summary.notes) if not note.is_minor]
-    print_table(console, replace(in_brief(board), notes=[*who_ignores_what(board), *contention(board), *notes]))
+    print_table(
+        console, replace(in_brief(board), notes=[*who_ignores_what(board), *contention(board), *notes])
+    )
 
 
 def print_choices(console: Console, overview: Overview, exports: Mapping[str, str] = {}) -> None:
