@@ -5,6 +5,7 @@ from dataclasses import replace
 from statistics import stdev
 from typing import NamedTuple
 
+from w2vbench.frameworks.contract import PARTLY_MEASURED
 from w2vbench.frameworks.registry import BY_NAME
 from w2vbench.messages import Note, listed
 from w2vbench.report import wording
@@ -124,6 +125,12 @@ def counting_against(
 def _is_mostly_overhead(record: Record) -> bool:
     training = record.median(TRAINING_TIME)
     return training is not None and 1 - training / seconds(record) > _MOST_OUTSIDE_TRAINING
+
+
+def partial_measurements(board: Board) -> Iterator[str]:
+    for record in board.valid:
+        if part := record.details.get(PARTLY_MEASURED):
+            yield f"the {PARTLY_MEASURED} of {board.label(record)} are those {part}"
 
 
 def contention(board: Board) -> Iterator[str]:

@@ -10,7 +10,14 @@ from w2vbench.messages import counted, listed
 from w2vbench.report import wording
 from w2vbench.report.choice import summarise
 from w2vbench.report.console import print_table, say
-from w2vbench.report.notes import Skipped, contention, run_warnings, skips_of, who_ignores_what
+from w2vbench.report.notes import (
+    Skipped,
+    contention,
+    partial_measurements,
+    run_warnings,
+    skips_of,
+    who_ignores_what,
+)
 from w2vbench.report.overview import Board, Overview, Search
 from w2vbench.report.tables import all_tables, in_brief, scaling_tables
 
@@ -45,9 +52,8 @@ def print_tables(console: Console, overview: Overview, verbose: bool, has_warned
 def print_in_brief(console: Console, board: Board) -> None:
     summary = summarise(board)
     notes = [note for note in (*summary.notes_of_table, *summary.notes) if not note.is_minor]
-    print_table(
-        console, replace(in_brief(board), notes=[*who_ignores_what(board), *contention(board), *notes])
-    )
+    caveats = [*who_ignores_what(board), *contention(board), *partial_measurements(board)]
+    print_table(console, replace(in_brief(board), notes=[*caveats, *notes]))
 
 
 def print_choices(console: Console, overview: Overview, exports: Mapping[str, str] = {}) -> None:
