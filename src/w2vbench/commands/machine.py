@@ -20,8 +20,9 @@ def measure_machine(run: Run, plan: Plan, output: Path) -> list[Record]:
         raise InputError(f"--output {output} must be a new file that ends in .json")
     values = VALUES.model_dump(exclude_unset=True)
     plan = plan.changed(corpus=CORPUS.name, holdout=CORPUS.holdout, settings=SETTING, rounds=ROUNDS, **values)
-    tasks = run.trainable(plan.tasks())
-    for task in plan.tasks():
+    planned = plan.tasks()
+    tasks = run.trainable(planned)
+    for task in planned:
         if task.skip_reason and (plan.options.frameworks or task.framework.built_from):
             run.warn(task.skip_reason)
     if (sha256 := tasks[0].corpus.summary.sha256) != CORPUS.sha256:

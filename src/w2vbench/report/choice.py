@@ -113,18 +113,8 @@ class Choice:
                 yield f"It takes {wording.gap_with_interval(lead)} the time of {self.rival}, {which}."
             elif lead.verdict is Standing.AHEAD:
                 yield f"The next, {self.rival}, takes {wording.gap_with_interval(lead)} its time."
-        if leads := self.unproved_leads:
-            named, more = leads[:_MOST_RIVALS], len(leads) - _MOST_RIVALS
-            who = listed([*(one.other for one in named), *([counted(more, "other")] if more > 0 else [])])
-            gaps = listed(list(map(wording.gap_with_interval, named)))
-            they = (
-                "are as fast: the nearest"
-                if more > 0
-                else "are as fast: they"
-                if leads[1:]
-                else "is as fast: it"
-            )
-            yield f"It is not yet known whether {who} {they} took {gaps} its time."
+        if self.unproved_leads:
+            yield _not_yet_known(self.unproved_leads)
         if self.whole_runs and (whole := self.lead_in_whole_runs) and whole is not self.time_lead:
             gap = f"{whole.other} took {wording.gap_with_interval(whole)} the time of {whole.leader}"
             yield f"{self.whole_runs.value}: {gap}."
@@ -147,6 +137,17 @@ class Choice:
             IfMemoryIsShort.OTHER_MAY_NEED_LESS: f"It needs {own} MiB, and {other.name} may need less.",
             IfMemoryIsShort.OTHER_SCORES_LOWER: f"It needs {own} MiB; {other.name} needs {least}, but scores lower.",
         }[advice]
+
+
+def _not_yet_known(leads: Sequence[Lead]) -> str:
+    """Name the rivals that may be as fast, with the gaps of the nearest."""
+    named, more = leads[:_MOST_RIVALS], leads[_MOST_RIVALS:]
+    who, they = [lead.other for lead in named], "they" if named[1:] else "it"
+    if more:
+        who, they = [*who, counted(len(more), "other")], "the nearest"
+    gaps = listed(list(map(wording.gap_with_interval, named)))
+    verb = "are" if named[1:] else "is"
+    return f"It is not yet known whether {listed(who)} {verb} as fast: {they} took {gaps} its time."
 
 
 def choose(board: Board) -> Choice | None:

@@ -89,7 +89,7 @@ def needs_a_second_seed(record: Record) -> bool:
 def _is_implausibly_fast(record: Record) -> bool:
     # A GPU's work takes no CPU time, though starting it does.
     words = (record.corpus.tokens or 0) * record.settings.epochs if record.device == "cpu" else 0
-    return not BY_NAME.get(record.framework) and _cpu_seconds(record) < max(
+    return record.framework not in BY_NAME and _cpu_seconds(record) < max(
         _NO_TIME_S, words / _MOST_WORDS_PER_CPU_S
     )
 

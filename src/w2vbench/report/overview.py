@@ -192,9 +192,8 @@ class Overview:
     current: Sequence[Record]  # the latest result of each benchmark
     everything: Sequence[Record]  # oldest first
     ambiguous_sets: Collection[str] = ()  # names that stand for several sets, whose scores must never meet
-    of_machines: Sequence[
-        Record
-    ] = ()  # from machine files, which meet in one table and are never ranked together
+    # From machine files, which meet in one table and are never ranked together.
+    of_machines: Sequence[Record] = ()
 
     @classmethod
     def of_records(cls, records: Sequence[Record]) -> Self:

@@ -78,7 +78,7 @@ class Reproduction:
         record = self.record
         if record.is_from_2017 or record.corpus.part_of:
             return None
-        own_file = None if BY_NAME.get(record.framework) else f"{record.framework}.toml"
+        own_file = None if record.framework in BY_NAME else f"{record.framework}.toml"
         framework = to_flags({"add_framework": own_file, "frameworks": record.framework})
         rounds = {"seed": record.rounds[0].seed, "rounds": len(record.rounds)} if record.rounds else {}
         others = to_flags(rounds | {"price_per_hour": record.origin.price_per_hour})

@@ -68,9 +68,8 @@ class Table:
     catalogue: Mapping[str, Column[Any]] = field(default_factory=dict)  # all that it could show, by key
     is_minor: bool = False  # a terminal leaves it out
     can_split: bool = False  # its first column names each row, so a terminal may go on in a second table
-    is_grouped: bool = (
-        False  # figures compare only among rows with one first cell, so sorting keeps those together
-    )
+    # Figures compare only among rows with one first cell, so sorting keeps those together.
+    is_grouped: bool = False
 
     @cached_property
     def cells(self) -> dict[Column[Any], list[Cell]]:

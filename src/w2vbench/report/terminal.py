@@ -19,6 +19,7 @@ from w2vbench.report.notes import (
     who_ignores_what,
 )
 from w2vbench.report.overview import Board, Overview, Search
+from w2vbench.report.table import Table
 from w2vbench.report.tables import all_tables, in_brief, scaling_tables
 
 
@@ -30,19 +31,24 @@ def print_overview(console: Console, overview: Overview, verbose: bool = False) 
 def print_tables(console: Console, overview: Overview, verbose: bool, has_warned: bool = False) -> None:
     """Print a table for each setting, and what was left out. If verbose, print all tables and who leads in what."""
     boards = overview.searches_and_boards
-    for table in (one for one in all_tables(overview) if not one.is_minor) if verbose else ():
-        print_table(console, table)
-    for board in () if verbose else boards:
-        print_in_brief(console, board)
-    for table in () if verbose else scaling_tables(overview):
+    if verbose:
+        tables = [table for table in all_tables(overview) if not table.is_minor]
+    else:
+        tables = [*map(_brief_table, boards), *scaling_tables(overview)]
+    for table in tables:
         print_table(console, table)
     for line in _in_few_lines(skips_of(overview)):
         say(console, line, "dim")
     warnings_are_on_screen = has_warned and not verbose and len(boards) == 1
     for line in () if warnings_are_on_screen else run_warnings(overview):
         say(console, line, "yellow")
+    if verbose:
+        _print_leaders(console, overview)
+
+
+def _print_leaders(console: Console, overview: Overview) -> None:
     has_rivals = len({record.framework for record in overview.current}) > 1
-    for summary in map(summarise, boards if verbose else ()):
+    for summary in map(summarise, overview.searches_and_boards):
         if has_rivals or summary.conclusion:
             say(console, f"\n{summary.title}, in short", "bold")
             for statement in [*summary.leaders, *summary.warnings(beside_table=True)]:
@@ -50,10 +56,14 @@ def print_tables(console: Console, overview: Overview, verbose: bool, has_warned
 
 
 def print_in_brief(console: Console, board: Board) -> None:
+    print_table(console, _brief_table(board))
+
+
+def _brief_table(board: Board) -> Table:
     summary = summarise(board)
     notes = [note for note in (*summary.notes_of_table, *summary.notes) if not note.is_minor]
     caveats = [*who_ignores_what(board), *contention(board), *partial_measurements(board)]
-    print_table(console, replace(in_brief(board), notes=[*caveats, *notes]))
+    return replace(in_brief(board), notes=[*caveats, *notes])
 
 
 def print_choices(console: Console, overview: Overview, exports: Mapping[str, str] = {}) -> None:
