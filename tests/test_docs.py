@@ -80,9 +80,10 @@ def test_the_page_of_flags_is_what_the_code_gives():
     )
 
 
-def test_the_page_of_results_counts_the_unknown_verdicts_rightly(user):
+def test_under_a_tenth_of_the_verdicts_are_unknown_and_the_page_counts_them(user):
     assert user.call("report", RUNS, "--output", "all.json").status == 0
     verdicts = [one["verdict"] for one in json.loads((user.folder / "all.json").read_text())]
+    assert 10 * verdicts.count("unknown") < len(verdicts)
     count = f"Of {len(verdicts)} verdicts, {verdicts.count('unknown')} are unknown."
     assert count in (CHECKOUT / "docs/results.md").read_text(encoding="utf-8")
 

@@ -177,7 +177,9 @@ def test_a_printed_page_has_its_tables(phone):
 
 def test_cards_go_by_objective_and_size_with_the_largest_first(phone):
     titles = phone.locator("article h3").all_inner_texts()
-    assert titles[0] == "Skip-gram with negative sampling, 17 million tokens"
+    assert sorted(titles[:2]) == [
+        f"Skip-gram with {loss}, 17 million tokens" for loss in ("hierarchical softmax", "negative sampling")
+    ]
     assert "CBOW with negative sampling, 440,000 tokens" in titles
 
 
