@@ -8,8 +8,9 @@ from pathlib import Path
 from w2vbench.messages import counted
 from w2vbench.report.console import warn
 from w2vbench.report.overview import Board, Overview
+from w2vbench.report.scaling import SpeedUp, by_workers, speed_ups
 from w2vbench.report.table import Cell, Column, Table, markdown_table
-from w2vbench.report.tables import SpeedUp, by_workers, leaderboard, speed_ups, time_to_quality
+from w2vbench.report.tables import leaderboard, time_to_quality
 from w2vbench.stats.comparison import Standing
 from w2vbench.store.loading import load_records
 from w2vbench.store.record import Record

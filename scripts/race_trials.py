@@ -22,7 +22,7 @@ from w2vbench import Bench
 from w2vbench.measure.child import take_turns
 from w2vbench.report import wording
 from w2vbench.report.overview import Board, Overview
-from w2vbench.report.tables import speed_ups
+from w2vbench.report.scaling import speed_ups
 from w2vbench.run.training import RoundId, Training
 from w2vbench.stats.comparison import Standing
 from w2vbench.stats.ranking import Lead

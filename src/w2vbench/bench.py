@@ -19,12 +19,13 @@ from w2vbench.commands.train import Result, train
 from w2vbench.corpus.prepared import PreparedCorpus
 from w2vbench.frameworks.contract import Framework
 from w2vbench.frameworks.custom import CustomFramework
+from w2vbench.frameworks.sides import Side
 from w2vbench.messages import InputError, unused
 from w2vbench.options import given, require_known
 from w2vbench.plan import Plan, Task, nothing_to_train, only_task
 from w2vbench.report.console import status_on_stderr
 from w2vbench.report.progress import RunProgress
-from w2vbench.run.run import Run, Side
+from w2vbench.run.run import Run
 from w2vbench.settings import EXECUTION_SETTINGS, NamedSetting, Settings
 from w2vbench.store.history import History
 

@@ -9,11 +9,12 @@ import pytest
 from w2vbench.bench import Bench, Setting
 from w2vbench.commands.train import Result
 from w2vbench.flags import add_flags, flag_of
+from w2vbench.frameworks.sides import Side
 from w2vbench.messages import InputError
 from w2vbench.plugin.gate import GATE_OPTIONS, GateFlags
 from w2vbench.plugin.session import Session, as_usage_error, current_session
 from w2vbench.plugin.storage import SharedStorage, hand_over_times, keep_extra_info, rounds_if_disabled
-from w2vbench.run.run import Run, Side
+from w2vbench.run.run import Run
 from w2vbench.store.record import Status
 
 

@@ -55,6 +55,15 @@ def test_machines_meet_in_one_table_and_get_no_verdict_against_each_other(tmp_pa
     assert len(export("all.csv", ".").splitlines()) == 5
 
 
+def test_two_machines_with_one_label_are_told_apart(tmp_path):
+    for cores in 4, 8:
+        one = document("laptop", {"gensim": [80 / cores] * 3})
+        one["machine"]["usable_cores"] = cores
+        (tmp_path / f"{cores}.json").write_text(json.dumps(one))
+    rows = re.findall(r"^\| laptop \(.*, (\d) cores.*\| ([\d.]+) \|$", export("all.md", "."), re.MULTILINE)
+    assert rows == [("8", "10.00"), ("4", "20.00")]
+
+
 @pytest.mark.parametrize(
     ("old", "new", "reason"),
     [

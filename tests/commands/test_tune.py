@@ -105,6 +105,15 @@ def test_a_killed_search_goes_on_and_its_winner_is_judged_on_new_seeds(user, fla
 
 
 @pytest.mark.slow
+def test_an_export_has_the_score_of_the_winners_test_and_not_of_its_trial(user, flags):
+    tuned = json.loads(user.call(*flags(), "--alpha", 0.05, "--window", 5, 20, "--rounds", 1, "--json").out)
+    given = "--fname log.txt --next-item --settings sg-ns --alpha 0.05 --window 20 --output model"
+    assert user.call("export", "mine.toml", *given.split()).status == 0
+    manifest = json.loads((user.folder / "model/manifest.json").read_text())
+    assert manifest["scores"]["hit_rate"] == tuned["best"] != trials(user)[1]["score"]
+
+
+@pytest.mark.slow
 def test_with_nothing_to_learn_there_is_no_gain(user, flags):
     outcome = user.call(*flags("no"), "--alpha", 0.05, "--window", 5, 9, 20)
     assert outcome.out.strip().startswith("No gain"), outcome.text

@@ -11,7 +11,6 @@ from hypothesis import strategies as st
 
 from w2vbench.frameworks.trainers import numbering
 from w2vbench.frameworks.trainers.batches import Batches
-from w2vbench.frameworks.trainers.damping import damping
 from w2vbench.frameworks.trainers.numbering import ABSENT, read_text
 from w2vbench.frameworks.trainers.vocabulary import Vocabulary
 
@@ -125,6 +124,6 @@ def test_huffman_paths_are_a_prefix_code_as_short_as_gensims(counts):
 def test_damping_spares_all_but_the_rows_that_a_batch_would_overshoot():
     vocabulary = Vocabulary([b"a", b"b", b"c", b"d"], np.array([900, 80, 19, 1]))
     job = Namespace(batch_size=100, window=1, sample=0)  # 200 pairs in a batch
-    words, nodes = damping(job, vocabulary, vocabulary.huffman_paths())
+    words, nodes = vocabulary.damping(job, vocabulary.huffman_paths())
     assert words == pytest.approx([32 / 180, 1, 1, 1])
     assert nodes == pytest.approx([1, 8 / 20, 8 / 200])  # above c and d; above those and b; the root

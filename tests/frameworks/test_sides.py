@@ -12,8 +12,8 @@ from tests.repository import Repository
 from w2vbench.frameworks.contract import AdapterOptions
 from w2vbench.frameworks.sides import choose_side, on_same_dependencies
 from w2vbench.messages import silent
+from w2vbench.run.checks import other_dependencies
 from w2vbench.run.launch import run_untimed
-from w2vbench.run.run import other_dependencies
 
 # A build backend of its own, so that no registry is needed.
 PYPROJECT = '[build-system]\nrequires = []\nbuild-backend = "backend"\nbackend-path = ["."]\n'

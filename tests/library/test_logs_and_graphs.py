@@ -200,7 +200,7 @@ def test_link_auc_and_its_floor_equal_scikit_learns(tmp_path):
         KeyedVectors.load_word2vec_format(result.vectors),
         bench.plan.data.evaluation.added_sets["link_auc"],
     )
-    training, test = ([pair for both in part for pair in both] for part in links.items)
+    training, test = ([pair for both in part for pair in both] for part in links.content)
 
     def features(pairs):
         return [vectors.get_vector(a, norm=True) * vectors.get_vector(b, norm=True) for a, b in pairs]

@@ -109,7 +109,9 @@ def test_analogies_are_found_among_other_columns(read):
     ],
 )
 def test_labelled_ids_equal_their_clean_twin(read, form, header, columns):
-    assert read("classify", rows(form, header), columns).items == read("classify", rows("w{n}\t{pos}")).items
+    assert (
+        read("classify", rows(form, header), columns).content == read("classify", rows("w{n}\t{pos}")).content
+    )
 
 
 @pytest.mark.parametrize(
@@ -127,7 +129,9 @@ def test_tagged_words_equal_their_clean_twin(read, form, header, columns):
     if columns:
         with pytest.raises(InputError, match="--columns mine=WORD,TAG"):
             read("tag", rows(form, header))
-    assert read("tag", rows(form, header), columns).items == read("tag", rows("In O\nw{n} B-{pos}\n")).items
+    assert (
+        read("tag", rows(form, header), columns).content == read("tag", rows("In O\nw{n} B-{pos}\n")).content
+    )
 
 
 @pytest.mark.parametrize(
@@ -159,7 +163,7 @@ def test_ids_with_several_labels_get_scikit_learns_micro_and_macro_f1(read):
     probe = read("classify", "".join(f"{node},{label}\n" for node, label in np.argwhere(has_label)))
     scores = probe.score(Vectors(list(map(str, range(300))), matrix))
 
-    training, test = ([int(one.tokens[0]) for one in part] for part in probe.items)
+    training, test = ([int(one.tokens[0]) for one in part] for part in probe.content)
     model = make_pipeline(StandardScaler(), OneVsRestClassifier(LogisticRegression()))
     odds = model.fit(unit_rows(matrix[training]), has_label[training]).predict_proba(unit_rows(matrix[test]))
     claimed = [row >= np.sort(row)[-count] for row, count in zip(odds, has_label[test].sum(1), strict=True)]

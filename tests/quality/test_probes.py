@@ -65,7 +65,7 @@ def test_vectors_that_know_the_task_beat_the_floor(saved):
 )
 def test_labelled_sentences_as_people_save_them(saved, text):
     clean = read_classification(saved(lines("{text}\t{label}\n")), "mood", None)
-    assert read_classification(saved(text), "mood", None).items == clean.items
+    assert read_classification(saved(text), "mood", None).content == clean.content
 
 
 def test_copies_of_a_sentence_stay_on_one_side_and_a_users_split_is_kept(saved):

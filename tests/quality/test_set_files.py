@@ -137,6 +137,11 @@ def test_the_downloaded_sets_are_checked_and_credited(server, tmp_path, monkeypa
         "EN-X (by its authors): 1 pair",
         "relatedness: 1 pairs, pooled from 1 sets",
     ]
+    (own := tmp_path / "relatedness.csv").write_text("c,d,2\n")
+    with pytest.raises(
+        InputError, match=r"relatedness\.csv has the name of a score that --download-word-pairs"
+    ):
+        Evaluation(9).with_files(Options(download_word_pairs=True, word_pairs=[own]))
 
 
 def test_pooled_sets_go_by_percentiles_and_decide_with_the_analogies():

@@ -4,9 +4,10 @@ import pytest
 
 from tests.made_up import CORPUS, SETTINGS, changed, raced, record, run
 from tests.report.helpers import board, columns, overview, printed, race_of_three
-from w2vbench.report.choice import Alternative, IfMemoryIsShort, WholeRuns, Why, choose, summarise
+from w2vbench.report.choice import Alternative, IfMemoryIsShort, WholeRuns, Why, choose
 from w2vbench.report.exports import as_markdown
 from w2vbench.report.page import as_html
+from w2vbench.report.summary import summarise
 from w2vbench.report.tables import leaderboard
 
 

@@ -59,6 +59,12 @@ def test_the_command_to_run_it_again_and_the_one_to_export_it(user, kind):
     assert again.status == 0, again.text
     assert latest(user)[1] == facts
 
+    assert not Reproduction(record, "").sets_without_flags
+    as_saved_before = record.model_copy(update={"scoring_flags": []})
+    assert Reproduction(as_saved_before, "").sets_without_flags == {"text": "pairs", "graph": "target"}.get(
+        kind, ""
+    )
+
     exported = user.call(*shlex.split(re.search("w2vbench (export .*)", first.out)[1]))
     assert exported.status == 0, exported.text
     manifest = json.loads((user.folder / "model/manifest.json").read_text())

@@ -4,9 +4,10 @@ import pytest
 
 from tests.made_up import CORPUS, MACHINE, SETTINGS, changed, raced, record, run
 from tests.report.helpers import board, columns, overview
-from w2vbench.report.choice import summarise
 from w2vbench.report.page import Reproduction, sections
-from w2vbench.report.tables import by_workers, leaderboard, tables_of, time_to_quality
+from w2vbench.report.scaling import by_workers
+from w2vbench.report.summary import summarise
+from w2vbench.report.tables import leaderboard, tables_of, time_to_quality
 from w2vbench.store.record import Status
 
 

@@ -7,9 +7,10 @@ import pytest
 
 from tests.made_up import SETTINGS, changed, raced, record, run
 from tests.report.helpers import board, printed, race_of_three
-from w2vbench.report.choice import choose, summarise
+from w2vbench.report.choice import choose
 from w2vbench.report.console import as_text, print_table
 from w2vbench.report.findings import as_markdown, print_findings
+from w2vbench.report.summary import summarise
 from w2vbench.report.table import Column, Table
 from w2vbench.report.terminal import print_in_brief
 from w2vbench.store.record import Finding, Skip

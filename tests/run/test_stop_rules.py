@@ -107,7 +107,7 @@ def test_one_that_joins_a_resumed_race_makes_up_every_round(trainings):
 def test_rounds_from_before_a_resume_count_against_the_budget(trainings):
     for one in trainings:
         one.record.rounds = record([400]).rounds
-    assert race(trainings, everyone, Budget(rounds=1, seconds=900)) == pytest.approx(800, abs=5)
+    race(trainings, everyone, Budget(rounds=1, seconds=900))
     assert [len(one.record.rounds) for one in trainings] == [1, 1]
 
 

@@ -10,7 +10,7 @@ from w2vbench.corpus.miniature import MIN_COUNT, Growth, miniature
 from w2vbench.corpus.prepared import prepare
 from w2vbench.corpus.reading import Reading
 from w2vbench.messages import silent
-from w2vbench.run.training import size_warning
+from w2vbench.run.checks import size_warning
 from w2vbench.stats.scaling import Scaling, Size, Trial
 
 BARE, LONG, SMALL = Size(2e5, 2e5, 50_000), Size(2e6, 4e6, 50_000), Size(5e4, 5e4, 12_500)

@@ -10,6 +10,7 @@ from typing import Any
 from w2vbench.files.git import short
 from w2vbench.files.masking import masked, masked_words
 from w2vbench.frameworks.contract import Framework
+from w2vbench.frameworks.sides import Side
 from w2vbench.frameworks.sources import Source
 from w2vbench.messages import InputError, counted
 from w2vbench.options import passed_on
@@ -19,9 +20,9 @@ from w2vbench.report.console import as_text
 from w2vbench.report.findings import as_markdown, print_findings
 from w2vbench.report.progress import typical_round
 from w2vbench.report.wording import timing
+from w2vbench.run.checks import require_different_code
 from w2vbench.run.race import Budget, StopRule, all_until, drop_unpaired_rounds, race
-from w2vbench.run.run import Run, Side
-from w2vbench.run.same_code import require_different_code
+from w2vbench.run.run import Run
 from w2vbench.run.training import Training, blank_record
 from w2vbench.stats.gate import exit_status, is_unsettled, judge_pairs
 from w2vbench.stats.learning import require_learning

@@ -20,9 +20,9 @@ from w2vbench.messages import InputError, counted
 from w2vbench.options import KEYWORDS
 from w2vbench.plan import Plan
 from w2vbench.report.findings import change_with_interval, in_one_line
+from w2vbench.run.checks import require_different_code
 from w2vbench.run.race import Budget, all_until, drop_unpaired_rounds, race
 from w2vbench.run.run import Run
-from w2vbench.run.same_code import require_different_code
 from w2vbench.run.training import Training
 from w2vbench.settings import NamedSetting
 from w2vbench.stats.comparison import Comparison

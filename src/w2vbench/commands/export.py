@@ -97,11 +97,14 @@ def _move_in(finished: Path, folder: Path) -> None:
 
 
 def _earlier_record(run: Run, task: Task) -> Record | None:
-    """Find the training of these settings on this data that has the most rounds, in any run or tuning."""
+    """Find the training of these settings on this data that has the most rounds, in any run or tuning.
+
+    Of equals it takes the latest: a tuning's test, and not the trial that won partly by luck.
+    """
     entries = (
         entry
         for folder in sorted(run.output.runs.glob("*/"), reverse=True)
-        for entry in Journal(folder).read()
+        for entry in reversed(Journal(folder).read())
     )
     alike = [
         one

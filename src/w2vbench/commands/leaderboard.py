@@ -14,7 +14,16 @@ from w2vbench.report.notes import needs_a_second_seed
 from w2vbench.report.overview import Board, Overview, grouped
 from w2vbench.report.progress import training_name
 from w2vbench.report.terminal import print_overview
-from w2vbench.run.race import Budget, StopRule, all_until, everyone, in_latest_round, race, rounds_done
+from w2vbench.run.race import (
+    Budget,
+    StopRule,
+    all_until,
+    everyone,
+    in_latest_round,
+    race,
+    rounds_done,
+    seconds_in_children,
+)
 from w2vbench.run.run import Run
 from w2vbench.run.training import Training
 from w2vbench.stats.estimate import LOOKS
@@ -86,11 +95,7 @@ def leaving_time_to_confirm(rule: StopRule, budget: Budget, spent_s: Callable[[]
 
 def _cost_s(some: Sequence[Record], records: Sequence[Record], spent_s: float) -> float:
     """Predict the time of one more round of each, with its share of the scoring, from what all have spent."""
-    return sum(one.median(TIME) or 0 for one in some) * spent_s / _seconds_in_children(records)
-
-
-def _seconds_in_children(records: Sequence[Record]) -> float:
-    return sum(finished.wall_s for record in records for finished in record.rounds)
+    return sum(one.median(TIME) or 0 for one in some) * spent_s / seconds_in_children(records)
 
 
 class Races:
@@ -132,7 +137,7 @@ class Races:
         rounds, records = self._options.rounds, [one.record for one in trainings]
         for one in trainings:
             one.record.budgeted, one.record.limits = bool(self._budget_s), dict(self._limits.given)
-        started = self._run.clock.now() - _seconds_in_children(records)  # of a resumed race
+        started = self._run.clock.now() - seconds_in_children(records)  # of a resumed race
 
         def spent_s() -> float:
             return self._run.clock.now() - started

@@ -9,6 +9,7 @@ from rich.console import Console
 
 from w2vbench.files.masking import masked
 from w2vbench.frameworks.contract import VECTORS_FILE, Framework, Timeline
+from w2vbench.frameworks.sides import Side
 from w2vbench.measure.child import SupervisorError, measure
 from w2vbench.plan import Plan, Task, only_task
 from w2vbench.profiling.functions import Change, Function, changes_between, functions_of
@@ -17,7 +18,7 @@ from w2vbench.profiling.samples import total_s, write_speedscope
 from w2vbench.report.console import as_text, print_table
 from w2vbench.report.table import Cell, Column, Table
 from w2vbench.run.launch import child_of, log_excerpt
-from w2vbench.run.run import Run, Side
+from w2vbench.run.run import Run
 from w2vbench.run.training import TrainingError, require_clean_exit
 from w2vbench.store.record import Status
 

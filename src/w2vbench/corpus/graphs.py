@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel, Field
+from pydantic import BaseModel
 from scipy.sparse import coo_array, csr_array
 from scipy.sparse.csgraph import minimum_spanning_tree
 
@@ -15,7 +15,7 @@ from w2vbench.corpus.edge_lists import Edges
 from w2vbench.corpus.graph_files import Graph
 from w2vbench.messages import Progress, quoted
 
-RULES_VERSION = 4  # raise it when the same graph would give other walks
+RULES_VERSION = 5  # raise it when the same graph would give other files
 WALKS, LINKS, IDS = "walks", "links.json", "ids.json"
 _SHARE_HELD, _MOST_PAIRS = 0.2, 10_000
 _STEPS_AT_ONCE = 1_000_000
@@ -28,7 +28,7 @@ Pair = tuple[str, str]
 class HeldLinks(BaseModel):
     """Link-prediction questions, each an edge and a non-edge. The edges to learn from are among those walked."""
 
-    summary: str = Field(alias="account")  # its name in cached files
+    summary: str
     training: list[tuple[Pair, Pair]]
     test: list[tuple[Pair, Pair]]
     degrees: dict[str, int]  # of the test's nodes, without the held-out edges
@@ -64,13 +64,13 @@ def write_walks(
         f"{' – '.join(quoted(graph.nodes[end], 40) for end in graph.edges[0])} of weight {graph.weights[0]:g}"
     )
     links = HeldLinks(
-        account=f"{size}, of which {len(held):,} are held out; the first is {first}{changed}",
+        summary=f"{size}, of which {len(held):,} are held out; the first is {first}{changed}",
         training=questions(graph.edges[learned], learned_non_edges),
         test=questions(graph.edges[held], held_non_edges),
         degrees={graph.nodes[node]: degrees[node] for node in np.union1d(graph.edges[held], held_non_edges)},
     )
     (folder / IDS).write_text(json.dumps(graph.ids))
-    (folder / LINKS).write_text(links.model_dump_json(by_alias=True), "utf-8")
+    (folder / LINKS).write_text(links.model_dump_json(), "utf-8")
     names, done = np.array(graph.nodes, object), 0
     with (folder / WALKS).open("w", encoding="utf-8", newline="\n") as text:
         for some in _walks(adjacency, walks, length, random):

@@ -14,7 +14,8 @@ import numpy as np
 
 from w2vbench.messages import Progress
 
-TEXT, ANALOGIES, WORD_PAIRS = "planted.txt", "planted_analogy.txt", "planted_similarity.txt"
+SETS = ("planted_analogy", "planted_similarity")
+TEXT, ANALOGIES, WORD_PAIRS = (f"{name}.txt" for name in ("planted", *SETS))
 
 _TOPICS = 24
 _ROLES = ("one", "två", "три", "四")  # several scripts, so that every training tests its encodings

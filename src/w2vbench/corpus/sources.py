@@ -21,7 +21,7 @@ from w2vbench.messages import InputError, Progress, unknown_name
 if TYPE_CHECKING:
     from w2vbench.corpus.graphs import HeldLinks
 
-BUILT_IN = ("wiki-sample", "planted", "text8")
+_BUILT_IN = ("wiki-sample", "planted", "text8")
 TEXT8_MIRRORS = {
     "https://mattmahoney.net/dc/text8.zip": (
         "sha256:a6640522afe85d1963ad56c05b0ede0a0c000dddc9671758a6cc09b7a38e5232"
@@ -95,6 +95,10 @@ def users_graph(
     )
 
 
+def is_built_in(name: str) -> bool:
+    return name.partition(":")[0] in _BUILT_IN
+
+
 def built_in_corpus(name: str) -> CorpusSource:
     if name == "wiki-sample":
         return CorpusSource(name, lambda _: SourceFiles(gensim_data(_WIKI_DUMP)))
@@ -103,7 +107,7 @@ def built_in_corpus(name: str) -> CorpusSource:
     if name.partition(":")[0] != "planted":
         if os.path.exists(name):  # noqa: PTH110 (unlike Path's, it does not raise)
             raise InputError(f"--corpus takes the name of a built-in corpus; for a file, use --fname {name}")
-        raise unknown_name("corpus", name, BUILT_IN)
+        raise unknown_name("corpus", name, _BUILT_IN)
     if not (match := re.fullmatch(r"planted(?::([1-9]\d*)([km]?)(?::(\d{1,9}))?)?", name)):
         raise InputError(f"cannot read --corpus {name}; write planted[:TOKENS[:SEED]], such as planted:5m:7")
     tokens = int(match[1] or _PLANTED_TOKENS) * {"k": 1_000, "m": 1_000_000}.get(match[2], 1)

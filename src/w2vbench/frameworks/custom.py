@@ -11,9 +11,8 @@ from typing import Literal
 from packaging.utils import canonicalize_name
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
-from w2vbench.files.allow_list import allow_listed, filled
 from w2vbench.files.code import hash_of
-from w2vbench.files.masking import MASK, UsersWord, masked, slow_hash
+from w2vbench.files.masking import MASK, UsersWord, allow_listed, filled, masked, slow_hash
 from w2vbench.files.validation import read_toml
 from w2vbench.files.writing import slug
 from w2vbench.frameworks.contract import (

@@ -18,6 +18,8 @@ from w2vbench.messages import InputError, Progress, unknown_name
 
 _ADAPTERS_IN_A_CHECKOUT = "src/w2vbench/frameworks"
 
+# A name such as "gensim", the path of a TOML file, or another build such as "gensim@4.3.3".
+Side = str | Path | Framework
 # Builds a side with these pins, which are the lines of a constraints file. With none, it is built as it asks.
 Build = Callable[[str], Framework]
 

@@ -134,6 +134,10 @@ def _read_sets(
     for path in pairs:
         name = _name_of(path)
         rated[name] = read_word_pairs(path, name, options.encoding, chosen.get(name, ()), case)
+        if downloaded and name in POOLS:
+            raise InputError(
+                f"{path} has the name of a score that --download-word-pairs adds; rename the file"
+            )
         yield path, rated[name]
     for name, parts in POOLS.items() if downloaded else ():
         yield Path(name), pooled(name, [rated[part] for part in parts])

@@ -37,10 +37,8 @@ class Probe(ABC, Generic[Example]):
     _floors: dict[Hashable, Counts] = field(default_factory=dict)
 
     @property
-    def items(self) -> object:
+    def content(self) -> object:
         return self.training, self.test
-
-    content = items
 
     def half(self, which: int) -> Self:
         return replace(

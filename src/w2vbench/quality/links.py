@@ -35,10 +35,8 @@ class Links:
     degrees: Mapping[str, int]
 
     @property
-    def items(self) -> object:
+    def content(self) -> object:
         return self.training, self.test
-
-    content = items
 
     def half(self, which: int) -> Self:
         return replace(self, test=half_of(self.test, which, lambda both: frozenset(both[0])))

@@ -27,7 +27,7 @@ from w2vbench.report.drawing import (
     text,
 )
 from w2vbench.report.overview import Board, Overview, grouped, learning_label, measured, seconds
-from w2vbench.report.tables import SpeedUp, size_curves, speed_ups
+from w2vbench.report.scaling import SpeedUp, size_curves, speed_ups
 from w2vbench.stats.metric import Metric
 from w2vbench.stats.ranking import Ranking, Standings
 from w2vbench.store.record import COST, MEMORY, TIME, Record

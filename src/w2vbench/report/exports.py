@@ -11,13 +11,13 @@ from pathlib import Path
 from w2vbench.files.writing import atomic_write
 from w2vbench.messages import InputError, without_control_codes
 from w2vbench.options import Options
-from w2vbench.report.choice import summarise
 from w2vbench.report.columns import flat_fields, verdict_fields
 from w2vbench.report.history import steps_of
 from w2vbench.report.notes import run_warnings, skips_of
 from w2vbench.report.overview import Overview
 from w2vbench.report.page import as_html
 from w2vbench.report.paper import PaperTable, paper_tables
+from w2vbench.report.summary import summarise
 from w2vbench.report.table import Cell, markdown_list, markdown_table, markdown_text, one_line
 from w2vbench.report.tables import all_tables
 from w2vbench.stats.comparison import Standing

@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from w2vbench.corpus.sources import BUILT_IN
+from w2vbench.corpus.sources import is_built_in
 from w2vbench.frameworks.originalc import OriginalC
 from w2vbench.frameworks.python_trainer import PythonTrainer
 from w2vbench.frameworks.registry import BY_NAME
@@ -30,7 +30,7 @@ def work_flags(record: Record) -> list[str]:
     corpus, limit = record.corpus, record.scoring.analogy_limit
     own_file = "edges" if LINK_AUC in record.scoring.sets else "fname"
     values = {
-        "corpus" if corpus.name.partition(":")[0] in BUILT_IN else own_file: corpus.name,
+        "corpus" if is_built_in(corpus.name) else own_file: corpus.name,
         "settings": record.named_setting if record.named_setting in (*OBJECTIVES, "classic") else None,
         **record.settings.stated,
         "holdout": corpus.holdout,

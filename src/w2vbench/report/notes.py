@@ -1,6 +1,6 @@
 """The small print: warnings about a board's records, explanations of its table, and what the runs left out."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from statistics import stdev
 from typing import NamedTuple
@@ -193,6 +193,15 @@ def who_ignores_what(board: Board) -> list[str]:
             f"{listed(names)} {'ignore' if names[1:] else 'ignores'} {wording.as_flags(alike[0].ignored)}"
         )
     return ["; ".join(clauses)] if clauses else []
+
+
+def failures(records: Iterable[Record], label: Callable[[Record], str]) -> list[str]:
+    def line(record: Record) -> str:
+        # The message names the framework, but not what tells its records apart.
+        which = "" if label(record) == record.framework else f"{label(record)}: "
+        return f"not ranked ({which}{record.status}): {record.message}"
+
+    return [line(record) for record in records if record.has_failed]
 
 
 def provenance(board: Board) -> Iterator[str]:

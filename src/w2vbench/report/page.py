@@ -6,23 +6,28 @@ from dataclasses import dataclass
 from functools import partial
 
 from w2vbench import __version__
+from w2vbench.corpus import planted
 from w2vbench.frameworks.registry import BY_NAME
 from w2vbench.messages import counted, without_control_codes
 from w2vbench.options import to_flags
+from w2vbench.quality.links import LINK_AUC
+from w2vbench.quality.next_item import HIT_RATE
 from w2vbench.report import charts, wording
-from w2vbench.report.choice import Summary, summarise
 from w2vbench.report.drawing import Chart
 from w2vbench.report.history import HistoryStep, history_charts, steps_of, work_flags
 from w2vbench.report.notes import run_warnings, skips_of
 from w2vbench.report.overview import Board, Overview, Search, grouped
+from w2vbench.report.scaling import scaling_tables
+from w2vbench.report.summary import Summary, summarise
 from w2vbench.report.table import Table
-from w2vbench.report.tables import by_machine, scaling_tables, tables_of
+from w2vbench.report.tables import by_machine, tables_of
 from w2vbench.stats.steps import FEWEST_RUNS
 from w2vbench.store.record import Record
 
 # A large sweep has a table for every setting, but a browser cannot draw charts for them all.
 _MOST_CHARTED_BOARDS = 24
 _MOST_UNFOLDED_BOARDS = 3
+_SETS_OF_A_CORPUS = (HIT_RATE, LINK_AUC, *planted.SETS)
 _SHAPES_AND_FRONTIER = (
     "Points of different shapes did different work, or ran on different machines. No training beats the frontier "
     "at its time by more than the score's own margin, which the bars show."
@@ -83,6 +88,12 @@ class Reproduction:
         rounds = {"seed": record.rounds[0].seed, "rounds": len(record.rounds)} if record.rounds else {}
         others = to_flags(rounds | {"price_per_hour": record.origin.price_per_hour})
         return shlex.join(["w2vbench", "run", *framework, *work_flags(record), *others])
+
+    @property
+    def sets_without_flags(self) -> str:
+        """The user's sets that the command lacks, since earlier releases did not save their flags."""
+        sets = [] if self.record.scoring_flags else self.record.scoring.sets
+        return wording.distinct(name for name in sets if name not in _SETS_OF_A_CORPUS)
 
     @property
     def timed_command(self) -> str:

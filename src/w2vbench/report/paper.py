@@ -8,7 +8,7 @@ from typing import Any
 from w2vbench.files.writing import slug
 from w2vbench.messages import counted, listed, unknown_name, unused
 from w2vbench.options import Options
-from w2vbench.report import tables, wording
+from w2vbench.report import scaling, tables, wording
 from w2vbench.report.columns import score_in_a_paper
 from w2vbench.report.notes import warnings_about
 from w2vbench.report.overview import Board, Overview, Search, grouped
@@ -138,7 +138,7 @@ class _Paper:
         self._add(search.title, title, search, replace(table, items=records), keys, notes)
 
     def add_by_workers(self, board: Board) -> None:
-        if not (table := tables.by_workers(board)).items:
+        if not (table := scaling.by_workers(board)).items:
             return
         notes = [
             "A speed-up is that of the training phase against the fewest threads",
@@ -150,7 +150,7 @@ class _Paper:
         self._add(table.title, title, board, table, table.catalogue, notes, without="workers")
 
     def add_by_corpus_size(self, overview: Overview, board: Board) -> None:
-        if not (table := tables.by_corpus_size(overview, board)).items:
+        if not (table := scaling.by_corpus_size(overview, board)).items:
             return
         parts = [part for whole in board.records for part in overview.parts(whole)]
         notes = ["A smaller corpus is the first part of the whole, with its own vocabulary"]

@@ -6,11 +6,11 @@ from contextlib import contextmanager
 from rich.console import Console
 
 from w2vbench.corpus.prepared import PreparedCorpus
-from w2vbench.corpus.sources import BUILT_IN
+from w2vbench.corpus.sources import is_built_in
 from w2vbench.messages import counted, listed, quoted
-from w2vbench.report.choice import summarise
 from w2vbench.report.console import StatusLine
 from w2vbench.report.overview import Board
+from w2vbench.report.summary import summarise
 from w2vbench.report.terminal import print_in_brief
 from w2vbench.report.wording import distinct, timing
 from w2vbench.store.record import MEMORY, TIME, Record
@@ -49,7 +49,7 @@ class RunProgress(StatusLine):
             self.clear()
 
     def data_is_ready(self, corpus: PreparedCorpus, sets: Sequence[str]) -> None:
-        is_known = corpus.name.partition(":")[0] in BUILT_IN and not self.verbose
+        is_known = is_built_in(corpus.name) and not self.verbose
         for text in sets if corpus.part_of or is_known else [describe_corpus(corpus), *sets]:
             if text not in self._said:
                 self._said.add(text)

@@ -1,19 +1,17 @@
-"""Every table of a report, each defined once for the terminal, the page, the exports and a paper."""
+"""The tables that rank, each defined once for the terminal, the page, the exports and a paper."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 
 from w2vbench.messages import Note, counted, listed
 from w2vbench.report import notes, wording
 from w2vbench.report.columns import (
     ALPHA,
-    CONFIDENCE,
     EPOCHS,
     IGNORED,
     SECONDS,
     SETTING,
-    TOKENS,
     by_key,
     cost_columns,
     gap_column,
@@ -21,16 +19,15 @@ from w2vbench.report.columns import (
     score_column,
 )
 from w2vbench.report.overview import Board, Overview, Search, grouped, seconds
+from w2vbench.report.scaling import scaling_tables
 from w2vbench.report.table import Cell, Column, Table
-from w2vbench.stats.comparison import Comparison, Standing
-from w2vbench.stats.estimate import in_a_race
+from w2vbench.stats.comparison import Standing
 from w2vbench.stats.metric import Metric
 from w2vbench.stats.ranking import RISK, Lead, Ranking
-from w2vbench.store.record import COST, TIME, TRAINING_TIME, Record
+from w2vbench.store.record import COST, TIME, Record
 
 _MOST_SCORE_COLUMNS = 6
 _STANDARD_SCORES = ("heldout", "wordsim353", "simlex999", "analogy")
-_MOST_EFFICIENCY = 1.1  # more cores bring more cache, which can explain a little over 100%
 _OF_THIS_MACHINE = Note("ratios of time may differ on another machine, or under another load", metric=TIME)
 
 
@@ -48,13 +45,6 @@ def tables_of(board: Board) -> list[Table]:
     if isinstance(board, Search):
         return [time_to_quality(board), *_verdicts(board.ranking, [])]
     return [leaderboard(board), *_all_scores(board), *_verdicts(board.ranking, board.scores)]
-
-
-def scaling_tables(overview: Overview) -> list[Table]:
-    tables = (
-        one for board in overview.boards for one in (by_workers(board), by_corpus_size(overview, board))
-    )
-    return [table for table in tables if table.items or table.failures]
 
 
 def leaderboard(board: Board) -> Table:
@@ -82,7 +72,7 @@ def leaderboard(board: Board) -> Table:
         ],
         caption=", ".join(shared),
         notes=[*notes.warnings_under(board), *notes.explanations(board, plain)],
-        failures=_failures(board.records, board.label),
+        failures=notes.failures(board.records, board.label),
         provenance=list(notes.provenance(board)),
         catalogue=by_key([*costs, *scores.values(), *gaps]),
         can_split=True,
@@ -109,7 +99,7 @@ def time_to_quality(search: Search) -> Table:
             *(replace(costs["training"], is_minor=True), costs["memory"], IGNORED),
         ],
         caption="each framework's fastest training that reaches it, or else its best try",
-        failures=_failures(search.tries, lambda record: f"{record.framework} under {record.setting}"),
+        failures=notes.failures(search.tries, lambda record: f"{record.framework} under {record.setting}"),
         provenance=list(notes.provenance(search)),
         catalogue=by_key([EPOCHS, ALPHA, *costs.values(), *targets]),
         can_split=True,
@@ -163,12 +153,13 @@ def by_machine(records: Sequence[Record]) -> Table:
         close = [one for one, lead in standings.leads.items() if lead.verdict is not Standing.AHEAD]
         return " or ".join(one.framework for one in (standings.leader, *close))
 
+    place = Board(records).place
     rows = sorted(
         grouped(records, lambda record: record.origin.place), key=lambda row: min(map(seconds, row))
     )
     names, count = list(dict.fromkeys(one.framework for one in records)), wording.trainings_priced(records)
     columns: list[Column[Sequence[Record]]] = [
-        Column("machine", lambda row: row[0].origin.platform),
+        Column("machine", lambda row: place(row[0].origin)),
         Column("fastest", fastest),
         *(Column(f"{name} s", partial(figure, name, TIME, 1), SECONDS) for name in names),
         *(Column(f"{name} cost", partial(figure, name, COST, count), wording.money) for name in names),
@@ -188,100 +179,6 @@ def by_machine(records: Sequence[Record]) -> Table:
     work = f"{first.setting} on {first.corpus.name} with a worker for each core; medians of {len(first.rounds)} rounds"
     return Table(
         f"Machines, under recipe {first.origin.recipe}", rows, columns, work, small_print, can_split=True
-    )
-
-
-@dataclass(frozen=True)
-class SpeedUp:
-    """One record against the same training with the fewest workers."""
-
-    record: Record
-    seconds: float | None
-    factor: float = 1
-    efficiency: float = 1
-    interval: tuple[float, float] | None = None
-    verdict: str = ""
-
-    @property
-    def workers(self) -> int:
-        return self.record.settings.workers
-
-    @property
-    def is_implausible(self) -> bool:
-        return self.efficiency > _MOST_EFFICIENCY
-
-
-def speed_ups(board: Board) -> list[list[SpeedUp]]:
-    """Return a curve for each training that ran with several numbers of workers."""
-    timed = (record for record in board.timed if not record.is_from_2017)
-    groups = grouped(timed, lambda record: board.label(record, without="workers"))
-    return [list(_speed_ups(board.ranking, records)) for records in groups if len(records) > 1]
-
-
-def _speed_ups(ranking: Ranking, records: Sequence[Record]) -> Iterator[SpeedUp]:
-    # Workers cannot speed up starting and saving, which outweigh the training on a small corpus.
-    has_phases = all(map(ranking.metric(TRAINING_TIME).can_rank, records))
-    metric = ranking.metric(TRAINING_TIME if has_phases else TIME)
-    fewest, *more = sorted(records, key=lambda record: record.settings.workers)
-    yield SpeedUp(fewest, metric.median(fewest))
-    for record in more:
-        # The fewest workers are the head, so that the change is how much longer they take.
-        gap = Comparison(metric, in_a_race(metric, record, fewest), RISK / (2 * len(more)))
-        if gap.standing is Standing.LEVEL:
-            verdict = "level"
-        else:
-            verdict = "faster" if gap.is_worse else "slower" if gap.is_better else "unknown"
-        factor, (low, high) = 1 + gap.change, gap.interval
-        efficiency = factor * fewest.settings.workers / record.settings.workers
-        yield SpeedUp(record, metric.median(record), factor, efficiency, (1 + low, 1 + high), verdict)
-
-
-def by_workers(board: Board) -> Table:
-    def factor(one: SpeedUp) -> Cell:
-        return Cell(value=one.factor, interval="{:.2f}–{:.2f}".format(*one.interval) if one.interval else "")
-
-    name = name_column(board, without="workers")
-    columns: list[Column[SpeedUp]] = [
-        Column(name.title, lambda one: name.cell(one.record)),
-        Column("workers", lambda one: one.workers, "{:d}", "workers", "Threads"),
-        Column("training s", lambda one: one.seconds, SECONDS, "training", "Training", "(s)"),
-        Column("speed-up", factor, "{:.2f}×", "speed_up", "Speed-up", CONFIDENCE),
-        Column("interval", lambda one: factor(one).interval),
-        Column("verdict", lambda one: one.verdict),
-        Column("efficiency", lambda one: one.efficiency, "{:.0%}", "efficiency", "Efficiency"),
-    ]
-    points = [one for curve in speed_ups(board) for one in curve]
-    implausible = (one.record.framework + board.where(one.record) for one in points if one.is_implausible)
-    why = "the machine's speed may have changed, so run it again"
-    return Table(
-        f"{board.title}, by workers",
-        points,
-        columns,
-        caption="the training phase, against the fewest workers",
-        notes=[
-            Note(f"{who} gained more than the workers explain: {why}", metric=TIME)
-            for who in dict.fromkeys(implausible)
-        ],
-        catalogue=by_key(columns),
-    )
-
-
-def size_curves(overview: Overview, board: Board) -> list[list[Record]]:
-    """Return a curve for each record that was also trained on parts of its corpus. The whole comes last."""
-    curves = ([one for one in overview.parts(whole) if one.is_timed] + [whole] for whole in board.valid)
-    return [sorted(curve, key=lambda one: one.corpus.tokens or 0) for curve in curves if len(curve) > 1]
-
-
-def by_corpus_size(overview: Overview, board: Board) -> Table:
-    costs = by_key(cost_columns(Ranking([])))  # no marks, since each size is other work
-    parts = [part for whole in board.records for part in overview.parts(whole)]
-    return Table(
-        f"{board.title}, by corpus size",
-        [record for curve in size_curves(overview, board) for record in curve],
-        [name_column(board, "workers"), TOKENS, costs["time_with_range"], costs["speed"], costs["memory"]],
-        caption="the first part of the corpus, with its own vocabulary",
-        failures=_failures(parts, lambda record: f"{record.framework} on {record.corpus.name}"),
-        catalogue=by_key([TOKENS, *costs.values()]),
     )
 
 
@@ -341,12 +238,3 @@ def _what_would_tell(leads: Sequence[Lead]) -> list[Note]:
 
 def _median(metric: str, record: Record) -> float | None:
     return record.median(metric)
-
-
-def _failures(records: Iterable[Record], label: Callable[[Record], str]) -> list[str]:
-    def line(record: Record) -> str:
-        # The message names the framework, but not what tells its records apart.
-        which = "" if label(record) == record.framework else f"{label(record)}: "
-        return f"not ranked ({which}{record.status}): {record.message}"
-
-    return [line(record) for record in records if record.has_failed]

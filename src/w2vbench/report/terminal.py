@@ -8,7 +8,6 @@ from rich.console import Console
 from w2vbench.frameworks.registry import BY_NAME
 from w2vbench.messages import counted, listed
 from w2vbench.report import wording
-from w2vbench.report.choice import summarise
 from w2vbench.report.console import print_table, say
 from w2vbench.report.notes import (
     Skipped,
@@ -19,8 +18,10 @@ from w2vbench.report.notes import (
     who_ignores_what,
 )
 from w2vbench.report.overview import Board, Overview, Search
+from w2vbench.report.scaling import scaling_tables
+from w2vbench.report.summary import summarise
 from w2vbench.report.table import Table
-from w2vbench.report.tables import all_tables, in_brief, scaling_tables
+from w2vbench.report.tables import all_tables, in_brief
 
 
 def print_overview(console: Console, overview: Overview, verbose: bool = False) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from w2vbench.messages import Note, counted, listed
-from w2vbench.stats.metric import Metric
+from w2vbench.stats.metric import MEAN_SCORE, Metric
 from w2vbench.stats.ranking import Lead
 from w2vbench.store.record import COST, TURN_S, Record, Timing
 
@@ -61,6 +61,10 @@ def work(records: Sequence[Record]) -> str:
     workers = span((record.settings.workers for record in records), "worker")
     rounds = span([len(record.rounds) for record in records if record.is_valid] or [0], "round")
     return f"{epochs} of {records[0].corpus.tokens or 0:,} tokens, {workers}, {rounds}"
+
+
+def score_in_words(score: str) -> str:
+    return "mean score" if score == MEAN_SCORE else score
 
 
 def money(amount: float) -> str:

@@ -59,14 +59,14 @@ class Budget:
         return (done := rounds_done(records)) >= self.rounds and done in LOOKS
 
 
-def race(trainings: Sequence[Training], still_open: StopRule, budget: Budget) -> float:
-    """Add rounds until the stop rule wants no more, or the budget is spent. Return the seconds that they took.
+def race(trainings: Sequence[Training], still_open: StopRule, budget: Budget) -> None:
+    """Add rounds until the stop rule wants no more, or the budget is spent.
 
     Each result goes into the journal at once, and a resumed race goes on from there. A training that fails leaves.
     """
     run, by_record = trainings[0].run, {one.record: one for one in trainings}
     records, rounds = list(by_record), _Rounds(trainings)
-    started = run.clock.now() - sum(finished.wall_s for record in records for finished in record.rounds)
+    started = run.clock.now() - seconds_in_children(records)
     run.progress.race_begins(records)
     number = rounds_done(records)
     # After a resume, some may lack the round that was cut off, or those that all must have.
@@ -88,7 +88,6 @@ def race(trainings: Sequence[Training], still_open: StopRule, budget: Budget) ->
         rounds.train(number, wanted)
     if any(record.busy for record in records):
         run.warn(BUSY)
-    return run.clock.now() - started
 
 
 def _warn_of_overrun(training: Training, budget: Budget, least_s: float) -> None:
@@ -126,6 +125,10 @@ def rounds_done(records: Sequence[Record]) -> int:
     """Count a race's rounds by their seeds, since a training may sit some out."""
     seeds = [finished.seed for record in records for finished in record.rounds]
     return max(seeds) - min(seeds) + 1 if seeds else 0
+
+
+def seconds_in_children(records: Sequence[Record]) -> float:
+    return sum(finished.wall_s for record in records for finished in record.rounds)
 
 
 def in_latest_round(records: Sequence[Record]) -> list[Record]:

@@ -1,7 +1,5 @@
 """Trainings that belong together: they share a folder, a journal, a clock, their warnings and one saved file."""
 
-import os
-from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from datetime import UTC, datetime
@@ -9,34 +7,24 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Protocol
 
-from w2vbench.corpus.checks import text_needed
 from w2vbench.corpus.prepared import PreparedCorpus
 from w2vbench.files.cache import cache_root
 from w2vbench.files.writing import WriteError, clear_leftovers
 from w2vbench.frameworks.contract import AdapterOptions, Command, Framework
-from w2vbench.frameworks.custom import CustomFramework
 from w2vbench.frameworks.python_trainer import PythonTrainer
 from w2vbench.frameworks.registry import require_available
-from w2vbench.frameworks.sides import choose_side, on_same_dependencies
-from w2vbench.machine import Machine, describe_machine, usable_cores
+from w2vbench.frameworks.sides import Side, choose_side, on_same_dependencies
+from w2vbench.machine import Machine, describe_machine
 from w2vbench.measure.clock import AwakeClock
-from w2vbench.messages import Note, counted, unused
+from w2vbench.messages import Note, unused
 from w2vbench.options import Options
 from w2vbench.plan import Plan, Task, nothing_to_train
+from w2vbench.run import checks
 from w2vbench.run.launch import run_untimed
 from w2vbench.settings import LogSetting, share_kept
 from w2vbench.store.record import Origin, Record, Skip
 from w2vbench.store.run_folder import OutputFolder, RunFolder
 from w2vbench.store.saved_run import SavedRun
-
-# A name such as "gensim", the path of a TOML file, or another build such as "gensim@4.3.3".
-Side = str | Path | Framework
-SEE_FORECAST = "`w2vbench forecast` with the same flags tells their time and memory from short trials"
-RUN_THE_CODE_BESIDE = (
-    "to run the code beside each file, use ./ or {folder}, "
-    'as in ["env", "PYTHONPATH={folder}", "python", "-m", "mine", …]'
-)
-_MOST_WORDS_A_SECOND = 3_000_000  # for each worker
 
 
 class Listener(Protocol):
@@ -128,7 +116,7 @@ class Run:
                 )
         else:
             old, new = build_base(), build_head()
-        for note in other_dependencies(old, new):
+        for note in checks.other_dependencies(old, new):
             self.warn(note)
         return old, new
 
@@ -148,9 +136,9 @@ class Run:
             self.progress.data_is_ready(
                 task.corpus, [*task.scorer.evaluation.summaries, *_fitted_sample(task)]
             )
-            for note in _warnings_about(task):
+            for note in checks.warnings_about(task):
                 self.warn(note)
-        for note in *_same_commands(tasks), *_hours_ahead(tasks):
+        for note in *checks.same_commands(tasks), *checks.hours_ahead(tasks):
             self.warn(note)
         for task in tasks:
             # A cluster needs its own copy of each corpus.
@@ -215,63 +203,4 @@ def _fitted_sample(task: Task) -> Iterator[str]:
         yield (
             f"{task.setting.name} gets --sample {values.sample:g}, which keeps "
             f"{share_kept(counts, values.sample):.0%} of these tokens{instead if usual != values.sample else ''}"
-        )
-
-
-def _warnings_about(task: Task) -> Iterator[Note]:
-    workers, cores, corpus = task.setting.values.workers, usable_cores(), task.corpus
-    yield from corpus.warnings
-    if workers > cores:
-        yield Note(
-            f"{workers} workers exceed the {cores} usable cores, so they will wait for each other",
-            f"use --workers {cores}",
-        )
-    if task.plan.is_export:
-        return
-    if not corpus.holdout:
-        yield Note(
-            "--holdout 0 leaves no text for the heldout score, so its check that a training learned is off",
-            "check another score with --min-quality, such as wordsim353=0.3",
-        )
-    elif not task.scorer.applicable["heldout"]:
-        yield Note(
-            f"{corpus.name} is too small to judge by the heldout score, so its check that a training learned is off",
-            "only a training that another score shows to have learned can be chosen"
-            if any(task.scorer.applicable.values())
-            else text_needed(corpus.summary.tokens, corpus.holdout),
-        )
-
-
-def _hours_ahead(tasks: Sequence[Task]) -> Iterator[Note]:
-    """Warn of a run that would take hours even at a speed that no CPU trainer reaches."""
-    on_cpus = [(task, task.setting.values) for task in tasks if task.framework.device == "cpu"]
-    words = sum(
-        task.corpus.summary.tokens * one.epochs * task.plan.options.rounds / one.workers
-        for task, one in on_cpus
-    )
-    if (hours := words / _MOST_WORDS_A_SECOND / 3600) > 1:
-        yield Note(f"these trainings will take over {counted(int(hours), 'hour')}", SEE_FORECAST)
-
-
-def _same_commands(tasks: Sequence[Task]) -> Iterator[Note]:
-    """Find TOML files that run the same code: in a fresh folder, `python -m mine` does whichever checkout it is in."""
-    files = defaultdict[Hashable, set[str]](set)
-    for task in tasks:
-        if isinstance(task.framework, CustomFramework):
-            files[task.framework.what_it_runs(task.job())].add(os.path.relpath(task.framework.path))
-    for alike in (alike for alike in files.values() if len(alike) > 1):
-        yield Note(
-            f"{' and '.join(sorted(alike))} give the very same command, so they run the same code",
-            RUN_THE_CODE_BESIDE,
-        )
-
-
-def other_dependencies(base: Framework, head: Framework) -> Iterator[Note]:
-    old, new = base.dependencies(), head.dependencies()
-    shared = sorted(old.keys() & new.keys())
-    changes = [f"{name} ({old[name]} to {new[name]})" for name in shared if old[name] != new[name]]
-    if changes and isinstance(head, PythonTrainer):
-        yield Note(
-            f"the sides also differ in {', '.join(changes)}, which may change time and memory too",
-            "to judge the framework alone, add --same-dependencies",
         )

@@ -19,7 +19,6 @@ from w2vbench.files.masking import MASK
 from w2vbench.files.writing import WriteError, writing_to
 from w2vbench.frameworks.contract import VECTORS_FILE, Framework, Timeline
 from w2vbench.frameworks.sources import Source
-from w2vbench.machine import usable_memory_bytes
 from w2vbench.measure.child import (
     Measurement,
     Running,
@@ -27,14 +26,15 @@ from w2vbench.measure.child import (
     supervised,
 )
 from w2vbench.measure.load import share_of_a_core
-from w2vbench.messages import InputError, Note
+from w2vbench.messages import InputError
 from w2vbench.plan import Task
 from w2vbench.quality.score import packed
 from w2vbench.quality.scorer import RULES_VERSION, shortfalls
 from w2vbench.quality.vector_files import read_vectors, write_vectors
 from w2vbench.quality.vectors import Vectors, explosion_problem, non_finite_problem, vocabulary_problem
+from w2vbench.run.checks import size_warning
 from w2vbench.run.launch import child_of, log_excerpt
-from w2vbench.run.run import SEE_FORECAST, Run
+from w2vbench.run.run import Run
 from w2vbench.store.record import CorpusFacts, Record, Round, ScoringRules, Status
 from w2vbench.store.run_folder import OUTPUT_ADVICE
 
@@ -43,7 +43,6 @@ _FULL_DISK_BYTES = 1 << 20
 # The C tool and its descendants add this word. A corpus never holds it, because it gets an alias.
 _END_OF_SENTENCE = "</s>"
 _HIGH_ALPHA = 0.1
-_EARLIEST_WARNING_S, _MOST_OF_MEMORY = 120, 0.85
 _LEAVE_NO_VECTORS = (Status.CRASHED, Status.TIMED_OUT, Status.BAD_OUTPUT)
 # How often this process has used each vector file, so that no result's vectors are replaced under it.
 _USES: Counter[Path] = Counter()
@@ -202,24 +201,6 @@ class Training:
 
     def _fail(self, status: Status, error: Exception) -> None:
         self.record.status, self.record.message = status, f"{self.record.framework} {error}"
-
-
-def size_warning(elapsed_s: float, share_done: float, rounds: int, memory_mib: float) -> Note | None:
-    """Say early that a training will take hours, or is running out of memory."""
-    if memory_mib > _MOST_OF_MEMORY * (usable_mib := _usable_mib()):
-        return Note(
-            f"holds {memory_mib:,.0f} of this machine's {usable_mib:,.0f} MiB, and may not fit", SEE_FORECAST
-        )
-    # Progress comes in whole percents. A trainer that tells none has at least its time so far to go on.
-    hours = rounds * elapsed_s / (min(1, share_done + 0.01) if share_done else 1) / 3600
-    if elapsed_s > _EARLIEST_WARNING_S and hours > 1:
-        return Note(f"will take {'about' if share_done else 'over'} {hours:,.1f} hours", SEE_FORECAST)
-    return None
-
-
-@lru_cache
-def _usable_mib() -> float:
-    return usable_memory_bytes() / 2**20
 
 
 def require_clean_exit(result: Measurement, timeout_s: float | None, alpha: float) -> None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from statistics import fmean, median
 from typing import Self
 
+from w2vbench.corpus import planted
 from w2vbench.frameworks.contract import PARTLY_MEASURED
 from w2vbench.messages import InputError, unknown_name
 from w2vbench.quality.next_item import HIT_RATE
@@ -16,7 +17,7 @@ ANY_SCORE, MEAN_SCORE = "score", "mean_score"
 _DEFAULT_LIMITS = {TIME: 0.05, MEMORY: 0.05, ANY_SCORE: 0.03}
 _KINDS_OF_TIME = (TIME, TRAINING_TIME, CPU_TIME, COST)
 _STANDARD_SETS = ("wordsim353", "simlex999", "analogy")
-_SETS_THAT_WE_BRING = {*SETS, "planted_similarity", "planted_analogy"}
+_SETS_THAT_WE_BRING = {*SETS, *planted.SETS}
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
-from w2vbench.files.allow_list import allow_listed, filled
-from w2vbench.files.masking import masked_words, shown_words
+from w2vbench.files.masking import allow_listed, filled, masked_words, shown_words
 from w2vbench.frameworks.contract import CORPUS_FILE, VECTORS_FILE
 from w2vbench.frameworks.registry import BUILT_IN
 from w2vbench.options import TOP_K

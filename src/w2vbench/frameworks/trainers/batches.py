@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .damping import damping
 from .numbering import ABSENT, Text
 from .protocol import FINAL_ALPHA_SHARE, show_progress
 from .vocabulary import Floats, Ids
@@ -49,7 +48,7 @@ class Batches:
         self._chances = np.append(text.vocabulary.keep_chances(job.sample), np.float32(0))  # 0 for ABSENT
         self._paths = None if job.negative else text.vocabulary.huffman_paths()
         self._damping = (
-            damping(job, text.vocabulary, self._paths) if self._paths and job.sg and not in_pairs else None
+            text.vocabulary.damping(job, self._paths) if self._paths and job.sg and not in_pairs else None
         )
         # Negatives are random stretches of a shuffled table, which costs far less than a draw for each.
         noise = text.vocabulary.noise_table(job.ns_exponent) if job.negative else np.zeros(1, np.int32)
@@ -70,7 +69,7 @@ class Batches:
         for examples in _regrouped(map(_pairs, windows) if self._in_pairs else windows, steps * batch_size):
             inputs, word, rate = map(in_steps, examples)
             targets, signs = self._targets(word, random)
-            damped = self._damping and (self._damping.words[inputs], self._damping.nodes[targets])
+            damped = self._damping and (self._damping[0][inputs], self._damping[1][targets])
             yield Block(inputs, targets, signs, rate, damped)
 
     def _targets(self, word: Ids, random: np.random.Generator) -> tuple[Ids, NDArray[np.int8]]:

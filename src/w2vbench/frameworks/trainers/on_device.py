@@ -19,6 +19,11 @@ class Passage(NamedTuple):
     last_rate: float
 
 
+def require_device(job: Namespace) -> None:
+    if job.device == "gpu" and not torch.cuda.is_available():
+        raise SystemExit("PyTorch finds no GPU that it can use; install a build of it for this CUDA driver")
+
+
 def passages(job: Namespace, text: Text, size: int, device: str) -> Iterator[Passage]:
     """Yield the passages of all epochs. The next is read from disk while the device trains on the last."""
     torch.manual_seed(job.seed)

@@ -6,7 +6,6 @@ import numpy as np
 import torch
 from torch.nn.functional import pad
 
-from .damping import damping
 from .eager import Step
 from .numbering import ABSENT
 from .on_device import Passage
@@ -20,7 +19,7 @@ class DeviceBatches:
             tables: list[np.ndarray] = [vocabulary.noise_table(job.ns_exponent)]
         else:
             paths = vocabulary.huffman_paths()
-            tables = [paths.nodes, paths.turns, *(damping(job, vocabulary, paths) if job.sg else ())]
+            tables = [paths.nodes, paths.turns, *(vocabulary.damping(job, paths) if job.sg else ())]
         self._tables = [torch.as_tensor(table, device=device) for table in tables]
 
     def steps(self, passage: Passage) -> Step[torch.Tensor]:

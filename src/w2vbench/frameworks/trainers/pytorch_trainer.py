@@ -11,7 +11,7 @@ from torch.nn.functional import embedding, embedding_bag
 from . import minibatch
 from .eager import EagerModel, Step
 from .numbering import Text
-from .on_device import passages
+from .on_device import passages, require_device
 from .pytorch_batches import DeviceBatches
 from .vocabulary import Floats
 
@@ -101,8 +101,7 @@ def train_on_device(job: Namespace, text: Text) -> Floats:
 
 
 def set_up(job: Namespace) -> None:
-    if job.device == "gpu" and not torch.cuda.is_available():
-        raise SystemExit("PyTorch finds no GPU that it can use; install a build of it for this CUDA driver")
+    require_device(job)
     torch.set_num_threads(1)
 
 

@@ -10,7 +10,7 @@ import triton
 
 from . import minibatch
 from .numbering import Text
-from .on_device import Passage, passages
+from .on_device import Passage, passages, require_device
 from .triton_kernel import train_passage
 from .vocabulary import Floats, Vocabulary
 
@@ -63,8 +63,7 @@ def train(job: Namespace, text: Text) -> Floats:
 
 def set_up(job: Namespace) -> None:
     """Compile the kernel, or load it from Triton's cache, by training on one word. Without epochs, end there."""
-    if job.device == "gpu" and not torch.cuda.is_available():
-        raise SystemExit("PyTorch finds no GPU that it can use; install a build of it for this CUDA driver")
+    require_device(job)
     for sg, negative in [(job.sg, job.negative)] if job.epochs else product([0, 1], [0, 1]):
         objective = Namespace(**vars(job) | {"sg": sg, "negative": negative})
         model = Model(objective, Vocabulary([b"a", b"b"], np.ones(2, np.int64)), lanes=1)

@@ -12,6 +12,7 @@ Floats = NDArray[np.float32]
 
 # Measured: see docs/frameworks.md.
 _MOST_RATE_AT_ONCE, _FEWEST_WORDS_EACH = 2, 100
+_MOST_NODE_UPDATES, _MOST_WORD_UPDATES = 8, 32
 
 
 @dataclass(frozen=True)
@@ -76,6 +77,18 @@ class Vocabulary:
             position = parent[position]
             nodes.append(position - leaves)
         return HuffmanPaths(np.stack(nodes, axis=1, dtype=np.int32), np.stack(turns, axis=1))
+
+    def damping(self, job: Namespace, paths: HuffmanPaths) -> tuple[Floats, Floats]:
+        """Return a factor of 1 or less for each word and each node, for skip-gram on many whole windows at once.
+
+        Every pair updates the tree's root, and many update the commonest words. Summed without seeing each other, so
+        many updates overshoot. So the few rows that expect more than a limit get only that limit's worth.
+        """
+        kept = self.kept_counts(job.sample)
+        pairs = kept / kept.sum() * job.batch_size * (job.window + 1)  # of each word, in a batch
+        passing = np.bincount(paths.nodes.ravel(), (np.abs(paths.turns) * pairs[:, None]).ravel())
+        of_words = np.minimum(_MOST_WORD_UPDATES / pairs, 1, dtype=np.float32)
+        return of_words, np.minimum(_MOST_NODE_UPDATES / passing, 1, dtype=np.float32)
 
     def initial_vectors(self, size: int, seed: int) -> Floats:
         return (np.random.default_rng(seed).random((len(self.words), size), np.float32) - 0.5) / size
