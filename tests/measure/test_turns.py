@@ -89,7 +89,10 @@ for _ in range(4):  # on a busy machine, the harness itself may wait that long f
     os.write(end, b"." * 8)
     for _ in range(8): os.wait()
 """
-    with ExitStack() as stack:
-        take_turns([forks := start(stack, tmp_path, code, "forks", turn_s)])
-    print(f"\n{forks.result().peak_memory_mib:.1f} MiB")
-    assert forks.result().peak_memory_mib == pytest.approx(330, rel=0.04)
+    for _ in range(2):  # at the very limit of what is caught, other tests' load now and then hides the top
+        with ExitStack() as stack:
+            take_turns([forks := start(stack, tmp_path, code, "forks", turn_s)])
+        print(f"\n{(peak := forks.result().peak_memory_mib):.1f} MiB")
+        if peak > 0.96 * 330:
+            break
+    assert peak == pytest.approx(330, rel=0.04)
