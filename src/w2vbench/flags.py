@@ -1,9 +1,10 @@
 """The options, spelled as flags for pytest and the command line alike. Values stay text: the options check them."""
 
 from collections.abc import Callable, Iterable, Mapping
+from decimal import Decimal
 from typing import Any, NamedTuple, get_origin
 
-from w2vbench.options import Options, Split, Topic, names_under
+from w2vbench.options import KEYWORDS, Options, Split, Topic, given, names_under
 from w2vbench.settings import Settings
 
 
@@ -43,3 +44,28 @@ def add_flags(flags: Iterable[Flag], add_argument: Callable[..., object]) -> Non
         shown = {"metavar": placeholder} if placeholder else {"action": "store_true"}
         names = [name] if is_positional else [f"--{one}" for one in dict.fromkeys(spellings)]
         add_argument(*names, help=help_text, **shown, **keywords)
+
+
+def to_flags(values: Mapping[str, Any]) -> list[str]:
+    """Spell options and settings as the words of a command."""
+    words = []
+    for name, value in values.items():
+        flag = f"--{name if name in Settings.model_fields else name.replace('_', '-')}"
+        if value is True:
+            words.append(flag)
+        elif isinstance(value, list):
+            for group in value if isinstance(value[0], list) else [value]:
+                words += [flag, *map(as_word, group)]
+        elif value is not None and value is not False:
+            words += [flag, as_word(value)]
+    return words
+
+
+def passed_on(flags: Mapping[str, Any], command: str) -> list[str]:
+    """Spell those of one command's flags that the next one takes, but for how long it may go on."""
+    return to_flags(given(flags, KEYWORDS[command] - {"time_budget", "rounds"}))
+
+
+def as_word(value: object) -> str:
+    """Spell a value for a command line, where -0.00001 is a number but -1e-05 is a flag."""
+    return f"{Decimal(str(value)):f}" if isinstance(value, float) and value < 0 else str(value)

@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Collection, Mapping, Sized
-from decimal import Decimal
 from enum import StrEnum
 from functools import partial
 from pathlib import Path
@@ -331,28 +330,3 @@ def require_known(call: str, keywords: Collection[str]) -> None:
     for name in keywords:
         if name not in KEYWORDS[call]:
             raise unknown_name("keyword", name, sorted(KEYWORDS[call]))
-
-
-def to_flags(values: Mapping[str, Any]) -> list[str]:
-    """Spell options and settings as the words of a command."""
-    words = []
-    for name, value in values.items():
-        flag = f"--{name if name in Settings.model_fields else name.replace('_', '-')}"
-        if value is True:
-            words.append(flag)
-        elif isinstance(value, list):
-            for group in value if isinstance(value[0], list) else [value]:
-                words += [flag, *map(as_word, group)]
-        elif value is not None and value is not False:
-            words += [flag, as_word(value)]
-    return words
-
-
-def passed_on(flags: Mapping[str, Any], command: str) -> list[str]:
-    """Spell those of one command's flags that the next one takes, but for how long it may go on."""
-    return to_flags(given(flags, KEYWORDS[command] - {"time_budget", "rounds"}))
-
-
-def as_word(value: object) -> str:
-    """Spell a value for a command line, where -0.00001 is a number but -1e-05 is a flag."""
-    return f"{Decimal(str(value)):f}" if isinstance(value, float) and value < 0 else str(value)

@@ -15,12 +15,13 @@ from w2vbench.files.columns import chosen_columns
 from w2vbench.files.finding import from_here, printable, require_apart, suite_folder, unpacked_name
 from w2vbench.files.masking import masked_words
 from w2vbench.files.writing import slug
+from w2vbench.flags import to_flags
 from w2vbench.frameworks.contract import AdapterOptions, Framework, Job
 from w2vbench.frameworks.custom import CustomFramework
 from w2vbench.frameworks.registry import choose_frameworks, why_unavailable
 from w2vbench.machine import usable_cores, usable_memory_bytes
 from w2vbench.messages import InputError, Progress, silent, unknown_name
-from w2vbench.options import OF_THE_DATA, SOURCES, Options, Topic, given, names_under, to_flags
+from w2vbench.options import OF_THE_DATA, SOURCES, Options, Topic, given, names_under
 from w2vbench.quality.evaluation import Evaluation
 from w2vbench.quality.links import Links
 from w2vbench.quality.next_item import NDCG, NextItems

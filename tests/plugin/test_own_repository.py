@@ -1,6 +1,7 @@
 """`w2vbench.testing` in somebody else's repository, beside their own benchmarks and flags."""
 
 import json
+import re
 import shutil
 from xml.etree import ElementTree
 
@@ -137,7 +138,7 @@ def test_without_their_storage_the_baseline_is_in_the_output_folder(maintainer):
 def test_an_inconclusive_training_fails_on_request(maintainer):
     limits = ("--w2vbench-limit", "time=10000%", "memory=0.01%")
     assert run(maintainer, "--w2vbench-fail-on-inconclusive", *limits).status == 1
-    assert "memory inconclusive" in failures(maintainer)["test_mine"]  # noise may put it over its limit too
+    assert re.search("memory inconclusive(, and over its limit)?: ", failures(maintainer)["test_mine"])
 
 
 def test_a_gate_that_compared_nothing_does_not_pass(maintainer):

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from tests.user import ANY_QUALITY, QUICK, finish, hanging_pids
-from w2vbench.options import to_flags
+from w2vbench.flags import to_flags
 
 pytestmark = pytest.mark.slow
 

@@ -26,11 +26,12 @@ from w2vbench.corpus.sources import users_corpus
 from w2vbench.files.finding import require_apart, require_unread
 from w2vbench.files.masking import masked_words
 from w2vbench.files.writing import atomic_write, starts_with
+from w2vbench.flags import passed_on
 from w2vbench.frameworks.contract import AdapterOptions, Command
 from w2vbench.frameworks.registry import BUILT_IN, why_unavailable
 from w2vbench.frameworks.sources import Source
 from w2vbench.messages import quoted
-from w2vbench.options import KEYWORDS, Options, given, passed_on
+from w2vbench.options import KEYWORDS, Options, given
 from w2vbench.report import findings as findings_text
 from w2vbench.report.console import plain_console, print_table, say, status_on_stderr, warn
 from w2vbench.report.exports import renderer_for, write_report

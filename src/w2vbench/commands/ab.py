@@ -9,11 +9,11 @@ from typing import Any
 
 from w2vbench.files.git import short
 from w2vbench.files.masking import masked, masked_words
+from w2vbench.flags import passed_on
 from w2vbench.frameworks.contract import Framework
 from w2vbench.frameworks.sides import Side
 from w2vbench.frameworks.sources import Source
 from w2vbench.messages import InputError, counted
-from w2vbench.options import passed_on
 from w2vbench.plan import Plan, Task
 from w2vbench.quality.scorer import shortfalls
 from w2vbench.report.console import as_text

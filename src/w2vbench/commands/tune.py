@@ -12,9 +12,10 @@ from typing import Any
 from w2vbench.commands.search_space import RANDOM_TRIALS, SearchSpace, Trial
 from w2vbench.commands.train import Result, train
 from w2vbench.files.code import hash_of
+from w2vbench.flags import to_flags
 from w2vbench.frameworks.custom import CustomFramework
 from w2vbench.messages import InputError, Note, counted
-from w2vbench.options import Options, to_flags
+from w2vbench.options import Options
 from w2vbench.plan import Task
 from w2vbench.quality.next_item import BY_SUCCESSORS
 from w2vbench.report import wording

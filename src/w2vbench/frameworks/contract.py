@@ -11,11 +11,12 @@ from typing import ClassVar, Literal, Self
 
 from w2vbench.files.code import hash_of, source_hash
 from w2vbench.files.masking import UsersWord, masked_by_name, masked_words, shown_words
+from w2vbench.flags import as_word
 from w2vbench.frameworks.scripts import with_environment, write_shell_script
 from w2vbench.frameworks.trainers.protocol import PREFIX
 from w2vbench.machine import gpu_names
 from w2vbench.messages import InputError, Progress
-from w2vbench.options import Options, Topic, as_word, names_under
+from w2vbench.options import Options, Topic, names_under
 from w2vbench.settings import OBJECTIVES, USUAL_NS_EXPONENT, Objective, Settings
 
 # Names in the child's work folder. They are short and relative because the C tool overflows on long paths.

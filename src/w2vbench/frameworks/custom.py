@@ -15,6 +15,7 @@ from w2vbench.files.code import hash_of
 from w2vbench.files.masking import MASK, UsersWord, allow_listed, filled, masked, slow_hash
 from w2vbench.files.validation import read_toml
 from w2vbench.files.writing import slug
+from w2vbench.flags import as_word
 from w2vbench.frameworks.contract import (
     AdapterOptions,
     Command,
@@ -29,7 +30,6 @@ from w2vbench.frameworks.environments import Environment, installed
 from w2vbench.frameworks.named_code import code_of
 from w2vbench.frameworks.scripts import write_shell_script
 from w2vbench.messages import InputError, Progress, without_control_codes
-from w2vbench.options import as_word
 from w2vbench.settings import Objective, Settings
 
 _PLACEHOLDERS = ("corpus", "output", "folder", "seed", "hs", "cbow", *Settings.model_fields)

@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from w2vbench.corpus.sources import is_built_in
+from w2vbench.flags import to_flags
 from w2vbench.frameworks.originalc import OriginalC
 from w2vbench.frameworks.python_trainer import PythonTrainer
 from w2vbench.frameworks.registry import BY_NAME
-from w2vbench.options import ANALOGY_LIMIT, TOP_K, to_flags
+from w2vbench.options import ANALOGY_LIMIT, TOP_K
 from w2vbench.quality.links import LINK_AUC
 from w2vbench.report.drawing import GREY, UNITS, Chart, Trace, coloured, from_zero, line, line_chart, text
 from w2vbench.report.overview import Board, Overview, measured

@@ -7,9 +7,9 @@ from functools import partial
 
 from w2vbench import __version__
 from w2vbench.corpus import planted
+from w2vbench.flags import to_flags
 from w2vbench.frameworks.registry import BY_NAME
 from w2vbench.messages import counted, without_control_codes
-from w2vbench.options import to_flags
 from w2vbench.quality.links import LINK_AUC
 from w2vbench.quality.next_item import HIT_RATE
 from w2vbench.report import charts, wording

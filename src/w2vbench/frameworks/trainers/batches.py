@@ -69,7 +69,7 @@ class Batches:
         for examples in _regrouped(map(_pairs, windows) if self._in_pairs else windows, steps * batch_size):
             inputs, word, rate = map(in_steps, examples)
             targets, signs = self._targets(word, random)
-            damped = self._damping and (self._damping[0][inputs], self._damping[1][targets])
+            damped = self._damping and (self._damping.words[inputs], self._damping.nodes[targets])
             yield Block(inputs, targets, signs, rate, damped)
 
     def _targets(self, word: Ids, random: np.random.Generator) -> tuple[Ids, NDArray[np.int8]]:

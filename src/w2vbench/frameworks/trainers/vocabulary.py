@@ -3,6 +3,7 @@
 import heapq
 from argparse import Namespace
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +22,11 @@ class HuffmanPaths:
 
     nodes: Ids
     turns: NDArray[np.int8]  # +1 or −1
+
+
+class Damping(NamedTuple):
+    words: Floats
+    nodes: Floats
 
 
 @dataclass(frozen=True)
@@ -78,7 +84,7 @@ class Vocabulary:
             nodes.append(position - leaves)
         return HuffmanPaths(np.stack(nodes, axis=1, dtype=np.int32), np.stack(turns, axis=1))
 
-    def damping(self, job: Namespace, paths: HuffmanPaths) -> tuple[Floats, Floats]:
+    def damping(self, job: Namespace, paths: HuffmanPaths) -> Damping:
         """Return a factor of 1 or less for each word and each node, for skip-gram on many whole windows at once.
 
         Every pair updates the tree's root, and many update the commonest words. Summed without seeing each other, so
@@ -88,7 +94,7 @@ class Vocabulary:
         pairs = kept / kept.sum() * job.batch_size * (job.window + 1)  # of each word, in a batch
         passing = np.bincount(paths.nodes.ravel(), (np.abs(paths.turns) * pairs[:, None]).ravel())
         of_words = np.minimum(_MOST_WORD_UPDATES / pairs, 1, dtype=np.float32)
-        return of_words, np.minimum(_MOST_NODE_UPDATES / passing, 1, dtype=np.float32)
+        return Damping(of_words, np.minimum(_MOST_NODE_UPDATES / passing, 1, dtype=np.float32))
 
     def initial_vectors(self, size: int, seed: int) -> Floats:
         return (np.random.default_rng(seed).random((len(self.words), size), np.float32) - 0.5) / size
