@@ -5,7 +5,7 @@ ARGS ?=
 # Many images set this, and then each of the tests' child processes would compile the package anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: setup setup-pytorch bench test test-all test-quick lint constraints supported-python
+.PHONY: setup setup-pytorch bench test test-more test-all test-quick lint constraints supported-python
 
 setup: supported-python
 	@$(PYTHON) scripts/set_up everything
@@ -18,8 +18,14 @@ bench: supported-python
 	@$(PYTHON) scripts/set_up frameworks $(if $(ARGS),,--first-look)
 	@$(BIN)/pytest -qq -o console_output_style=classic --rounds 1 $(ARGS)
 
+# It trains with gensim and the C tool alone.
 test: setup
-	$(BIN)/pytest tests -n auto --maxprocesses 4 --dist loadfile -m "not extended" $(ARGS)
+	$(BIN)/pytest tests -n auto --maxprocesses 4 --dist loadfile -m "not (heavy or measuring or extended)" $(ARGS)
+
+# The rest: the JVM, TensorFlow, Triton, the wheel, the browser and the long scenarios, and then the tests of measuring.
+test-more: setup
+	$(BIN)/pytest tests -n auto --maxprocesses 4 --dist loadfile -m "heavy and not (measuring or extended)" $(ARGS)
+	$(BIN)/pytest tests -m "measuring and not extended" $(ARGS)
 
 test-all: setup
 	$(BIN)/pytest tests -n auto --maxprocesses 4 --dist loadfile $(ARGS)

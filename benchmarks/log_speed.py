@@ -10,6 +10,7 @@ import sys
 import time
 from collections import Counter
 
+import duckdb
 import numpy as np
 import pytest
 
@@ -50,13 +51,13 @@ def prepare(tmp_path, monkeypatch):
     return measured
 
 
-def require_linear(once, ten):
+def require_linear(once, ten, most_mib=MOST_MIB):
     growth = ten.wall_s / once.wall_s
     print(
         f"\n{once.wall_s:.1f} s, and {ten.wall_s:.1f} s ({growth:.1f} times) in {ten.peak_memory_mib:.0f} MiB"
     )
     assert growth < 13
-    assert ten.peak_memory_mib < MOST_MIB
+    assert ten.peak_memory_mib < most_mib
 
 
 def write_rows(path, rows):
@@ -83,6 +84,20 @@ def test_ten_times_the_log(benchmark, prepare, events, tmp_path):
         write_rows(tmp_path / f"{copies}.csv", rows)
     once = prepare({"fname": "1.csv", "next_item": True, **COLUMNS})
     require_linear(once, benchmark.pedantic(prepare, [{"fname": "10.csv", "next_item": True, **COLUMNS}]))
+
+
+@pytest.mark.parametrize(
+    "select", [None, "SELECT column1 || '/' || column4 AS visit, column2, column3 FROM rows"]
+)
+def test_twenty_million_events(benchmark, prepare, tmp_path, select):
+    for millions in 2, 20:
+        duckdb.sql(
+            f"COPY (SELECT hash(n) % {50_000 * millions}, hash(-n) % 40_000, n, 'a' FROM range({millions * 10**6}) "
+            f"AS t(n)) TO '{tmp_path}/{millions}.csv' (HEADER false)"
+        )
+    flags = {"next_item": True, "select": select, **COLUMNS}
+    once = prepare({"fname": "2.csv", **flags})
+    require_linear(once, benchmark.pedantic(prepare, [{"fname": "20.csv", **flags}]), most_mib=600)
 
 
 def test_one_session_of_two_million_rows(benchmark, prepare, tmp_path):

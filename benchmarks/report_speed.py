@@ -16,7 +16,7 @@ RUNS = 1_000
 
 
 def test_report_of_a_long_history(benchmark, bench, tmp_path):
-    if not (saved := History(bench.run.output.history).paths()):
+    if not (saved := History(bench.open_run.output.history).paths()):
         pytest.skip("no run is saved yet")
     latest = read_run(saved[-1])
     for day in range(RUNS):

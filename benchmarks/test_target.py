@@ -7,12 +7,10 @@ from w2vbench.plugin.suite import current_suite
 
 
 def pytest_generate_tests(metafunc):
-    plan = current_suite(metafunc.config).plan
-    plain.parametrize(metafunc, plan.tasks() if plan.target else [])
+    suite = current_suite(metafunc.config)
+    plain.parametrize(metafunc, suite.tasks if suite.plan.target else [])
 
 
-def test_target(search, task):
-    result = search(task)
-
-    if not result.is_sound:  # "not reached" is a result, not a failure
-        pytest.fail(result.explanation, pytrace=False)
+def test_target(task, shortest_training):
+    if not shortest_training.is_sound:  # "not reached" is a result, not a failure
+        pytest.fail(shortest_training.explanation, pytrace=False)

@@ -7,8 +7,8 @@ from w2vbench.plugin.suite import current_suite
 
 def pytest_generate_tests(metafunc):
     """Framework × setting, as the flags chose them. With --target, test_target.py runs instead."""
-    plan = current_suite(metafunc.config).plan
-    parametrize(metafunc, [] if plan.target else plan.tasks())
+    suite = current_suite(metafunc.config)
+    parametrize(metafunc, [] if suite.plan.target else suite.tasks)
 
 
 def parametrize(metafunc, tasks):
@@ -23,8 +23,9 @@ def parametrize(metafunc, tasks):
 def test_training(benchmark, train, task, corpus, thresholds):
     benchmark.group = f"{task.setting.label} on {corpus.name}"
 
+    # It has raced before the first test, unless a fixture changes it: then it trains now, alone.
     # The rounds' times become this benchmark's. With --fail-on-regression, a regression fails the test too.
-    result = train(task.framework, task.setting, corpus=corpus, min_quality=thresholds)
+    result = train(task.with_corpus(corpus).with_thresholds(thresholds))
 
     assert result.is_sound, (
         "it should run to its end, and write usable vectors for exactly the corpus's words"

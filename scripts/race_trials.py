@@ -70,8 +70,8 @@ def cost_of_turns() -> None:
     *lengths_s, longest_s = 0.0125, 0.05, 0.4
     bench = Bench(frameworks=FIVE, settings="sg-hs", epochs=1, progress=False)
     for task in bench.plan.tasks():
-        bench.run.prepare([task])
-        copies = {turn_s: Training(bench.run, task) for turn_s in (*lengths_s, longest_s)}
+        bench.open_run.prepare([task])
+        copies = {turn_s: Training(bench.open_run, task) for turn_s in (*lengths_s, longest_s)}
         base, deadline = copies[longest_s].record, time.monotonic() + 50
         while len(base.rounds) < 3 or time.monotonic() < deadline:
             round_id = RoundId(len(base.rounds) + 1, "", paced=False)

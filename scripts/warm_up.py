@@ -7,4 +7,4 @@ from w2vbench import Bench
 
 with TemporaryDirectory() as scratch:
     bench = Bench(frameworks=sys.argv[1:], output_dir=scratch)
-    bench.run.prepare(bench.plan.tasks()[:1])
+    bench.open_run.prepare(bench.plan.tasks()[:1])

@@ -23,10 +23,36 @@ _BRIEF_JVM += " -XX:+UseTransparentHugePages" if sys.platform == "linux" else ""
 
 # Started last, one of these would keep a worker busy long after the others have finished.
 _LONGEST_FILES = ("test_conformance.py", "test_spark.py", "test_wheel.py", "test_sides.py")
+# These need a JVM, TensorFlow, PyTorch, a browser, a profiler or new environments.
+_HEAVY_FILES = (
+    "test_conformance.py",
+    "test_gpu_trainers.py",
+    "test_gpu.py",
+    "test_spark.py",
+    "test_requires.py",
+    "test_sides.py",
+    "test_missing_tools.py",
+    "test_page.py",
+    "test_wheel.py",
+    "test_profile.py",
+)
+# These check time and memory closely, so nothing may run beside them.
+_MEASURING_FILES = (
+    "test_fair_turns.py",
+    "test_turns.py",
+    "test_memory.py",
+    "test_child.py",
+    "test_suspension.py",
+)
 
 
+@pytest.hookimpl(tryfirst=True)  # before -m selects
 def pytest_collection_modifyitems(items):
-    """Put the longest files first, and those without a slow test last."""
+    """Mark whole files. Put the longest files first, and those without a slow test last."""
+    for item in items:
+        for marker, files in ("heavy", _HEAVY_FILES), ("measuring", _MEASURING_FILES):
+            if item.path.name in files:
+                item.add_marker(marker)
     slow = {item.path for item in items if item.get_closest_marker("slow")}
     items.sort(key=lambda item: (item.path.name not in _LONGEST_FILES, item.path not in slow))
 
@@ -36,6 +62,8 @@ def pytest_configure(config):
     config.addinivalue_line(
         "markers", "slow: left out of `make test-quick`, as all that need a JVM or TensorFlow are"
     )
+    config.addinivalue_line("markers", "heavy: left to `make test-more`, to keep `make test` short")
+    config.addinivalue_line("markers", "measuring: run by `make test-more` with nothing beside it")
     config.addinivalue_line("markers", "extended: slow, and left to `make test-all` and tox to keep CI short")
 
 

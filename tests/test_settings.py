@@ -3,7 +3,7 @@ import pytest
 from tests.made_up import SETTINGS
 from tests.user import CHECKOUT
 from w2vbench.messages import InputError
-from w2vbench.settings import OBJECTIVES, LogSetting, choose_settings
+from w2vbench.settings import FITTED_TO_A_LOG, OBJECTIVES, LogSetting, choose_settings
 
 
 def choose(*names, **flags):
@@ -95,6 +95,6 @@ def test_senseless_values_are_refused(flag, value, rule):
     ],
 )
 def test_a_logs_sample_is_raised_until_most_events_are_kept(counts, sample):
-    named = LogSetting("sg-ns", SETTINGS.model_copy(update={"sample": 1e-4}))
-    fitted = named.changed(size=8).fitted(counts)
+    named = LogSetting("sg-ns", SETTINGS.model_copy(update={"sample": 1e-4}), to_fit=FITTED_TO_A_LOG)
+    fitted = named.changed(size=8).fitted(counts, longest_line=20)
     assert (fitted.values.sample, fitted.label) == (sample, "sg-ns+size8")

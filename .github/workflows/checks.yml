@@ -34,6 +34,7 @@ jobs:
         environments:
           - -e py312
           - -e py313
+          - -e lowest
           - -m deployment
           - -m bench -- --settings sg-hs --rounds 1
           - -m optional -- --settings sg-ns --rounds 1

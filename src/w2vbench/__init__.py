@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from w2vbench.bench import Bench as Bench
     from w2vbench.commands.ab import Findings as Findings
+    from w2vbench.commands.benchmark.result import RunResult as RunResult
     from w2vbench.commands.bisect import Bisected as Bisected
     from w2vbench.commands.evaluate import Scores as Scores
     from w2vbench.commands.evaluate import evaluate as evaluate
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
     from w2vbench.commands.leaderboard import Leaderboard as Leaderboard
     from w2vbench.commands.profile import Profiles as Profiles
     from w2vbench.commands.train import Result as Result
-    from w2vbench.commands.tune import Tuned as Tuned
+    from w2vbench.commands.tune.result import Tuned as Tuned
     from w2vbench.messages import InputError as InputError
 
 __version__ = "0.1.0"
@@ -29,8 +30,9 @@ _MODULES = {
     "Leaderboard": "commands.leaderboard",
     "Profiles": "commands.profile",
     "Result": "commands.train",
+    "RunResult": "commands.benchmark.result",
     "Scores": "commands.evaluate",
-    "Tuned": "commands.tune",
+    "Tuned": "commands.tune.result",
     "evaluate": "commands.evaluate",
 }
 __all__ = list(_MODULES)

@@ -10,6 +10,11 @@ from rich.console import Console
 
 from w2vbench.commands import target
 from w2vbench.commands.ab import Findings, PairedRuns
+from w2vbench.commands.benchmark import Benchmark
+from w2vbench.commands.benchmark.gating import GateFlags
+from w2vbench.commands.benchmark.result import RunResult
+from w2vbench.commands.benchmark.resuming import SIDES, choose_folder, deciding_flags, gate_keywords
+from w2vbench.commands.benchmark.saving import save_run
 from w2vbench.commands.bisect import Bisected, Bisection
 from w2vbench.commands.export import Exported, export
 from w2vbench.commands.forecast import Forecasts, forecast
@@ -19,10 +24,12 @@ from w2vbench.commands.train import Result, train
 from w2vbench.corpus.prepared import PreparedCorpus
 from w2vbench.frameworks.contract import Framework
 from w2vbench.frameworks.custom import CustomFramework
+from w2vbench.frameworks.registry import BY_NAME
 from w2vbench.frameworks.sides import Side
 from w2vbench.messages import InputError, unused
-from w2vbench.options import given, require_known
-from w2vbench.plan import Plan, Task, nothing_to_train, only_task
+from w2vbench.options import KEYWORDS, SOURCES, given, require_known
+from w2vbench.plan import Plan
+from w2vbench.plan.task import Task, nothing_to_train, only_task
 from w2vbench.report.console import status_on_stderr
 from w2vbench.report.progress import RunProgress
 from w2vbench.run.run import Run
@@ -30,7 +37,7 @@ from w2vbench.settings import EXECUTION_SETTINGS, NamedSetting, Settings
 from w2vbench.store.history import History
 
 if TYPE_CHECKING:
-    from w2vbench.commands.tune import Tuned
+    from w2vbench.commands.tune.result import Tuned
 
 Setting = str | NamedSetting
 Names = str | Sequence[str]
@@ -56,29 +63,52 @@ class Bench:
         console = progress if isinstance(progress, Console) else status_on_stderr(progress).console
         self.progress = RunProgress(console, verbose)
         self.plan = Plan({"corpus": corpus} | keywords, settings_dir, self.progress.show)
-        self.run = Run(self.plan.options, self.progress)
+        self.open_run = Run(self.plan.options, self.progress)
+
+    def run(self, frameworks: Side | Sequence[Side] = (), settings: Names = (), **keywords: Any) -> RunResult:
+        """Do all that `w2vbench run` does: race, judge against the history if asked to, save, and write the report.
+
+        With `resume=True` it goes on with the latest unfinished run that has these keywords.
+        """
+        from pytest_benchmark.utils import get_commit_info
+
+        require_known("run", keywords)
+        with (
+            self.progress,
+            self._benchmark(_listed(frameworks), _listed(settings), keywords) as benchmark,
+        ):
+            run = benchmark.run
+            history = History(benchmark.run.output.history)
+            try:
+                benchmark.train_all()
+            except (KeyboardInterrupt, InputError):
+                if run.records():
+                    save_run(run, run.saved(get_commit_info(), True, list(benchmark.to_train)), history)
+                raise
+            saved = run.saved(get_commit_info(), order=list(benchmark.to_train))
+            return RunResult(benchmark, saved, *save_run(run, saved, history), self.progress.verbose)
 
     def train(self, framework: Side, setting: Setting, **keywords: Any) -> Result:
         """Train in a fresh process for each round, measure it and score it. A failure is a result too."""
         with self.progress:
-            return train(self.run, self.task(framework, setting, **keywords))
+            return train(self.open_run, self.task(framework, setting, **keywords))
 
     def race(self, frameworks: Sequence[Side], setting: str, **keywords: Any) -> Leaderboard:
         """Let them share each seed and take turns on the CPU. A setting with several values makes a sweep."""
         if not (sides := _listed(frameworks)):
             raise InputError('a race needs frameworks, such as ["gensim", "originalc"]')
         with self._call("race", keywords, [setting]) as plan:
-            return leaderboard(self.run, self._tasks(plan, sides), self.progress.verbose)
+            return leaderboard(self.open_run, self._tasks(plan, sides), self.progress.verbose)
 
     def search(self, framework: Side, setting: str, **keywords: Any) -> Result:
         """Find the fewest epochs that reach `target`. Return that training, or else the last one tried."""
         with self._call("search", keywords, [setting]) as plan:
-            return target.search(self.run, only_task(self._tasks(plan, [framework])))
+            return target.search(self.open_run, only_task(self._tasks(plan, [framework])))
 
     def ab(self, base: Side, head: Side, settings: Names = (), **keywords: Any) -> Findings:
         """Judge the head against the base by paired runs, made now."""
         with self._call("ab", keywords, settings) as plan:
-            return PairedRuns(self.run, plan, base, head).judge()
+            return PairedRuns(self.open_run, plan, base, head).judge()
 
     def bisect(
         self,
@@ -92,7 +122,7 @@ class Bench:
     ) -> Bisected:
         """Find the commit that made the side slower, larger or worse. `time_budget` is for each comparison."""
         with self._call("bisect", keywords, settings) as plan:
-            return Bisection(self.run, plan, str(side), (good, bad), metric).search()
+            return Bisection(self.open_run, plan, str(side), (good, bad), metric).search()
 
     def tune(self, frameworks: Side | Sequence[Side] = (), settings: Names = (), **keywords: Any) -> "Tuned":
         """Search for the best main score within `time_budget`. Settings that are given stay as they are.
@@ -107,15 +137,15 @@ class Bench:
                 for one in plan.frameworks
                 if one.name in plan.options.frameworks or isinstance(one, CustomFramework)
             ]
-            return Tuning(self.run, self._tasks(plan, _listed(frameworks) or named or ["gensim"])).tune()
+            return Tuning(self.open_run, self._tasks(plan, _listed(frameworks) or named or ["gensim"])).tune()
 
     def forecast(
         self, frameworks: Side | Sequence[Side] = (), settings: Names = (), **keywords: Any
     ) -> Forecasts:
         """Race miniatures of the corpus, and forecast the time and the memory of training on all of it."""
         with self._call("forecast", keywords, settings) as plan:
-            tasks = self.run.trainable(self._tasks(plan, _listed(frameworks), may_skip=True))
-            return forecast(self.run.start_another(), tasks)
+            tasks = self.open_run.trainable(self._tasks(plan, _listed(frameworks), may_skip=True))
+            return forecast(self.open_run.start_another(), tasks)
 
     def export(
         self, framework: Side, output: str | Path, setting: str | None = None, **keywords: Any
@@ -125,7 +155,9 @@ class Bench:
         changed = {*self.plan.given_settings, *keywords} & (Settings.model_fields.keys() - EXECUTION_SETTINGS)
         names = setting or self.plan.options.settings or ("classic" if changed else "sg-ns")
         with self._call("export", keywords, names) as plan:
-            return export(self.run.start_another(), only_task(self._tasks(plan, [framework])), Path(output))
+            return export(
+                self.open_run.start_another(), only_task(self._tasks(plan, [framework])), Path(output)
+            )
 
     def profile(
         self,
@@ -140,17 +172,19 @@ class Bench:
         with self._call(
             "profile", keywords, (_listed(settings) or self.plan.options.settings or ["sg-ns"])[:1]
         ) as plan:
-            return profile(self.run.start_another(), plan, [side] if head is None else [side, head], profiler)
+            return profile(
+                self.open_run.start_another(), plan, [side] if head is None else [side, head], profiler
+            )
 
     def save(self) -> Path:
         """Add the trainings since the last save to the history, where `w2vbench report` and the gate find them."""
         from pytest_benchmark.utils import get_commit_info
 
-        if not self.run.records():
+        if not self.open_run.records():
             raise InputError("there is nothing to save; train first")
-        saved = self.run.saved(get_commit_info())
-        path = History(self.run.output.history).add(saved, saved.platform)
-        self.run = self.run.start_another()
+        saved = self.open_run.saved(get_commit_info())
+        path = History(self.open_run.output.history).add(saved, saved.platform)
+        self.open_run = self.open_run.start_another()
         return path
 
     def prepare_corpus(self, share: float = 1) -> PreparedCorpus:
@@ -167,7 +201,40 @@ class Bench:
         return task.with_corpus(prepared) if prepared else task
 
     def __repr__(self) -> str:
-        return f"<Bench on {self.plan.source.name}, writing to {self.run.output.root}>"
+        return f"<Bench on {self.plan.source.name}, writing to {self.open_run.output.root}>"
+
+    @contextmanager
+    def _benchmark(
+        self, sides: list[Side], settings: list[str], keywords: dict[str, Any]
+    ) -> Iterator[Benchmark]:
+        """Plan a run, or find the one to resume, and begin it. Its folder is locked for as long as this lasts."""
+        known = {*BY_NAME, *(one.name for one in self.plan.frameworks)}
+        are_names = all(isinstance(side, str) and side in known for side in sides)
+        chosen = (
+            {"frameworks": sides} if are_names else {SIDES: [getattr(side, "side", side) for side in sides]}
+        )
+        replaced = dict.fromkeys(SOURCES) if keywords.keys() & SOURCES else {}
+        values = {**self.plan.absolute_keywords, **replaced, **keywords}
+        values |= {name: value for name, value in (chosen | {"settings": settings}).items() if value}
+        folder, values = choose_folder(self.open_run.output, values)
+        try:
+            plan = self.plan.changed(
+                **{name: value for name, value in values.items() if _differs(self.plan, name, value)}
+            )
+            run = Run(plan.options, self.progress, folder)
+            built = _told_apart(
+                [run.framework(side, plan) for side in ([] if are_names else sides) or values.get(SIDES, ())]
+            )
+            plan.require_known_parameters(built or plan.frameworks)
+            test = (
+                "test_target" if plan.target else "test_training"
+            )  # as in the suite, whose history it shares
+            tasks = {f"{test}[{task.id}]": task for task in plan.tasks(built)}
+            benchmark = Benchmark(run, tasks, GateFlags.of(values), History(run.output.history))
+            benchmark.begin(deciding_flags(values), gate_keywords(values))
+            yield benchmark
+        finally:
+            folder.release()
 
     @contextmanager
     def _call(self, name: str, keywords: dict[str, Any], settings: Names) -> Iterator[Plan]:
@@ -180,10 +247,17 @@ class Bench:
             )
 
     def _tasks(self, plan: Plan, sides: Sequence[Side], may_skip: bool = False) -> list[Task]:
-        tasks = plan.tasks(_told_apart([self.run.framework(side, plan) for side in sides]))
+        frameworks = _told_apart([self.open_run.framework(side, plan) for side in sides])
+        plan.require_known_parameters(frameworks or plan.frameworks)
+        tasks = plan.tasks(frameworks)
         if not may_skip and (reasons := [reason for task in tasks if (reason := task.skip_reason)]):
             raise nothing_to_train(reasons)
         return tasks
+
+
+def _differs(plan: Plan, name: str, value: object) -> bool:
+    """Tell whether a keyword is news to the plan, which would otherwise read its data again."""
+    return name in KEYWORDS["Bench"] and value is not plan.absolute_keywords.get(name)
 
 
 def _listed(some: Any) -> list[Any]:

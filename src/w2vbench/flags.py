@@ -1,11 +1,21 @@
 """The options, spelled as flags for pytest and the command line alike. Values stay text: the options check them."""
 
-from collections.abc import Callable, Iterable, Mapping
+import re
+import shlex
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from decimal import Decimal
 from typing import Any, NamedTuple, get_origin
 
-from w2vbench.options import KEYWORDS, Options, Split, Topic, given, names_under
+from w2vbench.masking import FOLDERS, MASK, masked_words
+from w2vbench.messages import InputError
+from w2vbench.options import Options, Split, Topic, names_under
 from w2vbench.settings import Settings
+
+# Stands in a printed command for what cannot be shown. A command that still has it is refused.
+LEFT_OUT = "<fill this in>"
+_ONE_AT_A_TIME = ("add_framework", "order_by")  # so that a path or a framework may follow
+_MAY_HOLD_A_SECRET = ("", "--side", "--spark-conf", "--spark-master", "--spark-stage")  # the first is a side
+_TAKEN_FOR_A_FLAG = re.compile(r"@|-(?!\d*\.?\d+$)")  # pytest reads further flags from @FILE
 
 
 class Flag(NamedTuple):
@@ -22,7 +32,7 @@ def flag_of(name: str, help_text: str | None = None) -> Flag:
     flag = Flag(name.replace("_", "-"), field.title, help_text or str(field.description).replace("%", "%%"))
     if name in Settings.model_fields:
         return flag._replace(name=name, keywords={"nargs": "+"})  # a sweep
-    if name == "add_framework":  # one at a time, so that a test path may follow
+    if name in _ONE_AT_A_TIME:
         return flag._replace(keywords={"action": "append"})
     if field.annotation == list[Split]:
         return flag._replace(keywords={"nargs": 2, "action": "append"})
@@ -53,17 +63,55 @@ def to_flags(values: Mapping[str, Any]) -> list[str]:
         flag = f"--{name if name in Settings.model_fields else name.replace('_', '-')}"
         if value is True:
             words.append(flag)
-        elif isinstance(value, list):
-            for group in value if isinstance(value[0], list) else [value]:
-                words += [flag, *map(as_word, group)]
         elif value is not None and value is not False:
-            words += [flag, as_word(value)]
+            words += (word for group in _groups(name, value) for word in _with_values(flag, group))
     return words
 
 
-def passed_on(flags: Mapping[str, Any], command: str) -> list[str]:
-    """Spell those of one command's flags that the next one takes, but for how long it may go on."""
-    return to_flags(given(flags, KEYWORDS[command] - {"time_budget", "rounds"}))
+def _groups(name: str, value: Any) -> list[list[str]]:
+    """Split an option's values into those that follow each mention of its flag."""
+    values = value if isinstance(value, list) else [value]
+    if values and isinstance(values[0], list | tuple):
+        return [list(map(as_word, group)) for group in values]
+    words = list(map(as_word, values))
+    is_one_group = name not in _ONE_AT_A_TIME and not any(map(_TAKEN_FOR_A_FLAG.match, words))
+    return [words] if words and is_one_group else [[word] for word in words]
+
+
+def _with_values(flag: str, values: Sequence[str]) -> list[str]:
+    needs_joining = len(values) == 1 and _TAKEN_FOR_A_FLAG.match(values[0])
+    return [f"{flag}={values[0]}"] if needs_joining else [flag, *values]
+
+
+def as_command(words: Sequence[str], is_public: bool = False) -> str:
+    """Spell a w2vbench command for the user to run. It is exact, or else it has `LEFT_OUT` and cannot run.
+
+    Secrets are left out, and values that a screen would not show as they are. A public command, as in a pull
+    request, also leaves out this machine's folders and whatever else looks like a secret.
+    """
+    shown = []
+    flag = ""
+    for word, hidden in zip(words, masked_words(words), strict=True):
+        start = re.match(r"(--[\w-]+(=|$))?", word)[0]  # type: ignore[index]
+        flag = start.removesuffix("=") or flag
+        if not word.isprintable():
+            shown.append(start + LEFT_OUT)
+            continue
+        may_be_secret = is_public or flag in _MAY_HOLD_A_SECRET
+        text = hidden.replace(MASK, LEFT_OUT) if may_be_secret and hidden != word else word
+        shown.append(FOLDERS.sub(f"{LEFT_OUT}/", text) if is_public else text)
+    return shlex.join(["w2vbench", *shown])
+
+
+def require_filled_in(words: Sequence[str]) -> None:
+    """Refuse a printed command that still lacks one of its values."""
+    for at, word in enumerate(words):
+        if LEFT_OUT in word:
+            flags = (one.partition("=")[0] for one in reversed(words[: at + 1]) if one.startswith("--"))
+            raise InputError(
+                f"{next(flags, 'the framework')} has {LEFT_OUT} where a value could not be printed, such as a "
+                "secret; put your own value in its place"
+            )
 
 
 def as_word(value: object) -> str:

@@ -177,7 +177,8 @@ def gpu_name(device: Any) -> str:
 
 def gpu_devices() -> list[Any]:
     """Return NVML's handles of the visible GPUs, in CUDA's order. NVML itself ignores CUDA_VISIBLE_DEVICES."""
-    cards, visible = {}, []
+    cards = {}
+    visible = []
     with suppress(pynvml.NVMLError):  # no driver, or a MIG instance that names nothing and so ends the list
         pynvml.nvmlInit()
         for index in range(pynvml.nvmlDeviceGetCount()):

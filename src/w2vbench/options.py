@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Collection, Mapping, Sized
+from collections.abc import Callable, Collection, Mapping, Sized
 from enum import StrEnum
 from functools import partial
 from pathlib import Path
@@ -19,9 +19,10 @@ from pydantic import (
     model_validator,
 )
 
-from w2vbench.files.validation import describe, flag
+from w2vbench.files.finding import from_here
 from w2vbench.messages import InputError, unknown_name
 from w2vbench.settings import Settings
+from w2vbench.validation import describe, flag
 
 ANALOGY_LIMIT = 300_000
 TIME_BUDGET_S = 600
@@ -47,6 +48,8 @@ class Topic(StrEnum):
     SIDES = "two sides"
     TUNING = "tuning"
     FORECAST = "forecasting"
+    EXPORT = "exporting"
+    VECTORS = "a file of vectors"
     PAPER = "LaTeX tables"
 
 
@@ -67,6 +70,16 @@ def _as_pairs(given: Any) -> Any:
     return pairs
 
 
+def _each_path(value: Any, change: Callable[[Path], object]) -> Any:
+    if isinstance(value, list | tuple):
+        return type(value)(_each_path(one, change) for one in value)
+    return change(value) if isinstance(value, Path) else value
+
+
+def _absolute(path: Path) -> Path:
+    return path.expanduser().absolute()
+
+
 def _joined(value: object) -> str:
     return ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
 
@@ -74,8 +87,10 @@ def _joined(value: object) -> str:
 Split = tuple[Path, Path]  # a training file and a test file
 _Splits = Annotated[list[Split], BeforeValidator(_as_pairs)]
 _Columns = Annotated[str, _looks_like(r".+=.+,.+", "pairs=word1,word2,mean for pairs.csv, or pairs=2,3,5")]
+_Parameter = Annotated[str, _looks_like(r"\w+=.*", "minn=3")]
 _Renaming = Annotated[str, _looks_like(r"[^=]+=.+", 'mine=Ours or "wordsim353=Word similarity"')]
 _Count = Annotated[int, BeforeValidator(float)]
+_Sha256 = Annotated[str, _looks_like(r"[0-9a-f]{8,64}", "3f2a9c81d04e")]
 _Heap = Annotated[str, _looks_like(r"[1-9]\d*[mMgG]", "512m or 4g")]
 _Master = Annotated[str, _looks_like(r"local.*|yarn|\w+://.+", "spark://HOST:7077")]
 _SparkSetting = Annotated[str, _looks_like(r"[\w.-]+=.*", "spark.executor.cores=4")]
@@ -113,9 +128,12 @@ class Options(BaseModel):
         "NAME", "a built-in corpus: wiki-sample (the default), text8, or planted[:TOKENS[:SEED]]"
     )
     fname: Path | None = _what("PATH", "your own corpus: a file or a folder, plain or compressed")
+    corpus_sha256: _Sha256 | None = _what(
+        "HASH", "refuse to train unless the SHA-256 of the prepared text starts with this"
+    )
 
     keep_case: bool = _reading(None, "keep capitals in your evaluation sets and with --tokenize", False)
-    encoding: str | None = _reading("NAME", "for text that is not UTF-8, such as cp1252")
+    encoding: str | None = _reading("NAME", "of your files, if they are not UTF-8, such as cp1252 or utf-16")
     text_column: str | None = _reading(
         "NAME",
         "the column to read in a table, JSON Lines or Parquet, by name or number (default: text); events.aid is a "
@@ -124,6 +142,9 @@ class Options(BaseModel):
     where: str | None = _reading(
         "SQL", "keep only the rows of a table for which this is true, such as 'Quantity > 0'"
     )
+    select: str | None = _reading(
+        "SQL", "read the result of this DuckDB query over the table `rows`, in place of the file's own rows"
+    )
     separator: str | None = _reading("CHARS", "what separates tokens besides spaces, such as , or '|'")
     tokenize: bool = _reading(None, "lower-case raw prose and strip its punctuation", False)
     plain_text: bool = _reading(
@@ -131,12 +152,21 @@ class Options(BaseModel):
     )
 
     group_by: str | None = _log("NAME", "the column that names each row's session")
-    order_by: str | None = _log("NAME", "sort each session by this column of times or numbers")
-    keep_order: bool = _log(None, "the rows are in order already, so --order-by is not needed", False)
-    date_format: str | None = _log(
-        "FORMAT", "how to read that column if its dates are ambiguous, such as %d/%m/%Y"
+    order_by: list[str] = _log(
+        "NAME", "sort each session by this column of times or numbers; repeat it for a day and a clock", []
     )
-    next_item: bool = _log(None, "hold out the sessions' last items, and score hit_rate and ndcg", False)
+    keep_order: bool = _log(
+        None, "the rows are in their true order; beside --order-by, those that have the same time are", False
+    )
+    baskets: bool = _log(None, "the items of a session have no order, as in an invoice or a playlist", False)
+    date_format: str | None = _log(
+        "FORMAT", "how to read ambiguous dates, in the first --order-by and in your SQL, such as %d/%m/%Y"
+    )
+    next_item: bool = _log(
+        None,
+        "hold out the last item of each session, or any item of a basket, and score hit_rate and ndcg",
+        False,
+    )
     split_time: str | None = _log(
         "TIME", "train on what came before this time, and ask about what came after"
     )
@@ -146,7 +176,8 @@ class Options(BaseModel):
     )
 
     edges: Path | None = _graph(
-        "FILE", "an edge list or another file of a graph; train on random walks and score link_auc"
+        "FILE",
+        "an edge list, a folder of them or another file of a graph; train on random walks and score link_auc",
     )
     bipartite: bool = _graph(
         None, "the two columns are different kinds of node, such as users and items", False
@@ -167,7 +198,7 @@ class Options(BaseModel):
 
     word_pairs: list[Path] = _scores("PATH", "similarity sets: two words and a rating a line", [])
     download_word_pairs: bool = _scores(None, "add the 12 similarity sets of the 2017 comparison", False)
-    analogies: list[Path] = _scores("PATH", "analogy sets: four words a line", [])
+    analogies: list[Path] = _scores("PATH", "analogy sets: four words a line, or two of one relation", [])
     analogy_limit: int = _scores("N", "answer analogies among the N commonest words", ANALOGY_LIMIT, ge=4)
     classify: list[Path] = _scores(
         "PATH", "score a linear classifier on this data: a sentence and its label a line", []
@@ -185,6 +216,11 @@ class Options(BaseModel):
     platform: str = _output("LABEL", "your name for this machine, saved with the run", "local", min_length=1)
     price_per_hour: float | None = _output("PRICE", "what the machine costs, to turn time into money", gt=0)
 
+    parameters: list[_Parameter] = _framework(
+        "NAME=VALUE",
+        "a value for one of a TOML file's [parameters]; several, as in minn=2,3, make a sweep",
+        [],
+    )
     originalc_binary: Path | None = _framework("PATH", "your own build of word2vec.c")
     jvm_heap: _Heap | None = _framework(
         "SIZE", "heap for Spark and DL4J, such as 4g (default: sized from the job)"
@@ -240,6 +276,19 @@ class Options(BaseModel):
         json_schema_extra={"topic": Topic.FORECAST},
     )
 
+    with_corpus: bool = flag(
+        None,
+        "also write the prepared text and the reading flags, and let only you read the folder's files",
+        False,
+        json_schema_extra={"topic": Topic.EXPORT},
+    )
+
+    words: Path | None = flag(
+        "FILE",
+        "the words of a matrix that has none, one a line in the order of its rows",
+        json_schema_extra={"topic": Topic.VECTORS},
+    )
+
     table: list[str] = _paper("LABEL", "write only these tables, such as sg-ns-on-text8", [])
     show: list[str] = _paper(
         "COLUMN",
@@ -259,7 +308,7 @@ class Options(BaseModel):
             return value
         if isinstance(value, Mapping):
             return [f"{name}={_joined(one)}" for name, one in value.items()]
-        return [value] if isinstance(value, str) else value
+        return [value] if isinstance(value, str | int) else value
 
     @model_validator(mode="after")
     def _has_one_strictness(self) -> Self:
@@ -278,6 +327,22 @@ class Options(BaseModel):
             spelled = describe(error, lambda name: "--" + name.split(".")[0].replace("_", "-"))
             raise InputError(spelled) from error
 
+    def with_absolute_paths(self) -> Self:
+        """Return the options with paths that hold in any working folder."""
+        given_paths = {name: _each_path(value, _absolute) for name, value in self}
+        copy = self.model_copy()
+        vars(copy).update(given_paths)  # `model_copy(update=…)` would count them all as given
+        return copy
+
+    def as_typed(self, names: Collection[str]) -> dict[str, Any]:
+        """Return those of these options that are not at their defaults, with paths as they are from here."""
+        usual = Options().with_absolute_paths()
+        return {
+            name: _each_path(value, from_here)
+            for name, value in self.with_absolute_paths()
+            if name in names and value != getattr(usual, name)
+        }
+
     def has(self, name: str) -> bool:
         """Tell whether the user gave this option, for those whose default depends on the command."""
         return name in self.model_fields_set
@@ -294,13 +359,18 @@ RUN_TOPICS = list(Topic)[: list(Topic).index(Topic.RACING)]  # those of every co
 SUITE_TOPICS = [*RUN_TOPICS, Topic.RACING, Topic.TARGET, Topic.HISTORY]
 SOURCES = ("fname", "edges", "corpus")  # each of these chooses the corpus
 # The options that decide what is read and prepared.
-OF_THE_DATA = {*SOURCES, "holdout", *names_under(Topic.READING, Topic.LOG, Topic.GRAPH, Topic.SCORES)}
+OF_THE_DATA = {
+    *SOURCES,
+    "corpus_sha256",
+    "holdout",
+    *names_under(Topic.READING, Topic.LOG, Topic.GRAPH, Topic.SCORES),
+}
 _OF_A_TRAINING = {*OF_THE_DATA, *names_under(Topic.TRAINING, Topic.MEASURING, Topic.FRAMEWORK)}
 _OF_A_RACE = {*_OF_A_TRAINING, "time_budget", "whole_runs", "limit"}
 # What each call of the library takes.
 KEYWORDS = {
-    "Bench": {*names_under(*SUITE_TOPICS, Topic.SIDES, Topic.TUNING, Topic.FORECAST)}
-    - {"fail_on_regression"},
+    "Bench": {*names_under(*SUITE_TOPICS, Topic.SIDES, Topic.TUNING, Topic.FORECAST, Topic.EXPORT)},
+    "run": {*names_under(*SUITE_TOPICS), "benchmark_compare"} - {"output_dir", "platform", "price_per_hour"},
     "train": _OF_A_TRAINING,
     "race": _OF_A_RACE,
     "search": {*_OF_A_TRAINING, "target"},
@@ -315,9 +385,9 @@ KEYWORDS = {
     "bisect": {*_OF_A_RACE, "settings"},
     "tune": {*_OF_A_TRAINING, "settings", "time_budget", *names_under(Topic.TUNING)},
     "forecast": {*_OF_A_TRAINING, "settings", "whole_runs", "tokens", "max_memory", "price_per_hour"},
-    "export": _OF_A_TRAINING - {"rounds", "min_quality"},
+    "export": {*_OF_A_TRAINING, "with_corpus"} - {"rounds", "corpus_sha256"},
     "profile": {*_OF_A_TRAINING, "settings", "same_dependencies"},
-    "evaluate": {*names_under(Topic.SCORES), "encoding", "keep_case"},
+    "evaluate": {*names_under(Topic.SCORES, Topic.VECTORS), "encoding", "keep_case"},
 }
 
 

@@ -3,15 +3,15 @@
 import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import product
 from pathlib import Path
 from typing import Any, Literal, get_args
 
 from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, field_validator
 
-from w2vbench.files.validation import describe, flag, read_toml
 from w2vbench.messages import InputError, unknown_name
+from w2vbench.validation import describe, flag, read_toml
 
 Objective = Literal["sg-ns", "cbow-ns", "sg-hs", "cbow-hs"]
 OBJECTIVES: tuple[Objective, ...] = get_args(Objective)
@@ -21,6 +21,10 @@ EXECUTION_SETTINGS = frozenset({"workers", "batch_size"})
 MOST_SETTINGS = 200
 USUAL_NS_EXPONENT = 0.75
 _LEAST_KEPT_OF_A_LOG = 0.6  # docs/logs-and-graphs.md has the measurements
+# A basket's pairs grow with the square of its size, and a wider window scores no better.
+WIDEST_FITTED_WINDOW = 49
+FITTED_TO_A_LOG = frozenset({"sample"})
+FITTED_TO_BASKETS = frozenset({"sample", "window"})
 _ROUND_SAMPLES = [float(f"{digit}e{power}") for power in range(-9, 0) for digit in (1, 2, 5)]
 
 
@@ -31,7 +35,13 @@ class Settings(BaseModel):
 
     epochs: int = flag("N", "passes over the corpus", ..., ge=1, le=1_000_000)
     size: int = flag("N", "dimensions of a vector", ..., ge=1, le=100_000)
-    window: int = flag("N", "greatest distance to a context word", ..., ge=1, le=1_000)
+    window: int = flag(
+        "N",
+        "greatest distance to a context word (default on baskets: wide enough to span one)",
+        ...,
+        ge=1,
+        le=1_000,
+    )
     min_count: int = flag("N", "keep words that occur at least this often", ..., ge=1)
     negative: int = flag("N", "negative samples; 0 means hierarchical softmax", ..., ge=0, le=1_000)
     # gensim would read 1 or more as a count.
@@ -96,25 +106,26 @@ class NamedSetting:
     name: str
     values: Settings
     as_named: Settings | None = None  # before any flag changed it
+    to_fit: frozenset[str] = field(default=frozenset(), repr=False)  # the values that the data decides
 
     @property
     def overrides(self) -> list[str]:
-        return [
-            field for field, value in self.values if value != getattr(self.as_named or self.values, field)
-        ]
+        return [name for name, value in self.values if value != getattr(self.as_named or self.values, name)]
 
     def changed(self, **values: object) -> "NamedSetting":
         try:
             changed = Settings.model_validate(self.values.model_dump() | values)
         except ValidationError as error:
             raise InputError(describe(error, "--{}".format)) from error
-        kind = NamedSetting if "sample" in values else type(self)  # a given sample is never fitted
-        return kind(self.name, changed, self.as_named or self.values)
+        to_fit = self.to_fit.difference(values)  # a given value is never fitted
+        return (LogSetting if to_fit else NamedSetting)(
+            self.name, changed, self.as_named or self.values, to_fit
+        )
 
     @property
     def label(self) -> str:
         """Its name with its overrides, such as `sg-ns+size300`, so that different work never shares a test id."""
-        return "+".join([self.name, *(f"{field}{getattr(self.values, field)}" for field in self.overrides)])
+        return "+".join([self.name, *(f"{name}{getattr(self.values, name)}" for name in self.overrides)])
 
     @property
     def learns_as_named(self) -> bool:
@@ -122,20 +133,37 @@ class NamedSetting:
 
 
 class LogSetting(NamedSetting):
-    """A setting for a log or a graph, whose `sample` is still to be fitted to the data."""
+    """A setting for a log or a graph, some of whose values are still to be fitted to the data."""
 
-    def fitted(self, counts: Iterable[int]) -> NamedSetting:
-        """Raise its sample until most events are kept. In a small catalogue every item is frequent.
+    def fitted(self, counts: Iterable[int], longest_line: int) -> NamedSetting:
+        """Fit its values to the items' counts and to the largest session.
 
-        The result counts as the named value, so its label is known before the data is read.
+        The results count as the named values, so its label is known before the data is read.
         """
-        counts, own = list(counts), self.values.sample
-        choices = [own, *(one for one in _ROUND_SAMPLES if one > own)]
-        sample = next(one for one in choices if share_kept(counts, one) >= _LEAST_KEPT_OF_A_LOG)
-        both = (
-            one.model_copy(update={"sample": sample}) for one in (self.values, self.as_named or self.values)
+        fits = {
+            "sample": _sample_for_a_log(self.values.sample, list(counts)),
+            "window": _window_for_baskets(self.values.window, longest_line),
+        }
+        update = {name: fits[name] for name in self.to_fit}
+        as_named = self.as_named or self.values
+        return NamedSetting(
+            self.name, self.values.model_copy(update=update), as_named.model_copy(update=update)
         )
-        return NamedSetting(self.name, *both)
+
+
+def _sample_for_a_log(usual: float, counts: Sequence[int]) -> float:
+    """Raise the sample until most events are kept. In a small catalogue every item is frequent."""
+    choices = [usual, *(one for one in _ROUND_SAMPLES if one > usual)]
+    return next(one for one in choices if share_kept(counts, one) >= _LEAST_KEPT_OF_A_LOG)
+
+
+def _window_for_baskets(usual: int, largest_basket: int) -> int:
+    """Widen the window until it spans a basket. It is odd, since Deeplearning4j has no even one."""
+    return (
+        max(usual, min((largest_basket - 1) | 1, WIDEST_FITTED_WINDOW))
+        if largest_basket > usual + 1
+        else usual
+    )
 
 
 def share_kept(counts: Iterable[int], sample: float) -> float:
@@ -158,7 +186,7 @@ def choose_settings(
     names: Sequence[str] | None,
     flags: Mapping[str, Sequence[object]],
     cores: int,
-    is_log: bool = False,
+    to_fit: frozenset[str] = frozenset(),
 ) -> list[NamedSetting]:
     """Lay each combination of the training flags that the user gave over each setting that they named."""
     file = read_toml(path, SettingsFile)
@@ -173,9 +201,8 @@ def choose_settings(
     for name in names:
         if name not in file.settings:
             raise unknown_name("setting", name, file.settings)
-        named = (LogSetting if is_log else NamedSetting)(
-            name, Settings(**{"workers": cores} | file.settings[name].model_dump(exclude_unset=True))
-        )
+        values = Settings(**{"workers": cores} | file.settings[name].model_dump(exclude_unset=True))
+        named = NamedSetting(name, values, to_fit=to_fit)
         for combination in product(*flags.values()):
             setting = named.changed(**dict(zip(flags, combination, strict=True)))
             chosen[setting.label] = setting

@@ -7,11 +7,13 @@ from typing import Any
 import pytest
 
 from w2vbench.bench import Bench, Setting
+from w2vbench.commands.benchmark.gating import GATE_OPTIONS
 from w2vbench.commands.train import Result
 from w2vbench.flags import add_flags, flag_of
 from w2vbench.frameworks.sides import Side
 from w2vbench.messages import InputError
-from w2vbench.plugin.gate import GATE_OPTIONS, GateFlags
+from w2vbench.plan.task import Task
+from w2vbench.plugin.gate_flags import read_gate_flags
 from w2vbench.plugin.session import Session, as_usage_error, current_session
 from w2vbench.plugin.storage import SharedStorage, hand_over_times, keep_extra_info, rounds_if_disabled
 from w2vbench.run.run import Run
@@ -40,23 +42,26 @@ def bench(pytestconfig: pytest.Config) -> Bench:
 @pytest.fixture
 def train(request: pytest.FixtureRequest, bench: Bench, benchmark: Any) -> Callable[..., Result]:
     """`bench.train` as this test's benchmark: it is saved, compared and gated, and if it fails, so does the test."""
-    item, session = request.node, current_session(request.config)
+    item = request.node
+    session = current_session(request.config)
 
-    def train(framework: Side, setting: Setting, **keywords: Any) -> Result:
+    def train(framework: Side | Task, setting: Setting = "sg-ns", **keywords: Any) -> Result:
         if _TRAINED in item.stash:
             raise InputError(
                 "a test has one benchmark, so it can call `train` once; use `bench.train` for others"
             )
-        run = session.run_like(bench.run.start_another())
-        task = bench.task(framework, setting, **keywords | rounds_if_disabled(request.config.option))
-        with bench.progress:
-            result = session.train(run, task, item.nodeid)
+        run = session.register_run(bench.open_run.start_another())
+        if isinstance(framework, Task):  # our own suite has planned it
+            task = framework
+        else:
+            task = bench.task(framework, setting, **keywords | rounds_if_disabled(request.config.option))
         trainings = sum("train" in getattr(other, "fixturenames", ()) for other in request.session.items)
         with bench.progress:
-            regressions = session.judge(run, result.record, task, trainings)  # which may add rounds
-        hand_over_times(benchmark, result.record)
-        item.stash[_TRAINED] = _Trained(run, result, benchmark, regressions)
-        return result
+            outcome = session.outcome(run, task, item.nodeid, trainings)
+        assert outcome.result
+        hand_over_times(benchmark, outcome.result.record)
+        item.stash[_TRAINED] = _Trained(run, outcome.result, benchmark, list(outcome.regressions))
+        return outcome.result
 
     return train
 
@@ -71,7 +76,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 def pytest_configure(config: pytest.Config) -> None:
     if hasattr(config.option, "benchmark_compare") and not config.pluginmanager.has_plugin(Session.NAME):
         with as_usage_error():
-            session = Session(config, GateFlags.read(config.option), SharedStorage(config))
+            session = Session(config, read_gate_flags(config.option), SharedStorage(config))
         config.pluginmanager.register(session, Session.NAME)
 
 
@@ -82,11 +87,10 @@ def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
     except (Exception, pytest.fail.Exception) as error:
         # The test's own limits are thresholds too: what misses one is never ranked, and never a baseline.
         if (trained := item.stash.get(_TRAINED, None)) and trained.result.ok:
-            record, reason = trained.result.record, str(error).partition("\n")[0]
-            record.status, record.message = (
-                Status.BELOW_THRESHOLD,
-                f"{record.framework} failed its test: {reason}",
-            )
+            record = trained.result.record
+            reason = str(error).partition("\n")[0]
+            record.status = Status.BELOW_THRESHOLD
+            record.message = f"{record.framework} failed its test: {reason}"
         raise
     if (trained := item.stash.get(_TRAINED, None)) and (trained.result.explanation or trained.regressions):
         pytest.fail(trained.result.explanation or "\n".join(trained.regressions), pytrace=False)
@@ -98,7 +102,8 @@ def pytest_runtest_makereport(
 ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
     """Give a failed training's message without a traceback, since it is a result and not a bug of the test."""
     report = yield
-    trained, error = item.stash.get(_TRAINED, None), call.excinfo and call.excinfo.value
+    trained = item.stash.get(_TRAINED, None)
+    error = call.excinfo and call.excinfo.value
     if isinstance(error, InputError) and report.failed and "bench" in getattr(item, "fixturenames", ()):
         report.longrepr = str(error)
     elif trained and trained.result.explanation and report.failed and call.when == "call":

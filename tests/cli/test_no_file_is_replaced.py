@@ -4,7 +4,7 @@ import pytest
 
 from tests.made_up import record, run
 from tests.user import ANY_QUALITY
-from w2vbench.store.run_folder import OutputFolder
+from w2vbench.store.output_folder import OutputFolder
 
 TINY = ("--corpus", "planted:10k", "--settings", "sg-hs", "--rounds", "1", *ANY_QUALITY)
 

@@ -9,7 +9,7 @@ import pytest
 
 import w2vbench
 from tests.user import ANY_QUALITY, CHECKOUT, all_gone, finish, hanging_pids, wait_until
-from w2vbench.store.run_folder import Journal
+from w2vbench.store.journal import Journal
 
 pytestmark = pytest.mark.slow
 
@@ -68,12 +68,14 @@ def journalled(user):
     return Journal(folder).read()
 
 
+@pytest.mark.heavy
 def test_a_side_that_mostly_waits_gets_whole_runs_and_a_spent_budget_ends_it(user):
     sleeper = side(user, "new", cpu_s=0, mib=1, sleep_s=0.6)
     ab(user, side(user, "old", cpu_s=0), sleeper, "--time-budget", "0.1")
     assert [(one.timing, len(one.rounds)) for one in journalled(user)] == [("whole_runs", 4)] * 2
 
 
+@pytest.mark.heavy
 def test_a_kill_loses_no_finished_pair_and_only_resume_takes_them_up(user):
     """The head hangs in its second round, after the base has finished that round."""
     pids = user.folder / "pids"
@@ -115,6 +117,27 @@ def test_a_side_that_fails(user, order, status, verdict):
     assert "out of [bold]cheese" in outcome.err
 
 
+def test_an_objective_that_the_head_has_dropped_has_regressed(user):
+    old, new = side(user, "old"), side(user, "new", mib=1)
+    old.write_text(old.read_text().replace('["sg-hs"]', '["sg-hs", "cbow-hs"]'))
+    outcome = user.call(
+        "ab",
+        old,
+        new,
+        *SMALL,
+        *ANY_QUALITY,
+        *ANY_TIME,
+        "--settings",
+        "cbow-hs",
+        "--time-budget",
+        "0.1",
+        "--json",
+    )
+    regressed = {one["benchmark"] for one in json.loads(outcome.out) if one["verdict"] == "regressed"}
+    assert (outcome.status, regressed) == (1, {"new-cbow-hs+size8-planted:20k"})
+
+
+@pytest.mark.heavy
 def test_sigkill_leaves_no_stopped_process(user):
     pids = [user.folder / name for name in ("base-pids", "head-pids")]
     process = user.start("ab", *(user.actor("hang", path, name=path.name)[1] for path in pids), *SMALL)
@@ -143,6 +166,7 @@ def test_a_slowdown_that_is_measured_but_not_proved_fails(user):
     assert (outcome.status, findings["time"]["verdict"]) == (1, "inconclusive")
 
 
+@pytest.mark.heavy
 def test_a_side_that_learns_nothing_with_one_seed_or_loses_a_score_fails(user, require):
     require("originalc")
     bench = w2vbench.Bench("planted:100k", size=8, epochs=2, output_dir=user.folder / "out", progress=False)

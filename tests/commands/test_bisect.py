@@ -12,7 +12,7 @@ import pytest
 import w2vbench
 from tests.repository import Repository
 from tests.user import CHECKOUT, all_gone, finish, hanging_pids, wait_until
-from w2vbench.store.run_folder import Journal
+from w2vbench.store.journal import Journal
 
 pytestmark = pytest.mark.slow
 
@@ -58,6 +58,7 @@ def every_file(repository):
     return {path: path.read_bytes() for path in repository.folder.rglob("*") if path.is_file()}
 
 
+@pytest.mark.heavy
 def test_a_commit_on_a_merged_branch_is_found_and_the_repository_is_left_alone(user, repository, monkeypatch):
     repository.git("switch", "--create", "feature")
     commit(repository, first="")
@@ -81,6 +82,7 @@ def test_a_commit_on_a_merged_branch_is_found_and_the_repository_is_left_alone(u
     assert not list(user.folder.glob("persistent/history/*/*"))
 
 
+@pytest.mark.heavy
 def test_a_commit_that_does_not_build_and_one_that_does_not_train_make_a_range(user, repository):
     commit(repository)
     suspects = [commit(repository, broken="", mib="40")]
@@ -95,6 +97,7 @@ def test_a_commit_that_does_not_build_and_one_that_does_not_train_make_a_range(u
     assert said.count("which does not build or train") == 2
 
 
+@pytest.mark.heavy
 def test_many_small_rises_are_creep_and_no_commit_is_blamed(user, repository):
     commits = [commit(repository, mib=str(mib)) for mib in range(12, 28, 2)]
     found, said = bisect(user, "--limit", "memory=50%")
@@ -117,6 +120,7 @@ def test_without_a_regression_nothing_is_named_and_a_new_file_can_search_the_pas
         bench.bisect(old, new, repository.folder / "mine.toml", metric="memory", settings="sg-hs")
 
 
+@pytest.mark.heavy
 def test_a_killed_search_leaves_nothing_behind_and_goes_on(user, repository):
     pids = user.folder / "pids"
     culprit = commit(repository, mib="40", **{"mine.toml": description("hang", str(pids))})

@@ -6,6 +6,7 @@ import shlex
 import pytest
 
 import w2vbench
+from tests.made_up_logs import sessions
 from w2vbench.machine import usable_cores
 
 SMALL = ("--corpus", "planted:100k", "--settings", "cbow-ns", "--size", "16", "--epochs", "3")
@@ -43,6 +44,30 @@ def test_it_ends_with_a_choice_and_an_export_command_that_works(user, require):
     assert user.call(*command).status == 0
     settings = json.loads((user.folder / "model/manifest.json").read_text())["settings"]
     assert (settings["sg"], settings["size"], settings["epochs"]) == (0, 16, 3)
+
+
+def test_the_forecast_of_a_split_log_is_for_all_that_its_export_trains_on(user, require):
+    require("originalc")
+    rows = [
+        f"{at},{item},{100 * at + step}\n"
+        for at, one in enumerate(sessions())
+        for step, item in enumerate(one)
+    ]
+    (user.folder / "log.csv").write_text("".join(rows))
+    reading = {"text_column": 2, "group_by": 1, "order_by": 3, "next_item": True, "split_time": 150_000}
+    bench = w2vbench.Bench(
+        fname=user.folder / "log.csv", output_dir=user.folder / "out", progress=False, **reading
+    )
+    assert [row["tokens"] for row in bench.forecast("originalc", "sg-hs", size=8, epochs=1).as_json()] == [
+        len(rows)
+    ]
+    assert "w2vbench export" not in repr(bench.forecast("originalc", "sg-hs", size=8, epochs=1, tokens=2_000))
+
+
+def test_epochs_that_a_trainer_ignores_add_no_work(user):
+    bench = w2vbench.Bench("planted:20k", output_dir=user.folder, size=8, progress=False)
+    (row,) = bench.forecast(user.actor("random")[1], "sg-hs", epochs=100).rows
+    assert row.size(row.tokens).updates == row.growth.updates(row.tokens, row.task.setting.values)
 
 
 def test_a_failed_trial_leaves_no_forecast(user):

@@ -10,9 +10,9 @@ from tests.made_up import raced, record
 from tests.made_up import run as saved_run
 from tests.user import ANY_QUALITY
 from w2vbench.commands.leaderboard import leaving_time_to_confirm
-from w2vbench.report.choice import WholeRuns, choose
 from w2vbench.report.overview import Board
 from w2vbench.run import race as engine
+from w2vbench.stats.choice import choose
 from w2vbench.store.saved_run import read_run
 
 SMALL = ("--corpus", "planted:20k", "--settings", "sg-hs", "--size", "8", *ANY_QUALITY)
@@ -88,7 +88,7 @@ def test_a_corpus_too_small_to_judge_gets_a_choice_only_if_the_user_waives_the_c
     bench = w2vbench.Bench(fname="tiny.txt", size=8, workers=1, min_quality=waiver, progress=False)
     race = bench.race([costly(user, name, 0.15) for name in "ab"], "sg-hs", rounds=1)
     assert [result.status for result in race.results.values()] == ["ok", "ok"]
-    assert bool(race.choice) == bool(choose(Board(read_run(bench.save()).records))) == bool(waiver)
+    assert bool(race.choice) == bool(choose(Board(read_run(bench.save()).records).ranking)) == bool(waiver)
 
 
 def test_a_close_pair_alone_gets_whole_runs_which_are_saved_in_its_records(user, bench):
@@ -96,12 +96,11 @@ def test_a_close_pair_alone_gets_whole_runs_which_are_saved_in_its_records(user,
     sides = [costly(user, "a", 0.3), costly(user, "b", 0.3), costly(user, "slow", 0.7)]
     race = bench.race(sides, "sg-hs", rounds=1, workers=2, limit="time=0.0001%")
     records = read_run(bench.save()).records
-    choice = choose(Board(records))
+    choice = choose(Board(records).ranking)
     whole = {one.framework: [(it.seed, it.turn_s) for it in one.confirming_rounds] for one in records}
-    assert whole == {name: [] for name in race.results} | {
-        one.framework: [(2, None)] for one in choice.close_pair
-    }
-    assert choice.whole_runs is not WholeRuns.MISSING
+    assert whole == {name: [] for name in race.results} | {"a": [(2, None)], "b": [(2, None)]}
+    assert choice.time_lead.whole_runs
+    assert not choice.unconfirmed_pair
     assert sorted(user.folder.glob("persistent/vectors/*")) == sorted(
         one.vectors for one in race.results.values()
     )
@@ -144,6 +143,7 @@ def test_each_training_is_a_test_and_selection_decides_who_races(user):
 @pytest.mark.parametrize(
     ("sleep_s", "flags", "why"), [(0, ["--whole-runs"], "of --whole-runs"), (0.8, [], "a side mostly waits")]
 )
+@pytest.mark.heavy
 def test_whole_runs_rotate_and_say_why(user, sleep_s, flags, why):
     sides = [costly(user, "a", 0), costly(user, "b", 0, sleep_s=sleep_s)]
     outcome = run(user, sides, "--rounds", "3", "--verbose", *flags)
@@ -167,4 +167,4 @@ def test_a_budget_that_is_spent_leaves_one_round_and_a_warning(user, bench):
         [costly(user, name, 0) for name in "ab"], "sg-hs", time_budget=0.001, limit="memory=0.5%"
     )
     assert [len(result.record.rounds) for result in race.results.values()] == [1, 1]
-    assert any("--time-budget" in warning for warning in bench.run.warnings)
+    assert any("--time-budget" in warning for warning in bench.open_run.warnings)

@@ -9,11 +9,11 @@ import sys
 
 import pytest
 
-from tests.made_up import MACHINE
+from tests.made_up import MACHINE, record
 from tests.report.helpers import export
 from tests.user import CHECKOUT
 from w2vbench.cli import main
-from w2vbench.store.machine_file import CORPUS
+from w2vbench.store.machine_file import CORPUS, Measured
 
 pytestmark = pytest.mark.usefixtures("_in_own_folder")
 
@@ -53,6 +53,15 @@ def test_machines_meet_in_one_table_and_get_no_verdict_against_each_other(tmp_pa
     assert not re.search("Use |×", report)
     assert "Machines, under recipe 1" in export("all.html", ".")
     assert len(export("all.csv", ".").splitlines()) == 5
+
+
+def test_a_trainer_that_ignores_the_recipes_epochs_is_listed_with_a_note(tmp_path):
+    one = document("small", {"gensim": [18] * 3, "mine": [2] * 3})
+    one["trainings"][1]["ignored"] = Measured.of(record(framework="mine", ignored=["epochs", "seed"])).ignored
+    (tmp_path / "small.json").write_text(json.dumps(one))
+    report = export("all.md", ".")
+    assert "| small | mine (other work) |" in report
+    assert "mine ignores --epochs, so" in report
 
 
 def test_two_machines_with_one_label_are_told_apart(tmp_path):

@@ -10,8 +10,8 @@ import w2vbench
 from tests.made_up import SETTINGS
 from tests.made_up_logs import sessions
 from tests.user import finish, wait_until
-from w2vbench.commands.search_space import SearchSpace, Trial
 from w2vbench.commands.tune import longest_next_trial
+from w2vbench.commands.tune.search_space import SearchSpace, Trial
 from w2vbench.options import Options
 from w2vbench.quality.classifying import Classification, Labelled
 from w2vbench.quality.evaluation import Evaluation
@@ -124,11 +124,11 @@ def test_with_nothing_to_learn_there_is_no_gain(user, flags):
 def test_a_budget_too_small_for_a_search_recommends_a_larger_one_and_no_settings(user, flags):
     outcome = user.call(*flags(), "--rounds", 1)
     assert "Better settings may well exist: the budget allowed only 1 trial" in outcome.out, outcome.text
+    assert outcome.out.strip().startswith("Nothing was tried")
     assert "Use:" not in outcome.out
     assert "needs 1 more training, so this will take about" in outcome.err.partition("testing the default")[0]
 
 
-@pytest.mark.slow
 def test_a_search_starts_afresh_once_the_script_is_edited(user, flags):
     words = *flags(), "--rounds", 1
     user.call(*words)

@@ -74,6 +74,67 @@ def test_an_unknown_order_is_refused_and_both_flags_settle_it(read, spell):
     assert read(rows(spell, shuffled=False), keep_order=True).path.read_text() == CLEAN
 
 
+def day_and_clock(time):
+    """Four events of a session share a day, and the fifth comes after midnight."""
+    start = datetime(2023, 12, 30, 9)
+    visit, step = (hours := (time - start) // timedelta(hours=1)) % 17, hours // 17
+    return f"{start + timedelta(hours=11 + step, minutes=visit):%Y-%m-%d,%H:%M:%S}"
+
+
+def test_a_column_on_which_most_neighbours_tie_is_refused_with_the_ways_on(read):
+    with pytest.raises(InputError, match=r"36 of the 48 .* 'day'.* --baskets .* --order-by .* --keep-order"):
+        read(rows(day_and_clock), "visit,item,day,clock", order_by="day")
+
+
+def test_ties_are_settled_by_a_second_column_or_by_the_order_of_the_rows(read):
+    header = "visit,item,day,clock"
+    assert read(rows(day_and_clock), header, order_by=("day", "clock")).path.read_text() == CLEAN
+    in_order = read(rows(day_and_clock, shuffled=False), header, order_by="day", keep_order=True)
+    assert sorted(in_order.lines()) == sorted(SESSIONS)
+
+
+def test_one_long_session_in_order_does_not_hide_the_ties_of_all_others(read):
+    crawler = [f"bot,i{n % 20},{n}" for n in range(500)]
+    with pytest.raises(InputError, match="in 12 of 13 sessions"):
+        read([*rows(lambda time: 7), *crawler], order_by="time")
+
+
+def test_an_event_that_is_logged_several_times_is_no_tie(read):
+    lines = read(rows(str) * 3, order_by="time").lines()
+    assert [line[::3] for line in lines] == SESSIONS
+
+
+@pytest.mark.parametrize(
+    ("header", "spell", "advice"),
+    [
+        ("day,clock", day_and_clock, "give --order-by day --order-by clock to sort"),
+        ("joined,time", "2020-01-01,{}".format, "give --order-by time to sort"),
+        ("joined_at,time", "10:00:00,{}".format, "give --order-by time to sort"),
+        ("joined", lambda time: "2020-01-01", "same time; give --baskets"),
+    ],
+)
+def test_the_advice_never_names_a_column_that_ties(read, header, spell, advice):
+    with pytest.raises(InputError, match=advice) as refusal:
+        read(rows(spell), f"visit,item,{header}")
+    assert "joined" not in str(refusal.value).partition(": ")[2]
+
+
+def test_a_split_within_a_day_is_refused_where_the_clock_is_another_column(read):
+    flags = {"order_by": ("day", "clock"), "next_item": True}
+    with pytest.raises(InputError, match="'day' holds whole days"):
+        read(rows(day_and_clock), "visit,item,day,clock", split_time="2023-12-30 22:00", **flags)
+    corpus = read(rows(day_and_clock), "visit,item,day,clock", split_time="2023-12-31", **flags)
+    assert list(corpus.lines()) == [session[:4] for session in SESSIONS]
+
+
+def test_the_records_of_two_files_are_not_one_session(tmp_path):
+    for name, items in ("1", "ab"), ("2", "cd"):
+        events = [{"aid": item, "ts": at} for at, item in enumerate(items)]
+        (tmp_path / f"{name}.jsonl").write_text(json.dumps({"events": events}) + "\n")
+    reading = Reading(text_column="events.aid", order_by="events.ts")
+    assert prepare(tmp_path, "log", 0, reading=reading).path.read_text() == "a b\nc d\n"
+
+
 def test_json_lines_are_sorted_too(read):
     first, *others = (
         json.dumps(dict(zip(["visit", "item", "ts"], row.split(","), strict=True))) for row in rows(str)
@@ -174,8 +235,8 @@ def test_rows_with_a_missing_value_are_left_out_and_counted(read):
 @pytest.mark.parametrize(
     ("reading", "text"),
     [
-        ({}, "RED_MUG BLUE_CUP|TEA_POT\n"),
-        ({"separator": "|"}, "RED_MUG BLUE_CUP TEA_POT\n"),
+        ({}, "RED__MUG BLUE_CUP|TEA_POT\n"),
+        ({"separator": "|"}, "RED__MUG BLUE_CUP TEA_POT\n"),
         ({"separator": " "}, "RED MUG BLUE CUP|TEA POT\n"),
         ({"tokenize": True}, "red mug blue cup tea pot\n"),
     ],
@@ -214,7 +275,7 @@ def test_a_huge_session_comes_in_parts_and_loses_nothing(read):
         (["v,a,1"], {"date_format": "%d"}, "--date-format describes the column of --order-by"),
         (["v,A B,1", "v,A_B,2"], {"keep_order": True}, "'A_B' and 'A B' would be one item"),
         (["v,a,1", "v,a,2"], {"next_item": True, "keep_order": True}, "--next-item finds no session"),
-        (["v,a,1"], {"order_by": "time", "keep_order": True}, "give only one"),
+        (["v,a,1"], {"baskets": True, "keep_order": True}, "give only one"),
         (["v,a,1"], {"order_by": "time", "split_time": "1"}, "--split-time says what --next-item asks about"),
         (["v,a,1"], {"order_by": "time", "next_item": True, "split_time": "2024-01-01"}, "holds numbers"),
         (

@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 from w2vbench.corpus import normalising
 from w2vbench.corpus.prepared import prepare
 from w2vbench.corpus.reading import Reading
-from w2vbench.files.prose import words_of_prose
 from w2vbench.messages import InputError
+from w2vbench.prose import words_of_prose
 
 CLEAN = 'the café, "opened"\nλέξη 語 again\n'
 FIRST, SECOND = CLEAN.splitlines()
@@ -46,7 +46,7 @@ ROWS = [("id", "Body", "stars"), (1, FIRST, 5), (2, SECOND, 3)]
     ("name", "content", "column"),
     [
         ("a.csv", table(ROWS), "body"),
-        ("a.csv.gz", gzip.compress(table(ROWS, delimiter=";").encode("utf-16")), "Body"),
+        ("a.csv.gz", gzip.compress(table(ROWS, delimiter=";").encode("utf-8-sig")), "Body"),
         ("a.csv", "Export of May\r\n\r\n" + table(ROWS) + ",,\r\n", "Body"),
         ("a.csv", table(ROWS[1:]), "2"),
         ("a.csv", table([("text",), (CLEAN,)]), None),
@@ -224,7 +224,7 @@ def test_a_folder_and_its_archives_are_read_in_order_of_name(read, tmp_path):
     assert read("папка 1") == read("all.zip") == read("all.tgz") == CLEAN
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "utf-16-le", "mac-roman"])
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-32", "utf-16-le", "mac-roman"])
 def test_another_encoding_is_read_when_it_is_named(read, encoding):
     with pytest.raises(InputError, match=r"line \d: .*--encoding"):
         read("a.txt", "un café\n".encode(encoding))

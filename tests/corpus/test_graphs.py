@@ -151,7 +151,7 @@ def test_a_step_goes_by_the_weights(walk):
         ('1,2,900\n2,3,"1,200"\n', "line 2: the weight '1,200' may have thousands"),
         ("graph [ node [ id 1 ] edge [ source 1 target 2 ] ]", "cannot be read as GML"),
         ("graph [" + " a [" * 10_000, "cannot be read as GML"),
-        ("*Vertices 3\n1 a\n2 b\n3 c\n*Edgeslist\n1 2 3\n", "cannot be read as Pajek"),
+        ("*Vertices 3\n1 a\n2 b\n3 a\n*Edges\n1 2\n", "two vertices have one label"),
         ("*Vertices 1000000000000\n1 a\n", "cannot be read as Pajek"),
         ("%%MatrixMarket matrix coordinate pattern general\n9 9 1000000000000\n1 2\n", "its header promises"),
         ("1 2 1 1700000000\n", "not clear which of these 4 columns.*--columns edges=SOURCE,TARGET"),

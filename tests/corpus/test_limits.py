@@ -33,7 +33,7 @@ def test_a_corpus_past_a_limit_is_refused(tmp_path, name, start, filler, size, m
 
 
 def test_rows_that_are_books_are_streamed(tmp_path, monkeypatch):
-    monkeypatch.setattr("w2vbench.files.database._CAP_MIB", 1)
+    monkeypatch.setattr("w2vbench.tables.database._CAP_MIB", 1)
     (path := tmp_path / "books.csv").write_text("id,text\n" + ("1," + "a long book " * 100_000 + "\n") * 3)
     assert prepare(path, "books", 0).summary.tokens == 900_000
 

@@ -1,6 +1,6 @@
 import pytest
 
-from w2vbench.files.masking import MaskingWriter, masked_words, secrets_of
+from w2vbench.masking import MaskingWriter, masked_words, secrets_of
 
 
 @pytest.mark.parametrize(

@@ -64,6 +64,23 @@ def test_a_commit_has_the_hash_of_its_clean_checkout_whatever_its_build_makes(tm
     assert side(file).code_sha256() != there.code_sha256()
 
 
+@pytest.mark.parametrize("program", [["-m", "helper"], ["./train.py"]], ids=["module", "script"])
+def test_the_hash_follows_a_module_that_is_imported_from_elsewhere(tmp_path, side, monkeypatch, program):
+    for name in "mine", "lib":
+        (tmp_path / name).mkdir()
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "lib"))
+    (python := tmp_path / "python").symlink_to(sys.executable)  # ours has been asked for its path already
+    (tmp_path / "mine/train.py").write_text("import helper")
+    (file := tmp_path / "mine/mine.toml").write_text(
+        f'name = "mine"\nobjectives = ["sg-ns"]\ncommand = {json.dumps([str(python), *program])}'
+    )
+    hashes = set()
+    for text in "good", "bad":
+        (tmp_path / "lib/helper.py").write_text(text)
+        hashes.add(side(file).code_sha256())
+    assert len(hashes) == 2
+
+
 def test_a_built_in_framework_has_one_hash_under_any_name(side):
     same = side("gensim").code_sha256()
     assert side(f"gensim@{sys.executable}").code_sha256() == same != side("gensim-iter").code_sha256()

@@ -182,6 +182,24 @@ def test_it_catches_that_too_where_no_training_repeats(c_tool, trials):
     assert list(failures(path, trials)) == ["window"]
 
 
+@pytest.mark.parametrize(
+    "change",
+    [
+        "sys.argv[at] = str(min(asked, 4))",
+        # It trains four epochs, but at the mean rate of the first four of those that were asked for.
+        "sys.argv[at] = '4'; at = sys.argv.index('-alpha') + 1; "
+        "sys.argv[at] = str(float(sys.argv[at]) * (2 - 4 / asked if asked > 4 else asked / 4))",
+    ],
+    ids=["capped", "only in the rate's decay"],
+)
+def test_it_catches_a_count_of_epochs_that_is_stuck(c_tool, trials, change):
+    stuck = (
+        f"import os, sys; at = sys.argv.index('-iter') + 1; asked = int(sys.argv[at]); {change}; "
+        "os.execv(sys.argv[1], sys.argv[1:])"
+    )
+    assert list(failures(c_tool("stuck", ["sg-hs"], wrapper=stuck), trials)) == ["epochs"]
+
+
 def test_it_catches_skip_gram_trained_in_place_of_cbow(c_tool, trials):
     failed = failures(c_tool("swapped", ["sg-hs", "cbow-hs"], "-cbow", "0"), trials)
     assert list(failed) == ["cbow-hs"]

@@ -4,9 +4,9 @@ from unittest.mock import ANY
 
 import pytest
 
-from w2vbench.files.masking import MaskingWriter, secrets_of
 from w2vbench.frameworks.contract import AdapterOptions, Command, Job
 from w2vbench.frameworks.registry import choose_frameworks
+from w2vbench.masking import MaskingWriter, secrets_of
 from w2vbench.messages import InputError
 from w2vbench.settings import Settings
 

@@ -1,6 +1,7 @@
 """A trainer that brings its own environment. Its packages are made here, so pip needs no network."""
 
 import json
+import re
 import tomllib
 import zipfile
 from importlib.util import find_spec
@@ -64,6 +65,30 @@ def test_its_programs_come_first_its_versions_are_saved_and_a_missing_package_is
         wheel.unlink()
     assert user.run(*flags).status == 0
     assert user.records()["mine"]["code_sha256"] == record["code_sha256"]
+
+
+def test_an_exports_script_never_fetches_a_local_package_by_its_name(user):
+    write_wheel(user.folder, "outsider", "1.5", "Requires-Dist: helper\n")
+    write_wheel(user.folder, "helper", "0.2")
+    _, side = trainer(user, "mine", "./outsider-1.5-py3-none-any.whl")
+    outcome = user.call("export", side, *QUICK[:-2], *ANY_QUALITY, "--output", "model")
+    assert outcome.status == 0, outcome.text
+    script = (user.folder / "model/train.sh").read_text()
+    assert "your own build of outsider" in script
+    assert "outsider" not in re.search("`pip install (.*helper==0.2.*)`", script)[1]
+
+
+def test_a_trainer_that_stops_installing_fails_both_gates(user):
+    write_wheel(user.folder, "outsider", "1.5")
+    flags = (*QUICK, *ANY_QUALITY, *trainer(user, "mine", "outsider==1.5"), "--frameworks", "mine")
+    assert user.run(*flags).status == 0
+    (user.folder / "mine.toml").rename(user.folder / "old.toml")
+    trainer(user, "mine", "outsider==9")
+
+    gated = user.run(*flags, "--fail-on-regression")
+    assert (gated.status, "has regressed" in gated.out) == (1, True), gated.text
+    paired = user.call("ab", "old.toml", "mine.toml", *QUICK, *ANY_QUALITY, "--json")
+    assert (paired.status, {one["verdict"] for one in json.loads(paired.out)}) == (1, {"regressed"})
 
 
 def test_the_manual_has_the_example_as_it_is():

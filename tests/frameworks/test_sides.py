@@ -59,6 +59,29 @@ def test_a_source_folder_is_built_once_and_again_when_it_changes(tmp_path):
 
 
 @pytest.mark.slow
+def test_a_source_folder_may_take_its_version_from_git(tmp_path):
+    from_git = BACKEND.replace(
+        'pathlib.Path("VERSION").read_text()',
+        '__import__("subprocess").getoutput("git describe --tags --dirty=+dirty")',
+    )
+    repository = Repository.new(tmp_path / "repository")
+    (repository.folder / "python").mkdir()
+    repository.commit({"python/pyproject.toml": PYPROJECT, "python/backend.py": from_git, "README": ""})
+    repository.git("tag", "9.1")
+    index = (repository.folder / ".git/index").read_bytes()
+
+    def version():
+        return choose_side(
+            f"gensim@{repository.folder}/python", AdapterOptions(), untimed(tmp_path), silent
+        ).version()
+
+    assert version() == "9.1"
+    assert (repository.folder / ".git/index").read_bytes() == index
+    repository.git("tag", "--annotate", "--message", "Release", "9.2")
+    assert version() == "9.2"
+
+
+@pytest.mark.slow
 @pytest.mark.extended
 def test_a_branch_is_built_again_when_it_moves(tmp_path):
     repository = Repository.new(tmp_path / "gensim", branch="develop")

@@ -72,7 +72,9 @@ def test_a_call_may_bring_its_own_corpus_and_sets(bench, user):
 
 def test_it_stays_with_its_files_when_the_working_folder_changes(user, monkeypatch):
     Path("text.txt").write_text("red green blue pink\n" * 200)
-    bench = Bench(fname="text.txt", add_framework=user.actor("random")[1], rounds=1, progress=False)
+    Path("pairs.txt").write_text("red green 1\nred blue 2\ngreen pink 3\n")
+    files = {"fname": "text.txt", "add_framework": user.actor("random")[1].name, "word_pairs": "pairs.txt"}
+    bench = Bench(**files, rounds=1, progress=False)
     Path("elsewhere").mkdir()
     monkeypatch.chdir("elsewhere")
     assert bench.train("random", "sg-hs").vectors.parent == user.folder / "persistent/vectors"

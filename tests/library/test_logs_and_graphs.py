@@ -18,9 +18,9 @@ import w2vbench
 from tests.made_up_logs import communities, sessions
 from w2vbench.quality.next_item import NextItems
 from w2vbench.quality.vectors import Vectors
-from w2vbench.report.history import work_flags
 from w2vbench.report.overview import Overview
 from w2vbench.report.page import as_html
+from w2vbench.report.reproducing import work_flags
 
 SESSIONS = [*sessions(), ["i1", "rare"], ["once", "i1"], ["i5", "i6", "i6"]]
 QUESTIONS = [tuple(one[-2:]) for one in SESSIONS if len(set(one[-2:])) == 2]

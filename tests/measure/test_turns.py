@@ -89,10 +89,7 @@ for _ in range(4):  # on a busy machine, the harness itself may wait that long f
     os.write(end, b"." * 8)
     for _ in range(8): os.wait()
 """
-    for _ in range(2):  # at the very limit of what is caught, other tests' load now and then hides the top
-        with ExitStack() as stack:
-            take_turns([forks := start(stack, tmp_path, code, "forks", turn_s)])
-        print(f"\n{(peak := forks.result().peak_memory_mib):.1f} MiB")
-        if peak > 0.96 * 330:
-            break
+    with ExitStack() as stack:
+        take_turns([forks := start(stack, tmp_path, code, "forks", turn_s)])
+    peak = forks.result().peak_memory_mib
     assert peak == pytest.approx(330, rel=0.04)

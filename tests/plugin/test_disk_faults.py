@@ -34,6 +34,7 @@ def test_a_deleted_output_folder_is_not_blamed_on_a_framework(user):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs prlimit")
+@pytest.mark.heavy
 def test_a_journal_that_cannot_grow_stops_the_run_and_resume_completes_it(user):
     process = start_until_second_round(user, "--whole-runs")
     (journal,) = user.folder.glob("persistent/runs/*/journal.jsonl")

@@ -96,6 +96,7 @@ def test_a_time_out_kills_every_descendant(user):
 
 
 @pytest.mark.slow
+@pytest.mark.heavy
 def test_a_senseless_learning_rate_is_not_ranked(user):
     rates = {5: "diverged", 1: "below_threshold", 0.0004: "below_threshold", 0.05: "ok"}
     outcome = user.run(

@@ -3,12 +3,14 @@
 import json
 import shutil
 import signal
+import sys
 from xml.etree import ElementTree
 
 import pytest
 
 from tests.commands.test_bisect import commit, repository  # noqa: F401
-from tests.user import ANY_QUALITY, QUICK, User, finish, hanging_pids
+from tests.repository import Repository
+from tests.user import ANY_QUALITY, CHECKOUT, QUICK, User, finish, hanging_pids
 from w2vbench.store.saved_run import read_run
 
 pytestmark = pytest.mark.slow
@@ -114,6 +116,7 @@ def test_an_unproved_slowdown_gets_more_rounds_then_fails_and_is_no_baseline(mai
     assert read_run(maintainer.saved_paths()[-1]).fit_for_baseline == []
 
 
+@pytest.mark.heavy
 def test_a_doubt_is_settled_by_racing_the_baselines_commit(user, repository):  # noqa: F811
     """On new hardware, where the saved figures say nothing."""
 
@@ -145,6 +148,56 @@ def test_a_training_that_now_crashes_has_regressed(maintainer):
     assert {finding["verdict"] for finding in maintainer.records()["mine"]["findings"]} == {"regressed"}
 
 
+def test_a_dropped_objective_has_regressed_until_that_is_accepted(maintainer):
+    _, file = maintainer.actor("costly", 0, 50, 0, name="mine")
+    file.write_text(file.read_text().replace("sg-hs", "sg-ns"))
+    flags = (
+        *QUICK,
+        *ANY_QUALITY,
+        "--add-framework",
+        file,
+        *maintainer.actor("random"),
+        "-m",
+        "mine or random",
+    )
+
+    outcome = maintainer.run(*flags, *GATE)
+    assert (outcome.status, "it was measured in 0001_local" in outcome.out) == (1, True), outcome.text
+    assert maintainer.call("compare", "1", "2").status != 0
+    assert maintainer.call("baseline").out.splitlines()[1].endswith(", regressed")
+    assert maintainer.call("baseline", "accept").status == 0
+    assert maintainer.run(*flags, *GATE).status == 0
+
+
+@pytest.mark.parametrize("program", [["-m", "mytrainer"], ["./train.py"]], ids=["module", "script"])
+@pytest.mark.heavy
+def test_no_gate_races_two_sides_that_both_import_the_new_code(user, monkeypatch, program):
+    project = Repository.new(user.folder / "repository")
+    for name in "bench", "src":
+        (project.folder / name).mkdir()
+    monkeypatch.setenv("PYTHONPATH", str(project.folder / "src"))
+    command = [sys.executable, *program, "random", "{corpus}", "{output}", "{size}", "{min_count}"]
+    actor = (CHECKOUT / "tests/actor.py").read_text()
+    project.commit(
+        {
+            "bench/mine.toml": f'name = "mine"\nobjectives = ["sg-hs"]\ncommand = {json.dumps(command)}',
+            "bench/train.py": "import mytrainer",
+            "src/mytrainer.py": actor,
+        }
+    )
+    side, work = "repository/bench/mine.toml", (*QUICK, *ANY_QUALITY, "--time-budget", "0.1")
+    flags = (*work, "--add-framework", side, "--frameworks", "mine", "--fail-on-regression")
+    assert user.run(*flags).status == 0
+    project.commit({"src/mytrainer.py": f"import time; time.sleep(0.2)\n{actor}"})
+    edit_saved_runs(user, on_another_cpu)  # so that only a race could say anything of time
+
+    gated, paired = user.run(*flags), user.call("ab", f"{side}@HEAD~", side, *work)
+
+    assert (gated.status, paired.status) == (2, 2), gated.text
+    assert "run the same code" in " ".join(gated.out.split())
+    assert "run the same code" in paired.err
+
+
 def test_pytest_benchmarks_own_check_fails_the_test(maintainer):
     outcome = train(maintainer, "--benchmark-compare", "--benchmark-compare-fail", "min:1", sleep_s=2.5)
     assert outcome.status == 1
@@ -166,6 +219,7 @@ def test_a_gate_that_could_not_compare_stops_before_training(maintainer, flags, 
     assert len(list(maintainer.folder.glob("*/runs/*/*.log"))) == 1
 
 
+@pytest.mark.heavy
 def test_xdist_gathers_one_run_whose_times_are_not_judged(maintainer):
     others = (*maintainer.actor("random"), *maintainer.actor("crash"), "-m", "mine or random or crash")
     outcome = train(maintainer, *others, *GATE, "-n", "2", "--rounds", "2", mib=80)

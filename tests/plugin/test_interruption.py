@@ -3,7 +3,7 @@ import signal
 import pytest
 
 from tests.user import ANY_QUALITY, QUICK, all_gone, finish, hanging_pids, wait_until
-from w2vbench.store.run_folder import Journal
+from w2vbench.store.journal import Journal
 
 pytestmark = pytest.mark.slow
 
@@ -28,6 +28,7 @@ def interrupt(user, number, role):
     [(signal.SIGINT, "hang", {"random": 1}), (signal.SIGTERM, "later-hang", {"random": 2, "stuck": 1})],
     ids=["Ctrl-C in a first round", "SIGTERM in a second round"],
 )
+@pytest.mark.heavy
 def test_what_had_finished_is_saved_and_nothing_survives(user, number, role, rounds):
     outcome, pids = interrupt(user, number, role)
     assert all_gone(pids)
@@ -61,6 +62,7 @@ def test_resume_neither_loses_nor_repeats_a_round(user, number):
     assert (len(user.saved_paths()), user.saved()["w2vbench"]["interrupted"]) == (1, False)
 
 
+@pytest.mark.heavy
 def test_a_run_whose_work_has_changed_is_not_resumed(user):
     interrupt(user, signal.SIGKILL, "hang-once")
     (user.folder / "helper.py").write_text("")

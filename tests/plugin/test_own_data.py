@@ -43,6 +43,7 @@ def test_ids_are_ranked_by_heldout_and_random_vectors_fail(user, baskets):
     assert {"</s>", "__label__x", "é" * 60} < {line.split()[0] for line in vectors.splitlines()}
 
 
+@pytest.mark.heavy
 def test_a_users_sets_are_scores_like_any_other(user, baskets):
     flags = (
         *baskets,

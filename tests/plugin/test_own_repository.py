@@ -99,6 +99,7 @@ def test_their_table_stands_beside_our_leaderboard(first_run):
 
 
 @pytest.mark.slow
+@pytest.mark.heavy
 def test_a_slower_training_fails_its_own_test_and_never_becomes_the_baseline(maintainer):
     outcome = run(maintainer, *GATE, "--benchmark-autosave", sleep_s=3)
     assert (outcome.status, list(failures(maintainer))) == (1, ["test_mine"])

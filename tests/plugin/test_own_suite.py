@@ -20,6 +20,7 @@ def run(user):
     return lambda *more: user.start(*flags, *more, module="pytest").communicate()
 
 
+@pytest.mark.heavy
 def test_an_ordinary_benchmark_keeps_its_table_its_saved_result_and_its_check(user, run):
     (user.folder / "benchmarks/test_more.py").write_text(ORDINARY.replace("option.size", "option.platform"))
     out, _ = run("--benchmark-autosave")

@@ -9,6 +9,7 @@ from w2vbench.report.progress import rough_duration
 
 
 @pytest.mark.slow
+@pytest.mark.heavy
 def test_each_leaderboard_comes_as_its_race_ends_and_the_choice_comes_last(user, require):
     require("originalc")
     outcome = user.call(

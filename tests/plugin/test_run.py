@@ -88,7 +88,7 @@ def test_pytest_takes_a_corpus_outside_the_checkout_with_awkward_words(user, req
     require("originalc")
     words = ["</s>", "UNK", "é" * 60 + "a", "é" * 60 + "b", "語", "plain"]
     corpus = user.folder / ("long name " * 12 + "ü.txt")
-    corpus.write_text("\u00a0".join(words * 3_000), "utf-16")
+    corpus.write_text("\u00a0".join(words * 3_000), "utf-8-sig")
     outcome = user.call(
         "benchmarks", "--fname", corpus, "--output-dir", user.folder / "persistent", "--rounds", "1",
         "--epochs", "1", "--frameworks", "gensim", "originalc", module="pytest", cwd=CHECKOUT,
@@ -111,6 +111,7 @@ def test_the_child_gets_a_fresh_folder_and_capped_threads(user):
 
 
 @pytest.mark.slow
+@pytest.mark.heavy
 def test_runs_at_once_are_all_saved(user):
     flags = ("run", *QUICK, *ANY_QUALITY, *user.actor("random"), "-m", "random", "--benchmark-save", "mine")
     assert [finish(process).status for process in [user.start(*flags), user.start(*flags)]] == [0, 0]

@@ -20,6 +20,7 @@ def leaks(user, *outcomes):
     return in_files + [outcome.text for outcome in outcomes if "hunter" in outcome.text]
 
 
+@pytest.mark.heavy
 def test_a_run_saves_no_secret_and_can_still_be_resumed(user, monkeypatch):
     monkeypatch.setenv("SERVICE_TOKEN", "hunter-inherited")
     actors = (

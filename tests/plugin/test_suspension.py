@@ -13,7 +13,7 @@ import psutil
 import pytest
 
 from tests.user import ANY_QUALITY, QUICK, finish, wait_until
-from w2vbench.store.run_folder import Journal
+from w2vbench.store.journal import Journal
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(sys.platform != "linux", reason="needs /proc")]
 PAUSE_S = 2

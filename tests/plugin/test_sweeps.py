@@ -54,7 +54,10 @@ def test_a_search_ends_between_a_miss_and_a_success(user):
 
 def test_not_reached_is_a_result_and_a_crash_is_not(user):
     outcome = user.run(*C_TOOL, *user.actor("random"), "--target", "heldout=0.99", "--epochs", "3")
-    assert (outcome.status, outcome.out.count("not reached in 3 epochs")) == (0, 2)
+    assert (outcome.status, re.findall("not reached(?: in 3 epochs)?", outcome.out)) == (
+        0,
+        ["not reached in 3 epochs", "not reached"],
+    )  # the actor ignores epochs
     outcome = user.run(*QUICK, *user.actor("crash"), "-m", "crash", "--target", "heldout=0.6")
     assert outcome.status == 1
     assert "crashed): crash exited" in outcome.out

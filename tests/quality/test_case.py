@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import w2vbench
+from w2vbench.messages import InputError
 from w2vbench.options import Options
 from w2vbench.quality.evaluation import Evaluation
 from w2vbench.quality.scorer import Scorer
@@ -28,13 +29,15 @@ def test_ids_that_differ_only_in_case_keep_their_own_vectors(tmp_path):
     (tmp_path / "exact").write_text("".join(f"{one}\t{one.islower()}\n" for one in ids))
     (tmp_path / "other").write_text("".join(f"K{n}A\t{n % 2}\n" for n in range(100)))
 
-    def scores(**keywords):
-        files = [tmp_path / "exact", tmp_path / "other"]
+    def scores(*names, **keywords):
+        files = [tmp_path / name for name in names]
         return w2vbench.evaluate(tmp_path / "vectors", classify=files, progress=False, **keywords)
 
-    folded, kept = scores(), scores(keep_case=True)
-    assert folded["exact"].score == kept["exact"].score == 1
-    assert (folded["other"].coverage, kept["other"].coverage) == (1, 0)
+    folded = scores("exact", "other")
+    assert folded["exact"].score == scores("exact", keep_case=True)["exact"].score == 1
+    assert folded["other"].coverage == 1
+    with pytest.raises(InputError, match="has 0 of the 24 words of other"):
+        scores("other", keep_case=True)
 
 
 def test_an_analogy_may_turn_on_case_alone(tmp_path):

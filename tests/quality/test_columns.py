@@ -55,8 +55,6 @@ PAIRS = [(f"w{n}", f"x{n}", n / 4 + 0.1) for n in range(40)]
             "1 (word1), 2 (word2), 3 (SimLex999)",
         ),
         ("w{n}\tx{n}\t{pos}\t{mean}\tSYNONYMS", "", "1, 2, 4"),
-        ("w{n}\tx{n}\t{mean}\t{rater}\t{rater}", "", "1, 2, 3"),
-        ("{n} w{n} x{n} {mean} {sd}", "", "2, 3, 4"),
     ],
 )
 def test_word_pairs_are_found_and_their_columns_named(read, form, header, columns):
@@ -70,6 +68,8 @@ def test_word_pairs_are_found_and_their_columns_named(read, form, header, column
     [
         ("{n} w{n} {pos} x{n} {pos} {mean}", "", [2, 4, 6]),
         ("{pos} w{n} x{n} {mean}", "", [2, 3, 4]),
+        ("w{n}\tx{n}\t{mean}\t{rater}\t{rater}", "", "1,2,3"),
+        ("{n} w{n} x{n} {mean} {sd}", "", "2,3,4"),
         ("w{n},x{n},{rater},{mean},{rater}", "word1,word2,rater1,rater2,rater3\n", "word1,word2,Rater2"),
         ("w{n},x{n},{rater}.5,{mean}", "word1,word2,score1,score2\n", "1,2,4"),
         ("w{n}\tx{n}\t{rater}.5\t{mean}", "", "1,2,4"),

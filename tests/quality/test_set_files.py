@@ -34,7 +34,7 @@ def saved(tmp_path):
         "word1,word2,score\nold, new, 1.5\ncafé,bar,7.25\n,,\nsun,moon,6\n",
         "sep=;\nRatings of 2024\n\nA;B;C\nold;new;1,5\ncafé;bar;7,25\nsun;moon;6\n",
         '# by us\n"old","new","1,5"\n"café","bar","7,25"\n"sun","moon","6"\n',
-        "old new 1,5 0,1\ncafé bar 7,25 0,2\nsun moon 6 0,3\n",
+        "old new 1,5\ncafé bar 7,25\nsun moon 6\n",
         "word1\tword2\tPOS\tSimLex999\tconc(w1)\nold\tnew\tA\t1.5\t2.7\ncafé\tbar\tN\t7.25\t4\nsun\tmoon\tN\t6\t5\n",
         "Word 1,Word 2,Human (mean),1,2\nold,new,1.5,1,2\ncafé,bar,7.25,7,7.5\nsun,moon,6,6,6\n",
         ",first,second,raters,score\n0,old,new,9,1.5\n1,café,bar,9,7.25\n2,sun,moon,8,6\n",
@@ -112,8 +112,13 @@ def test_bad_sets_name_the_line(saved, flag, text, message):
         Evaluation(9).with_files(Options(**{flag: [saved(text)]}))
 
 
-def test_a_folder_gives_a_set_for_each_file_in_its_own_encoding(tmp_path):
-    (tmp_path / "new.csv").write_bytes("café,bar,1\n".encode())
+def test_two_words_a_line_may_have_commas_between_them(saved):
+    questions = read_analogies(saved("a,as\nb,bs\n"), "set", 9).items
+    assert questions == {"all": [["A", "AS", "B", "BS"], ["B", "BS", "A", "AS"]]}
+
+
+def test_a_folder_gives_a_set_for_each_file(tmp_path):
+    (tmp_path / "new.csv").write_bytes("café,bar,1\n".encode("cp1252"))
     (tmp_path / "old.txt").write_bytes("café bar 1\n".encode("cp1252"))
     (tmp_path / "README.md").write_text("Our sets")
     sets = Evaluation(9).with_files(Options(word_pairs=[tmp_path], encoding="cp1252")).added_sets

@@ -1,18 +1,22 @@
 """Which framework a report says to use, and on what grounds."""
 
+import json
+
 import pytest
 
 from tests.made_up import CORPUS, SETTINGS, changed, raced, record, run
 from tests.report.helpers import board, columns, overview, printed, race_of_three
-from w2vbench.report.choice import Alternative, IfMemoryIsShort, WholeRuns, Why, choose
-from w2vbench.report.exports import as_markdown
+from w2vbench.report.choice import in_words
+from w2vbench.report.exports import as_json, as_markdown, flat_records
 from w2vbench.report.page import as_html
 from w2vbench.report.summary import summarise
-from w2vbench.report.tables import leaderboard
+from w2vbench.report.tables import in_brief, leaderboard
+from w2vbench.stats.choice import Alternative, IfMemoryIsShort, Why, choose
+from w2vbench.stats.ranking import WholeRuns
 
 
 def choice_among(*records):
-    return choose(board(run(*records)))
+    return choose(board(run(*records)).ranking)
 
 
 def test_the_choice_is_the_fastest_of_those_that_are_as_good_as_the_best():
@@ -38,7 +42,7 @@ def test_a_choice_that_rests_on_a_quick_start_says_so():
         finished.phases_s = {"startup": 10, "training": 2}
     choice = choice_among(*raced(record(), slow_to_start))
     assert choice.for_a_longer_job == Alternative("mine", 2, 7)
-    assert "2.0 s against 7.0" in str(choice)
+    assert "2.0 s against 7.0" in str(in_words(choice))
 
 
 def test_a_choice_says_what_is_not_known():
@@ -46,12 +50,12 @@ def test_a_choice_says_what_is_not_known():
     assert (choice.name, choice.why, choice.quality_lead.leader) == ("gensim", Why.MAY_BE_LEVEL, "mine")
     assert (choice.rival, choice.time_lead.verdict) == ("mine", "unknown")
     assert choice.for_little_memory[0] is IfMemoryIsShort.OTHER_MAY_NEED_LESS
-    assert "0.103 below" in str(choice)
+    assert "0.103 below" in str(in_words(choice))
 
 
 def test_a_lone_record_is_chosen_but_a_report_has_nothing_to_say_of_it():
     alone = board(run(record()))
-    assert (choose(alone).name, choose(alone).rival) == ("gensim", None)
+    assert (choose(alone.ranking).name, choose(alone.ranking).rival) == ("gensim", None)
     assert summarise(alone).choice is None
 
 
@@ -67,7 +71,7 @@ def test_a_sweep_is_one_table_with_one_winner():
         for n, score in {25: 0.3, 50: 0.49, 100: 0.5, 200: 0.5}.items()
     ]
     sweep = board(run(*raced(*records)))
-    assert (sweep.title, choose(sweep).name) == ("sg-ns+epochs2 on text", "gensim, size 50")
+    assert (sweep.title, choose(sweep.ranking).name) == ("sg-ns+epochs2 on text", "gensim, size 50")
     shown = columns(leaderboard(sweep))
     assert shown["framework"] == [f"gensim, size {size}" for size in (25, 50, 100, 200)]
     assert (shown["vs fastest"][-1], shown["wordsim353"][0]) == ("8.00×", "0.300")
@@ -140,6 +144,16 @@ def test_one_round_tells_a_fast_trainer_from_a_copier(device, cpu_s, files, chos
     assert choice_among(*raced(mine, record([10]))).name == chosen
 
 
+def test_epochs_that_a_trainer_ignores_are_not_its_work():
+    """Fifty epochs of a million tokens in 3 s would be too fast to believe."""
+    mine = record([3] * 3, framework="mine", settings=changed(SETTINGS, epochs=50), ignored=["epochs"])
+    for finished in mine.rounds:
+        finished.vectors_sha256 = "same"
+    both = board(run(*raced(mine, record(settings=mine.settings))))
+    assert choose(both.ranking).name == "mine"
+    assert [leaderboard(both).catalogue["speed"].cell(one).value for one in both.valid] == [None, 50e6 / 7]
+
+
 def close_race(rival_s=12, whole_s=(), **changes):
     """The C tool takes 10 s in turns, and gensim takes 12 s in whole runs."""
     records = raced(record([10] * 4, framework="originalc"), record([rival_s] * 4), **changes)
@@ -151,7 +165,7 @@ def close_race(rival_s=12, whole_s=(), **changes):
 @pytest.mark.parametrize(
     ("whole_s", "said", "chosen", "verdict"),
     [
-        ([], WholeRuns.MISSING, "originalc", "ahead"),
+        ([], None, "originalc", "ahead"),
         ([10, 10.1, 9.9, 10], WholeRuns.CONFIRM, "originalc", "ahead"),
         ([9, 14, 10, 13], WholeRuns.SAME_ORDER, "originalc", "ahead"),
         ([12, 12.01, 12.02, 12], WholeRuns.LEVEL, "originalc", "level"),
@@ -161,8 +175,31 @@ def close_race(rival_s=12, whole_s=(), **changes):
 )
 def test_whole_runs_decide_a_close_lead_or_leave_it_unknown(whole_s, said, chosen, verdict):
     choice = choice_among(*close_race(whole_s=whole_s))
-    assert (choice.whole_runs, choice.name, choice.time_lead.verdict) == (said, chosen, verdict)
-    assert said.value in str(choice)
+    assert (choice.time_lead.whole_runs, choice.name, choice.time_lead.verdict) == (said, chosen, verdict)
+    assert bool(choice.unconfirmed_pair) == (not whole_s)
+    assert "whole runs" in str(in_words(choice)).lower()
+
+
+@pytest.mark.parametrize("in_turns", [[12] * 4, [9, 14, 10, 13]], ids=["proved", "unproved"])
+@pytest.mark.parametrize(
+    "whole_s",
+    [[10, 10.1, 9.9, 10], [9, 14, 10, 13], [12, 12.01, 12.02, 12], [10, 15, 11, 14], [14, 14.1, 13.9, 14]],
+)
+def test_a_pair_has_one_verdict_wherever_it_is_shown(in_turns, whole_s):
+    records = close_race(whole_s=whole_s)
+    for finished, seconds in zip(records[1].rounds, in_turns, strict=True):
+        finished.wall_s = seconds
+    saved = run(*records)
+    lead = (choice := choose(board(saved).ranking)).time_lead
+    expected = choice.name, lead.verdict, lead.change
+
+    in_json = next(one for one in json.loads(as_json(overview(saved))) if one["metric"] == "time")
+    assert (in_json["leader"], in_json["verdict"], in_json["change"]) == expected
+    in_csv = next(one for one in flat_records(overview(saved)) if one["framework"] == choice.rival)
+    assert (in_csv["time_leader"], in_csv["time_verdict"], in_csv["time_change"]) == expected
+    on_screen = columns(in_brief(board(saved)))
+    assert on_screen["framework"] == [choice.name, choice.rival]
+    assert on_screen["vs fastest"][1].partition(", ")[2] == lead.verdict.replace("ahead", "")
 
 
 @pytest.mark.parametrize(
@@ -176,4 +213,4 @@ def test_whole_runs_decide_a_close_lead_or_leave_it_unknown(whole_s, said, chose
 )
 def test_a_lead_that_turns_cannot_have_made_needs_no_whole_runs(changes):
     choice = choice_among(*close_race(**changes))
-    assert (choice.close_pair, choice.whole_runs) == ((), None)
+    assert (choice.unconfirmed_pair, choice.time_lead.whole_runs) == ((), None)

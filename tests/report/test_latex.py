@@ -92,9 +92,9 @@ class TestALeaderboard:
 
     def test_nothing_is_said_of_a_column_that_was_cut(self):
         paper = paper_table(a_race(), show=["memory"])
-        _, _, marks = paper.caption
+        _, _, marks = paper.caption.splitlines()
         assert marks.endswith("(within 5% in memory)")
-        topics = [note.split()[0] for note in paper.table.notes]
+        topics = [note.split()[0] for note in paper.notes]
         assert topics == ["Left", "Memory", "Rows", "Settings:", "Versions:", "Trainings", "Machine:"]
 
     def test_a_new_name_is_used_everywhere_and_stays_text(self):
@@ -126,16 +126,18 @@ def test_a_dash_is_explained_where_a_trainer_reports_no_phases():
     for finished in silent.rounds:
         finished.phases_s = {}
     saved = run(*raced(record(), silent))
-    with_dash, without = (paper_table(saved, show=keys).caption for keys in (["training", "time"], ["time"]))
+    with_dash, without = (
+        paper_table(saved, show=keys).caption.splitlines() for keys in (["training", "time"], ["time"])
+    )
     assert with_dash[:-1] == without
     assert "dash" in with_dash[-1]
 
 
 def test_a_lone_row_is_not_the_best_of_anything():
     paper = paper_table(run(record()))
-    assert [column.key for column in paper.table.columns[1:]] == ["time", "training", "memory", "wordsim353"]
-    assert {cell.mark for cell in paper.table.rows[0]} == {None}
-    assert len(paper.caption) == 2
+    assert [column.key for column in paper.columns[1:]] == ["time", "training", "memory", "wordsim353"]
+    assert {cell.mark for cell in paper.rows[0]} == {None}
+    assert len(paper.caption.splitlines()) == 2
 
 
 def test_scores_that_do_not_fit_follow_in_a_table_that_can_be_chosen_by_its_label():

@@ -9,7 +9,7 @@ import pytest
 from tests.made_up_logs import communities, sessions
 from tests.user import ANY_QUALITY
 from w2vbench.report.overview import Overview
-from w2vbench.report.page import Reproduction
+from w2vbench.report.reproducing import Reproduction
 from w2vbench.report.tables import tables_of
 from w2vbench.store.saved_run import read_run
 
@@ -48,6 +48,7 @@ def latest(user):
 
 @pytest.mark.usefixtures("files")
 @pytest.mark.parametrize("kind", _FLAGS)
+@pytest.mark.heavy
 def test_the_command_to_run_it_again_and_the_one_to_export_it(user, kind):
     first = user.run(*f"{_SHORT} {_FLAGS[kind]}".split(), *ANY_QUALITY)
     record, facts = latest(user)

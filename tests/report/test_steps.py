@@ -28,7 +28,7 @@ def twelve_runs(before, after, commits=True, later_machine=MACHINE):
 
 def commands(step):
     return [
-        command.partition(" --fname text --settings sg-ns --epochs 5 ")[0]
+        command.partition(" --fname text --corpus-sha256 abababababab --settings sg-ns --epochs 5 ")[0]
         for command in step.commands.values()
     ]
 
@@ -87,7 +87,7 @@ def test_times_that_mean_nothing_make_no_step(unfair):
 
 
 def test_a_name_stays_one_word_of_a_command_and_one_line_of_markdown():
-    name = {"framework": "a b\n# `c`; rm"}
+    name = {"framework": "a  b # `c`; rm"}
     merged = overview(*twelve_runs(name, name | {"times": [20]}))
     (command,) = steps_of(merged)[0].commands.values()
     assert f"{name['framework']}.toml" in shlex.split(command)

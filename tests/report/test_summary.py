@@ -6,11 +6,12 @@ import pytest
 
 from tests.made_up import MACHINE, SETTINGS, changed, raced, record, run
 from tests.report.helpers import board
-from w2vbench.report.notes import did_no_work, ignores_seed, warnings_about
+from w2vbench.report.notes import warnings_about
 from w2vbench.report.overview import Overview
 from w2vbench.report.page import sections
 from w2vbench.report.summary import summarise
 from w2vbench.report.wording import HELDOUT_RANKS_POORLY
+from w2vbench.stats.copying import did_no_work, ignores_seed
 from w2vbench.store.record import Status
 
 

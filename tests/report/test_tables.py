@@ -4,7 +4,8 @@ import pytest
 
 from tests.made_up import CORPUS, MACHINE, SETTINGS, changed, raced, record, run
 from tests.report.helpers import board, columns, overview
-from w2vbench.report.page import Reproduction, sections
+from w2vbench.report.page import sections
+from w2vbench.report.reproducing import Reproduction
 from w2vbench.report.scaling import by_workers
 from w2vbench.report.summary import summarise
 from w2vbench.report.tables import leaderboard, tables_of, time_to_quality
@@ -61,7 +62,9 @@ def test_an_unknown_verdict_says_what_would_tell():
 def test_the_command_to_run_a_record_again_brings_its_framework_and_its_scoring():
     mine = record(framework="mine", scoring=changed(record().scoring, analogy_limit=30_000))
     ours, theirs = (Reproduction(one, "").rerun_command for one in run(record(), mine).records)
-    assert ours.startswith("w2vbench run --frameworks gensim --fname text --settings sg-ns --epochs 5 ")
+    assert ours.startswith(
+        "w2vbench run --frameworks gensim --fname text --corpus-sha256 abababababab --settings "
+    )
     assert "--add-framework mine.toml --frameworks mine " in theirs
     assert "--holdout 0.02 --analogy-limit 30000 --seed 1 --rounds 3" in theirs
 

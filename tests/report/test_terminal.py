@@ -7,12 +7,13 @@ import pytest
 
 from tests.made_up import SETTINGS, changed, raced, record, run
 from tests.report.helpers import board, printed, race_of_three
-from w2vbench.report.choice import choose
+from w2vbench.report.choice import in_words
 from w2vbench.report.console import as_text, print_table
 from w2vbench.report.findings import as_markdown, print_findings
 from w2vbench.report.summary import summarise
 from w2vbench.report.table import Column, Table
 from w2vbench.report.terminal import print_in_brief
+from w2vbench.stats.choice import choose
 from w2vbench.store.record import Finding, Skip
 
 
@@ -61,7 +62,7 @@ def test_every_table_fits_a_terminal_and_the_choice_comes_last(name):
     assert len(tables) > 20
     assert max(map(len, tables)) <= 80
     assert "19,752.00 (19,752.00–19,752.00)" in text
-    assert text.splitlines()[-1] == str(choose(board(saved)))
+    assert text.splitlines()[-1] == str(in_words(choose(board(saved).ranking)))
 
 
 def test_in_brief_there_is_one_line_for_each_record():

@@ -45,8 +45,8 @@ def raced(tmp_path):
         bench = Bench("planted:4k", size=4, output_dir=tmp_path / "out", progress=False)
         scripts = {"mine": script, "plain": rival}
         tasks = [bench.task(described(tmp_path, name, own), "sg-ns") for name, own in scripts.items()]
-        bench.run.prepare(tasks)
-        race(trainings := [Training(bench.run, task) for task in tasks], everyone, Budget(rounds=1))
+        bench.open_run.prepare(tasks)
+        race(trainings := [Training(bench.open_run, task) for task in tasks], everyone, Budget(rounds=1))
         assert [one.record.status for one in trainings] == ["ok", "ok"]
         return trainings[0].record
 
@@ -135,8 +135,8 @@ def test_a_row_that_cannot_be_paused_runs_after_the_turns_of_the_others(tmp_path
         )
         for name in ("remote", "first", "second")
     ]
-    bench.run.prepare(tasks)
-    race(trainings := [Training(bench.run, task) for task in tasks], everyone, Budget(rounds=2))
+    bench.open_run.prepare(tasks)
+    race(trainings := [Training(bench.open_run, task) for task in tasks], everyone, Budget(rounds=2))
     assert [one.record.timing for one in trainings] == [Timing.WHOLE_RUNS, Timing.TURNS, Timing.TURNS]
     events = (tmp_path / "events").read_text().split()
     for start in 0, 6:

@@ -6,13 +6,13 @@ import pytest
 
 from tests.made_up import raced, record
 from w2vbench import Bench
-from w2vbench.commands.ab import until_judged
 from w2vbench.commands.leaderboard import until_settled
-from w2vbench.run.race import Budget, everyone, race
+from w2vbench.run.race import Budget, all_until, everyone, race
 from w2vbench.run.training import Training
+from w2vbench.stats.gate import pairs_are_judged
 from w2vbench.stats.metric import Limits
+from w2vbench.store.journal import Journal
 from w2vbench.store.record import Status
-from w2vbench.store.run_folder import Journal
 
 BUDGET = Budget(rounds=1, seconds=600)
 NOISY = [10, 12, 9, 11.5, 10, 11]
@@ -70,15 +70,16 @@ def test_a_settled_leaderboard_stops():
 )
 def test_pairs_go_on_until_a_look_finds_them_clear(head, changes, goes_on):
     sides = [record([10] * len(head)), record(head, **changes)]
-    assert until_judged(Limits(), Budget(4, 600))(sides) == (sides if goes_on else [])
+    rule = all_until(lambda both: pairs_are_judged(*both, Limits()), Budget(4, 600))
+    assert rule(sides) == (sides if goes_on else [])
 
 
 @pytest.fixture
 def trainings(user):
     bench = Bench("planted:4k", size=4, output_dir=user.folder / "out", progress=False)
     tasks = [bench.task(user.actor("random", name=name)[1], "sg-hs") for name in "ab"]
-    bench.run.prepare(tasks)
-    return [Training(bench.run, task) for task in tasks]
+    bench.open_run.prepare(tasks)
+    return [Training(bench.open_run, task) for task in tasks]
 
 
 def seeds_in_the_journal(trainings):

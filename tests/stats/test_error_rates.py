@@ -40,6 +40,7 @@ def test_false_aheads(noise, rounds, trainings):
 
 
 @pytest.mark.parametrize("earlier_runs", [1, 8])
+@pytest.mark.heavy
 def test_false_regressions_against_a_history(noise, rounds, earlier_runs):
     random, wrong, trials = np.random.default_rng(2), 0, 1_000
     for _ in range(trials):

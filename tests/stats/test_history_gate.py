@@ -74,3 +74,28 @@ def test_a_busy_machine_neither_hides_a_slowdown_nor_makes_one(base_s, head_s, h
     past = timed(*base_s, "old")
     findings = Baseline(past, past, ()).judge(*timed(*head_s, head_code), Limits(), 0.0025)
     assert [finding.metric for finding in failing(findings, Options())] == failed
+
+
+@pytest.mark.parametrize(
+    ("wall_s", "cpu_s", "write_ns", "code", "failed"),
+    [
+        (20, 20, (3, 30), "old", []),
+        (13, 13, (4, 10), "old", []),
+        (20, 20, (3, 7), "old", ["time"]),
+        (20, 20, (3, 30), "new", ["time"]),
+        (20, 10, (3, 30), "old", ["time"]),
+        (40, 40, (3, 30), "old", ["time"]),
+    ],
+    ids=["distant cores", "slow cores", "same machine", "new code", "it waits", "more than that explains"],
+)
+def test_unchanged_code_is_not_blamed_for_a_slower_host(wall_s, cpu_s, write_ns, code, failed):
+    def timed(wall_s, cpu_s, write_ns, code):
+        made = record([wall_s] * 3, code_sha256=code)
+        made.settings = made.settings.model_copy(update={"workers": 2})
+        for one in made.rounds:
+            one.cpu_s, one.own_write_ns, one.shared_write_ns = cpu_s, *write_ns
+        return run(made).records
+
+    past = timed(10, 10, (3, 7), "old")
+    findings = Baseline(past, past, ()).judge(*timed(wall_s, cpu_s, write_ns, code), Limits(), 0.0025)
+    assert [finding.metric for finding in failing(findings, Options())] == failed

@@ -5,8 +5,8 @@ from pytest_benchmark.utils import parse_compare_fail
 
 from tests.made_up import raced, record, run
 from w2vbench import Bench
+from w2vbench.commands.benchmark.gating import Gate, GateFlags
 from w2vbench.options import Options
-from w2vbench.plugin.gate import Gate, GateFlags
 from w2vbench.stats.gate import allowance_for_turns
 from w2vbench.store.history import History
 
@@ -16,7 +16,7 @@ def failures(tmp_path, head, checks=()):
     for day in range(20):
         history.add(run(record([10] * 20), day=day), "old")
     flags = GateFlags(None, list(map(parse_compare_fail, checks)), Options())
-    Gate(Bench(progress=False).run, flags, history, [["heldout"]]).judge(*run(head).records, task=None)
+    Gate(Bench(progress=False).open_run, flags, history, [["heldout"]]).judge(*run(head).records, task=None)
     return [finding.metric for finding in head.regressions]
 
 

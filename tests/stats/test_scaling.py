@@ -1,6 +1,7 @@
 """Forecasts from trials whose costs follow a known law, and the growth of a vocabulary whose law is known."""
 
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -51,6 +52,14 @@ def test_a_trainer_that_holds_its_corpus_needs_memory_for_it():
 
 def test_a_jvm_may_fill_its_heap():
     assert scaling(details={"heap": "2g"}).peak_mib(JOB).high > 900 + 2048
+
+
+def test_the_garbage_of_many_epochs_is_bounded_by_the_heap():
+    few, many, endless = (
+        replace(scaling(details={"heap": "400m"}), garbage_mib=mib).peak_mib(JOB) for mib in (0, 300, 30_000)
+    )
+    assert (many.value, many.high - few.high) == pytest.approx((900 + 300, 300))
+    assert (endless.value, endless.high - few.high) == pytest.approx((900 + 400, 400))
 
 
 def test_a_size_beyond_the_file_widens_both_intervals():

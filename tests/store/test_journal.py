@@ -4,8 +4,8 @@ import pytest
 
 from tests.made_up import record
 from w2vbench.messages import InputError
+from w2vbench.store.journal import Journal
 from w2vbench.store.record import Skip
-from w2vbench.store.run_folder import Journal
 
 
 def test_the_latest_entry_wins_and_a_torn_line_costs_only_itself(tmp_path):

@@ -7,17 +7,21 @@ from pathlib import Path
 
 import pytest
 
+import w2vbench
 from tests.commands.test_bisect import commit, repository  # noqa: F401
 from tests.commands.test_bisect import words as bisect_words
 from tests.user import finish, wait_until
 from w2vbench.machine import describe_machine
+from w2vbench.run.resumable import Work
+from w2vbench.store.loading import load_records
+from w2vbench.store.run_folder import RunFolder
 from w2vbench.store.saved_run import read_run
 
 AS_STORED = "--corpus planted:100k --settings sg-hs --size 16 --epochs 2 --workers 1"
 STORED = Path(__file__).parent
 
 
-@pytest.fixture(params=["c04cd3e", "9f10415"])
+@pytest.fixture(params=["c04cd3e", "9f10415", "1393575"])
 def release(request):
     return STORED / request.param
 
@@ -60,6 +64,7 @@ def fields(document):
 
 
 @pytest.mark.slow
+@pytest.mark.heavy
 def test_its_pinned_run_is_a_baseline_and_has_todays_fields(upgraded):
     stored = upgraded.saved()
     frameworks = (
@@ -90,6 +95,22 @@ def test_its_unfinished_run_resumes(upgraded):
     assert (only_the_keys_of(before, first), second["seed"]) == (before, 2)
 
 
+def test_its_machine_file_opens_whole():
+    (path,) = STORED.glob("1393575/machines/*.json")
+    records = load_records([path], pytest.fail)
+    assert {one.framework for one in records} == {"gensim", "originalc", "tensorflow", "pytorch"}
+    assert {one.origin.recipe for one in records} == {1}
+
+
+def test_a_search_that_was_killed_under_a_former_key_is_found(tmp_path):
+    bench = w2vbench.Bench("planted:20k", output_dir=tmp_path, progress=False)
+    former = RunFolder.of_command(bench.open_run.output, "tune", "former", "chart.html", resume=False)
+    former.write_text("trials", "[]")
+    former.release()
+    opened = Work("tune", bench.plan, [], "chart.html", ["former"]).open(bench.open_run)
+    assert [path.parent for path in tmp_path.glob("runs/*/trials")] == [opened.folder.path]
+
+
 def place_state(user, words, command):
     """Return the stored state of a search, and its place. The same words make the folder, and are then cut off."""
     (stored,) = STORED.glob(f"9f10415/runs/{command}-*/*")
@@ -115,6 +136,7 @@ def test_its_killed_tuning_goes_on(user, require):
 
 
 @pytest.mark.slow
+@pytest.mark.heavy
 def test_its_killed_bisection_goes_on(user, repository):  # noqa: F811
     """It had found the second of four commits good."""
     commits = [repository.git("rev-parse", "good"), commit(repository), commit(repository)]

@@ -2,19 +2,16 @@
 
 import gc
 import json
-import shlex
 import shutil
 import sys
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from w2vbench.bench import Bench
 from w2vbench.commands import history as saved_runs
-from w2vbench.commands.ab import next_commands
 from w2vbench.commands.bisect import Answer
 from w2vbench.commands.check import check as check_side
 from w2vbench.commands.evaluate import evaluate as score_vectors
@@ -24,10 +21,9 @@ from w2vbench.corpus.prepared import prepare
 from w2vbench.corpus.reading import Reading
 from w2vbench.corpus.sources import users_corpus
 from w2vbench.files.finding import require_apart, require_unread
-from w2vbench.files.masking import masked_words
 from w2vbench.files.writing import atomic_write, starts_with
-from w2vbench.flags import passed_on
-from w2vbench.frameworks.contract import AdapterOptions, Command
+from w2vbench.flags import as_command
+from w2vbench.frameworks.contract import AdapterOptions
 from w2vbench.frameworks.registry import BUILT_IN, why_unavailable
 from w2vbench.frameworks.sources import Source
 from w2vbench.messages import quoted
@@ -43,8 +39,8 @@ from w2vbench.stats.gate import exit_status
 from w2vbench.stats.metric import MEAN_SCORE, Limits
 from w2vbench.store.history import History
 from w2vbench.store.loading import files_of_runs, load_records
+from w2vbench.store.output_folder import OUR_MARKDOWN, OutputFolder, files_read
 from w2vbench.store.record import Finding
-from w2vbench.store.run_folder import OUR_MARKDOWN, OutputFolder, files_read
 
 _ALIASES_SHOWN = 10
 
@@ -57,11 +53,11 @@ def ab(arguments: Namespace) -> int:
     with _bench(arguments, "the same command with --resume will go on from the pairs that are done") as bench:
         findings = bench.ab(arguments.base, arguments.head)
     _print_findings(findings, arguments.json)
-    commands = next_commands(arguments.base, arguments.head, vars(arguments), findings)
-    for aim, command in commands.items():
-        bench.progress.say(f"To find {aim}, run: {command}")
-    markdown = arguments.markdown or bench.run.output.ab_markdown
-    again = shlex.join(Command(["w2vbench", *sys.argv[1:]]).portable_argv)
+    for aim, words in findings.next_commands.items():
+        bench.progress.say(f"To find {aim}, run: {as_command(words)}")
+    markdown = arguments.markdown or bench.open_run.output.ab_markdown
+    commands = {aim: as_command(words, is_public=True) for aim, words in findings.next_commands.items()}
+    again = as_command(sys.argv[1:], is_public=True)
     with atomic_write(markdown) as file:
         file.write(findings_text.as_markdown(findings, findings.facts, commands, again).encode())
     bench.progress.say(f"Markdown for a pull request is in {markdown}")
@@ -71,9 +67,6 @@ def ab(arguments: Namespace) -> int:
 def bisect(arguments: Namespace) -> int:
     with _bench(arguments, "the same command will go on from the steps that are done") as bench:
         result = bench.bisect(arguments.good, arguments.bad, arguments.side, metric=arguments.metric)
-    if result.profile_words:  # which name the one setting that regressed
-        flags = masked_words(passed_on(vars(arguments) | {"settings": None}, "profile"))
-        result = replace(result, profile_words=[*result.profile_words, *flags])
     _print_result(result, arguments.json)
     return int(result.answer is Answer.UNDECIDED and arguments.fail_on_inconclusive)
 
@@ -98,7 +91,7 @@ def export(arguments: Namespace) -> int:
 
 def machine(arguments: Namespace) -> int:
     with _bench(arguments) as bench, bench.progress:
-        records = measure_machine(bench.run, bench.plan, arguments.output)
+        records = measure_machine(bench.open_run, bench.plan, arguments.output)
     print_table(plain_console(), by_machine(records))
     say(plain_console(), f"\nWrote {arguments.output}. `w2vbench report` merges a folder of such files.")
     return 0
@@ -139,7 +132,8 @@ def baseline(arguments: Namespace) -> int:
 def report(arguments: Namespace) -> int:
     options = Options.read(vars(arguments))
     renderer_for(arguments.output, options)  # a wrong ending is found before the reading
-    limits, output = Limits.parse(options.limit), OutputFolder.of(options)
+    limits = Limits.parse(options.limit)
+    output = OutputFolder.of(options)
     find = History(output.history).find
     paths = [find(str(run)) if str(run).isdecimal() and not run.exists() else run for run in arguments.runs]
     require_unread(arguments.output, files_of_runs(paths or [options.output_dir]), "--output")
@@ -162,11 +156,6 @@ def evaluate(arguments: Namespace) -> int:
         print(json.dumps(scores.as_json(), indent=2))
     else:
         print_scores(plain_console(), scores)
-    if all(score.value is None for score in scores.values()):
-        warn(
-            "nothing was scored, since the sets have too few of these words; "
-            "bring your own with --word-pairs, --analogies or --classify"
-        )
     return 0
 
 

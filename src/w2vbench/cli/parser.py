@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from w2vbench import __version__
 from w2vbench.cli.help import HelpLayout, describe_run
-from w2vbench.flags import Flag, add_flags, flag_of, flags_under
+from w2vbench.flags import Flag, add_flags, flag_of, flags_under, require_filled_in
 from w2vbench.messages import InputError
 from w2vbench.options import RUN_TOPICS, TIME_BUDGET_S, Topic
 
@@ -36,7 +36,9 @@ class _Command(NamedTuple):
     summary: str
     flags: Sequence[Flag]
     epilog: str | None = None
-    lacks: Sequence[str] | None = None  # if given, it takes all other flags of a run without listing them
+    excluded_run_flags: Sequence[str] | None = (
+        None  # if given, it takes all other flags of a run without listing them
+    )
 
 
 def _argument(name: str, placeholder: str, help_text: str, **keywords: Any) -> Flag:
@@ -82,7 +84,7 @@ _COMMANDS = {
         "It varies epochs, window, negative, alpha, sample and ns_exponent, but for those that you give. "
         f"{_WORK_TOO}, as in: w2vbench tune --fname clicks.csv --text-column item --group-by session "
         "--order-by time --next-item",
-        lacks=(),
+        excluded_run_flags=(),
     ),
     "forecast": _Command(
         "say what training on the whole corpus will take, from short trials",
@@ -94,13 +96,18 @@ _COMMANDS = {
             _JSON,
         ],
         f"{_WORK_TOO}, as in: w2vbench forecast --fname sample.txt --tokens 2e9 --settings classic",
-        lacks=(),
+        excluded_run_flags=(),
     ),
     "export": _Command(
         "train on all the data, and write the vectors and a script that repeats them",
-        [_argument("framework", "FRAMEWORK", _SIDE), _required("output", "DIR", "a new or an empty folder")],
+        [
+            _argument("framework", "FRAMEWORK", _SIDE),
+            _required("output", "DIR", "a new or an empty folder"),
+            flag_of("with_corpus"),
+            flag_of("min_quality", "heldout=0 ships vectors that are not shown to have learned"),
+        ],
         f"{_WORK_TOO}. run, tune and forecast each end with the command that exports their choice.",
-        lacks=("frameworks", "rounds", "min-quality"),
+        excluded_run_flags=("frameworks", "rounds", "corpus-sha256"),
     ),
     "ab": _Command(
         "judge a change by paired runs, made now",
@@ -195,9 +202,14 @@ _COMMANDS = {
     "evaluate": _Command(
         "score a vector file",
         [
-            _argument("vectors", "VECTORS", "word2vec text or binary, or GloVe or DL4J text", type=Path),
+            _argument(
+                "vectors",
+                "VECTORS",
+                "word2vec text or binary, GloVe or DL4J text, a table, .npy, or Spark's saved model",
+                type=Path,
+            ),
             *flags_under(Topic.SCORES),
-            *_flags("encoding", "keep_case"),
+            *_flags("words", "encoding", "keep_case"),
             _JSON,
         ],
     ),
@@ -209,6 +221,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     words = list(sys.argv[1:] if argv is None else argv)
     try:
+        require_filled_in(words)
         if words[:1] == ["run"] and not {"-h", "--help"} & set(words):
             from w2vbench.cli.run import run_suite
 
@@ -240,8 +253,9 @@ def make_parser() -> ArgumentParser:
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     summary = "train, measure and rank the frameworks"
     describe_run(commands.add_parser("run", help=summary, add_help=False, formatter_class=HelpLayout))
-    for name, (summary, flags, epilog, lacks) in _COMMANDS.items():
-        parent, word = commands, name
+    for name, (summary, flags, epilog, excluded_run_flags) in _COMMANDS.items():
+        parent = commands
+        word = name
         if name == "corpus":
             parent = commands.add_parser(name, help="prepare a corpus by hand").add_subparsers(
                 required=True, metavar="ACTION"
@@ -256,13 +270,13 @@ def make_parser() -> ArgumentParser:
             for one in flags
             if one.is_positional or one.keywords.get("required")
         )
-        if lacks is not None or name == "evaluate":  # the usual line would list dozens of flags
+        if excluded_run_flags is not None or name == "evaluate":  # the usual line would list dozens of flags
             command.usage = " ".join(["%(prog)s", *map(str, needed), "[flags]"])
-        if lacks is not None:
+        if excluded_run_flags is not None:
             others = (
                 one
                 for one in flags_under(*RUN_TOPICS)
-                if one.name not in {*lacks, *(own.name for own in flags)}
+                if one.name not in {*excluded_run_flags, *(own.name for own in flags)}
             )
             add_flags((one._replace(help=SUPPRESS) for one in others), command.add_argument)
     return parser

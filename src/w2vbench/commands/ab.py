@@ -1,30 +1,30 @@
 """`ab`: judge a change by paired rounds of two sides, made now."""
 
-import shlex
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
-from typing import Any
 
-from w2vbench.files.git import short
-from w2vbench.files.masking import masked, masked_words
-from w2vbench.flags import passed_on
 from w2vbench.frameworks.contract import Framework
+from w2vbench.frameworks.registry import why_unavailable
 from w2vbench.frameworks.sides import Side
 from w2vbench.frameworks.sources import Source
-from w2vbench.messages import InputError, counted
-from w2vbench.plan import Plan, Task
+from w2vbench.masking import masked
+from w2vbench.messages import InputError
+from w2vbench.plan import Plan
+from w2vbench.plan.task import Task
 from w2vbench.quality.scorer import shortfalls
 from w2vbench.report.console import as_text
 from w2vbench.report.findings import as_markdown, print_findings
 from w2vbench.report.progress import typical_round
 from w2vbench.report.wording import timing
-from w2vbench.run.checks import require_different_code
-from w2vbench.run.race import Budget, StopRule, all_until, drop_unpaired_rounds, race
+from w2vbench.repositories.git import short
+from w2vbench.run.paired import Entrant, race_in_pairs
+from w2vbench.run.race import Budget
+from w2vbench.run.resumable import Work
 from w2vbench.run.run import Run
-from w2vbench.run.training import Training, blank_record
-from w2vbench.stats.gate import exit_status, is_unsettled, judge_pairs
+from w2vbench.run.same_code import require_different_code
+from w2vbench.run.training import Training
+from w2vbench.stats.gate import exit_status, is_unsettled, judge_pairs, no_longer_trains, pairs_are_judged
 from w2vbench.stats.learning import require_learning
 from w2vbench.stats.metric import Limits
 from w2vbench.store.record import TIME, Finding, Record, Verdict
@@ -36,10 +36,17 @@ _VERDICTS = "verdicts.txt"  # the last file in its folder
 class Findings(list[Finding]):
     """How each metric moved from the base to the head."""
 
-    def __init__(self, findings: Iterable[Finding], facts: Iterable[str], exit_status: int) -> None:
+    def __init__(
+        self,
+        findings: Iterable[Finding],
+        facts: Iterable[str],
+        exit_status: int,
+        next_commands: Mapping[str, Sequence[str]],
+    ) -> None:
         super().__init__(findings)
         self.facts = list(facts)  # the sides, the pairs and any warnings, in sentences
         self.exit_status = exit_status  # of `w2vbench ab`
+        self.next_commands = next_commands  # the words of those that trace a regression, by what each finds
 
     @property
     def ok(self) -> bool:
@@ -52,17 +59,11 @@ class Findings(list[Finding]):
         return as_markdown(self, self.facts)
 
 
-def until_judged(limits: Limits, budget: Budget, races: int = 1) -> StopRule:
-    """Make the rule that adds pairs until a regression is found or every verdict is clear."""
-    return all_until(
-        lambda sides: not is_unsettled(judge_pairs("", sides[0], sides[1], limits, races)), budget
-    )
-
-
 class PairedRuns:
     def __init__(self, run: Run, plan: Plan, base: Side, head: Side) -> None:
-        """Build both sides, and find the settings that suit both."""
-        self._options, self._limits = plan.options, Limits.parse(plan.options.limit)
+        """Build both sides, and find the settings that the base can train."""
+        self._options = plan.options
+        self._limits = Limits.parse(plan.options.limit)
         self._limits.require_known(plan.applicable_scores())  # before any slow build
         self._facts: list[str] = []
         self._run = building = run.start_another()
@@ -70,16 +71,21 @@ class PairedRuns:
         for label, side, framework in zip(_SIDES, (base, head), frameworks, strict=True):
             self._say(f"{label}: {_describe(str(side), framework)}")
         self._say(f"the largest changes that pass: {self._limits}")
-        self._pairs = plan.pairs(*frameworks, on_skip=self._say)
-        self._budget = Budget.for_pairs(plan.options, len(self._pairs))
+        pairs = plan.pairs(*frameworks, on_skip=self._say)
+        self._sides = [one.side for one in frameworks]
+        self._lost = [of_head for _, of_head in pairs if of_head.skip_reason]
+        self._pairs = [pair for pair in pairs if not pair[1].skip_reason]
+        self._budget = Budget.for_pairs(plan.options, len(self._pairs) or 1)
         tasks = [task for pair in self._pairs for task in pair]
         for task in tasks:
             task.check()
             task.require_large_enough()
-        require_different_code((base, head), self._pairs[0])
-        work = [blank_record("", task).model_dump_json(exclude={"thresholds"}) for task in tasks]
-        key = ascii([self._facts[:2], work, plan.options.seed, run.machine.hardware()])
-        self._run = run.resume_or_start("ab", key, _VERDICTS, plan.options.resume)
+        if self._pairs:
+            require_different_code((base, head), self._pairs[0])
+        work = Work("ab", plan, self._facts[:2], _VERDICTS)
+        self._run = work.on_same_inputs(
+            work.open(run, plan.options.resume), (task.framework for task in tasks)
+        )
         self._run.warnings = building.warnings
         self._run.prepare(tasks)
 
@@ -89,7 +95,9 @@ class PairedRuns:
             run.warn(
                 "no unfinished ab has these sides and flags, so there is nothing to resume and a new one starts"
             )
-        findings, heads, has_failed = [], [], False
+        findings = [one for task in self._lost for one in no_longer_trains(task.title, str(task.skip_reason))]
+        heads = []
+        has_failed = False
         for pair in self._pairs:
             base, head = self._race(pair)
             findings += self._findings(pair[1].title, base.record, head.record)
@@ -101,20 +109,30 @@ class PairedRuns:
         status = 1 if has_failed else exit_status(findings, self._options)
         for record in heads if status == 0 else ():
             require_learning(record)
-        result = Findings(findings, [*self._facts, *(f"warning: {one}" for one in run.warnings)], status)
+        facts = [*self._facts, *(f"warning: {one}" for one in run.warnings)]
+        result = Findings(findings, facts, status, self._next_commands(findings))
         run.folder.write_text(_VERDICTS, f"{result!r}\n")
         return result
 
+    def _next_commands(self, findings: Sequence[Finding]) -> dict[str, list[str]]:
+        """Return the words of the commands that trace a regression, under the setting that has it."""
+        tasks = {of_head.title: of_head for _, of_head in self._pairs}
+        regressions = [one for one in findings if one.verdict is Verdict.REGRESSED and one.change is not None]
+        commands = {}
+        if regressions and (search := _search_between(*self._sides)):
+            commands["the commit"] = ["bisect", *search, *tasks[regressions[0].benchmark].flags_for("bisect")]
+        if slower := [tasks[one.benchmark] for one in regressions if one.metric == TIME]:
+            commands["the function"] = ["profile", *self._sides, *slower[0].flags_for("profile")]
+        return commands
+
     def _race(self, pair: Sequence[Task]) -> list[Training]:
-        setting, sides = pair[0].setting.label, []
-        for label, task in zip(_SIDES, pair, strict=True):
-            # Without thresholds, so that a loss of quality is measured rather than cutting the pairs short.
-            measured = replace(task, given_thresholds={})
-            sides.append(Training(self._run, measured, f"{label} {pair[1].title}", f"{label}-{setting}"))
-        if done := drop_unpaired_rounds(sides):
-            self._run.progress.say(f"{setting}: going on after {counted(done, 'pair')}")
-        race(sides, until_judged(self._limits, self._budget, len(self._pairs)), self._budget)
-        return sides
+        setting = pair[0].setting.label
+        entrants = [
+            Entrant(task, f"{label} {pair[1].title}", f"{label}-{setting}")
+            for label, task in zip(_SIDES, pair, strict=True)
+        ]
+        is_settled = partial(pairs_are_judged, limits=self._limits, races=len(self._pairs))
+        return race_in_pairs(self._run, setting, entrants, is_settled, self._budget)
 
     def _findings(self, benchmark: str, base: Record, head: Record) -> list[Finding]:
         findings = judge_pairs(benchmark, base, head, self._limits, len(self._pairs))
@@ -147,27 +165,16 @@ class PairedRuns:
 
 
 def _describe(side: str, framework: Framework) -> str:
-    source, version = Source.of(side), framework.version()
+    source = Source.of(side)
+    version = None if why_unavailable(framework) else framework.version()
     parts = masked(side), version and f"version {version}", source.describe_commit() if source else None
     return ", ".join(filter(None, parts))
 
 
-def next_commands(
-    base: str, head: str, flags: Mapping[str, Any], findings: Sequence[Finding]
-) -> dict[str, str]:
-    """Return the commands that trace a regression, by what each one finds. `flags` are those of `ab`."""
-    metrics = {one.metric for one in findings if one.verdict is Verdict.REGRESSED and one.change is not None}
-    commands = {}
-    if metrics and (search := _search_between(base, head)):
-        commands["the commit"] = ["bisect", *search, *passed_on(flags, "bisect")]
-    if TIME in metrics:
-        commands["the function"] = ["profile", base, head, *passed_on(flags, "profile")]
-    return {aim: shlex.join(masked_words(["w2vbench", *words])) for aim, words in commands.items()}
-
-
 def _search_between(base: str, head: str) -> list[str] | None:
     """Return the words for `bisect`, if the head's repository has both commits, the one after the other."""
-    old, new = Source.of(base), Source.of(head)
+    old = Source.of(base)
+    new = Source.of(head)
     if old and new and (good := old.commit()) and (bad := new.commit()) and good != bad:
         with suppress(InputError):  # the base is from another repository
             if new.repository.is_ancestor(good, bad):

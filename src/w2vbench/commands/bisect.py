@@ -1,6 +1,5 @@
 """`bisect`: confirm a regression between two commits, and halve the commits between them until one is left."""
 
-import shlex
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -10,27 +9,27 @@ from statistics import fmean
 from typing import Any, Literal
 from zlib import crc32
 
-from w2vbench.files.code import hash_of
-from w2vbench.files.git import short
 from w2vbench.files.writing import WriteError
+from w2vbench.flags import as_command
 from w2vbench.frameworks.contract import Framework
 from w2vbench.frameworks.sides import Builds, DependenciesClashError, on_same_dependencies
 from w2vbench.frameworks.sources import Source
 from w2vbench.messages import InputError, counted
-from w2vbench.options import KEYWORDS
 from w2vbench.plan import Plan
 from w2vbench.report.findings import change_with_interval, in_one_line
-from w2vbench.run.checks import require_different_code
-from w2vbench.run.race import Budget, all_until, drop_unpaired_rounds, race
+from w2vbench.repositories.git import short
+from w2vbench.run.paired import Entrant, race_in_pairs
+from w2vbench.run.race import Budget
+from w2vbench.run.resumable import Work
 from w2vbench.run.run import Run
-from w2vbench.run.training import Training
+from w2vbench.run.same_code import require_different_code
 from w2vbench.settings import NamedSetting
 from w2vbench.stats.comparison import Comparison
 from w2vbench.stats.estimate import LOOKS, paired
-from w2vbench.stats.gate import FAMILY_RISK, as_finding, is_unsettled, judge_pairs
+from w2vbench.stats.gate import FAMILY_RISK, as_finding, is_unsettled, judge_pairs, pairs_are_judged
 from w2vbench.stats.metric import Limits, Metric
+from w2vbench.store.migrations import former_bisection_keys
 from w2vbench.store.record import RESOURCES, TIME, Finding, Record, Saved, Verdict
-from w2vbench.store.run_folder import without_secrets
 
 _STEPS, _ANSWER = "steps", "answer.txt"  # not .json, or a report would take them for runs
 # Error rate per look (Bonferroni). A commit is named only after a check of its own, so a wrong step cannot name one.
@@ -38,14 +37,6 @@ _RISK = FAMILY_RISK / len(LOOKS)
 _SEEDS = 1_000_000
 _MOST_LISTED = 10
 _JSON = ("commits", "metric", "change", "low", "high", "answer", "skipped")
-# A search finds its folder by a hash of these options, in this order. Others join them only if they are given.
-_IN_EVERY_KEY = """
-    same_dependencies limit whole_runs target originalc_binary jvm_heap spark_master spark_partitions spark_conf
-    spark_stage output_dir platform price_per_hour group_by order_by date_format next_item keep_case encoding
-    word_pairs download_word_pairs analogies analogy_limit classify classify_split tag tag_split columns rounds seed
-    train_timeout holdout min_quality text_column separator tokenize plain_text edges walks walk_length frameworks
-    add_framework settings corpus fname
-"""
 
 
 class Mark(StrEnum):
@@ -75,7 +66,8 @@ class BisectRule:
 
     def mark(self, good: Record, middle: Record, bad: Record) -> Mark | None:
         """Place the commit between a good and a bad one. Those train beside it, so a slow spell moves all three."""
-        before, after = self.compare(good, middle), self.compare(middle, bad)
+        before = self.compare(good, middle)
+        after = self.compare(middle, bad)
         halfway = list(
             map(fmean, zip(self.metric.paired_values(good), self.metric.paired_values(bad), strict=True))
         )
@@ -95,6 +87,9 @@ class BisectRule:
         if change.verdict is Verdict.REGRESSED:
             return True
         return False if max(map(self.metric.loss, change.interval)) < least else None
+
+    def knows_the_step(self, before: Record, after: Record) -> bool:
+        return self.is_step(before, after) is not None
 
     def compare(self, before: Record, after: Record) -> Comparison:
         return Comparison(
@@ -152,7 +147,9 @@ class Bisected:
 class _CommitFailedError(InputError):
     def __init__(self, commit: str, stage: Literal["build", "train"], cause: object) -> None:
         super().__init__(f"the search needs commit {short(commit)}, which does not {stage}: {cause}")
-        self.commit, self.stage, self.cause = commit, stage, cause
+        self.commit = commit
+        self.stage = stage
+        self.cause = cause
 
 
 class Bisection:
@@ -163,25 +160,21 @@ class Bisection:
                 f"cannot bisect {side}, because {cause}; give --side a TOML file or a source folder "
                 "that is in a git repository, without @REF: mine.toml, or gensim@./checkout"
             )
-        self._plan, self._source, self._repository, self._metric = plan, source, source.repository, metric
+        self._plan = plan
+        self._source = source
+        self._repository = source.repository
+        self._metric = metric
         self._ends = self._good, self._bad = list(map(self._repository.commit, ends))
         self._require_order(*ends)
-        self._limits, scores = Limits.parse(plan.options.limit), plan.applicable_scores()
+        self._limits = Limits.parse(plan.options.limit)
+        scores = plan.applicable_scores()
         self._limits.require_known(scores)
         if metric and metric not in (known := [*RESOURCES, *filter(scores.get, scores)]):
             raise InputError(f"--metric {metric} is not measured here; choose from {', '.join(known)}")
-        key = [
-            source.path,
-            *self._ends,
-            metric,
-            deciding_options(plan),
-            plan.settings,
-            run.machine.hardware(),
-        ]
-        if not run.output.has_unfinished("bisect", ascii(key), _ANSWER):  # its hash could betray a secret
-            key[key.index(deciding_options(plan))] = without_secrets(deciding_options(plan))
-        self._open_run = partial(run.resume_or_start, "bisect", ascii(key), _ANSWER)
-        self._run = self._open_run()
+        search = [source.path, *self._ends, metric]
+        former_keys = list(former_bisection_keys(plan, search, run.machine.hardware()))
+        self._work = Work("bisect", plan, [*search, plan.options.limit], _ANSWER, former_keys)
+        self._run = self._work.open(run)
         self._say = self._run.progress.say
 
     def _require_order(self, good: str, bad: str) -> None:
@@ -201,12 +194,7 @@ class Bisection:
             )
 
     def search(self) -> Bisected:
-        data, ends = self._plan.data, (self._end_builds.base, self._end_builds.head)
-        texts = data.corpus(1).summary.sha256, sorted(data.evaluation.fingerprints.items())
-        inputs = hash_of([texts, *(end.code_sha256() for end in ends)])
-        while self._run.folder.has_other_inputs(inputs):
-            self._say("the data or the trainer has changed since the search was cut off, so it starts afresh")
-            self._run = self._open_run(resume=False)
+        self._run = self._work.on_same_inputs(self._run, [self._end_builds.base, self._end_builds.head])
         if steps := self._run.folder.read_state(_STEPS, Steps):
             self._say(f"going on after {counted(len(steps.marks) - 2, 'step')}")
         found = steps or self._compare_ends()
@@ -217,12 +205,16 @@ class Bisection:
 
     def _compare_ends(self) -> Steps | Bisected:
         """Compare them under each setting in turn, until one shows a regression."""
-        pairs, findings = self._plan.pairs(self._end_builds.base, self._end_builds.head), []
+        pairs = self._plan.pairs(self._end_builds.base, self._end_builds.head)
+        findings = []
+        for _, task in pairs:
+            if task.skip_reason:
+                raise _CommitFailedError(self._bad, "train", task.skip_reason)
         require_different_code([str(self._source.at(commit)) for commit in self._ends], pairs[0])
         for _, task in pairs:
-            judge = partial(judge_pairs, task.title, limits=self._limits, races=len(pairs), only=self._metric)
-            ends = self._race("ends", self._ends, task.setting, partial(_if_settled, judge))
-            findings += judge(*ends)
+            is_judged = partial(pairs_are_judged, limits=self._limits, races=len(pairs), only=self._metric)
+            good, bad = self._race("ends", self._ends, task.setting, is_judged)
+            findings += judge_pairs(task.title, good, bad, self._limits, len(pairs), self._metric)
             if regressions := [one for one in findings if one.verdict is Verdict.REGRESSED]:
                 for one in regressions:
                     self._say(f"between the ends, under {task.setting.label}: {in_one_line(one)}")
@@ -240,7 +232,8 @@ class Bisection:
         rule = BisectRule(self._limits.metric(steps.regression.metric), steps.regression.change or 0)
         while True:
             self._run.folder.write_state(_STEPS, steps, Steps)
-            good, bad = steps.marked(Mark.GOOD), steps.marked(Mark.BAD)[-1]
+            good = steps.marked(Mark.GOOD)
+            bad = steps.marked(Mark.BAD)[-1]
             if steps.marked(Mark.CREEP):
                 return self._result(Answer.CREEP, steps)
             untried = [one for one in self._repository.best_splits(bad, good) if one not in steps.marks]
@@ -263,7 +256,8 @@ class Bisection:
             log = self._run.folder.write_text(f"skipped-{short(commit)}.log", f"{error.cause}\n")
             self._say(f"{title} is skipped, since it does not {error.stage}; the cause is in {log}", "yellow")
             return Mark.SKIPPED
-        mark, change = rule.mark(good, middle, bad), as_finding("", rule.compare(good, middle))
+        mark = rule.mark(good, middle, bad)
+        change = as_finding("", rule.compare(good, middle))
         word = {None: "undecided", Mark.CREEP: "halfway"}.get(mark, mark)
         self._say(
             f"{title} is {word}: {change.metric} {change_with_interval(change)} against the last good commit, "
@@ -273,13 +267,14 @@ class Bisection:
 
     def _check(self, steps: Steps, suspects: list[str], setting: NamedSetting, rule: BisectRule) -> Bisected:
         """Measure the change across the suspects afresh, since the steps that led to them could have erred."""
-        last_good, last = steps.marked(Mark.GOOD)[-1], suspects[-1]
+        last_good = steps.marked(Mark.GOOD)[-1]
+        last = suspects[-1]
         before = self._repository.before(suspects) or last_good
         self._say(f"checking {short(last)} against {short(before)}")
         try:
-            records = self._race("check", [before, last], setting, rule.is_step)
+            records = self._race("check", [before, last], setting, rule.knows_the_step)
         except _CommitFailedError:  # git took it to be good without a try, as the ancestor of a good commit
-            records = self._race("check", [before := last_good, last], setting, rule.is_step)
+            records = self._race("check", [before := last_good, last], setting, rule.knows_the_step)
         if not (is_step := rule.is_step(*records)):
             return self._result(Answer.UNDECIDED if is_step is None else Answer.CREEP, steps)
         result = self._result(Answer.RANGE if suspects[1:] else Answer.COMMIT, steps, suspects)
@@ -287,8 +282,11 @@ class Bisection:
         if steps.regression.metric != TIME:
             return result
         sides = [str(self._source.at(short(commit))) for commit in (before, last)]
-        alike = ["--same-dependencies"] if self._end_builds.pins else []
-        return replace(result, profile_words=[*sides, *alike, "--settings", setting.name])
+        flags = self._plan.task(self._end_builds.head, setting).flags_for("profile")
+        alike = (
+            ["--same-dependencies"] if self._end_builds.pins and "--same-dependencies" not in flags else []
+        )
+        return replace(result, profile_words=[*sides, *alike, *flags])
 
     def _result(self, answer: Answer, steps: Steps, suspects: Sequence[str] = ()) -> Bisected:
         """Name these suspects, or else all the commits between the ends."""
@@ -297,20 +295,19 @@ class Bisection:
         return Bisected(answer, [steps.regression], titles, steps.regression, steps.marked(Mark.SKIPPED))
 
     def _race(
-        self, purpose: str, commits: Sequence[str], setting: NamedSetting, answer: Callable[..., object]
+        self, purpose: str, commits: Sequence[str], setting: NamedSetting, is_settled: Callable[..., object]
     ) -> list[Record]:
-        """Add rounds until their records give an answer, or the budget is spent. A commit that fails raises."""
-        names, options = ", ".join(map(short, commits)), self._plan.options
+        """Add rounds until their records settle it, or the budget is spent. A commit that fails raises."""
+        names = ", ".join(map(short, commits))
+        options = self._plan.options
         title = f"{purpose} of {names} under {setting.label}"
         # Each race has its own seeds, so that those that misled a step do not mislead the check of its answer too.
-        seed, budget = options.seed + crc32(title.encode()) % _SEEDS, Budget.for_pairs(options)
-        trainings = [self._training(commit, setting, seed, title) for commit in commits]
-        self._run.prepare([one.task for one in trainings])  # together, to find those with the same command
-        if drop_unpaired_rounds(trainings) >= LOOKS[-1]:  # it could get no more, so it starts afresh
-            for training in trainings:
-                training.record.rounds.clear()
+        seed = options.seed + crc32(title.encode()) % _SEEDS
+        budget = Budget.for_pairs(options)
+        entrants = [self._entrant(commit, setting, seed, title) for commit in commits]
+        self._run.prepare([one.task for one in entrants])  # together, to find those with the same command
         with self._run.progress.titled(names):
-            race(trainings, all_until(lambda records: answer(*records) is not None, budget), budget)
+            trainings = race_in_pairs(self._run, title, entrants, is_settled, budget)
         for training in trainings:
             training.delete_vectors()
         for commit, training in zip(commits, trainings, strict=True):
@@ -318,17 +315,16 @@ class Bisection:
                 raise _CommitFailedError(commit, "train", training.explain_failure())
         return [training.record for training in trainings]
 
-    def _training(self, commit: str, setting: NamedSetting, seed: int, title: str) -> Training:
+    def _entrant(self, commit: str, setting: NamedSetting, seed: int, title: str) -> Entrant:
         good, bad, pins = self._end_builds
         framework = {self._good: good, self._bad: bad}.get(commit) or self._build(commit, pins)
-        # Without thresholds, so that a loss of quality is measured rather than skipped.
-        task = replace(self._plan.task(framework, setting), given_thresholds={}, first_seed=seed)
+        task = replace(self._plan.task(framework, setting), first_seed=seed)
         if task.skip_reason:
             raise _CommitFailedError(commit, "train", task.skip_reason)
         task.check()  # what fails here is the user's input, not the commit
         with _blamed_on(commit):
             self._run.prepare([task])
-        return Training(self._run, task, f"{short(commit)} in the {title}", f"bisect-{short(commit)}")
+        return Entrant(task, f"{short(commit)} in the {title}", f"bisect-{short(commit)}")
 
     @cached_property
     def _end_builds(self) -> Builds:
@@ -344,17 +340,6 @@ class Bisection:
     def _build(self, commit: str, pins: str) -> Framework:
         with _blamed_on(commit):
             return self._run.framework(str(self._source.at(commit)), self._plan, pins)
-
-
-def deciding_options(plan: Plan) -> dict[str, Any]:
-    """Return the options that make a search another one. A larger budget only lets the same one go on."""
-    values = plan.options.model_dump()
-    others = (name for name in plan.options.model_dump(exclude_defaults=True) if name in KEYWORDS["bisect"])
-    return {name: values[name] for name in (*_IN_EVERY_KEY.split(), *others) if name != "time_budget"}
-
-
-def _if_settled(judge: Callable[..., list[Finding]], good: Record, bad: Record) -> list[Finding] | None:
-    return None if is_unsettled(findings := judge(good, bad)) else findings
 
 
 @contextmanager
@@ -379,8 +364,10 @@ def _without_a_regression(result: Bisected) -> Iterator[str]:
 
 
 def _sentences(result: Bisected, across: Finding) -> Iterator[str]:
-    (whole,), titles = result.ends, list(result.titles.values())
-    commits, change = counted(len(titles), "commit"), f"{across.metric} {change_with_interval(across)}"
+    (whole,) = result.ends
+    titles = list(result.titles.values())
+    commits = counted(len(titles), "commit")
+    change = f"{across.metric} {change_with_interval(across)}"
     yield {
         Answer.COMMIT: f"The first bad commit is {titles[0]}: {change}.",
         Answer.RANGE: f"The first bad commit is one of {commits}, which together give {change}:",
@@ -401,7 +388,7 @@ def _sentences(result: Bisected, across: Finding) -> Iterator[str]:
     elif _largest(across) < min(abs(whole.low or 0), abs(whole.high or 0)):
         yield "So other commits add to it. To find the next, bisect from here to the bad end."
     if result.profile_words:
-        yield f"To find the function, run: w2vbench profile {shlex.join(result.profile_words)}"
+        yield f"To find the function, run: {as_command(['profile', *result.profile_words])}"
 
 
 def _largest(finding: Finding) -> float:

@@ -47,7 +47,8 @@ USUAL = {
     "sample": 0.001,
     "alpha": 0.025,
 }
-LEARNING_CORPUS, PROBING_CORPUS = "planted:100k", "planted:4k"
+LEARNING_CORPUS = "planted:100k"
+PROBING_CORPUS = "planted:4k"
 _TIMEOUT_S = 600
 _MOST_AT_ONCE = 4
 _CHANGES = {
@@ -60,6 +61,9 @@ _CHANGES = {
     "seed": 2,
     "batch_size": 1,
 }
+# Four times the base's learning. A count of epochs that is stuck gets at most the base's, whatever the rate's decay.
+_MANY_EPOCHS = {"epochs": 32, "alpha": BASE["alpha"] / 2}
+_LEAST_GROWTH = 1.5  # of the vectors' lengths under those; gensim's grow about fourfold or more
 _MEAN_LESS_LEARNING = ("epochs", "alpha")
 _LEAVE_NO_MARK = ("seed", "batch_size")  # on the vectors' lengths
 LEARNED = {"heldout": 0.7, "planted_similarity": 0.7, "planted_analogy": 0.5}  # chance: 0.5, 0, under 0.05
@@ -120,7 +124,8 @@ class Trials:
     def counting_threads(self, trial: Trial) -> tuple[Trained, int]:
         """Train it, and return that with the most threads that its processes had at once."""
         self._progress("counting threads")
-        ours, most = psutil.Process(), 0
+        ours = psutil.Process()
+        most = 0
         others = set(ours.children(recursive=True))
         with ThreadPoolExecutor(1) as pool:
             training = pool.submit(self._train, trial)
@@ -177,7 +182,8 @@ class Check:
 
 def check(side: str, progress: Listener) -> bool:
     """Print each check as it ends, and return whether all passed. If not, the logs and vectors are kept."""
-    folder, console = Path(tempfile.mkdtemp(prefix="w2vbench-check-")), plain_console()
+    folder = Path(tempfile.mkdtemp(prefix="w2vbench-check-"))
+    console = plain_console()
     subjects = defaultdict(list)
     try:
         plan = Plan({"output_dir": folder})
@@ -280,6 +286,7 @@ def _check_settings(framework: Framework, trials: Trials) -> Iterator[Check]:
     trained = trials.at_once(
         "each setting",
         {"again": trial(**ignored)}
+        | ({} if "epochs" in ignored else {"many epochs": trial(**_MANY_EPOCHS)})
         | {name: trial(**{name: changes[name]}) for name in changes if name not in ignored},
     )
     for name in ("size", "min_count", *changes, "workers"):
@@ -288,6 +295,13 @@ def _check_settings(framework: Framework, trials: Trials) -> Iterator[Check]:
             yield Check(name, Outcome.IGNORED, detail)
         elif name in framework.ignores:
             yield Check(name, Outcome.IGNORED, f"its command lacks {{{name}}}, and its results say so")
+        elif name == "epochs" and _length(trained["many epochs"]) < _LEAST_GROWTH * _length(base):
+            many = _MANY_EPOCHS["epochs"]
+            few = BASE["epochs"]
+            detail = (
+                f"it learns little more in {many} epochs than in {few}, so its count of epochs seems stuck"
+            )
+            yield Check(name, Outcome.FAILED, detail)
         elif name in changes:
             yield _check_setting(name, trained[name], base, trained["again"])
         elif name == "workers":
@@ -308,7 +322,7 @@ def _check_setting(name: str, changed: Trained, base: Trained, again: Trained) -
         return Check(
             name, Outcome.FAILED, f"it is given {name}, but {_CHANGES[name]} leaves its vectors as they were"
         )
-    if name in _MEAN_LESS_LEARNING and np.linalg.norm(changed.matrix) >= np.linalg.norm(base.matrix):
+    if name in _MEAN_LESS_LEARNING and _length(changed) >= _length(base):
         return Check(
             name, Outcome.FAILED, f"with a lower {name} its vectors should grow less, but they do not"
         )
@@ -324,6 +338,10 @@ def _check_workers(trials: Trials, many: Trial, few_threads: int, base: Trained,
     if threads >= enough or trials.counting_threads(replace(many, corpus=LEARNING_CORPUS))[1] >= enough:
         return Check("workers", Outcome.PASSED, "it starts more threads")
     return Check("workers", Outcome.UNKNOWN, "neither its threads nor its vectors show them")
+
+
+def _length(trained: Trained) -> float:
+    return float(np.linalg.norm(trained.matrix))
 
 
 def _are_equal(first: Trained, second: Trained) -> bool:

@@ -2,19 +2,23 @@
 
 from collections.abc import Mapping
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from rich.console import Console
 
+from w2vbench.files.finding import unpacked_name
 from w2vbench.messages import InputError
 from w2vbench.options import Options, require_known
+from w2vbench.quality.coverage import require_coverage, require_frequency_order
 from w2vbench.quality.evaluation import Evaluation
+from w2vbench.quality.published_vectors import is_spark_model, read_published_vectors
 from w2vbench.quality.score import Score
-from w2vbench.quality.vector_files import read_vectors
 from w2vbench.quality.vectors import non_finite_problem
 from w2vbench.report.console import as_text, print_table, status_on_stderr, warn
 from w2vbench.report.table import Cell, Column, Table
+from w2vbench.tables.columns import chosen_columns
 
 _COLUMNS: list[Column[tuple[str, Score]]] = [
     Column("set", lambda row: row[0]),
@@ -43,17 +47,42 @@ def evaluate(vectors: str | Path, *, progress: bool = True, **keywords: object) 
     if vectors is None:
         raise InputError("there are no vectors to score; if they are a training's, its message says why")
     require_known("evaluate", keywords)
-    options, path = Options.read(keywords), Path(vectors).expanduser()
+    options = Options.read(keywords)
+    path = Path(vectors).expanduser()
     with status_on_stderr(progress) as status:
-        evaluation = Evaluation.standard(options.analogy_limit).with_files(options, status.show)
+        stem = unpacked_name(path.name).stem
+        of_sets = [
+            one for one in options.columns if one.rpartition("=")[0] != stem or _is_a_set(stem, options)
+        ]
+        columns = chosen_columns([one for one in options.columns if one not in of_sets]).get(stem, [])
+        evaluation = Evaluation.standard(options.analogy_limit).with_files(
+            options.model_copy(update={"columns": of_sets}), status.show
+        )
         for summary in evaluation.summaries:
             status.say(summary)
         status.show(f"reading {path.name}")
-        loaded = read_vectors(path, options.encoding, warn)
+        words = options.words and options.words.expanduser()
+        loaded = read_published_vectors(path, words, options.encoding, columns, warn, status.show)
         if problem := non_finite_problem(loaded):
             raise InputError(f"{path}: {problem}; train again with a lower learning rate")
+        require_frequency_order(path, loaded, evaluation, is_unordered=is_spark_model(path))
         status.show(f"scoring {len(loaded.words):,} vectors")
-        return Scores(evaluation.score(loaded))
+        scores = Scores(evaluation.score(loaded))
+    require_coverage(path, loaded, evaluation, scores)
+    return scores
+
+
+def _is_a_set(stem: str, options: Options) -> bool:
+    """Tell whether a set has the vectors' stem, as words.csv beside words.vec does. --columns then means the set."""
+    splits = [*options.classify_split, *options.tag_split]
+    sets = [
+        *options.word_pairs,
+        *options.analogies,
+        *options.classify,
+        *options.tag,
+        *chain.from_iterable(splits),
+    ]
+    return any(unpacked_name(path.name).stem == stem for path in sets)
 
 
 def _as_json(score: Score) -> dict[str, Any]:

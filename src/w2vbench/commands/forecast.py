@@ -16,9 +16,8 @@ from w2vbench.frameworks.contract import PHASES
 from w2vbench.frameworks.custom import CustomFramework
 from w2vbench.machine import usable_cores, usable_memory_bytes
 from w2vbench.messages import InputError, Progress, counted
-from w2vbench.plan import Task
+from w2vbench.plan.task import Task
 from w2vbench.report import wording
-from w2vbench.report.choice import is_candidate
 from w2vbench.report.console import as_text, print_table, say
 from w2vbench.report.drawing import UNITS, Chart, coloured, line, line_chart
 from w2vbench.report.overview import grouped
@@ -27,6 +26,7 @@ from w2vbench.report.table import Cell, Column, Table
 from w2vbench.run.race import Budget, everyone, race
 from w2vbench.run.run import Run
 from w2vbench.run.training import Training
+from w2vbench.stats.choice import is_candidate
 from w2vbench.stats.scaling import Interval, Scaling, Size, Trial
 from w2vbench.store.record import MEMORY, TIME
 
@@ -56,21 +56,21 @@ class Forecast:
         return not isinstance(self.task.framework, CustomFramework) or is_candidate(self.scaling.long.record)
 
     def size(self, tokens: float) -> Size:
-        settings = self.task.setting.values
-        return Size(
-            tokens, settings.epochs * self.growth.updates(tokens, settings) or 1, self.growth.words(tokens)
-        )
+        return _size(self.task, self.growth, tokens)
 
     def at(self, metric: str, tokens: float | None = None) -> Interval:
         """Forecast the time or the memory, of the job or of one of another size."""
-        tokens, model = (
-            tokens or self.tokens,
-            self.scaling.time_s if metric == TIME else self.scaling.peak_mib,
-        )
+        tokens = tokens or self.tokens
+        model = self.scaling.time_s if metric == TIME else self.scaling.peak_mib
         return model(self.size(tokens), tokens / self.growth.corpus.summary.tokens)
 
     def fits(self, tokens: float | None = None) -> bool:
         return self.at(MEMORY, tokens).high <= self.most_mib
+
+    @property
+    def covers_its_export(self) -> bool:
+        """Whether an export of the file would train on no more than was forecast."""
+        return self.tokens >= self.growth.corpus.summary.tokens
 
     @property
     def cost(self) -> Interval | None:
@@ -128,7 +128,7 @@ class Forecasts:
             say(console, text)
         for rows in self.by_setting:
             say(console, "\n" + " ".join(_sentences(rows)))
-            if chosen := _choose(rows):
+            if (chosen := _choose(rows)) and chosen.covers_its_export:
                 say(console, wording.export_hint(chosen.task.export_command))
 
 
@@ -151,7 +151,10 @@ def forecast(run: Run, tasks: Sequence[Task]) -> Forecasts:
 
 def _race_trials(run: Run, tasks: Sequence[Task]) -> Iterator[Forecast | str]:
     """Yield the forecast of each of one setting's tasks, or the reason why it has none."""
-    options, corpus = tasks[0].plan.options, tasks[0].corpus
+    plan = tasks[0].plan
+    options = tasks[0].plan.options
+    # The job is an export, which also trains on the questions and on what comes after --split-time.
+    corpus = (plan.holding_nothing_out() if options.next_item else plan).data.corpus()
     growth = Growth(corpus, tasks[0].setting.values.min_count)
     corpus.vocabulary(growth.min_count)  # refuses one that is empty
     tokens = options.tokens or corpus.summary.tokens + sum(map(len, corpus.held_out()))
@@ -161,7 +164,8 @@ def _race_trials(run: Run, tasks: Sequence[Task]) -> Iterator[Forecast | str]:
         [Training(run, task, file_stem=f"forecast-{task.id}-{n}") for n, task in enumerate(some)]
         for some in planned
     ]
-    everybody, rounds = list(chain(*trainings)), options.rounds if options.has("rounds") else 1
+    everybody = list(chain(*trainings))
+    rounds = options.rounds if options.has("rounds") else 1
     run.progress.say(f"{_setting_of(tasks[0])}: {counted(len(everybody) * rounds, 'trial')} on miniatures")
     with run.progress.titled("the trials"):
         race(everybody, everyone, Budget(rounds))
@@ -171,7 +175,10 @@ def _race_trials(run: Run, tasks: Sequence[Task]) -> Iterator[Forecast | str]:
         if failed := next((one for one in some if not one.record.is_valid), None):
             yield f"{task.id} has no forecast, since a trial failed: {failed.explain_failure()}"
         else:
-            yield Forecast(task, tokens, growth, Scaling(*map(_measured, some)))
+            bare, long, *small = map(_measured, some)
+            untried_epochs = task.setting.values.epochs - long.record.settings.epochs
+            garbage_mib = task.framework.garbage_mib_per_epoch * max(0, untried_epochs)
+            yield Forecast(task, tokens, growth, Scaling(bare, long, next(iter(small), None), garbage_mib))
 
 
 def _within_the_cores(run: Run, tasks: Sequence[Task]) -> list[Task]:
@@ -191,7 +198,7 @@ def _setting_of(task: Task) -> str:
 
 
 def _plan_trials(task: Task, growth: Growth, tokens: int, progress: Progress) -> Iterator[Task]:
-    """Plan the bare, the long and perhaps the small trial for a job of so many tokens."""
+    """Plan trials for the fixed cost, the throughput and the memory for each word."""
     settings = task.setting.values
     most_words = min(_MOST_WORDS, int(_MOST_OF_MEMORY * usable_memory_bytes() / (4 * settings.size)))
     words = min(growth.words(tokens), most_words)
@@ -199,11 +206,11 @@ def _plan_trials(task: Task, growth: Growth, tokens: int, progress: Progress) ->
 
     def trial(words: int, work: float) -> Task:
         epochs = max(1, math.ceil(work / tokens))
-        corpus = miniature(growth.corpus, words, round(words * rare_for_each), round(work / epochs), progress)
+        corpus = miniature(task.corpus, words, round(words * rare_for_each), round(work / epochs), progress)
         on_it = replace(task, planned=task.setting, given_corpus=corpus, given_thresholds={})
         return on_it.changed(epochs=epochs, min_count=MIN_COUNT)
 
-    job = tokens * settings.epochs
+    job = tokens * task.framework.counted_epochs(settings)
     warm_up = min(task.framework.warm_up_tokens, job / 3)
     yield trial(words, warm_up)
     yield trial(words, min(warm_up + min(max(_SHARE_TRIED * job, _FEWEST_TOKENS), _MOST_TOKENS), job))
@@ -212,10 +219,14 @@ def _plan_trials(task: Task, growth: Growth, tokens: int, progress: Progress) ->
 
 
 def _measured(training: Training) -> Trial:
-    growth, settings = Growth(training.task.corpus, MIN_COUNT), training.record.settings
-    tokens = growth.corpus.summary.tokens
-    size = Size(tokens, settings.epochs * growth.updates(tokens, settings), growth.words(tokens))
-    return Trial(size, training.record)
+    corpus = training.task.corpus
+    return Trial(_size(training.task, Growth(corpus, MIN_COUNT), corpus.summary.tokens), training.record)
+
+
+def _size(task: Task, growth: Growth, tokens: float) -> Size:
+    settings = task.setting.values
+    updates = task.framework.counted_epochs(settings) * growth.updates(tokens, settings)
+    return Size(tokens, updates or 1, growth.words(tokens))
 
 
 def _choose(rows: Sequence[Forecast], tokens: float | None = None) -> Forecast | None:
@@ -228,7 +239,8 @@ def _sentences(rows: Sequence[Forecast]) -> Iterator[str]:
     job = f"For {_setting_of(rows[0].task)} on {rows[0].tokens:,} tokens and this machine"
     smallest = min(rows, key=lambda one: one.at(MEMORY).high)
     if chosen := _choose(rows):
-        time, memory = _with_interval(chosen.at(TIME), _duration), _with_interval(chosen.at(MEMORY), _mib)
+        time = _with_interval(chosen.at(TIME), _duration)
+        memory = _with_interval(chosen.at(MEMORY), _mib)
         yield f"{job}, use {chosen.name}: {time} and {memory} MiB."
         rival = _choose([one for one in rows if one.task.framework is not chosen.task.framework])
         if rival and rival.at(TIME).low < chosen.at(TIME).high:
@@ -243,7 +255,8 @@ def _sentences(rows: Sequence[Forecast]) -> Iterator[str]:
 
 
 def _where_the_choice_changes(rows: Sequence[Forecast], chosen: Forecast) -> Iterator[str]:
-    framework, middle = chosen.task.framework, _SIZES.index(1)
+    framework = chosen.task.framework
+    middle = _SIZES.index(1)
     sides = (
         ("Below", "Down to a hundredth of", _SIZES[middle::-1]),
         ("Above", "Up to 100 times", _SIZES[middle:]),
@@ -301,7 +314,8 @@ def _table(rows: Sequence[Forecast]) -> Table:
         *(Column(name, partial(phase, name), _duration) for name in PHASES),
         *(Column(name, partial(score, name), "{:.3f}") for name in first.scaling.long.record.scores[:3]),
     ]
-    epochs, words = counted(first.task.setting.values.epochs, "epoch"), first.growth.words(first.tokens)
+    epochs = counted(first.task.setting.values.epochs, "epoch")
+    words = first.growth.words(first.tokens)
     caption = f"{epochs} of {first.tokens:,} tokens, about {words:,} words; ×N is the workers; 90% intervals"
     by_time = sorted(rows, key=lambda row: row.at(TIME).value)
     return Table(f"Forecast for {_setting_of(first.task)}", by_time, columns, caption, can_split=True)
@@ -315,7 +329,8 @@ def _chart(rows: Sequence[Forecast], metric: str) -> Chart:
         values = [row.at(metric, tokens).value for tokens in sizes]
         return line(row.name, sizes, values, mode="lines", legendgroup=row.name)
 
-    curves, points = coloured([(row.task.framework.name, curve_of(row)) for row in rows]), []
+    curves = coloured([(row.task.framework.name, curve_of(row)) for row in rows])
+    points = []
     for row, curve in zip(rows, curves, strict=True):
         size, record = row.scaling.long
         tokens = row.tokens * size.updates / row.size(row.tokens).updates

@@ -1,7 +1,6 @@
 """The gate against the history. It settles a doubt by racing the baseline's build, or else by more rounds."""
 
 from collections.abc import Collection, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from statistics import fmean
 
@@ -9,13 +8,23 @@ from w2vbench.frameworks.contract import Framework
 from w2vbench.frameworks.python_trainer import PythonTrainer
 from w2vbench.messages import InputError, listed
 from w2vbench.options import Options
-from w2vbench.plan import Task
-from w2vbench.run.race import Budget, StopRule, all_until, race
+from w2vbench.plan.task import Task
+from w2vbench.run.paired import Entrant, race_in_pairs
+from w2vbench.run.race import Budget, StopRule, race
 from w2vbench.run.run import Run
+from w2vbench.run.same_code import require_different_code
 from w2vbench.run.training import Training
 from w2vbench.stats.comparison import Comparison
 from w2vbench.stats.estimate import paired
-from w2vbench.stats.gate import FAMILY_RISK, Baseline, is_same_code, is_unsettled, judge_pairs, severity
+from w2vbench.stats.gate import (
+    FAMILY_RISK,
+    Baseline,
+    allowance_for_the_machine,
+    is_same_code,
+    is_unsettled,
+    judge_pairs,
+    severity,
+)
 from w2vbench.stats.metric import Limits
 from w2vbench.store.history import History
 from w2vbench.store.record import RESOURCES, TIME, Finding, Record, Verdict
@@ -31,9 +40,12 @@ class HistoryGate:
         scores: Sequence[Sequence[str]],
     ) -> None:
         """Find the baseline. `scores` has the names of the scores of each training in the run."""
-        self._run, self._history, self._options = run, history, options
+        self._run = run
+        self._history = history
+        self._options = options
         self.baseline = Baseline.from_history(history, run_name, run.warn)
-        self._limits, self._trainings = Limits.parse(options.limit), len(scores)
+        self._limits = Limits.parse(options.limit)
+        self._trainings = len(scores)
         self._risk = FAMILY_RISK / sum(len(RESOURCES) + len(names) for names in scores)
 
     @property
@@ -80,7 +92,9 @@ class HistoryGate:
 
     def _doubts(self, record: Record, findings: Sequence[Finding]) -> list[str]:
         """Return the metrics on which two separate runs cannot be trusted to decide."""
-        is_changed = not all(is_same_code(base, record) for base in self.baseline.references(record))
+        references = self.baseline.references(record)
+        is_changed = not all(is_same_code(base, record) for base in references)
+        is_slowed = record.busy or any(allowance_for_the_machine([base], record) for base in references)
 
         def is_in_doubt(finding: Finding) -> bool:
             if finding.verdict is Verdict.INCONCLUSIVE:  # a quiet hour can hide a slower build
@@ -90,7 +104,7 @@ class HistoryGate:
                 return finding.metric in RESOURCES and self.is_on_new_hardware(record)
             if finding.metric != TIME:
                 return False
-            return {Verdict.REGRESSED: record.busy, Verdict.IMPROVED: is_changed}.get(finding.verdict, False)
+            return {Verdict.REGRESSED: is_slowed, Verdict.IMPROVED: is_changed}.get(finding.verdict, False)
 
         doubts = list(filter(is_in_doubt, findings))
         is_decided = any(one.verdict is Verdict.REGRESSED and one not in doubts for one in findings)
@@ -98,7 +112,8 @@ class HistoryGate:
 
     def _build_again(self, base: Record, head: Record, task: Task) -> Framework | None:
         """Make the baseline's build again from its commit or its version. Return None if that cannot be done."""
-        framework, pins = task.framework, ""
+        framework = task.framework
+        pins = ""
         if source := framework.source():
             side = base.commit and f"{source}@{base.commit}"
         elif is_same_code(base, head):
@@ -108,46 +123,50 @@ class HistoryGate:
                 f"{framework.name}@{base.framework_version}" if isinstance(framework, PythonTrainer) else None
             )
             pins = "".join(f"{name}=={version}\n" for name, version in base.dependencies.items())
-        with suppress(InputError):
-            # Another hash means that it runs something from outside that commit or version, which has changed.
-            if side and base.code_sha256 in (
-                None,
-                (built := self._run.framework(side, task.plan, pins)).code_sha256(),
-            ):
+        if not side:
+            return None
+        try:
+            built = self._run.framework(side, task.plan, pins).with_parameters(framework.parameters)
+            sides = side, source or framework.name
+            require_different_code(sides, [replace(task, framework=built), task])
+        except InputError as error:
+            reason = str(error).partition("\n")[0]
+        else:
+            if base.code_sha256 in (None, built.code_sha256(), head.code_sha256):
                 return built
-        if side:
-            self._run.warn(
-                f"the build of {base.framework} in {base.origin.name} could not be made again, to race it"
-            )
+            reason = "it runs something from outside that commit or version, which has changed"
+        self._run.warn(
+            f"the build of {base.framework} in {base.origin.name} could not be made again, to race it, "
+            f"so the saved figures decide: {reason}"
+        )
         return None
 
     def _race(self, base: Record, build: Framework, task: Task, metrics: Collection[str]) -> list[Finding]:
-        run, budget = self._run.start_another(), Budget.for_pairs(task.plan.options, self._trainings)
+        run = self._run.start_another()
+        budget = Budget.for_pairs(task.plan.options, self._trainings)
         run.progress.say(
             f"{task.title}: racing the build of {base.origin.name}, to judge {listed(list(metrics))}"
         )
-        # Without thresholds, which the head has met already.
-        tasks = [replace(task, framework=one, given_thresholds={}) for one in (build, task.framework)]
-        run.warnings = self._run.warnings
-        for one in tasks:
-            run.prepare([one])
-        sides = [
-            Training(run, one, label, f"gate-{label}")
-            for one, label in zip(tasks, ("base", "head"), strict=True)
+        entrants = [
+            Entrant(replace(task, framework=one), label, f"gate-{label}")
+            for one, label in ((build, "base"), (task.framework, "head"))
         ]
+        run.warnings = self._run.warnings
+        for one in entrants:
+            run.prepare([one.task])
 
-        def judge(records: Sequence[Record]) -> list[Finding]:
-            findings = judge_pairs("", records[0], records[1], self._limits, self._trainings)
+        def judge(old: Record, new: Record) -> list[Finding]:
+            findings = judge_pairs("", old, new, self._limits, self._trainings)
             return [finding for finding in findings if finding.metric in metrics]
 
-        race(sides, all_until(lambda records: not is_unsettled(judge(records)), budget), budget)
+        sides = race_in_pairs(run, task.title, entrants, lambda *both: not is_unsettled(judge(*both)), budget)
         for side in sides:
             side.delete_vectors()
         if not sides[0].record.is_valid:
             run.warn(f"the build of {base.origin.name} no longer trains: {sides[0].record.message}")
             return []
         how = f"from {len(sides[1].record.rounds)} pairs with the build of {base.origin.name}"
-        findings = judge([side.record for side in sides])
+        findings = judge(sides[0].record, sides[1].record)
         return [one.with_note(how) for one in findings]
 
     def _add_rounds(self, record: Record, task: Task) -> None:
@@ -166,7 +185,8 @@ class HistoryGate:
 
         def may_be_cleared(record: Record, finding: Finding) -> bool:
             metric = self._limits.metric(finding.metric)
-            values, excess = metric.paired_values(record), metric.loss(finding.change or 0) - metric.limit
+            values = metric.paired_values(record)
+            excess = metric.loss(finding.change or 0) - metric.limit
             own_noise = Comparison(metric, paired([fmean(values)] * len(values), values), FAMILY_RISK)
             return excess < max(map(abs, own_noise.interval))
 

@@ -4,7 +4,14 @@ from collections.abc import Iterator
 
 from w2vbench.messages import InputError, counted
 from w2vbench.report.console import warn
-from w2vbench.stats.gate import FAMILY_RISK, Baseline, gated_metrics, is_counterpart, not_comparable
+from w2vbench.stats.gate import (
+    FAMILY_RISK,
+    Baseline,
+    gated_metrics,
+    is_counterpart,
+    no_longer_trains,
+    not_comparable,
+)
 from w2vbench.stats.learning import require_learning
 from w2vbench.stats.metric import Limits
 from w2vbench.store.history import History
@@ -14,7 +21,8 @@ from w2vbench.store.saved_run import read_run
 
 def compare(history: History, base_name: str, head_name: str, limits: Limits) -> list[Finding]:
     base_path = history.find(base_name)
-    base, head = read_run(base_path), read_run(history.find(head_name))
+    base = read_run(base_path)
+    head = read_run(history.find(head_name))
     for record in head.records:
         require_learning(record)
     rounds = (finished for record in (*base.records, *head.records) for finished in record.rounds)
@@ -25,9 +33,12 @@ def compare(history: History, base_name: str, head_name: str, limits: Limits) ->
     risk = FAMILY_RISK / max(1, sum(len(gated_metrics(record)) for record in head.records))
     findings = [finding for record in head.records for finding in baseline.judge(record, limits, risk)]
     gone = (old for old in base.records if not any(is_counterpart(old, new) for new in head.records))
-    return findings + [
-        not_comparable(old.name, metric, "HEAD does not have it") for old in gone for metric in RESOURCES
-    ]
+    for old in gone:
+        if old.is_valid and (skip := next((one for one in head.skips if one.stands_for(old)), None)):
+            findings += no_longer_trains(old.name, skip.reason)
+        else:
+            findings += (not_comparable(old.name, metric, "HEAD does not have it") for metric in RESOURCES)
+    return findings
 
 
 def accept(history: History, name: str | None, pin: bool) -> None:

@@ -1,16 +1,14 @@
 """Races for a leaderboard: who meets whom, each race's share of the budget, and when its verdicts are settled."""
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
 from w2vbench.commands.train import Result
 from w2vbench.messages import Note, listed
 from w2vbench.options import Options
-from w2vbench.plan import Task
-from w2vbench.report.choice import choose
+from w2vbench.plan.task import Task
 from w2vbench.report.console import as_text
-from w2vbench.report.notes import needs_a_second_seed
 from w2vbench.report.overview import Board, Overview, grouped
 from w2vbench.report.progress import training_name
 from w2vbench.report.terminal import print_overview
@@ -26,6 +24,8 @@ from w2vbench.run.race import (
 )
 from w2vbench.run.run import Run
 from w2vbench.run.training import Training
+from w2vbench.stats.choice import choose
+from w2vbench.stats.copying import needs_a_second_seed
 from w2vbench.stats.estimate import LOOKS
 from w2vbench.stats.metric import MEAN_SCORE, Limits
 from w2vbench.stats.ranking import Ranking
@@ -46,8 +46,9 @@ class Leaderboard:
         board = Board([result.record for result in results])
         self.results = {board.label(result.record): result for result in results}
         self.verdicts = board.ranking.verdicts  # on time, memory and the main score
-        self.choice = chosen.name if (chosen := choose(board)) else None  # a key of `results`
-        self._overview, self._verbose = Overview(board.records, board.records), verbose
+        self.choice = chosen.name if (chosen := choose(board.ranking)) else None  # a key of `results`
+        self._overview = Overview(board.records, board.records)
+        self._verbose = verbose
 
     def __repr__(self) -> str:
         return as_text(partial(print_overview, overview=self._overview, verbose=self._verbose))
@@ -62,7 +63,8 @@ def leaderboard(run: Run, tasks: Sequence[Task], verbose: bool) -> Leaderboard:
     by_name = {run.unused_name(task.id): task for task in {task.id: task for task in tasks}.values()}
     races = Races(run, by_name, tasks[0].plan.options)
     run.prepare(tasks)
-    return Leaderboard([races.result(name) for name in by_name], verbose)
+    results = {name: result for held in races.run_each() for name, result in held.items()}
+    return Leaderboard([results[name] for name in by_name], verbose)
 
 
 def until_settled(budget: Budget) -> StopRule:
@@ -76,15 +78,16 @@ def until_settled(budget: Budget) -> StopRule:
 
 def unconfirmed_pair(records: Sequence[Record]) -> Sequence[Record]:
     """Return the two whose order decides the choice, if it is close and only turns have measured it."""
-    choice = choose(Board(records))
-    return choice.close_pair if choice and not choice.lead_in_whole_runs else ()
+    choice = choose(Ranking(records))
+    return choice.unconfirmed_pair if choice else ()
 
 
 def leaving_time_to_confirm(rule: StopRule, budget: Budget, spent_s: Callable[[], float]) -> StopRule:
     """Make a rule stop before a round that would take the time which a close pair needs for a few whole runs."""
 
     def still_open(records: Sequence[Record]) -> Sequence[Record]:
-        wanted, done = rule(records), rounds_done(records)
+        wanted = rule(records)
+        done = rounds_done(records)
         if done < budget.rounds or not (pair := unconfirmed_pair(records)):
             return wanted
         to_come = [*wanted, *list(pair) * min(done + 1, LOOKS[0])]
@@ -99,10 +102,12 @@ def _cost_s(some: Sequence[Record], records: Sequence[Record], spent_s: float) -
 
 
 class Races:
-    """The races of one run. Each is held when one of its results is first asked for."""
+    """The races of one run, which share its budget."""
 
     def __init__(self, run: Run, tasks: Tasks, options: Options) -> None:
-        self._run, self._tasks, self._options = run, tasks, options
+        self._run = run
+        self._tasks = tasks
+        self._options = options
         self._budget_s = options.time_budget if options.has("time_budget") else None
         self._limits = Limits.parse(options.limit)
         self._limits.require_known(
@@ -112,31 +117,24 @@ class Races:
         self._results: dict[str, Result] = {}
         self._spent_s = 0.0
 
-    def has(self, name: str, task: Task) -> bool:
-        """Tell whether a race trains this very task under this name. A test may have changed what it trains."""
-        is_open = name in self._results or any(name in tasks for tasks in self._waiting)
-        return is_open and _what_decides(self._tasks[name]) == _what_decides(task)
-
-    def result(self, name: str) -> Result:
-        if name not in self._results:
-            (tasks,) = (tasks for tasks in self._waiting if name in tasks)
-            # A test that was changed to train something else has done so by itself, and its result must stand.
-            elsewhere = self._run.records().keys() - self._run.resumed.keys() - {name}
-            trainings = [
-                Training(self._run, tasks[other], other) for other in tasks if other not in elsewhere
-            ]
+    def run_each(self) -> Iterator[dict[str, Result]]:
+        """Run one race after another, and yield the results of each."""
+        while self._waiting:
+            trainings = [Training(self._run, task, name) for name, task in self._waiting[0].items()]
             self._race(trainings)
-            self._waiting.remove(tasks)
-            self._results |= {one.record.name: Result.of(one) for one in trainings}
+            del self._waiting[0]
+            self._results |= (results := {one.record.name: Result.of(one) for one in trainings})
             if self._waiting:
                 records = [one.record for one in trainings]
                 self._run.progress.more_races_follow(records, len(self._waiting), self._seconds_left())
-        return self._results[name]
+            yield results
 
     def _race(self, trainings: Sequence[Training]) -> None:
-        rounds, records = self._options.rounds, [one.record for one in trainings]
+        rounds = self._options.rounds
+        records = [one.record for one in trainings]
         for one in trainings:
-            one.record.budgeted, one.record.limits = bool(self._budget_s), dict(self._limits.given)
+            one.record.budgeted = bool(self._budget_s)
+            one.record.limits = dict(self._limits.given)
         started = self._run.clock.now() - seconds_in_children(records)  # of a resumed race
 
         def spent_s() -> float:
@@ -145,9 +143,12 @@ class Races:
         if self._budget_s:
             share_s = (self._budget_s - self._spent_s) / len(self._waiting)
             budget = Budget(rounds if self._options.has("rounds") else 1, share_s)
-            rule, total = leaving_time_to_confirm(until_settled(budget), budget, spent_s), None
+            rule = leaving_time_to_confirm(until_settled(budget), budget, spent_s)
+            total = None
         else:
-            budget, rule, total = Budget(rounds), everyone, len(self._tasks) * rounds
+            budget = Budget(rounds)
+            rule = everyone
+            total = len(self._tasks) * rounds
         done = sum(
             len(record.rounds) for record in (*records, *(one.record for one in self._results.values()))
         )
@@ -171,7 +172,8 @@ class Races:
         """Race these again as whole runs with new seeds, and save the rounds in their records."""
         records = [one.record for one in trainings]
         self._run.progress.say(f"{listed(list(map(training_name, records)))}: {what}")
-        run, plan = self._run.aside(), trainings[0].task.plan.changed(whole_runs=True)
+        run = self._run.with_confirmation_journal()
+        plan = trainings[0].task.plan.changed(whole_runs=True)
         seed = 1 + max(one.seed for record in records for one in (*record.rounds, *record.confirming_rounds))
         tasks = {one.record.name: replace(one.task, plan=plan, first_seed=seed) for one in trainings}
         again = [
@@ -182,7 +184,9 @@ class Races:
             repeat.delete_vectors()
             record.confirming_rounds = [*record.confirming_rounds, *repeat.record.rounds]
             if not (outcome := repeat.record).is_valid:  # as in any other round
-                record.status, record.message, record.log = outcome.status, outcome.message, outcome.log
+                record.status = outcome.status
+                record.message = outcome.message
+                record.log = outcome.log
             self._run.write_entry(record)
         self._run.progress.clear()
 
@@ -207,8 +211,3 @@ def group_into_races(tasks: Tasks) -> list[Tasks]:
 
 def _split(tasks: Tasks, key: Callable[[Task], Hashable]) -> list[Tasks]:
     return list(map(dict, grouped(tasks.items(), lambda named: key(named[1]))))
-
-
-def _what_decides(task: Task) -> tuple[object, ...]:
-    work = task.framework, task.setting, task.corpus, task.first_seed, task.plan.options.rounds
-    return *work, task.scorer, task.thresholds, task.timeout_s

@@ -7,11 +7,12 @@ from typing import Any
 
 from rich.console import Console
 
-from w2vbench.files.masking import masked
 from w2vbench.frameworks.contract import VECTORS_FILE, Framework, Timeline
 from w2vbench.frameworks.sides import Side
+from w2vbench.masking import masked
 from w2vbench.measure.child import SupervisorError, measure
-from w2vbench.plan import Plan, Task, only_task
+from w2vbench.plan import Plan
+from w2vbench.plan.task import Task, only_task
 from w2vbench.profiling.functions import Change, Function, changes_between, functions_of
 from w2vbench.profiling.profiler import Profiler, Recording, profiler_for, profiler_named
 from w2vbench.profiling.samples import total_s, write_speedscope
@@ -24,8 +25,10 @@ from w2vbench.store.record import Status
 
 _FEWEST_SAMPLES = 100
 _LEAST_SHARE_SEEN = 0.5
-_ROWS, _JSON_ROWS = 10, 50
-_NAME_START, _NAME_END = 60, 20
+_ROWS = 10
+_JSON_ROWS = 50
+_NAME_START = 60
+_NAME_END = 20
 
 
 @dataclass(frozen=True)
@@ -88,7 +91,8 @@ def profile(run: Run, plan: Plan, sides: Sequence[Side], profiler: str | None) -
     frameworks = (
         run.two_frameworks(sides[0], sides[1], plan) if sides[1:] else [run.framework(sides[0], plan)]
     )
-    tasks, profilers = plan.tasks(frameworks), []
+    tasks = plan.tasks(frameworks)
+    profilers = []
     for task in tasks:
         task.check()
         kind = chosen or profiler_for(task.framework, task.framework.command(task.job()))
@@ -166,7 +170,8 @@ def _top_functions(side: Profile, setting: str) -> Table:
 
 
 def _largest_changes(profiles: Profiles) -> Table:
-    (base, head), largest = profiles.sides, profiles.changes[:_ROWS]
+    base, head = profiles.sides
+    largest = profiles.changes[:_ROWS]
     columns: list[Column[Change]] = [
         *_NAME_COLUMNS,
         Column("base", lambda one: one.base_s, "{:.2f}"),

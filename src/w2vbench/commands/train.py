@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from w2vbench.plan import Task
+from w2vbench.plan.task import Task
 from w2vbench.report.progress import typical_round
 from w2vbench.run.race import Budget, StopRule, everyone, race
 from w2vbench.run.run import Run
@@ -70,7 +70,8 @@ def train(
 ) -> Result:
     """Train it for its plan's number of rounds, as a race of one."""
     run.prepare([task])
-    training, rounds = Training(run, task, name, file_stem), task.plan.options.rounds
+    training = Training(run, task, name, file_stem)
+    rounds = task.plan.options.rounds
     with run.progress.listing_rounds(rounds, training.last_round):
         race([training], still_open, Budget(rounds))
     return Result.of(training)

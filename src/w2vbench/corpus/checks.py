@@ -10,8 +10,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice, pairwise
 from pathlib import Path
 
-from w2vbench.corpus.formats import format_of
-from w2vbench.corpus.items import JOINED
+from w2vbench.corpus.formats import TAG, format_of, markup_problem
+from w2vbench.corpus.items import JOINED, require_unrounded
 from w2vbench.corpus.reading import Facts, Reading
 from w2vbench.files.reading import decode_blocks
 from w2vbench.files.unpacking import Unpacked
@@ -21,8 +21,9 @@ from w2vbench.messages import InputError, Note, quoted
 _MOST_DISTINCT_WORDS = 100_000_000
 _BYTES_PER_DISTINCT_WORD = 400
 _MOST_LONE_TOKENS = 0.99  # of the lines; a title or a comment may still have spaces
-_FILES_JUDGED, _BLOCKS_JUDGED, _FEWEST_LINES = 100, 32, 20
-_TAG = re.compile(r"</(?!s>)[a-zA-Z][\w:-]*>|(?i:<\?xml|<!doctype html)")
+_FILES_JUDGED = 100
+_BLOCKS_JUDGED = 32
+_FEWEST_LINES = 20
 _TIME = re.compile(r"[1-9]\d{8,}(\.\d+)?|\d{4}-\d\d-\d\d(T.*)?")
 # Longer than the words of Chinese and Japanese, and of Thai, Lao, Burmese and Khmer.
 _UNSPACED = re.compile("[\u3040-\u30ff\u4e00-\u9fff]{7}|[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]{20}")
@@ -48,7 +49,9 @@ def text_needed(tokens: int, holdout: float) -> str:
 
 def require_text(files: Iterable[Unpacked], reading: Reading) -> None:
     """Refuse plain files that start like markup or like a table, before the slow reading of all."""
-    problems, a_table, a_text = [], None, None
+    problems = []
+    a_table = None
+    a_text = None
     for file in islice(files, 0 if reading.plain_text else _FILES_JUDGED):
         if format_of(file, reading) != "text":
             continue
@@ -63,7 +66,7 @@ def require_text(files: Iterable[Unpacked], reading: Reading) -> None:
             a_text = a_text or file.name
         if problem := _markup(start, len(rows)) or _columns(rows[1:], reading):  # the first may be a header
             problems.append(f"{file.name}, {problem}")
-    if a_table and a_text and not reading.next_item:
+    if a_table and a_text and not reading.has_sessions:
         problems[:0] = [
             f"these files are not all text: {a_table} is a table of numbers, and {a_text} is not; "
             "unpack them and name only those of text"
@@ -73,11 +76,11 @@ def require_text(files: Iterable[Unpacked], reading: Reading) -> None:
 
 
 def _markup(text: str, lines: int) -> str | None:
-    tags = list(_TAG.finditer(text))
+    tags = list(TAG.finditer(text))
     if not tags or (tags[0].start() > 0 and len(tags) < max(3, lines / 4, len(text) / 500)):
         return None
     line = text.count("\n", 0, tags[0].start()) + 1
-    return f"line {line}: it is full of markup, such as {quoted(tags[0][0])}; extract the text first"
+    return f"line {line}: {markup_problem(tags[0][0])}"
 
 
 def _columns(rows: Sequence[Sequence[str]], reading: Reading) -> str | None:
@@ -85,17 +88,18 @@ def _columns(rows: Sequence[Sequence[str]], reading: Reading) -> str | None:
     if len(rows) < _FEWEST_LINES or (width := max(map(len, rows))) < 2:
         return None
     columns = [*zip(*rows, strict=False), tuple(row[-1] for row in rows)]
-    firsts, is_even = columns[0], len(columns) > width
+    firsts = columns[0]
+    is_even = len(columns) > width
     are_times = [all(map(_TIME.fullmatch, column)) for column in columns]
     others = Counter(token for row in rows for token in row[1:])
     are_numbered = all(map(str.isdecimal, firsts)) and all(a < b for a, b in pairwise(map(float, firsts)))
     are_ids = len(set(firsts) - others.keys()) == len(rows) and 2 * len(others) < others.total()
-    is_labelled = are_numbered or (are_ids and (reading.next_item or are_times[0]))
+    is_labelled = are_numbered or (are_ids and (reading.has_sessions or are_times[0]))
     # The places in a session share their items, while the columns of a log do not.
     varieties = [len(set(column)) for column in columns]
     differ = is_even and (width == 2 or max(varieties) > 2 * min(varieties))
     has_times = any(are_times[is_labelled and not is_even :]) and not all(are_times)
-    if has_times or (differ and reading.next_item and not is_labelled):
+    if has_times or (differ and reading.has_sessions and not is_labelled):
         return (
             "line 1: the lines have columns, as a log with one event a row has; name those by number "
             "with --text-column, --group-by and --order-by"
@@ -115,7 +119,8 @@ def require_few_enough_words(source: Path, counts: Counter[str]) -> None:
 
 
 def require_words(source: Path, facts: Facts, first_lines: Sequence[str], reading: Reading) -> None:
-    counts, trusted = facts.counts, reading.plain_text
+    counts = facts.counts
+    trusted = reading.plain_text
     if facts.line_tokens.count(1) > _MOST_LONE_TOKENS * len(facts.line_tokens):
         advice = (
             "no session has two events, so check --group-by"
@@ -127,6 +132,8 @@ def require_words(source: Path, facts: Facts, first_lines: Sequence[str], readin
             f"{source} has no spaces between words: its lines are single tokens, such as "
             f"{quoted(max(counts, key=len))}; {advice}"
         )
+    if reading.is_log and not trusted:
+        require_unrounded(str(source), "items", counts)
     separator = reading.separator or ""
     if not (trusted or " " in separator) and (found := _stray_punctuation(counts, first_lines)):
         marks = "".join(dict.fromkeys(separator + found[1]))
@@ -170,7 +177,8 @@ def _stray_punctuation(counts: Counter[str], first_lines: Sequence[str]) -> tupl
 
 def token_warnings(counts: Mapping[str, int], changes: Mapping[str, int]) -> Iterator[Note]:
     """Yield signs that the tokens are not those that the user means. `counts` has the commonest token first."""
-    (commonest, count), total = next(iter(counts.items())), sum(counts.values())
+    commonest, count = next(iter(counts.items()))
+    total = sum(counts.values())
     if count / total > _MOST_OF_ONE_TOKEN:
         yield Note(
             f"{quoted(commonest)} is {count / total:.0%} of all tokens",

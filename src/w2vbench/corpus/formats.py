@@ -4,65 +4,90 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import groupby
+from pathlib import Path
 from xml.etree.ElementTree import ParseError
 
-from w2vbench.corpus.reading import Facts, Reading
-from w2vbench.files.columns import column_index
+from w2vbench.corpus.reading import Block, Facts, Reading
 from w2vbench.files.finding import unpacked_name
-from w2vbench.files.prose import words_of_prose
 from w2vbench.files.reading import LONGEST_LINE, decode_blocks, lines_in
-from w2vbench.files.unpacking import PARQUET, Unpacked
-from w2vbench.messages import InputError, Progress
+from w2vbench.files.unpacking import Unpacked
+from w2vbench.messages import InputError, Progress, quoted
+from w2vbench.prose import words_of_prose
+from w2vbench.tables.columns import column_index
+from w2vbench.tables.kinds import kind_by_name, kind_of
 
-Block = tuple[str, int, str]  # the name of its file, the number of its first line or 0, and some text
-
-_SUFFIXES = {"table": (".csv", ".tsv"), "json": (".json", ".jsonl", ".ndjson"), "conllu": (".conllu",)}
 _BOM = rb"(\xef\xbb\xbf)?"
 _STARTS = {
     "wiki": _BOM + rb"\s*(<\?xml[^>]*>\s*)?<mediawiki[\s>]",
     "extracted": _BOM + rb'<doc id="[^\n]*>\r?\n',
-    "json": _BOM + rb'\s*((\[\s*)?(\{\s*"[^"\n]*"\s*:|\[\s*"[^"\n]*"\s*[,\]])|\[\d+(, ?\d+)+\] *\r?\n)',
     "conllu": _BOM
     + rb"(#.*\n|\r?\n)*1(-\d+)?(\t[^\t\n]+){2}\t([A-Z]+|_)(\t[^\t\n]+){2}\t(\d+|_)(\t[^\t\n]+){3}\n",
 }
-_WITH_ROWS = ("table", "json", "parquet")
+TAG = re.compile(r"</(?!s>)[a-zA-Z][\w:-]*>|(?i:<\?xml|<!doctype html)")
+_FEWEST_TAGS, _CHARACTERS_FOR_A_TAG = 100, 2_000  # in a file that is taken for markup, wherever those are
 _CONLLU_COLUMNS = ["id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc"]
 _BLOCK_CHARACTERS = 1 << 16
 
 
 def format_by_name(name: str) -> str | None:
-    suffix = unpacked_name(name).suffix.lower()
-    return next((kind for kind, suffixes in _SUFFIXES.items() if suffix in suffixes), None)
+    return "conllu" if unpacked_name(name).suffix.lower() == ".conllu" else kind_by_name(name)
 
 
 def format_of(file: Unpacked, reading: Reading) -> str:
-    if file.starts_with(PARQUET):
-        return "parquet"
+    if (kind := kind_of(file)) == "parquet" or reading.needs_a_table:
+        return "table"
     if reading.plain_text or reading.skipped_fields:
         return "text"
+    if kind:
+        return "table"
     by_content = (kind for kind, start in _STARTS.items() if file.starts_with(start))
-    kind = format_by_name(file.name) or next(by_content, None)
-    if reading.group_by or reading.where:
-        return "json" if kind == "json" else "table"
-    return kind or ("table" if reading.text_column else "text")
+    return format_by_name(file.name) or next(by_content, "table" if reading.text_column else "text")
 
 
-def text_of(files: Iterable[Unpacked], reading: Reading, facts: Facts, progress: Progress) -> Iterator[Block]:
+def text_of(
+    source: Path, files: Iterable[Unpacked], reading: Reading, facts: Facts, progress: Progress
+) -> Iterator[Block]:
     """Yield the text of these files in blocks. A block ends inside a line only if that is very long."""
-    if reading.group_by:
-        yield from _in_blocks("the log", _table_text(files, reading, facts, progress))
-    for file in files:
-        if (kind := format_of(file, reading)) in _WITH_ROWS:
-            yield from _in_blocks(file.name, _table_text([file], reading, facts, progress))
+    for kind, alike in groupby(files, lambda file: format_of(file, reading)):
+        if kind == "table":
+            from w2vbench.corpus.events import table_text  # only tables need DuckDB
+
+            yield from _in_blocks(str(source), table_text(source, alike, reading, facts, progress))
         elif kind in ("wiki", "conllu"):
             read = _wiki_articles if kind == "wiki" else _conllu_sentences
-            yield from _in_blocks(file.name, read(file, reading, facts.changes))
+            for file in alike:
+                yield from _in_blocks(file.name, read(file, reading, facts.changes))
         else:
-            yield from _plain_text(file, kind, reading, facts.changes)
+            for file in alike:
+                blocks = _plain_text(file, kind, reading, facts.changes)
+                yield from blocks if reading.plain_text else _refusing_markup(blocks)
+
+
+def _refusing_markup(blocks: Iterable[Block]) -> Iterator[Block]:
+    """Pass a file's blocks on, and refuse it at its end if it was full of tags."""
+    tags = characters = 0
+    first = ""
+    for name, number, block in blocks:
+        characters += len(block)
+        for tag in TAG.finditer(block) if "</" in block else ():
+            tags += 1
+            first = (
+                first
+                or f"{name}, line {number + block.count(chr(10), 0, tag.start())}: {markup_problem(tag[0])}"
+            )
+        yield name, number, block
+    if tags >= max(_FEWEST_TAGS, characters / _CHARACTERS_FOR_A_TAG):
+        raise InputError(f"{first}, or if the tags are words, add --plain-text")
+
+
+def markup_problem(tag: str) -> str:
+    return f"it is full of markup, such as {quoted(tag)}; extract the text first"
 
 
 def _plain_text(file: Unpacked, kind: str, reading: Reading, changes: Counter[str]) -> Iterator[Block]:
-    number, block, gap = 0, "\n", rf"\s{re.escape(reading.separator or '')}"
+    number = 0
+    block = "\n"
+    gap = rf"\s{re.escape(reading.separator or '')}"
     for number, block in decode_blocks(file, reading.encoding, cut_lines=not reading.skipped_fields):
         kept = block
         if kind == "extracted":
@@ -76,23 +101,17 @@ def _plain_text(file: Unpacked, kind: str, reading: Reading, changes: Counter[st
 
 
 def _in_blocks(name: str, pieces: Iterable[str]) -> Iterator[Block]:
-    waiting, size = [], 0
+    waiting = []
+    size = 0
     for piece in pieces:
         if "\0" in piece:
             raise InputError(f"{name}: its text has a NUL character; remove that")
         waiting.append(piece.replace("\r\n", "\n").replace("\r", "\n"))
         if (size := size + len(piece)) > _BLOCK_CHARACTERS:
             yield name, 0, "".join(waiting)
-            waiting, size = [], 0
+            waiting = []
+            size = 0
     yield name, 0, "".join(waiting)
-
-
-def _table_text(
-    files: Iterable[Unpacked], reading: Reading, facts: Facts, progress: Progress
-) -> Iterator[str]:
-    from w2vbench.corpus.events import table_text  # only tables need DuckDB
-
-    return table_text(((file, format_of(file, reading)) for file in files), reading, facts, progress)
 
 
 def _conllu_sentences(file: Unpacked, reading: Reading, changes: Counter[str]) -> Iterator[str]:
@@ -129,7 +148,8 @@ class _Pages:
     """A dump's stream that refuses a page too large to hold."""
 
     def __init__(self, dump: Unpacked) -> None:
-        self._dump, self._page_size = dump, 0
+        self._dump = dump
+        self._page_size = 0
 
     def read(self, size: int) -> bytes:
         piece = self._dump.stream.read(size)

@@ -12,12 +12,15 @@ from scipy.sparse import coo_array, csr_array
 from scipy.sparse.csgraph import minimum_spanning_tree
 
 from w2vbench.corpus.edge_lists import Edges
-from w2vbench.corpus.graph_files import Graph
+from w2vbench.corpus.graph_formats import Graph
 from w2vbench.messages import Progress, quoted
 
-RULES_VERSION = 5  # raise it when the same graph would give other files
-WALKS, LINKS, IDS = "walks", "links.json", "ids.json"
-_SHARE_HELD, _MOST_PAIRS = 0.2, 10_000
+RULES_VERSION = 8  # raise it when the same graph would give other files
+WALKS = "walks"
+LINKS = "links.json"
+IDS = "ids.json"
+_SHARE_HELD = 0.2
+_MOST_PAIRS = 10_000
 _STEPS_AT_ONCE = 1_000_000
 _TRIES_FOR_EACH_NON_EDGE = 20
 _SEED = 2017
@@ -71,7 +74,8 @@ def write_walks(
     )
     (folder / IDS).write_text(json.dumps(graph.ids))
     (folder / LINKS).write_text(links.model_dump_json(), "utf-8")
-    names, done = np.array(graph.nodes, object), 0
+    names = np.array(graph.nodes, object)
+    done = 0
     with (folder / WALKS).open("w", encoding="utf-8", newline="\n") as text:
         for some in _walks(adjacency, walks, length, random):
             text.writelines(" ".join(walk) + "\n" for walk in names[some].tolist())
@@ -92,7 +96,8 @@ def _held_edges(graph: Graph, random: np.random.RandomState) -> NDArray[np.intp]
 
 def _non_edges(graph: Graph, count: int, random: np.random.RandomState) -> Edges:
     """Draw pairs that have no edge. In a bipartite graph they go across, since pairs on one side are too easy."""
-    size, tries = len(graph.nodes), _TRIES_FOR_EACH_NON_EDGE * count
+    size = len(graph.nodes)
+    tries = _TRIES_FOR_EACH_NON_EDGE * count
     if graph.is_bipartite:
         drawn = np.stack([random.choice(np.unique(side), tries) for side in graph.edges.T], axis=1)
     else:
@@ -104,7 +109,8 @@ def _non_edges(graph: Graph, count: int, random: np.random.RandomState) -> Edges
 
 def _walks(adjacency: csr_array, walks: int, length: int, random: np.random.RandomState) -> Iterator[Edges]:
     """Yield walks from each node, in a new order each time. A step takes an edge in proportion to its weight."""
-    first, end = adjacency.indptr[:-1], adjacency.indptr[1:]
+    first = adjacency.indptr[:-1]
+    end = adjacency.indptr[1:]
     # Each node's edges share out the stretch from its number to the next.
     ladder = np.cumsum(adjacency.data / np.repeat(adjacency.sum(axis=1), end - first))
     for _ in range(walks):

@@ -74,7 +74,9 @@ def miniature(
         made_up = (f"word-{number}-of-a-larger-corpus"[: 8 + len(str(number))] for number in count())
         names = chain(whole.summary.counts, (one for one in made_up if one not in whole.summary.counts))
         missing = Counter(dict.fromkeys(islice(names, words), MIN_COUNT))
-        share, owed, lines = tokens / whole.summary.tokens, 0.0, []
+        share = tokens / whole.summary.tokens
+        owed = 0.0
+        lines = []
         with whole.path.open("rb") as text:
             for line in text if tokens else ():
                 owed += share

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import IO
 
 from w2vbench.corpus import checks
-from w2vbench.corpus.formats import Block, text_of
-from w2vbench.corpus.reading import Facts, Reading
+from w2vbench.corpus.formats import text_of
+from w2vbench.corpus.reading import Block, Facts, Reading
 from w2vbench.files.cache import require_disk_space
 from w2vbench.files.finding import files_in
 from w2vbench.files.unpacking import Unpacked, unpack
@@ -33,10 +33,17 @@ _SPECIAL = re.compile(rf"^(__label__|B64:|{_ALIAS_PREFIX})|[\x01-\x1f\ufeff]")
 
 
 def normalise(source: Path, reading: Reading, output: IO[bytes], progress: Progress) -> Facts:
-    facts, files = Facts(), _Files(source)
+    facts = Facts()
+    files = _Files(source)
     checks.require_text(_Files(source), reading)
-    written, next_check = 0, _CHECK_BYTES
-    for sentences, text in _sentences(text_of(iter(files), reading, facts, progress), reading, facts.changes):
+    written = 0
+    next_check = _CHECK_BYTES
+    blocks = text_of(source, iter(files), reading, facts, progress)
+    if reading.baskets:
+        from w2vbench.corpus.baskets import shuffled_baskets  # which needs DuckDB
+
+        blocks = shuffled_baskets(blocks, reading, facts, progress)
+    for sentences, text in _sentences(blocks, reading, facts.changes):
         facts.counts.update(chain.from_iterable(sentences))
         facts.line_tokens.extend(map(len, sentences))
         if (written := written + output.write(text.encode())) >= next_check:
@@ -47,8 +54,8 @@ def normalise(source: Path, reading: Reading, output: IO[bytes], progress: Progr
     if not written:
         changes = "".join(f" ({change}: {count:,})" for change, count in (+facts.changes).items())
         advice = (
-            "check --where and --split-time"
-            if reading.where or reading.split_time
+            "check --where, --select and --split-time"
+            if reading.where or reading.select or reading.split_time
             else "name a text file with words separated by spaces"
         )
         raise InputError(f"{source} holds no words{changes}; {advice}")
@@ -62,16 +69,20 @@ class _Files:
     """The files of a corpus, unpacked, and how much of them has been read."""
 
     def __init__(self, source: Path) -> None:
-        self._paths, self.count = files_in(source), 0
-        self._size, self._done = sum(path.stat().st_size for path in self._paths), 0
+        self._paths = files_in(source)
+        self.count = 0
+        self._size = sum(path.stat().st_size for path in self._paths)
+        self._done = 0
         self._position: Callable[[], int] = lambda: 0  # in the file at hand
 
     def __iter__(self) -> Iterator[Unpacked]:
         for path in self._paths:
             for file in unpack(path):
-                self.count, self._position = self.count + 1, file.disk_position
+                self.count = self.count + 1
+                self._position = file.disk_position
                 yield file
-            self._done, self._position = self._done + path.stat().st_size, lambda: 0
+            self._done = self._done + path.stat().st_size
+            self._position = lambda: 0
 
     def share_read(self) -> float:
         return (self._done + self._position()) / self._size
@@ -94,7 +105,8 @@ def _sentences(
         spaced = list(map(" ".join, sentences))
         changes[rewritten] += sum(compress(map(ne, spaced, lines), sentences))
         if sentences and pending:
-            sentences[0][:0], pending = pending, []
+            sentences[0][:0] = pending
+            pending = []
             spaced[0] = " ".join(sentences[0])
         unfinished = rest.rsplit(maxsplit=1)[-1] if rest[-1:].strip() else ""
         pending += split(rest.removesuffix(unfinished))
@@ -112,7 +124,8 @@ def _sentences(
                 for tokens in [*sentences, pending[:ready]]
                 for start in range(0, len(tokens), MAX_LINE_TOKENS)
             ]
-            spaced, pending = list(map(" ".join, sentences)), pending[ready:]
+            spaced = list(map(" ".join, sentences))
+            pending = pending[ready:]
         yield sentences, "\n".join([*spaced, ""])
 
 

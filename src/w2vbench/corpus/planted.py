@@ -19,7 +19,9 @@ TEXT, ANALOGIES, WORD_PAIRS = (f"{name}.txt" for name in ("planted", *SETS))
 
 _TOPICS = 24
 _ROLES = ("one", "två", "три", "四")  # several scripts, so that every training tests its encodings
-_TOPIC_WORDS, _ROLE_WORDS, _FILLER_WORDS = 20, 8, 1_000_000
+_TOPIC_WORDS = 20
+_ROLE_WORDS = 8
+_FILLER_WORDS = 1_000_000
 _SHARES = {"topic": 0.5, "role": 0.25, "filler": 0.25}
 _TOPIC_DRIFT = 0.7
 _LINE_TOKENS = 10

@@ -19,14 +19,16 @@ from w2vbench.corpus.formats import format_by_name
 from w2vbench.corpus.normalising import MAX_LINE_TOKENS, choose_aliases, line_rewriter, normalise
 from w2vbench.corpus.reading import Facts, Reading
 from w2vbench.files.cache import cached_folder
-from w2vbench.files.code import sha256_of
 from w2vbench.files.finding import files_in, printable
 from w2vbench.messages import InputError, Note, Progress, silent
+from w2vbench.repositories.code import sha256_of
 
 # Raise this when the same source would be prepared differently.
-_RULES_VERSION = 5
+_RULES_VERSION = 7
 _BUFFER_BYTES = 1 << 20
-_TRAINING, _HELD_OUT, _SUMMARY = "training.txt", "held-out.txt", "summary.json"
+_TRAINING = "training.txt"
+_HELD_OUT = "held-out.txt"
+_SUMMARY = "summary.json"
 
 MAX_HELD_TOKENS = 200_000
 _MOST_SESSIONS_ASKED = 20_000
@@ -40,12 +42,13 @@ class Summary(BaseModel):
 
     sha256: str
     tokens: int
+    longest_line: int  # in tokens, before anything is held out
     changes: dict[str, int]
     aliases: dict[str, str]
     counts: dict[str, int]
     # Under --next-item: each item that is held out, after the one before it.
     last_items: list[tuple[str, str]] = []
-    spellings: dict[str, str] = {}  # the item behind each token whose words were joined
+    spellings: dict[str, str] = {}  # the user's own id, for each token that is spelled otherwise
 
 
 @dataclass(frozen=True)
@@ -78,6 +81,12 @@ class PreparedCorpus:
     def lines(self) -> Iterator[list[str]]:
         with self.path.open(encoding="utf-8", newline="\n") as text:
             yield from map(self.original_words, map(str.split, text))
+
+    def sample_of_lines(self, tokens: int) -> list[list[str]]:
+        """Return lines from all over the text, with about so many tokens in all."""
+        with self.path.open("rb") as text:
+            some = itertools.islice(text, 0, None, max(1, self.summary.tokens // tokens))
+            return [self.original_words(line.decode().split()) for line in some]
 
     def held_out(self) -> list[list[str]]:
         return [line.split() for line in (self.folder / _HELD_OUT).read_text("utf-8").splitlines()]
@@ -115,11 +124,13 @@ def prepare(
 
 
 def _fingerprint(source: Path, reading: Reading, progress: Progress) -> str:
-    """Hash everything that decides the prepared text."""
+    """Hash everything that decides the prepared text. A file's name may give its format, its place or a column."""
     digest = hashlib.sha256(ascii(reading).encode())
     for path in files_in(source):
         progress(f"reading {printable(path.name)}")
-        digest.update(f"{sha256_of(path)} {format_by_name(path.name)}".encode())
+        digest.update(
+            ascii([sha256_of(path), format_by_name(path.name), str(path.relative_to(source))]).encode()
+        )
     return digest.hexdigest()[:32]
 
 
@@ -160,15 +171,18 @@ def _build(source: Path, reading: Reading, share_held: float, progress: Progress
         training.writelines(map(line_rewriter(aliases), lines) if aliases else lines)
         held_out.writelines(held)
     found.counts.subtract(b"".join(held).decode().split())
+    if reading.baskets and reading.split_time:
+        found.last_items.sort(
+            key=lambda pair: hashlib.sha256(ascii(pair).encode()).digest()
+        )  # not as the rows came
     if len(last_items := found.last_items) > _MOST_SESSIONS_ASKED:
         last_items = random.Random(_SEED).sample(last_items, _MOST_SESSIONS_ASKED)
+    askable = "has two different items" if reading.baskets else "ends in two different items"
     if reading.split_time and not last_items:
-        raise InputError(
-            f"no session in {source} ends in two different items after --split-time; give an earlier time"
-        )
+        raise InputError(f"no session in {source} {askable} after --split-time; give an earlier time")
     if asks and not last_items:
         raise InputError(
-            f"--next-item finds no session in {source} that ends in two different items and has under "
+            f"--next-item finds no session in {source} that {askable} and has under "
             f"{MAX_LINE_TOKENS:,}; put each session on a line, or name their column with --group-by"
         )
     (folder / _TRAINING).chmod(0o444)  # every child reads this very file
@@ -177,6 +191,7 @@ def _build(source: Path, reading: Reading, share_held: float, progress: Progress
     summary = Summary(
         sha256=sha256_of(folder / _TRAINING),
         tokens=found.counts.total(),
+        longest_line=max(found.line_tokens),
         changes=+found.changes,
         aliases=aliases,
         counts={word: count for word, count in found.counts.most_common() if count},
@@ -193,10 +208,12 @@ def without_held_out(
 
     A line is broken where a passage leaves it, so that no false neighbours meet across the gap.
     """
-    lines, done = iter(lines), 0
+    lines = iter(lines)
+    done = 0
     for number, held in _held_passages(line_tokens, share).items():
         yield from itertools.islice(lines, number - done)
-        words, done = next(lines).split(), number + 1
+        words = next(lines).split()
+        done = number + 1
         for is_held, run in itertools.groupby(range(0, len(words), _PASSAGE_TOKENS), held.__contains__):
             starts = list(run)
             part = b" ".join(words[starts[0] : starts[-1] + _PASSAGE_TOKENS]) + b"\n"

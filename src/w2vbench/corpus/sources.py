@@ -14,9 +14,9 @@ from typing import TYPE_CHECKING
 from w2vbench.corpus import planted
 from w2vbench.corpus.reading import Reading
 from w2vbench.files.cache import cached_folder, download
-from w2vbench.files.code import sha256_of
-from w2vbench.files.finding import files_in, gensim_data, printable, require_file, unpacked_name
+from w2vbench.files.finding import files_in, gensim_data, printable, unpacked_name
 from w2vbench.messages import InputError, Progress, unknown_name
+from w2vbench.repositories.code import sha256_of
 
 if TYPE_CHECKING:
     from w2vbench.corpus.graphs import HeldLinks
@@ -69,7 +69,7 @@ def users_corpus(path: Path, reading: Reading) -> CorpusSource:
 def users_graph(
     path: Path, walks: int, length: int, reading: Reading, columns: Sequence[str]
 ) -> CorpusSource:
-    require_file(path)
+    files = files_in(path)
     flags = [f"--walks={walks}", f"--walk-length={length}", *reading.flags]
     flags += [f"--columns={unpacked_name(path.name).stem}={','.join(columns)}"] if columns else []
 
@@ -80,9 +80,10 @@ def users_graph(
             graph = graph_files.read_graph(path, reading, columns, changes := Counter[str](), progress)
             graphs.write_walks(graph, changes, walks, length, not reading.holds_nothing_out, progress, folder)
 
-        key = hashlib.sha256(
-            ascii([sha256_of(path), unpacked_name(path.name).suffix, flags, reading]).encode()
-        ).hexdigest()[:32]
+        contents = [
+            (sha256_of(one), unpacked_name(one.name).suffix, str(one.relative_to(path))) for one in files
+        ]
+        key = hashlib.sha256(ascii([contents, flags, reading]).encode()).hexdigest()[:32]
         folder = cached_folder(f"sources/walks-{key}-v{graphs.RULES_VERSION}", build, progress)
         links = graphs.HeldLinks.model_validate_json((folder / graphs.LINKS).read_bytes())
         ids = json.loads((folder / graphs.IDS).read_text())

@@ -12,6 +12,7 @@ from platformdirs import user_cache_path
 from w2vbench.files.writing import scratch_path, writing_to
 from w2vbench.messages import InputError, Progress
 
+CACHE_ADVICE = "set W2VBENCH_CACHE to a folder on a disk with more room"
 _DOWNLOAD_TIMEOUT_S = 30
 _COPIES_ON_DISK = 2  # the normalised text, and its training part
 
@@ -22,14 +23,14 @@ def cache_root() -> Path:
 
 def require_disk_space(name: str, written: int, share_read: float) -> None:
     """Refuse a corpus that will not fit. The estimate is from the part read so far, so that this happens early."""
-    needed, free = (
-        _COPIES_ON_DISK * written / (share_read or 1),
-        shutil.disk_usage(cache_root()).free + written,
-    )
-    if needed > free:
+    require_free_bytes(name, _COPIES_ON_DISK * written / (share_read or 1), written)
+
+
+def require_free_bytes(name: str, needed: float, written: int = 0) -> None:
+    if needed > (free := shutil.disk_usage(cache_root()).free + written):
         raise InputError(
-            f"{name} needs about {needed / 1e9:,.1f} GB of disk to be prepared, and {free / 1e9:,.1f} GB are "
-            "free; set W2VBENCH_CACHE to a folder on a larger disk, or use a part of the corpus"
+            f"{name} needs about {needed / 1e9:,.2f} GB of disk to be prepared, and {free / 1e9:,.2f} GB are "
+            f"free; {CACHE_ADVICE}, or use a part of the corpus"
         )
 
 
@@ -53,7 +54,8 @@ def cached_in_place(
 
     It is made again unless its `state` is still what it was after the build.
     """
-    folder, marker = cache_root() / key, cache_root() / f"{key}.built"
+    folder = cache_root() / key
+    marker = cache_root() / f"{key}.built"
     with _locked(key, progress):
         if not (marker.exists() and folder.is_dir() and marker.read_bytes() == os.fsencode(state(folder))):
             marker.unlink(missing_ok=True)
@@ -112,7 +114,8 @@ class _ProgressBar:
 
     def __init__(self, url: str, progress: Progress) -> None:
         self.total = self._received = 0
-        self._url, self._progress = url, progress
+        self._url = url
+        self._progress = progress
 
     def update(self, size: int) -> None:
         self._received += size

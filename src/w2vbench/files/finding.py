@@ -6,10 +6,12 @@ from collections.abc import Iterable
 from importlib.metadata import distribution
 from pathlib import Path, PurePath
 
-from w2vbench.files.masking import SOURCE_FILE
+from w2vbench.masking import SOURCE_FILE
 from w2vbench.messages import InputError, without_control_codes
 
-_JUNK = re.compile(r"\.[^.].*|__MACOSX|Thumbs\.db|desktop\.ini|~\$.*")
+_JUNK = re.compile(
+    r"\.[^.].*|__MACOSX|Thumbs\.db|desktop\.ini|~\$.*|_SUCCESS|_(common_)?metadata|_(started|committed)_\d+"
+)
 _ARCHIVE_SUFFIXES = re.compile(r"(\.(gz|bz2|xz|zst|zip|tar|tgz))+$", re.IGNORECASE)
 
 
@@ -50,7 +52,7 @@ def files_in(path: Path) -> list[Path]:
 
 
 def is_junk(relative: PurePath) -> bool:
-    """Return whether a path is hidden, or something that a file manager left behind."""
+    """Return whether a path is hidden, or something that a file manager or Spark left behind."""
     return any(map(_JUNK.fullmatch, relative.parts))
 
 
@@ -66,7 +68,8 @@ def printable(name: str) -> str:
 def from_here(path: Path) -> str:
     """Write a path as it is from the working folder, if it lies inside that."""
     path = path.expanduser().absolute()
-    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
+    text = str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
+    return f"./{text}" if text.startswith(("-", "@", "~")) else text  # which would mean something else
 
 
 def require_apart(output: Path, source: Path, flag: str) -> None:

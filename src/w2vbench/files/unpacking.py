@@ -31,12 +31,12 @@ _DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
 }
 _ZIP = rb"PK\x03\x04"
 PARQUET = rb"PAR1\x15"
+NUMPY = rb"\x93NUMPY"
 _NOT_TEXT = {
     rb"%PDF-": "a PDF",
     rb"\xd0\xcf\x11\xe0": "an Office document",
     rb"SQLite format 3\0": "an SQLite database",
     rb"\x80[\x02-\x05]": "a Python pickle, which is never loaded since it could run any code",
-    rb"\x93NUMPY": "a NumPy array",
     # The older layout has no mark. It starts with its settings, of which the loss and the model are small numbers.
     rb"(?s)\xba\x16\x4f\x2f|.{24}[\x01-\x04]\0{3}[\x01-\x03]\0{3}": "a fastText model, whose .vec file is text",
     rb"7z\xbc\xaf|Rar!\x1a": "a 7z or RAR archive",
@@ -153,7 +153,10 @@ class _CheckedStream(io.RawIOBase):
     """A stream that reports damage as it is read, so that no reader need know the errors of every archive."""
 
     def __init__(self, name: str, stream: io.BufferedIOBase, disk_position: Callable[[], int]) -> None:
-        self._name, self._stream, self._disk_position, self._size = name, stream, disk_position, 0
+        self._name = name
+        self._stream = stream
+        self._disk_position = disk_position
+        self._size = 0
 
     def readable(self) -> bool:
         return True

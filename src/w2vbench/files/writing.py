@@ -6,6 +6,7 @@ import secrets
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from itertools import chain, count
 from pathlib import Path
 from typing import BinaryIO
@@ -32,12 +33,12 @@ def atomic_write(path: Path) -> Iterator[BinaryIO]:
             return
         target = path.resolve()
         target.parent.mkdir(parents=True, exist_ok=True)
-        with scratch_path(target.parent, ".", ".partial") as partial:
-            with partial.open("wb") as file:
+        with scratch_path(target.parent, ".", ".partial") as unfinished:
+            with unfinished.open("wb") as file:
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
-            partial.replace(target)
+            unfinished.replace(target)
 
 
 @contextmanager
@@ -47,6 +48,18 @@ def writing_to(path: Path, advice: str = "choose another place") -> Iterator[Non
         yield
     except OSError as error:
         raise WriteError(f"cannot write to {path} ({error.strerror or error}); {advice}") from error
+
+
+def link_or_copy(source: Path, target: Path) -> None:
+    """Give a file a second name, or if that is on another disk, copy it there with its permissions."""
+    with suppress(OSError):
+        target.hardlink_to(source)
+        return
+    mode = source.stat().st_mode & 0o777
+    with source.open("rb") as old, open(target, "xb", opener=partial(os.open, mode=mode)) as new:
+        shutil.copyfileobj(old, new)
+        new.flush()
+        os.fsync(new.fileno())
 
 
 def free_or_ours(path: Path, is_ours: Callable[[Path], bool]) -> Path:

@@ -9,20 +9,18 @@ from itertools import pairwise
 from pathlib import Path
 from typing import ClassVar, Literal, Self
 
-from w2vbench.files.code import hash_of, source_hash
-from w2vbench.files.masking import UsersWord, masked_by_name, masked_words, shown_words
 from w2vbench.flags import as_word
 from w2vbench.frameworks.scripts import with_environment, write_shell_script
 from w2vbench.frameworks.trainers.protocol import PREFIX
 from w2vbench.machine import gpu_names
+from w2vbench.masking import FOLDERS, UsersWord, masked_words, shown_words
 from w2vbench.messages import InputError, Progress
 from w2vbench.options import Options, Topic, names_under
+from w2vbench.repositories.code import hash_of, source_hash
 from w2vbench.settings import OBJECTIVES, USUAL_NS_EXPONENT, Objective, Settings
 
 # Names in the child's work folder. They are short and relative because the C tool overflows on long paths.
 CORPUS_FILE, VECTORS_FILE = "corpus.txt", "vectors.txt"
-# The folders of an absolute path, alone or inside a word. Two slashes start a host's name, and three a path.
-_FOLDERS = re.compile(r"""(?:^|(?<=^-\w)|(?<=[=:,'" ]))(?://)?/(?:[^/=:,'"&|;<>]*[^/=:,'"&|;<> ]/)+""")
 
 Device = Literal["cpu", "gpu"]
 PHASES = ("startup", "vocabulary", "training", "saving")
@@ -96,12 +94,7 @@ class Command:
         """The command, fit to be shared: each absolute path is cut to its last part, and secrets are masked."""
         if users := [word for word in self.argv if isinstance(word, UsersWord)]:
             return masked_words(shown_words(users))
-        return masked_words(_FOLDERS.sub("", word) for word in self.argv)
-
-    @property
-    def argv_as_first_saved(self) -> list[str]:
-        """The command as earlier releases saved it, only to recognise their work. It may hold secrets."""
-        return masked_by_name(_FOLDERS.sub("", word) for word in self.argv)
+        return masked_words(FOLDERS.sub("", word) for word in self.argv)
 
 
 # Runs an untimed command under supervision: what it is doing, the command, and the folder to run it in.
@@ -114,10 +107,14 @@ class Framework(ABC):
     objectives: Sequence[Objective] = OBJECTIVES
     runs_by_default: ClassVar[bool] = True
     warm_up_tokens: ClassVar[int] = 0  # that it trains on before it reaches its full speed, as a JVM does
+    garbage_mib_per_epoch: ClassVar[float] = (
+        0  # that piles up outside a JVM's heap, until there is a heap's size of it
+    )
     # Settings, or `seed`, that it does not support.
     ignores: frozenset[str] = frozenset()
     # What it uses if it ignores `ns_exponent`. Where that is not known, it is taken to be the usual one.
     fixed_ns_exponent: float | None = None
+    parameters: Mapping[str, str] = {}  # its own settings, which no other framework need have
     # What would puzzle someone who reads its command beside the settings. Reports show it.
     about_its_command: ClassVar[str] = ""
 
@@ -130,7 +127,25 @@ class Framework(ABC):
     def __init__(self, options: AdapterOptions) -> None:
         self.options = options
         self.built_from: str | None = None  # the side, if it names a TOML file or a source folder
+        self.named_as: str | None = None  # the side, if it names another build
         self._code_sha256: str | None = None
+
+    @property
+    def varied_parameters(self) -> list[str]:
+        """Those of its own parameters that a sweep or a flag has set, as NAME=VALUE words."""
+        return []
+
+    def variants(self) -> list[Self]:
+        """Return it once for each combination of its own parameters."""
+        return [self]
+
+    def with_parameters(self, values: Mapping[str, str]) -> Self:
+        return self
+
+    @property
+    def side(self) -> str:
+        """The word that names this very build in a command."""
+        return self.named_as or type(self).name
 
     @property
     def family(self) -> str:
@@ -172,13 +187,19 @@ class Framework(ABC):
     def command(self, job: Job) -> Command: ...
 
     def write_script(self, job: Job, folder: Path) -> None:
-        """Write what repeats this training in a folder that has `CORPUS_FILE`, without w2vbench."""
-        command = self.command(job)
+        """Write what repeats this training without w2vbench."""
+        command = self._command_to_share(job)
         for name, source in command.links.items():
             shutil.copytree(source, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
         write_shell_script(
-            folder, self._needs(), with_environment(command.environment, command.portable_argv)
+            folder,
+            job.corpus_sha256,
+            self._needs(),
+            with_environment(command.environment, command.portable_argv),
         )
+
+    def _command_to_share(self, job: Job) -> Command:
+        return self.command(job)
 
     def _needs(self) -> str:
         return f"{self.name} {self.version() or ''}".strip()
@@ -202,6 +223,10 @@ class Framework(ABC):
         """Return likely causes of a crash that its log would not name."""
         return []
 
+    def counted_epochs(self, settings: Settings) -> int:
+        """Return the epochs that count as its work. If it ignores the setting, only one is certain."""
+        return 1 if "epochs" in self.ignores else settings.epochs
+
     def ignored(self, settings: Settings) -> list[str]:
         """Return the names of the requested settings that it does not support."""
         asked = [*settings.model_dump(exclude_none=True), "seed"]
@@ -222,11 +247,13 @@ class Timeline:
         self._awaited = {phase: re.compile(pattern) for phase, pattern in framework.phase_patterns.items()}
         self._progress = re.compile(framework.progress_pattern)
         self.starts: dict[str, float] = {}
-        self.status, self.share_done = "running", 0.0
+        self.status = "running"
+        self.share_done = 0.0
 
     def read(self, line: str, when: float) -> None:
         if match := self._progress.search(line):
-            self.status, self.share_done = f"training {match[1]}%", int(match[1]) / 100
+            self.status = f"training {match[1]}%"
+            self.share_done = int(match[1]) / 100
         for phase, pattern in self._awaited.items():
             if phase not in self.starts and pattern.search(line):
                 self.starts[phase] = when

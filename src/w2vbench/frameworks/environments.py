@@ -16,16 +16,18 @@ from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from w2vbench.files.cache import cached_folder, cached_in_place
-from w2vbench.files.code import hash_of, sha256_of
-from w2vbench.files.masking import masked
 from w2vbench.frameworks.contract import Command, RunUntimed, UnavailableError
+from w2vbench.masking import masked
 from w2vbench.messages import Progress
+from w2vbench.repositories.code import hash_of, sha256_of
+from w2vbench.repositories.git import Repository
 
 _PYTHON = os.fsencode(Path(sys.executable).resolve())
 # Folders that are no part of a project's source.
@@ -45,7 +47,7 @@ class Package:
     interpreter: Path | None = None  # by default our own
 
     def find(self) -> metadata.Distribution | None:
-        path = _import_path(self.interpreter)
+        path = import_path(self.interpreter)
         return next(
             (one for name in self.names for one in metadata.distributions(name=name, path=path)), None
         )
@@ -78,13 +80,13 @@ class Package:
 
     def editable_folder(self) -> Path | None:
         found = self.find()
-        origin = json.loads((found and found.read_text("direct_url.json")) or "{}")
-        is_editable = origin.get("dir_info", {}).get("editable")
-        return Path(unquote(urlsplit(origin["url"]).path)) if is_editable else None
+        origin = _origin(found) if found else {}
+        return _path_of(origin["url"]) if origin.get("dir_info", {}).get("editable") else None
 
     def files_hash(self) -> str:
         """Hash its installed files. The installer's own hashes serve for those that nobody has touched since."""
-        found, hashes = self.find(), {}
+        found = self.find()
+        hashes = {}
         rows = list(csv.reader(((found and found.read_text("RECORD")) or "").splitlines()))
         top = Path(str(found.locate_file(""))) if found else Path()
         record = next((top / row[0] for row in rows if row[0].endswith(".dist-info/RECORD")), top)
@@ -99,13 +101,28 @@ class Package:
     def release(self) -> str | None:
         """Return a requirement for the same code, or None if it was installed from a folder, a file or a URL."""
         found = self.find()
-        return f"{found.name}=={found.version}" if found and not found.read_text("direct_url.json") else None
+        return f"{found.name}=={found.version}" if found and not _origin(found) else None
 
 
 def installed(interpreter: Path | None) -> dict[str, str]:
     """Return the version of each package that an interpreter has. The first on its path counts."""
-    found = reversed(list(metadata.distributions(path=_import_path(interpreter))))
+    found = reversed(list(metadata.distributions(path=import_path(interpreter))))
     return dict(sorted({str(canonicalize_name(one.name)): one.version for one in found if one.name}.items()))
+
+
+def installed_from_folders(interpreter: Path) -> list[Path]:
+    """Return the source folders from which an interpreter's packages were installed, editable or not."""
+    origins = map(_origin, metadata.distributions(path=import_path(interpreter)))
+    return [_path_of(origin["url"]) for origin in origins if "dir_info" in origin]
+
+
+def _origin(package: metadata.Distribution) -> dict[str, Any]:
+    """Return pip's note of the folder, file or URL that a package came from. One from an index has none."""
+    return dict(json.loads(package.read_text("direct_url.json") or "{}"))
+
+
+def _path_of(url: str) -> Path:
+    return Path(unquote(urlsplit(url).path))
 
 
 def _as_in_a_record(path: Path) -> str:
@@ -113,7 +130,7 @@ def _as_in_a_record(path: Path) -> str:
 
 
 @functools.cache
-def _import_path(interpreter: Path | None) -> list[str]:
+def import_path(interpreter: Path | None) -> list[str]:
     if interpreter is None:
         return sys.path
     ask = [str(interpreter), "-c", "import sys; print(*sys.path[1:], sep='\\n')"]
@@ -137,6 +154,9 @@ class Environment:
         for source in filter(None, [*self.wanted, self.constraints, self.pins]):
             for part in _contents(source) if isinstance(source, Path) else [source.encode(), b"\0"]:
                 digest.update(part)
+        for folder in (one for one in self.wanted if isinstance(one, Path) and one.is_dir()):
+            if repository := Repository.tracking(folder):  # a new tag may give the same files another version
+                digest.update(repository.description().encode())
         for requirement in self._unpinned:
             digest.update(self._resolve(requirement, run, progress))
         key = f"environments/{digest.hexdigest()[:24]}"  # in place, since its scripts name their interpreter
@@ -164,7 +184,7 @@ class Environment:
             run(f"looking up {requirement}", self._pip_install(bare, dry_run, [requirement]), None)
             sources = [one["download_info"] for one in json.loads(report.read_bytes())["install"]]
         if sources and "dir_info" in sources[0]:
-            return b"".join(_contents(Path(unquote(urlsplit(sources[0]["url"]).path))))
+            return b"".join(_contents(_path_of(sources[0]["url"])))
         return json.dumps(sources, sort_keys=True).encode()
 
     def _pip_install(self, environment: Path, flags: list[str], wanted: Sequence[str | Path]) -> Command:
@@ -173,14 +193,11 @@ class Environment:
         return Command([*pip, "install", *fresh, *flags, "--", *map(str, wanted)])
 
     def _build(self, folder: Path, run: RunUntimed) -> None:
-        def copied(top: Path) -> Path:  # pip builds in place, which must not be the user's checkout
-            copy = folder / "sources" / str(self.wanted.index(top))
-            return shutil.copytree(
-                top, copy, symlinks=True, ignore=lambda at, names: _not_source(top, Path(at), names)
-            )
-
         _create(folder, self._name, run)
-        wanted = [copied(one) if isinstance(one, Path) and one.is_dir() else one for one in self.wanted]
+        wanted = [
+            _copied(one, folder / "sources" / str(at)) if isinstance(one, Path) and one.is_dir() else one
+            for at, one in enumerate(self.wanted)
+        ]
         (pins := folder / "pins.txt").write_text(self.pins)
         flags = [f"--constraint={path}" for path in (self.constraints, pins) if path]
         run(f"installing {self._name}", self._pip_install(folder, flags, wanted), None)
@@ -189,6 +206,20 @@ class Environment:
 
 def _create(folder: Path, name: str, run: RunUntimed) -> None:
     run(f"creating an environment for {name}", Command([sys.executable, "-m", "venv", str(folder)]), None)
+
+
+def _copied(project: Path, copy: Path) -> Path:
+    """Copy a project, since pip builds in place. Its version may come from git, so the copy gets its history."""
+
+    def left_out(folder: str, names: list[str]) -> set[str]:
+        return {".git", *_not_source(project, Path(folder), names)}
+
+    repository = Repository.tracking(project)
+    place = copy / project.resolve().relative_to(repository.top) if repository else copy
+    shutil.copytree(project, place, symlinks=True, ignore=left_out)
+    if repository:
+        repository.lend_history(copy)
+    return place
 
 
 def _not_source(top: Path, folder: Path, names: list[str]) -> set[str]:

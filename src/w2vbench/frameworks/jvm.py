@@ -30,6 +30,7 @@ from w2vbench.frameworks.contract import (
 from w2vbench.frameworks.python_trainer import PythonTrainer
 from w2vbench.frameworks.scripts import write_shell_script
 from w2vbench.machine import has_avx2
+from w2vbench.masking import MASK
 from w2vbench.messages import InputError, Progress
 from w2vbench.settings import Settings
 
@@ -103,6 +104,19 @@ class Spark(PythonTrainer):
         argv = [*command.argv, *_conf_flags(settings)]
         return replace(command, argv=argv, environment=environment, details=details)
 
+    def _command_to_share(self, job: Job) -> Command:
+        """Mask all that the user gave: settings, the cluster's address and the staging folder."""
+        command = self.command(job)
+        masks = {self._staged(job): MASK}
+        master = {"spark.master": self.options.spark_master} if self.options.spark_master else {}
+        for key, value in (master | self._own_settings).items():
+            masks[f"{key}={value}"] = f"{key}={MASK}"
+        environment = {**command.environment}
+        environment.pop("SPARK_SUBMIT_OPTS", None)  # it has the user's, and a script is never paused
+        return replace(
+            command, argv=[masks.get(word, word) for word in command.argv], environment=environment
+        )
+
     def _master(self, job: Job) -> str:
         master = self.options.spark_master or f"local[{job.settings.workers}]"
         return self._own_settings.get("spark.master", master)
@@ -165,6 +179,7 @@ class Dl4j(Framework):
 
     name = "dl4j"
     warm_up_tokens = _WARM_UP_TOKENS
+    garbage_mib_per_epoch = 50
     ignores = frozenset({"ns_exponent"})
     fixed_ns_exponent = 0.75
     about_its_command = "Given w, DL4J draws each window from 1 to 2w − 1. So its --window 3 is window 5."
@@ -204,7 +219,7 @@ class Dl4j(Framework):
         build = ["mvn", "--quiet", "--file", "trainer", *self._properties, *_MAVEN_GOALS]
         words = [word for word in self.command(job).portable_argv if "cachedir" not in word]
         words[words.index("-cp") + 1] = "trainer/target/classes:trainer/target/dependency/*"
-        write_shell_script(folder, "a JDK and Maven", build, words)
+        write_shell_script(folder, job.corpus_sha256, "a JDK and Maven", build, words)
 
     def _java(self, job: Job, heap: str, arguments: list[str]) -> Command:
         argv = [

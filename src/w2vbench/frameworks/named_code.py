@@ -4,12 +4,10 @@ import os
 import re
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from pathlib import Path
 
-from w2vbench.files.code import file_hash, is_compiled, is_source, source_hash
-from w2vbench.files.git import Repository, listed_files
-from w2vbench.messages import InputError
+from w2vbench.repositories.code import file_hash, is_compiled, is_source, source_hash
+from w2vbench.repositories.git import Repository, listed_files
 
 _SETTINGS_FILES = (".yaml", ".yml", ".toml", ".ini", ".cfg", ".conf", ".properties")
 _LIBRARIES = (".jar", ".so", ".pyz", ".class")
@@ -23,8 +21,9 @@ def code_of(
     What a build makes is left out in favour of its sources, since two builds seldom give the same bytes.
     """
     folder = folder.resolve()
-    top = _top_of(folder) if build else folder  # a build can reach all of its repository
-    tracked, roots = set(listed_files(top, "--cached")), [top]
+    top = top_of(folder) if build else folder  # a build can reach all of its repository
+    tracked = set(listed_files(top, "--cached"))
+    roots = [top]
     for path, is_on_path in _named(command, folder, search_path):
         place = Path(os.path.normpath(path))
         if os.path.isdir(path):  # noqa: PTH112 (unlike Path's, it does not raise)
@@ -41,11 +40,10 @@ def code_of(
     yield [source_hash(root) for root in dict.fromkeys(roots) if root == top or not root.is_relative_to(top)]
 
 
-def _top_of(folder: Path) -> Path:
-    with suppress(InputError):
-        if (repository := Repository.holding(folder)).tracks(folder):
-            return repository.top
-    return folder
+def top_of(folder: Path) -> Path:
+    """Return the top of the repository that holds this folder, or else the folder itself."""
+    repository = Repository.tracking(folder)
+    return repository.top if repository else folder
 
 
 def _pieces(words: Iterable[str]) -> list[str]:

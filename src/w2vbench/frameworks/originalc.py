@@ -5,12 +5,14 @@ from importlib import metadata
 from pathlib import Path
 from types import MappingProxyType
 
-from w2vbench.files.code import file_hash, sha256_of
+from w2vbench.files.finding import from_here
 from w2vbench.frameworks.contract import Command, Framework, Job, UnavailableError, as_flags
 from w2vbench.frameworks.environments import Package
+from w2vbench.repositories.code import file_hash, sha256_of
 
 # It is compiled for the CPU that installs it, so a wheel from pip's cache may not run on this one.
 _INSTALL = "--no-cache-dir word2vec==0.11.1"
+OWN_BUILD = "sha256:"  # starts the version of a program that --originalc-binary names
 
 
 class OriginalC(Framework):
@@ -26,7 +28,7 @@ class OriginalC(Framework):
     def version(self) -> str:
         binary = self._binary()
         if self.options.originalc_binary:  # the program prints the same version whatever was done to it
-            return f"sha256:{sha256_of(binary)[:12]}"
+            return f"{OWN_BUILD}{sha256_of(binary)[:12]}"
         return metadata.version("word2vec")
 
     def command(self, job: Job) -> Command:
@@ -62,7 +64,7 @@ class OriginalC(Framework):
             if named.is_file() and os.access(named, os.X_OK):
                 return named.absolute()
             raise UnavailableError(
-                f"{named} is not a program", "give --originalc-binary the compiled word2vec"
+                f"{from_here(named)} is not a program", "give --originalc-binary the compiled word2vec"
             )
         Package(["word2vec"]).version(_INSTALL)
         for file in metadata.files("word2vec") or []:

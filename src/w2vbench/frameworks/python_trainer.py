@@ -6,11 +6,12 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import ClassVar
 
-from w2vbench.files.code import file_hash, source_hash
-from w2vbench.files.masking import slow_hash
 from w2vbench.frameworks.contract import Command, Framework, Job, RunUntimed, as_flags
 from w2vbench.frameworks.environments import Package
+from w2vbench.frameworks.scripts import how_to_install
+from w2vbench.masking import slow_hash
 from w2vbench.messages import Progress
+from w2vbench.repositories.code import file_hash, source_hash
 
 
 class PythonTrainer(Framework):
@@ -34,8 +35,10 @@ class PythonTrainer(Framework):
         return version
 
     def _needs(self) -> str:
-        packages = [f"{self.distribution}=={self.version()}", *self.undeclared_needs, "numpy"]
-        return f"`pip install {shlex.join(packages)}`"
+        others = [*self.undeclared_needs, "numpy"]
+        if self.package.release():
+            return how_to_install([f"{self.distribution}=={self.version()}", *others], [])
+        return how_to_install(others, [f"{self.distribution} {self.version()}"])
 
     def dependencies(self) -> dict[str, str]:
         return self.package.dependencies()
@@ -45,7 +48,8 @@ class PythonTrainer(Framework):
         return self.built_from or (f"{type(self).name}@{folder}" if folder else None)
 
     def _code(self) -> list[object]:
-        options, folder = self.options, self.package_source or self.package.editable_folder()
+        options = self.options
+        folder = self.package_source or self.package.editable_folder()
         conf = options.spark_conf if type(self).name == "spark" else []  # its record hides their values
         return [
             type(self).name,

@@ -33,7 +33,9 @@ class Gensim(PythonTrainer):
     feed_in_a_script = "corpus_file=corpus"
 
     def write_script(self, job: Job, folder: Path) -> None:
-        write_gensim_script(folder, job.settings, job.seed, self.version(), self.feed_in_a_script)
+        write_gensim_script(
+            folder, job.settings, job.seed, job.corpus_sha256, self._needs(), self.feed_in_a_script
+        )
 
 
 class GensimIter(Gensim):

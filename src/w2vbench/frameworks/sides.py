@@ -6,15 +6,15 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from w2vbench.files.git import short
 from w2vbench.frameworks.contract import AdapterOptions, Framework, RunUntimed
 from w2vbench.frameworks.custom import CustomFramework
 from w2vbench.frameworks.environments import Environment
 from w2vbench.frameworks.originalc import OriginalC
 from w2vbench.frameworks.python_trainer import PythonTrainer
-from w2vbench.frameworks.registry import BY_NAME, require_available
+from w2vbench.frameworks.registry import BY_NAME
 from w2vbench.frameworks.sources import Source
 from w2vbench.messages import InputError, Progress, unknown_name
+from w2vbench.repositories.git import short
 
 _ADAPTERS_IN_A_CHECKOUT = "src/w2vbench/frameworks"
 
@@ -41,7 +41,7 @@ def choose_side(
     source = Source.of(text)
     framework = _built(text, source, options, run, progress, pins)
     framework.install(run, progress)
-    require_available(framework)
+    framework.named_as = text if "@" in text else None
     if source and not (source.path / "pyvenv.cfg").exists():
         framework.built_from = str(source.pinned())
     return framework

@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Self
 
 from w2vbench.files.cache import cached_in_place
-from w2vbench.files.git import Repository, short
 from w2vbench.files.writing import slug
 from w2vbench.frameworks.registry import BY_NAME
 from w2vbench.messages import InputError, Progress
+from w2vbench.repositories.git import Repository, short
 
 
 @dataclass(frozen=True)
@@ -87,7 +87,8 @@ class Source:
         A commit that has no such TOML file gets today's, so that one written now can search the past.
         """
         repository = self.repository
-        commit, inside = repository.commit(self.ref or "HEAD"), self._place_in(repository)
+        commit = repository.commit(self.ref or "HEAD")
+        inside = self._place_in(repository)
 
         def make(checkout: Path) -> None:
             progress(f"checking out {short(commit)}")

@@ -109,7 +109,8 @@ class TritonGpu(PyTorchGpu):
         return self._command(job.arguments)
 
     def _command(self, arguments: dict[str, object]) -> Command:
-        command, cache = self.trainer(arguments | {"device": self.device}), cache_root() / "triton"
+        command = self.trainer(arguments | {"device": self.device})
+        cache = cache_root() / "triton"
         return replace(command, environment={"TRITON_CACHE_DIR": str(cache)}, details={"trainer": OUR_OWN})
 
 

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from w2vbench.files.masking import secrets_of
+from w2vbench.masking import secrets_of
 from w2vbench.measure.clock import SUSPENSION_S, ChildClock
 from w2vbench.measure.load import OtherLoad, Quota
 from w2vbench.measure.memory import GpuMemory, TreeMemory, brief_pause_s
@@ -83,13 +83,18 @@ class Running:
     def __init__(self, supervisor: subprocess.Popen[bytes], child: Child, on_sample: SampleListener) -> None:
         assert supervisor.stdin
         assert supervisor.stdout
-        self._requests, self._replies = supervisor.stdin, supervisor.stdout
-        self._turn_s, self._can_be_paused, self._on_sample = child.turn_s, child.can_be_paused, on_sample
+        self._requests = supervisor.stdin
+        self._replies = supervisor.stdout
+        self._turn_s = child.turn_s
+        self._can_be_paused = child.can_be_paused
+        self._on_sample = on_sample
         self.clock = ChildClock()
-        self._memory, self._gpu_memory = TreeMemory(supervisor.pid), GpuMemory(watch=child.on_gpu)
+        self._memory = TreeMemory(supervisor.pid)
+        self._gpu_memory = GpuMemory(watch=child.on_gpu)
         self._sampled_at_s = 0.0
         self._reply = self._read()  # its own start must not fall into anyone's turn
-        self._load, self._quota = OtherLoad(), Quota()
+        self._load = OtherLoad()
+        self._quota = Quota()
 
     @property
     def has_ended(self) -> bool:

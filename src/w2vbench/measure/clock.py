@@ -34,7 +34,8 @@ class AwakeClock:
     def _tick(self, latest: float, done: threading.Event) -> None:
         while not done.is_set():
             done.wait(_TICK_S)
-            before, latest = latest, time.monotonic()
+            before = latest
+            latest = time.monotonic()
             if latest - before > SUSPENSION_S:
                 self._suspended_s += latest - before
 

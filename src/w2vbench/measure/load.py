@@ -61,7 +61,9 @@ class Quota:
         if self._cores:
             credit_s = self._credit_s + wall_s - self._wall_s - (cpu_s - self._cpu_s) / self._cores
             self.error_s += throttled_s() - self._throttled_before_s + max(0, -credit_s)
-            self._wall_s, self._cpu_s, self._credit_s = wall_s, cpu_s, min(max(0, credit_s), _QUOTA_PERIOD_S)
+            self._wall_s = wall_s
+            self._cpu_s = cpu_s
+            self._credit_s = min(max(0, credit_s), _QUOTA_PERIOD_S)
 
 
 def share_of_a_core() -> float:

@@ -20,10 +20,14 @@ from w2vbench.machine import gpu_devices, gpu_name
 
 # Only Linux has the proportional set size; elsewhere pages shared by forks count once per process.
 _BACKEND = "psutil_pss" if sys.platform == "linux" else "psutil"
-_FIRST_PAUSE_S, _GLANCE_PAUSE_S, _USUAL_PAUSE_S = 0.02, 0.04, 0.5
+_FIRST_PAUSE_S = 0.02
+_GLANCE_PAUSE_S = 0.04
+_USUAL_PAUSE_S = 0.5
 # A sample walks every page table, so the time between two is a multiple of what one costs.
 _PAUSE_PER_COST, _FILES_PAUSE_PER_COST, _GLANCE_PAUSE_PER_COST = 200, 200, 25
-_NOTABLE_GROWTH, _PAUSE_PER_COST_AND_RISE, _RISING_HASTE = 0.02, 0.2, 8
+_NOTABLE_GROWTH = 0.02
+_PAUSE_PER_COST_AND_RISE = 0.2
+_RISING_HASTE = 8
 _MOST_IN_VAIN_S = 0.1
 _FEWEST_SAMPLES = 10
 _STEPS_KEPT = 40
@@ -57,7 +61,8 @@ class _Descendants:
     """The descendants of a process. It reads only what is new, so it can be asked many times a second."""
 
     def __init__(self, ancestor: int) -> None:
-        self._ancestor, self._newest = ancestor, b""
+        self._ancestor = ancestor
+        self._newest = b""
         self._parents: dict[int, int] = {}  # of every process
         self.found: dict[int, int] = {}  # the parent of each
 
@@ -65,8 +70,10 @@ class _Descendants:
         newest = b"".join(_fields("/proc/loadavg")[-1:])
         if only_after_a_fork and newest == self._newest:
             return
-        alive, known = {0, *psutil.pids()}, self._parents
-        self._newest, self._parents = newest, {}
+        alive = {0, *psutil.pids()}
+        known = self._parents
+        self._newest = newest
+        self._parents = {}
         children = defaultdict[int, list[int]](list)
         for pid in alive - {0}:
             with suppress(psutil.Error):  # an orphan has a new parent
@@ -98,8 +105,12 @@ class TreeMemory:
         self._shared_files_mib: list[float] = []  # the part of each sample
         self._resident_mib: dict[int, float] = {}  # of each process, at the latest sample
         self._held_mib = 0.0  # the highest level of two samples in a row
-        self._in_vain_s = self._vain_rise = 0.0  # what samples that found no new peak cost, and had expected
-        self._glancing, self._sampling, self._reading_files = _Throttle(), _Throttle(), _Throttle()
+        self._wasted_sampling_s = self._largest_false_growth = (
+            0.0  # what samples that found no new peak cost, and had expected
+        )
+        self._glancing = _Throttle()
+        self._sampling = _Throttle()
+        self._reading_files = _Throttle()
         self.pause_s = self.glance_pause_s = _FIRST_PAUSE_S
 
     @property
@@ -131,8 +142,8 @@ class TreeMemory:
         growth_mib = sum(max(0, mib - self._resident_mib.get(pid, 0)) for pid, mib in resident.items())
         rise = (self.latest_mib + growth_mib) / (self._held_mib or 1) - 1
         # A new fork looks like growth. A tree that keeps forking must look larger than it did in vain.
-        is_wasteful = self._in_vain_s > _MOST_IN_VAIN_S + moment / _PAUSE_PER_COST
-        if rise <= max(_NOTABLE_GROWTH, 2 * self._vain_rise if is_wasteful else 0):
+        is_wasteful = self._wasted_sampling_s > _MOST_IN_VAIN_S + moment / _PAUSE_PER_COST
+        if rise <= max(_NOTABLE_GROWTH, 2 * self._largest_false_growth if is_wasteful else 0):
             return
         self.glance_pause_s /= _RISING_HASTE  # a level needs a second sample, and soon
         # The more that could be missed, the more a sample may cost: a tenth of a core at the least notable rise.
@@ -140,8 +151,8 @@ class TreeMemory:
             notable_mib = (1 + _NOTABLE_GROWTH) * self._held_mib
             self._take_sample(moment, resident, is_paused)
             if self.latest_mib <= notable_mib:
-                self._in_vain_s += self._sampling.cost_s
-                self._vain_rise = max(self._vain_rise, rise)
+                self._wasted_sampling_s += self._sampling.cost_s
+                self._largest_false_growth = max(self._largest_false_growth, rise)
 
     def peak_mib(self, largest_process_mib: float, whole_files: bool = True) -> float:
         """Return the kernel's exact peak of one process, or the highest level that the tree held.

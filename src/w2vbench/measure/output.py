@@ -11,17 +11,19 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from w2vbench.files.masking import MaskingWriter
 from w2vbench.files.writing import OWNER_ONLY, writing_to
+from w2vbench.masking import MaskingWriter
 from w2vbench.messages import CONTROL_CODES
 
 # Takes a line and the `time.monotonic()` of its arrival.
 LineListener = Callable[[str, float], None]
 
 _LONGEST_LINE = 4_096
-_START_KEPT_BYTES, _END_KEPT_BYTES = 1 << 20, 1 << 20
+_START_KEPT_BYTES = 1 << 20
+_END_KEPT_BYTES = 1 << 20
 _DRAIN_S = 5
-_FEW_REDRAWS_BYTES, _REDRAW_PAUSE_S = 1_024, 0.1
+_FEW_REDRAWS_BYTES = 1_024
+_REDRAW_PAUSE_S = 0.1
 
 
 @contextmanager
@@ -50,7 +52,8 @@ class _CappedLog:
     """A log that keeps its start and its end. The end is always on disk, for `tail -f` and for a killed run."""
 
     def __init__(self, file: BinaryIO) -> None:
-        self._file, self._received = file, 0
+        self._file = file
+        self._received = 0
 
     def write(self, chunk: bytes) -> None:
         file = self._file
@@ -58,7 +61,8 @@ class _CappedLog:
         file.write(chunk)
         if file.tell() > _START_KEPT_BYTES + 2 * _END_KEPT_BYTES:
             file.seek(-_END_KEPT_BYTES, os.SEEK_END)
-            end, left_out = file.read(), self._received - _START_KEPT_BYTES - _END_KEPT_BYTES
+            end = file.read()
+            left_out = self._received - _START_KEPT_BYTES - _END_KEPT_BYTES
             file.seek(_START_KEPT_BYTES)
             file.write(f"\n[w2vbench left out {left_out:,} bytes here]\n".encode() + end)
             file.truncate()

@@ -54,7 +54,8 @@ class Tree:
         self.status: int | None = None
 
     def run(self, seconds: float, signals: int, most_seconds: float = 0) -> None:
-        self.resumed, self.suspended = time.monotonic(), False
+        self.resumed = time.monotonic()
+        self.suspended = False
         if self._child:
             self._signal(signal.SIGCONT)
             self.paused_waiting_s += self.resumed - (self._waiting_since or self.resumed)
@@ -70,7 +71,8 @@ class Tree:
                 self.miscounted |= self.suspended
                 break
             self._wait(signals, time.monotonic() + _LOOK_AGAIN_S)
-            before, looked = looked, time.monotonic()
+            before = looked
+            looked = time.monotonic()
             self.asleep_s += looked - before
         if self.status is None:
             is_waiting = self.paused_waiting_s <= _BRIEF_PAUSES_S and self._has_wait_that_goes_on()

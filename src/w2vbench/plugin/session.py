@@ -7,14 +7,14 @@ from typing import Any
 
 import pytest
 
-from w2vbench.commands.leaderboard import Races
-from w2vbench.commands.train import Result, train
+from w2vbench.commands.benchmark import Benchmark, Outcome
+from w2vbench.commands.benchmark.gating import Gate, GateFlags
+from w2vbench.commands.train import train
 from w2vbench.files.finding import from_here
 from w2vbench.files.writing import WriteError
 from w2vbench.messages import InputError
 from w2vbench.options import Options
-from w2vbench.plan import Task
-from w2vbench.plugin.gate import Gate, GateFlags
+from w2vbench.plan.task import Task
 from w2vbench.plugin.storage import Storage, add_trainings, checks_any
 from w2vbench.report.console import plain_console, status_on_stderr
 from w2vbench.report.findings import print_findings
@@ -23,8 +23,9 @@ from w2vbench.report.progress import RunProgress
 from w2vbench.report.terminal import print_choices, print_tables
 from w2vbench.run.run import Run
 from w2vbench.stats.metric import Limits
-from w2vbench.store.record import Record
-from w2vbench.store.run_folder import parse_entry
+from w2vbench.store.history import History
+from w2vbench.store.journal import parse_entry
+from w2vbench.store.record import Record, Skip
 from w2vbench.store.saved_run import SavedRun
 
 _NOT_COMPARED_STATUS = 2  # as that of `ab` and `compare`
@@ -34,7 +35,9 @@ class Session:
     NAME = "w2vbench"
 
     def __init__(self, config: pytest.Config, gate_flags: GateFlags | None, storage: Storage) -> None:
-        self._config, self._gate_flags, self._storage = config, gate_flags, storage
+        self._config = config
+        self._gate_flags = gate_flags
+        self._storage = storage
         self.worker: dict[str, Any] | None = getattr(config, "workerinput", None)  # under xdist
         workers = self.worker["workercount"] if self.worker else len(getattr(config.option, "tx", None) or [])
         self._contended = workers > 1
@@ -42,14 +45,13 @@ class Session:
         self.verbose = any(re.fullmatch("--verbose|-v+", str(word)) for word in config.invocation_params.args)
         # Only our own suite knows its trainings before they start.
         self.planned: dict[str, Task] = {}  # by id
-        self.order: list[str] = []  # the names of the selected ones
-        self.races: Races | None = None
+        self.benchmark: Benchmark | None = None  # of the selected ones
         self._runs: dict[str, Run] = {}
         self._gates: dict[Run, Gate] = {}
         self._saved: dict[Run, tuple[SavedRun, list[str]]] = {}  # with where it went
         self._errors: list[str] = []
 
-    def run_like(self, run: Run) -> Run:
+    def register_run(self, run: Run) -> Run:
         """Return the run that is saved with that output folder and label: this one, if it is the first."""
         run.contended = self._contended
         return self._runs.setdefault(run.options.model_dump_json(), run)
@@ -62,26 +64,30 @@ class Session:
         """Return what a test's training is saved as. The id of a planned one says all without its file."""
         return nodeid.rpartition("::")[2] if self.planned_task(nodeid) else nodeid
 
-    def train(self, run: Run, task: Task, nodeid: str) -> Result:
-        """Train a test's task: in its race if it has one, or else alone."""
-        name = self.name_of(nodeid)
-        self.require_large_enough(self.planned_task(nodeid) or task)
-        return (
-            self.races.result(name) if self.races and self.races.has(name, task) else train(run, task, name)
-        )
+    def open_benchmark(self, run: Run, tasks: Mapping[str, Task]) -> Benchmark:
+        flags = self._gate_flags
+        history = History(run.output.history)
+        if flags:
+            flags, history = self._storage.baselines(flags, run.output)
+        self.benchmark = Benchmark(run, tasks, flags, history)
+        if self.benchmark.gate:
+            self._gates[run] = self.benchmark.gate
+        return self.benchmark
 
-    def require_large_enough(self, task: Task) -> None:
+    def outcome(self, run: Run, task: Task, nodeid: str, trainings: int) -> Outcome:
+        """Return what the benchmark made of a test's task. Any other task trains now, as one of so many trainings."""
+        name = self.name_of(nodeid)
+        if self.benchmark and self.benchmark.tasks.get(name) is task:
+            return self.benchmark.outcome(name)
         if self._gate_flags and self._gate_flags.can_fail:
             task.require_large_enough()
-
-    def judge(self, run: Run, record: Record, task: Task, trainings: int) -> list[str]:
-        """Compare one of so many trainings with the baseline, if asked to. Return what must fail its test."""
-        scores = {name: value is not None for one in record.rounds for name, value in one.quality.items()}
-        if not (gate := self.gate(run, [scores] * trainings)):
-            return []
-        failing = gate.judge(record, task)
-        run.write_entry(record)
-        return failing
+        run.resumed.pop(name, None)  # those rounds are the planned task's
+        result = train(run, task, name)
+        scores = {
+            score: value is not None for one in result.record.rounds for score, value in one.quality.items()
+        }
+        gate = self.gate(run, [scores] * trainings)
+        return Outcome(result, regressions=gate.judge(result.record, task) if gate else [])
 
     def gate(self, run: Run, applicable: Sequence[Mapping[str, bool]] = ({},)) -> Gate | None:
         """Return the run's gate, if one was asked for. The first call says which scores each training has."""
@@ -96,7 +102,7 @@ class Session:
     def pytest_testnodedown(self, node: Any) -> None:
         """Gather what an xdist worker has trained into the controller's run."""
         for options, lines, warnings in getattr(node, "workeroutput", {}).get(self.NAME, []):
-            run = self.run_like(Run(Options.read(options), RunProgress(status_on_stderr().console)))
+            run = self.register_run(Run(Options.read(options), RunProgress(status_on_stderr().console)))
             run.prepare([])
             for warning in warnings:
                 run.warn(warning)
@@ -127,11 +133,8 @@ class Session:
             self._save(run, ordinary, interrupted)
         if self._errors:
             session.exitstatus = pytest.ExitCode.USAGE_ERROR
-        elif unjudged := [finding for gate in self._gates.values() for finding in gate.unjudged]:
-            self._errors.append(
-                f"the time of {unjudged[0].benchmark} could not be compared ({unjudged[0].note}), so a regression "
-                "is not ruled out; this run starts a new history, which the next one is judged against"
-            )
+        elif unjudged := [why for gate in self._gates.values() if (why := gate.unjudged_time)]:
+            self._errors.append(unjudged[0])
             session.exitstatus = session.exitstatus or _NOT_COMPARED_STATUS
         return (yield)
 
@@ -139,7 +142,8 @@ class Session:
         self, records: Mapping[Run, Mapping[str, Record]], ordinary: Sequence[Any]
     ) -> None:
         """Fail a gate that compared nothing at all."""
-        theirs, problems = self._storage.theirs, []
+        theirs = self._storage.theirs
+        problems = []
         for run, found in records.items():
             try:
                 if gate := self.gate(run):
@@ -153,7 +157,7 @@ class Session:
 
     def _save(self, run: Run, ordinary: Sequence[Any], interrupted: bool) -> None:
         commit = self._config.hook.pytest_benchmark_generate_commit_info(config=self._config)
-        saved = run.saved(commit, interrupted, self.order)
+        saved = run.saved(commit, interrupted, list(self.benchmark.to_train) if self.benchmark else [])
         try:
             path, report = self._storage.save(run, saved, ordinary)
             where = [f"saved as {from_here(path)}", f"report in {from_here(report)}"]
@@ -161,7 +165,8 @@ class Session:
                 " (of this run; `w2vbench report` merges runs)" if self.verbose else "; --verbose prints more"
             )
         except InputError as error:
-            where, journal = [], run.folder.journal.path
+            where = []
+            journal = run.folder.journal.path
             self._errors.append(
                 f"{error}. The results so far are in {journal}" if journal.exists() else str(error)
             )
@@ -181,8 +186,9 @@ class Session:
             overview = Overview.of_run(saved)
             # In a user's own tests, pytest has captured the warnings that were printed along the way.
             print_tables(plain_console(), overview, self.verbose, has_warned=bool(self.planned))
-            if findings := [finding for record in saved.records for finding in record.findings]:
-                baselines = dict.fromkeys(filter(None, (record.baseline for record in saved.records)))
+            judged: list[Record | Skip] = [*saved.records, *saved.skips]
+            if findings := [finding for one in judged for finding in one.findings]:
+                baselines = dict.fromkeys(filter(None, (one.baseline for one in judged)))
                 terminalreporter.line("")
                 terminalreporter.section(f"against {', '.join(baselines) or 'no baseline'}")
                 terminalreporter.flush()

@@ -11,19 +11,17 @@ from typing import Any, NamedTuple
 import pytest
 from pytest_benchmark.utils import safe_dumps
 
+from w2vbench.commands.benchmark.gating import GateFlags
+from w2vbench.commands.benchmark.saving import save_run
 from w2vbench.files.finding import require_unread
-from w2vbench.files.writing import atomic_write
 from w2vbench.messages import InputError
 from w2vbench.options import Options
-from w2vbench.plugin.gate import GateFlags
-from w2vbench.report.exports import write_report
-from w2vbench.report.overview import Overview
+from w2vbench.plugin.gate_flags import hand_back
 from w2vbench.run.run import Run
-from w2vbench.store.format_2017 import as_2017_report
 from w2vbench.store.history import History
+from w2vbench.store.output_folder import OutputFolder, files_read
 from w2vbench.store.record import Record
-from w2vbench.store.run_folder import OutputFolder, files_read
-from w2vbench.store.saved_run import TIMER, SavedRun, is_training, read_run
+from w2vbench.store.saved_run import TIMER, SavedRun, is_training
 
 THEIR_DEFAULT_STORAGE = "file://./.benchmarks"
 _TABLE_FLAGS = tuple(
@@ -67,24 +65,7 @@ class Storage(ABC):
         """
         with_data = self.theirs.save_data or self.theirs.json
         saved.other_benchmarks = _as_plain_json([one.as_dict(with_data) for one in ordinary])
-        history, label, json_file = self._destinations(run.output)
-        path = history.add(saved, label or saved.platform)
-        if state := run.folder.unfinished():
-            if state.saved_part:  # all of it is in the file just written
-                state.saved_part.unlink(missing_ok=True)
-            if saved.interrupted:
-                run.folder.mark_unfinished(state.model_copy(update={"saved_part": path}))
-            else:
-                run.folder.mark_finished()
-        copies = {json_file: saved.to_json(), run.output.report_2017(saved.platform): as_2017_report(saved)}
-        for target, content in copies.items():
-            if target and content:
-                with atomic_write(Path(target).absolute()) as file:
-                    file.write(content)
-        # The page is about this run, and shows the history of its benchmarks.
-        report = run.output.report
-        write_report(Overview.of_run(read_run(path), history.read(run.warn, skip_newer=True)), report)
-        return path, report
+        return save_run(run, saved, *self._destinations(run.output))
 
 
 class SharedStorage(Storage):
@@ -92,7 +73,8 @@ class SharedStorage(Storage):
 
     def baselines(self, flags: GateFlags, output: OutputFolder) -> tuple[GateFlags, History]:
         # Where --benchmark-compare found a run in pytest-benchmark's storage, all tests go by that storage.
-        folder, found = getattr(self.theirs.storage, "path", None), list(self.theirs.compared_mapping)
+        folder = getattr(self.theirs.storage, "path", None)
+        found = list(self.theirs.compared_mapping)
         if not (folder and found):
             return flags, History(output.history)
         return replace(flags, run_name=flags.run_name and str(folder / found[-1])), History(folder)
@@ -128,9 +110,10 @@ class SuiteStorage(Storage):
         return flags, self._history
 
     def ordinary_benchmarks(self, records: Mapping[str, Record], flags: GateFlags | None) -> list[Any]:
-        theirs, ordinary = self.theirs, _set_apart(self.theirs, records)
+        theirs = self.theirs
+        ordinary = _set_apart(self.theirs, records)
         if ordinary and flags:
-            flags.hand_back(theirs, {one.fullname for one in ordinary})
+            hand_back(flags, theirs, {one.fullname for one in ordinary})
         if not any(str(word).startswith(_TABLE_FLAGS) for word in self._config.invocation_params.args):
             theirs.benchmarks = ordinary  # or its table would repeat the leaderboard
         # Unlike a training, an ordinary benchmark becomes a baseline only on request.
@@ -169,7 +152,7 @@ def _as_plain_json(value: object) -> Any:
 
 
 def _set_apart(theirs: Any, records: Mapping[str, Record]) -> list[Any]:
-    """Return the ordinary benchmarks. It goes on to judge those alone, and its table ranks no failed training."""
+    """Return the ordinary benchmarks. pytest-benchmark then compares only those, and ranks no failed training."""
     ordinary = []
     for benchmark in list(theirs.benchmarks):
         if not is_training(described := benchmark.as_dict(stats=False)):

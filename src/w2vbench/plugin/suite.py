@@ -1,4 +1,4 @@
-"""What our own suite adds to `w2vbench.testing`: a plan from flags, checks before any training, races and --resume.
+"""What our own suite adds to `w2vbench.testing`: flags for the library's `Benchmark`, which it runs first.
 
 It has no entry point, because flags such as --workers would break other projects.
 """
@@ -12,23 +12,20 @@ from typing import Any
 import pytest
 
 from w2vbench.bench import Bench
-from w2vbench.commands.leaderboard import Races
+from w2vbench.commands.benchmark.resuming import deciding_flags
 from w2vbench.flags import add_flags, flags_under
-from w2vbench.frameworks.registry import why_unavailable
-from w2vbench.messages import InputError, counted
+from w2vbench.messages import InputError
 from w2vbench.options import KEYWORDS, SUITE_TOPICS, Options, given
-from w2vbench.plan import Task
-from w2vbench.plugin.gate import GateFlags
-from w2vbench.plugin.resume import choose_folder, deciding_flags, gate_flags, require_resumable
+from w2vbench.plan.task import Task
+from w2vbench.plugin.gate_flags import take_over_gate_flags
+from w2vbench.plugin.resume import choose_session_folder, gate_flags
 from w2vbench.plugin.session import Session, as_usage_error
 from w2vbench.plugin.storage import SuiteStorage, rounds_if_disabled
 from w2vbench.report.console import plain_console
 from w2vbench.report.progress import latest_round
 from w2vbench.run.launch import sigterm_as_ctrl_c
 from w2vbench.run.run import Run
-from w2vbench.run.training import blank_record
-from w2vbench.store.record import Skip
-from w2vbench.store.run_folder import OutputFolder, Unfinished
+from w2vbench.store.output_folder import OutputFolder
 from w2vbench.store.saved_run import in_words
 
 pytest_plugins = ["w2vbench.testing"]
@@ -54,31 +51,36 @@ class Suite:
     NAME = "w2vbench-suite"
 
     def __init__(self, config: pytest.Config) -> None:
-        self._config, flags = config, config.option
+        self._config = config
+        flags = config.option
         output = OutputFolder.of(Options.read(vars(flags)))
-        folder = choose_folder(flags, output, getattr(config, "workerinput", None))
+        folder = choose_session_folder(flags, output, getattr(config, "workerinput", None))
         self._noted_gate_flags = gate_flags(flags)  # before we take them from pytest-benchmark
-        self.session = Session(config, GateFlags.take_over(flags), SuiteStorage(config, output))
+        self.session = Session(config, take_over_gate_flags(flags), SuiteStorage(config, output))
         # Our own copy of standard output, since pytest captures the usual one while a test runs.
         terminal = os.fdopen(os.dup(1), "w", errors="replace")
         config.add_cleanup(terminal.close)
-        keywords = given(vars(flags), KEYWORDS["Bench"] - {"resume"}) | rounds_if_disabled(flags)
+        keywords = given(vars(flags), KEYWORDS["Bench"]) | rounds_if_disabled(flags)
         keywords |= {"verbose": self.session.verbose, "settings_dir": config.rootpath / "benchmarks"}
         self.bench = Bench(progress=plain_console(terminal), **keywords)
         self.plan = self.bench.plan
-        self.run = self.session.run_like(Run(self.plan.options, self.bench.progress, folder))
+        self.run = self.session.register_run(Run(self.plan.options, self.bench.progress, folder))
+        self.plan.require_known_parameters(self.plan.frameworks)
         self.scaling_tasks = self.plan.scaling_tasks() if _asks_for("scaling", flags.markexpr) else []
-        self.session.planned = {task.id: task for task in (*self.plan.tasks(), *self.scaling_tasks)}
+        # A task in both lists is one object, since that is how a test's task is known to have raced.
+        self.tasks = self.plan.tasks()
+        self.session.planned = {task.id: task for task in (*self.scaling_tasks, *self.tasks)}
+        self.scaling_tasks = [self.session.planned[task.id] for task in self.scaling_tasks]
         self._collected_trainings = False
 
     def skip_if_needed(self, task: Task, name: str) -> None:
-        """Skip the test of a task that cannot be trained here, and save the reason with the run."""
-        if reason := task.skip_reason:
-            names = {"name": name, "framework": task.framework.name, "setting": task.setting.label}
-            self.run.write_entry(
-                Skip(**names, reason=reason, is_unavailable=bool(why_unavailable(task.framework)))
-            )
-            pytest.skip(reason)
+        """Skip the test of a task that cannot be trained here. Under a gate, one that the baseline measured fails."""
+        if task.skip_reason and self.session.benchmark:
+            outcome = self.session.benchmark.outcome(name)
+            if outcome.failures:
+                pytest.fail("\n".join(outcome.failures), pytrace=False)
+        if task.skip_reason:
+            pytest.skip(task.skip_reason)
 
     def pytest_sessionstart(self) -> None:
         # Under xdist it would warn, and run one round. Our journal gathers the workers' results.
@@ -90,9 +92,9 @@ class Suite:
         """Drop a test that the flags do not ask for. It has no tasks, which pytest would report as a skip."""
         made = yield
         if isinstance(made, list) and made and "task" in getattr(made[0], "fixturenames", ()):
-            is_idle = made[0].name.endswith("[NOTSET]")
-            self._collected_trainings |= is_idle or bool(self.session.planned_task(made[0].nodeid))
-            return [] if is_idle else made
+            has_no_tasks = made[0].name.endswith("[NOTSET]")  # pytest's id for no parameters
+            self._collected_trainings |= has_no_tasks or bool(self.session.planned_task(made[0].nodeid))
+            return [] if has_no_tasks else made
         return made
 
     @pytest.hookimpl(wrapper=True)
@@ -100,6 +102,7 @@ class Suite:
         with sigterm_as_ctrl_c():
             if self._collected_trainings:
                 self._begin([item.nodeid for item in session.items])
+                self._train_all(session)
             return (yield)
 
     @pytest.hookimpl(optionalhook=True)
@@ -112,51 +115,36 @@ class Suite:
             self._begin(ids)
 
     def _begin(self, nodeids: Sequence[str]) -> None:
-        session, flags = self.session, self._config.option
+        session = self.session
+        flags = self._config.option
         selected = {
             session.name_of(nodeid): task for nodeid in nodeids if (task := session.planned_task(nodeid))
         }
-        if not ((nodeids and not selected) or flags.collectonly or flags.benchmark_skip):
-            with as_usage_error(), self.bench.progress:
-                self._check_and_prepare(selected)
-
-    def _check_and_prepare(self, selected: dict[str, Task]) -> None:
-        """Do all that can fail for a reason of the user's, so that it does before anything trains."""
-        run, session, flags, options = self.run, self.session, self._config.option, self.plan.options
-        trainable = run.trainable(selected.values(), may_be_none=bool(session.worker))
-        tasks = {name: task for name, task in selected.items() if task in trainable}
-        for task in tasks.values():
-            task.check()
-            session.require_large_enough(task)
-        session.order = list(tasks)
-        gate = session.gate(run, [task.scorer.applicable for task in tasks.values()]) if tasks else None
-        if session.worker:  # its controller does the rest
-            run.prepare(list(tasks.values()), build=False)
+        has_only_other_tests = nodeids and not selected
+        if has_only_other_tests or flags.collectonly or flags.benchmark_skip:
             return
-        if flags.resume and not run.folder.unfinished():
-            run.warn("no unfinished run has these flags, so there is nothing to resume and a new one starts")
-        if gate:
-            gate.require_baseline([run.adopt(blank_record(name, task)) for name, task in tasks.items()])
-        state = run.folder.unfinished() or Unfinished(
-            flags=deciding_flags(flags), gate_flags={}, machine=run.machine
-        )
-        if state.gate_flags is None and not gate:
-            run.warn(
-                "an older w2vbench began this run and did not note whether it had a gate, so it will become "
-                "the baseline unjudged; to judge it, stop and resume with --fail-on-regression"
-            )
-        require_resumable(run, state, tasks)
-        if not (options.target or run.contended):
-            session.races = Races(run, tasks, options)
-        elif options.has("time_budget"):
-            raise InputError(
-                "--time-budget adds rounds to a race, and --target and -n hold none; use --rounds"
-            )
-        run.progress.say(_workload(len(tasks), options))
-        if session.verbose:
-            run.progress.say(f"machine: {in_words(run.machine)}")
-        run.prepare(list(tasks.values()))
-        run.folder.mark_unfinished(state.model_copy(update={"gate_flags": self._noted_gate_flags}))
+        with as_usage_error(), self.bench.progress:
+            benchmark = session.open_benchmark(self.run, selected)
+            if session.worker:  # its controller does the rest
+                self.run.prepare(list(benchmark.to_train.values()), build=False)
+                return
+            if session.verbose:
+                self.run.progress.say(f"machine: {in_words(self.run.machine)}")
+            benchmark.begin(deciding_flags(vars(flags)), self._noted_gate_flags)
+
+    def _train_all(self, pytest_session: pytest.Session) -> None:
+        """Hold the races, so that each test only reports its own training. Under xdist, each test trains alone."""
+        benchmark = self.session.benchmark
+        flags = self._config.option
+        if not benchmark or self.session.worker or flags.setuponly or flags.setupplan:
+            return
+        if pytest_session.testsfailed and not flags.continue_on_collection_errors:
+            return
+        try:
+            with self.bench.progress:
+                benchmark.train_all(flags.maxfail)
+        except InputError as error:  # such as a full disk; the run is saved as it stands
+            raise pytest_session.Interrupted(str(error)) from error
 
     @pytest.hookimpl(trylast=True)
     def pytest_runtest_logstart(self, nodeid: str) -> None:
@@ -174,6 +162,18 @@ class Suite:
             )
 
     @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_makereport(
+        self, item: pytest.Item
+    ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+        """Give each test the time of its own training, as JUnit's file and --durations show it."""
+        report = yield
+        benchmark = self.session.benchmark
+        outcome = benchmark.outcomes.get(item.name) if benchmark else None
+        if report.when == "call" and outcome and outcome.result:
+            report.duration = sum(finished.wall_s for finished in outcome.result.record.rounds)
+        return report
+
+    @pytest.hookimpl(wrapper=True)
     def pytest_report_teststatus(self, report: pytest.TestReport) -> Generator[None, Any, Any]:
         category, letter, word = yield
         return category, "" if self.session.planned_task(report.nodeid) else letter, word
@@ -183,15 +183,6 @@ def current_suite(config: pytest.Config) -> Suite:
     suite = config.pluginmanager.get_plugin(Suite.NAME)
     assert isinstance(suite, Suite)
     return suite
-
-
-def _workload(benchmarks: int, options: Options) -> str:
-    tests, each = counted(benchmarks, "benchmark"), counted(options.rounds, "round")
-    if options.has("time_budget"):
-        return f"{tests}, until the verdicts are settled or {options.time_budget:,g} s are spent"
-    if options.target:
-        return f"{tests}, each trained for more and more epochs until it reaches the target, with {each} for each try"
-    return f"{tests} × {each} = {counted(benchmarks * options.rounds, 'training')}"
 
 
 def _asks_for(marker: str, expression: str) -> bool:

@@ -45,7 +45,8 @@ _JFR_OPTIONS = (
 # A JVM writes its recording as it exits, and Spark's outlives the trainer. The pipe stays open until it has.
 _UNTIL_ALL_END = '{ "$@"; echo $? >jfr.status; } 2>&1 | cat; read status <jfr.status && exit "$status"'
 _JFR_PRINT = ("print", "--events", "jdk.ExecutionSample,jdk.NativeMethodSample", "--stack-depth", "64")
-_JFR_PERIOD_S, _JFR_LONGEST_GAP_S = 0.01, 0.1
+_JFR_PERIOD_S = 0.01
+_JFR_LONGEST_GAP_S = 0.1
 
 _JFR_EVENT = re.compile(r"startTime = (\d+):(\d+):([\d.]+).*?sampledThread = ([^\n]*)(.*?)\n}", re.DOTALL)
 _JFR_FRAME = re.compile(r"^ {4}(\S+)\(", re.MULTILINE)
@@ -137,7 +138,8 @@ class PySpy(Profiler):
     def read(self, folder: Path, cpu_s: float) -> Recording:
         of_children = (folder / _SPY_STATUS_FILE).read_text().splitlines()[-1].replace(",", ".")
         cpu_s = sum(60 * int(minutes) + float(s) for minutes, s in re.findall(r"(\d+)m(\S+)s", of_children))
-        working, delayed = [], []
+        working = []
+        delayed = []
         for stack in _spy_stacks(folder / "py-spy.json"):
             native = _below_python(stack)
             if any(_SPY_DELAY.fullmatch(frame.function) for frame in native):

@@ -62,7 +62,8 @@ def within_cpu_time(samples: Sequence[Sample], cpu_s: float) -> list[Sample]:
 
 
 def _without_cython_scopes(frame: Frame) -> str:
-    name, module = frame.function, frame.module
+    name = frame.function
+    module = frame.module
     if _CYTHON_SYMBOL.match(name):  # such as __pyx_pw_6gensim_14word2vec_inner_5Class_3method
         name = name.rpartition(f"{len(module)}{module}_")[2]
         return re.sub(r"^\d+(?:([A-Z]\w*?_)\d+)?", r"\1", name)

@@ -2,24 +2,26 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from itertools import permutations
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from w2vbench.files.columns import Columns, varies_most
-from w2vbench.messages import InputError
+from w2vbench.messages import InputError, quoted
 from w2vbench.quality.score import Score, groups_of, influences_on_share, is_applicable, share_interval
 from w2vbench.quality.set_files import Row, SetFile, as_number
 from w2vbench.quality.vectors import Case, Matrix, Rows, Vectors, fold_case, unit_rows
+from w2vbench.tables.columns import Columns
 
 # Blocks this small stay in the CPU's cache, and bound the memory at any vocabulary size.
 _CANDIDATES_AT_ONCE, _QUESTIONS_AT_ONCE = 2_048, 32
 
 
 _EXPECTED = "four words"
+_MOST_PAIRS = 500  # in one section, where each is asked about beside each other
 _COLUMNS = Columns(
     {
         "WORD1": ["(word|term)[ _]?(1|a|one)"],
@@ -37,10 +39,22 @@ class Analogies:
     summary: str
     limit: int  # questions and answers come from this many of the commonest words
     case: Case = Case.IGNORED
+    # For a question's last two words, the other answers that are right too.
+    other_answers: Mapping[tuple[str, str], Sequence[str]] = field(default_factory=dict)
+
+    @property
+    def words(self) -> list[str]:
+        return [word for section in self.items.values() for question in section for word in question]
 
     @property
     def content(self) -> object:
-        return {name: [list(map(fold_case, one)) for one in section] for name, section in self.items.items()}
+        return {
+            name: [list(map(fold_case, [*one[:3], *self._answers(one)])) for one in section]
+            for name, section in self.items.items()
+        }
+
+    def _answers(self, question: Sequence[str]) -> list[str]:
+        return [question[3], *self.other_answers.get((question[2], question[3]), ())]
 
     def half(self, which: int) -> Self:
         """Return one half of the questions. Those with one answer stay together.
@@ -63,19 +77,24 @@ class Analogies:
 
     def score(self, vectors: Vectors) -> dict[str, Score]:
         """Score the whole set, and also its two kinds if it has `gram…` sections as Mikolov's does."""
-        vectors, sections = vectors.commonest(self.limit), list(self.items)
+        vectors = vectors.commonest(self.limit)
+        sections = list(self.items)
         rows = vectors.row_of(self.case)
+        questions = [(at, one) for at, section in enumerate(self.items.values()) for one in section]
         asked = [
-            [section, *(rows[word] for word in question)]
-            for section, questions in enumerate(self.items.values())
-            for question in questions
+            [section, rows[one[0]], rows[one[1]], rows[one[2]], rows[answer], number]
+            for number, (section, one) in enumerate(questions)
+            for answer in self._answers(one)
         ]
-        covered = (table := np.array(asked, np.intp).reshape(-1, 5))[table.min(axis=1) >= 0]
-        correct = _answer(vectors, covered[:, 1:], self.case)
+        table = (table := np.array(asked, np.intp).reshape(-1, 6))[table.min(axis=1) >= 0]
+        _, firsts, question_of = np.unique(table[:, 5], return_index=True, return_inverse=True)
+        covered = table[firsts]
+        correct = np.bincount(question_of, _answer(vectors, table[:, 1:5], self.case)) > 0
 
         def score(names: Sequence[str], parts: Mapping[str, Score]) -> Score:
             among = np.isin(covered[:, 0], list(map(sections.index, names)))
-            answers, total = correct[among], sum(len(self.items[name]) for name in names)
+            answers = correct[among]
+            total = sum(len(self.items[name]) for name in names)
             if not is_applicable(len(answers), total):
                 return Score(None, len(answers), total, sections=parts)
             share = float(answers.mean())
@@ -108,8 +127,10 @@ def _answer(vectors: Vectors, questions: Rows, case: Case) -> NDArray[np.bool_]:
         return np.zeros(0, bool)
     folded_row = _canonical_rows(vectors.words, np.unique(questions).tolist(), case)
     asked, positions = np.unique(questions[:, :3], return_inverse=True)
-    positions, asked_units = positions.reshape(-1, 3), unit_rows(vectors.matrix[asked])
-    best_fit, correct = np.full(len(questions), -np.inf, np.float32), np.zeros(len(questions), bool)
+    positions = positions.reshape(-1, 3)
+    asked_units = unit_rows(vectors.matrix[asked])
+    best_fit = np.full(len(questions), -np.inf, np.float32)
+    correct = np.zeros(len(questions), bool)
     is_expected = np.isin(folded_row, questions[:, 3])
     for are_answers, rows in (True, np.flatnonzero(is_expected)), (False, np.flatnonzero(~is_expected)):
         for start in range(0, len(rows), _CANDIDATES_AT_ONCE):
@@ -136,7 +157,8 @@ def _canonical_rows(words: Sequence[str], in_the_set: Sequence[int], case: Case)
 def _best_candidates(plus: Matrix, same_word: NDArray[np.bool_], positions: Rows) -> tuple[Matrix, Rows]:
     minus = -plus
     plus[same_word] = minus[same_word] = -np.inf
-    best, columns = np.empty(len(positions), np.float32), np.empty(len(positions), np.intp)
+    best = np.empty(len(positions), np.float32)
+    columns = np.empty(len(positions), np.intp)
     for first in range(0, len(positions), _QUESTIONS_AT_ONCE):
         some = slice(first, first + _QUESTIONS_AT_ONCE)
         a, b, c = positions[some].T
@@ -156,37 +178,59 @@ def read_analogies(
     columns: Sequence[str] = (),
     case: Case = Case.IGNORED,
 ) -> Analogies:
-    """Read four words a line, under headings such as `: capitals`."""
+    """Read four words a line, or two, under headings such as `: capitals`."""
     file = SetFile(path, encoding, _COLUMNS.for_file(name, columns))
-    if not (whole := [row for row in file.rows if len(row.fields) >= 4 and not _section_of(row)]):
-        if file.rows:
-            raise file.error(file.rows[-1], f"expected {_EXPECTED}")
+    if not (body := [row for row in file.rows if not _section_of(row)]):
         raise InputError(f"{path} holds no analogies; write {_EXPECTED} a line")
-    layout = Counter(map(_layout, whole[::-1])).most_common(1)[0][0]
-    first = next(row for row in whole if _layout(row) == layout)  # what comes before is a title
-    places = file.find_columns(whole[whole.index(first) :], _by_content)
+    width = Counter(len(row.fields) for row in reversed(body)).most_common(1)[0][0]
+    first = next(row for row in body if len(row.fields) == width)  # what comes before is a title
+    if are_pairs := width == 2 and not columns:
+        places = [0, 1]
+    elif width >= 4:
+        places = file.find_columns([row for row in body[body.index(first) :] if row.fields[3:]], _by_content)
+    else:
+        raise file.error(first, f"expected {_EXPECTED}, or two")
     sections: dict[str, list[list[str]]] = {}
-    section, heading, unreadable = "all", [], []
+    heading: list[Row] = []
+    unreadable: list[Row] = []
+    section = "all"
     for row in file.rows:
         words = [case.stored(row.fields[at]) for at in places if at < len(row.fields)]
         # Where spaces separate, a further word is no further column.
-        is_too_long = row.separator == " " and len(row.fields) > len(first.fields)
+        is_too_long = len(row.fields) > width and (are_pairs or file.delimiter.isspace())
         if title := _section_of(row):
             section = title
-        elif row.number < first.number:
+        elif not (sections or unreadable) and row is not first:
             heading.append(row)
-        elif len(words) == 4 and all(words) and not is_too_long:
+        elif len(words) == len(places) and all(words) and not is_too_long:
             sections.setdefault(section, []).append(words)
         else:
             unreadable.append(row)
-    count = sum(map(len, sections.values()))
     file.skip_heading(heading)
-    file.skip_unreadable(unreadable, count, _EXPECTED)
-    return Analogies(name, sections, file.summary(count, "question"), limit, case)
+    file.skip_unreadable(
+        unreadable, sum(map(len, sections.values())), "two words" if are_pairs else _EXPECTED
+    )
+    other_answers = _as_questions(path, sections) if are_pairs else {}
+    summary = file.summary(sum(map(len, sections.values())), "question")
+    return Analogies(name, sections, summary, limit, case, other_answers)
 
 
-def _layout(row: Row) -> tuple[str, int]:
-    return row.separator.strip(), len(row.fields)  # tabs and spaces are often mixed
+def _as_questions(path: Path, sections: dict[str, list[list[str]]]) -> dict[tuple[str, str], list[str]]:
+    """Ask about each pair beside each other of its section, as BATS does. Return the other answers, from `a/b/c`."""
+    other_answers = {}
+    for section, lines in sections.items():
+        if not 2 <= len(lines) <= _MOST_PAIRS:
+            raise InputError(
+                f"{path}: lines of two words need 2 to {_MOST_PAIRS} of one relation together, and {quoted(section)} "
+                f"has {len(lines):,}; put a line such as `: plurals` above each relation, or write {_EXPECTED} a line"
+            )
+        pairs = []
+        for word, answers in lines:
+            answer, *others = [one.strip() for one in answers.split("/") if one.strip()] or [answers]
+            pairs.append((word, answer))
+            other_answers[word, answer] = others
+        sections[section] = [[*one, *other] for one, other in permutations(dict.fromkeys(pairs), 2)]
+    return other_answers
 
 
 def _section_of(row: Row) -> str | None:
@@ -196,5 +240,5 @@ def _section_of(row: Row) -> str | None:
 def _by_content(rows: Sequence[Sequence[str]]) -> list[int] | None:
     if len(first := rows[0]) == 4:
         return [0, 1, 2, 3]
-    words = [at for at, field in enumerate(first) if as_number(field) is None]
-    return words[:4] if len(words) >= 4 and varies_most(rows, words[:4], words[4:]) else None
+    words = [at for at, text in enumerate(first) if as_number(text) is None]
+    return words if len(words) == 4 else None

@@ -1,44 +1,23 @@
-"""Read sentences or ids with labels, and classify them by the mean of their words' vectors."""
+"""Classify sentences or ids that have labels by the mean of their words' vectors."""
 
 import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
-from itertools import dropwhile
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from w2vbench.files.columns import Columns
-from w2vbench.files.prose import words_of_prose
-from w2vbench.files.reading import Line, read_lines
-from w2vbench.files.tables import Row, read_rows, read_table, require_width, without_padding
 from w2vbench.messages import InputError, quoted
+from w2vbench.prose import words_of_prose
+from w2vbench.quality.label_files import FORM, read_labelled
 from w2vbench.quality.linear import Counts, Probe, f1_of, fit_and_predict, odds_of_each_label, split
+from w2vbench.quality.set_files import Row
 from w2vbench.quality.vectors import Case, Matrix, RowOf
 
-_FORM = "write a sentence and its label on each line, separated by a tab"
-_FASTTEXT_LINE = re.compile(r"__label__(\S+)\s+(?!\s*__label__)(.*)", re.DOTALL)
-_COMMENT = re.compile(r"# [^\t;,|]*")  # as above a list of nodes
-_COLUMNS = Columns(
-    {
-        "TEXT": ["text", "sentence", "review", "document", "content", "message", "tweet", "comment"],
-        "LABEL": [
-            "label",
-            "class",
-            "category",
-            "sentiment",
-            "target",
-            "intent",
-            "topic",
-            "tag",
-            "y",
-            "group|community",
-        ],
-    }
-)
+_BETWEEN_LABELS = re.compile(" *[|;,] *")
 
 
 class Labelled(NamedTuple):
@@ -60,6 +39,10 @@ Example = Labelled | MultiLabelled
 
 class Classification(Probe[Example]):
     endings = ("", "_macro_f1")
+
+    @property
+    def words(self) -> list[str]:
+        return [token for example in self.test for token in example.tokens]
 
     def rows(self, example: Example, row_of: RowOf) -> list[int]:
         """Look each token up as it stands, and failing that, without its punctuation."""
@@ -85,7 +68,9 @@ class Classification(Probe[Example]):
             return np.array([[label in one.labels for label in classes] for one in examples])
 
         labels = [label for example in self.training for label in example.labels]
-        classes, training, test = sorted(set(labels)), means(self.training), means(self.test)
+        classes = sorted(set(labels))
+        training = means(self.training)
+        test = means(self.test)
         true = has_label(self.test)
         if isinstance(self.training[0], MultiLabelled):
             # As in DeepWalk, the number of an id's labels is given.
@@ -110,20 +95,18 @@ def read_classification(
     case: Case = Case.EXACT_FIRST,
 ) -> Classification:
     notes: list[str] = []
-    files = [_read_labelled(path, name, encoding, columns, notes) for path in paths]
-    label_of = _one_spelling({label for rows in files for _, (_, label) in rows}, case)
+    files = [read_labelled(path, name, encoding, columns, notes) for path in paths]
+    label_of = _one_spelling({row.fields[1] for rows in files for row in rows}, case)
     if merged := len(label_of) - len(set(label_of.values())):
         notes.append(f"labels taken as another spelling of a label: {merged:,} (see --keep-case)")
     if lists := sorted(
-        label for label in label_of if set(re.split(" *[|;,] *", label)) & (label_of.keys() - {label})
+        label for label in label_of if set(_BETWEEN_LABELS.split(label)) & (label_of.keys() - {label})
     ):
         notes.append(f"{quoted(lists[0], 40)} is read as one label; if it is several, write a row for each")
-    numbered = [
-        {number: Labelled(tuple(text.split()), label_of[label]) for number, (text, label) in rows}
-        for rows in files
+    labels = _require_labels_to_learn(name, files, label_of)
+    parts: Sequence[Sequence[Example]] = [
+        [Labelled(tuple(row.fields[0].split()), label_of[row.fields[1]]) for row in rows] for rows in files
     ]
-    labels = _require_labels_to_learn(name, paths, numbered)
-    parts: Sequence[Sequence[Example]] = [list(examples.values()) for examples in numbered]
     are_ids = all(len(example.tokens) == 1 for part in parts for example in part)
     by_text = [_with_all_labels(part) for part in parts]
     if several := sum(len(one.labels) > 1 for part in by_text for one in part):
@@ -146,23 +129,23 @@ def _one_spelling(labels: set[str], case: Case) -> dict[str, str]:
     return {label: case.fold(unicodedata.normalize("NFC", one)) for label, one in whole.items()}
 
 
-def _require_labels_to_learn(
-    name: str, paths: Sequence[Path], numbered: Sequence[dict[int, Labelled]]
-) -> int:
-    sizes = Counter(example.label for example in numbered[0].values())
+def _require_labels_to_learn(name: str, files: Sequence[Sequence[Row]], label_of: dict[str, str]) -> int:
+    sizes = Counter(label_of[row.fields[1]] for row in files[0])
     if len(sizes) < 2:
-        raise InputError(f"{paths[0]} needs at least two different labels; {_FORM}")
-    for path, examples in zip(paths, numbered, strict=True):
-        for number, example in examples.items():
-            if sizes[example.label] < 2:  # a slip of the hand, or nothing to learn from
-                common = ", ".join(quoted(label, 20) for label, _ in sizes.most_common(5))
-                advice = "fix or remove the line"
-                if number == next(iter(examples)):
-                    advice += f", or if it is a header, give its titles with --columns {name}=TEXT,LABEL"
-                raise InputError(
-                    f"{path}, line {number}: the label {quoted(example.label, 40)} has under two sentences "
-                    f"to learn from (the commonest are {common}); {advice}"
-                )
+        raise InputError(f"{files[0][0].file} needs at least two different labels; {FORM}")
+    for rows in files:
+        # Such a label is a slip of the hand, or nothing to learn from.
+        if rare := next((row for row in rows if sizes[label_of[row.fields[1]]] < 2), None):
+            common = ", ".join(quoted(label, 20) for label, _ in sizes.most_common(5))
+            advice = "fix or remove the line"
+            if _BETWEEN_LABELS.search(rare.fields[1]):
+                advice = f"if it is several labels, write a row for each label, or else {advice}"
+            elif rare is rows[0]:
+                advice += f", or if it is a header, give its titles with --columns {name}=TEXT,LABEL"
+            raise InputError(
+                f"{rare.place}: the label {quoted(rare.fields[1], 40)} has under two sentences "
+                f"to learn from (the commonest are {common}); {advice}"
+            )
     return len(sizes)
 
 
@@ -171,53 +154,3 @@ def _with_all_labels(examples: Sequence[Example]) -> list[MultiLabelled]:
     for example in examples:
         labels[example.tokens].update(example.labels)
     return [MultiLabelled(tokens, tuple(sorted(some))) for tokens, some in labels.items()]
-
-
-def _read_labelled(
-    path: Path, name: str, encoding: str | None, chosen: Sequence[str], notes: list[str]
-) -> list[Row]:
-    """Read each row's text and label, from a table or from fastText's `__label__x text`."""
-    lines = read_lines(path, encoding)
-    if not (filled := [(number, line) for number, line in lines if line.strip(" \t,;")]):
-        raise InputError(f"{path} holds no sentences; {_FORM}")
-    if filled[0][1].startswith("__label__"):
-        rows = [_fasttext_row(path, line) for line in filled]
-    else:
-        rows = _table_rows(path, lines, _COLUMNS.for_file(name, chosen), notes)
-    for number, (text, label) in rows:
-        if not (text and label):
-            raise InputError(
-                f"{path}, line {number}: the {'label' if text else 'sentence'} is missing; {_FORM}"
-            )
-    return rows
-
-
-def _fasttext_row(path: Path, line: Line) -> Row:
-    if not (match := _FASTTEXT_LINE.fullmatch(line[1])):
-        raise InputError(f"{path}, line {line[0]}: expected one __label__NAME and then a sentence; fix it")
-    return line[0], [match[2].strip(), match[1]]
-
-
-def _table_rows(path: Path, lines: list[Line], columns: Columns, notes: list[str]) -> list[Row]:
-    table = read_table(str(path), dropwhile(lambda line: _COMMENT.fullmatch(line[1]), lines), columns)
-    if not (rows := list(read_rows(str(path), table.lines, table.delimiter))):
-        raise InputError(f"{path} holds only a header; {_FORM}")
-    where, first = f"{path}, line {rows[0][0]}", without_padding(rows[0][1])
-    widths = {len(without_padding(fields)) for _, fields in rows}
-    if table.delimiter == " " and len(widths) > 1 and max(widths) > 2:
-        raise InputError(
-            f"{where}: spaces alone do not tell a text from its label; {_FORM}, or a row for each label of an id"
-        )
-    places = columns.find(where, table.header, first)
-    width = len(table.header) or (len(first) if places or min(widths) > 2 else 2)
-    if width > 2 and not places:
-        raise columns.unclear(where, table.header or first)
-    for number, fields in rows:
-        if len(fields) == 1:
-            raise InputError(f"{path}, line {number}: the label is missing; {_FORM}")
-        require_width(str(path), (number, fields), width, table.delimiter)
-    # Of two columns without titles, the labels' has fewer different values.
-    text, label = places or sorted((0, 1), key=lambda at: -len({fields[at] for _, fields in rows}))
-    if width > 2:
-        notes.append(columns.summary([text, label], table.header))
-    return [(number, [fields[text], fields[label]]) for number, fields in rows]

@@ -7,18 +7,19 @@ from functools import cache
 from pathlib import Path
 from typing import Protocol
 
-from w2vbench.files.columns import chosen_columns
 from w2vbench.files.finding import files_in, gensim_data, unpacked_name
 from w2vbench.messages import InputError, Progress, silent, unknown_name
 from w2vbench.options import Options
-from w2vbench.quality.analogies import read_analogies
+from w2vbench.quality.analogies import Analogies, read_analogies
 from w2vbench.quality.classifying import read_classification
 from w2vbench.quality.linear import Probe
 from w2vbench.quality.score import Score, score_names
 from w2vbench.quality.similarity_sets import POOLS, SETS, fetch_similarity_sets
 from w2vbench.quality.tagging import read_tagging
 from w2vbench.quality.vectors import Case, Vectors
-from w2vbench.quality.word_pairs import pooled, read_word_pairs
+from w2vbench.quality.word_pairs import WordPairs, pooled, read_word_pairs
+from w2vbench.tables.columns import chosen_columns
+from w2vbench.tables.kinds import are_parts
 
 _TAKEN_NAMES = ("heldout", "time", "memory", "score", "cost")
 _NOT_SETS = ("readme", "license", "licence")
@@ -102,6 +103,7 @@ class Evaluation:
         return {
             name: hashlib.sha256(ascii(one.content).encode()).hexdigest()[:12]
             + ("-exact" if one.case is Case.EXACT else "")
+            + ("-phrases" if isinstance(one, WordPairs | Analogies) and " " in "".join(one.words) else "")
             for name, one in self.added_sets.items()
         }
 
@@ -110,11 +112,10 @@ def _read_sets(
     options: Options, analogy_limit: int, progress: Progress
 ) -> Iterator[tuple[Path, LabelledSet]]:
     downloaded = fetch_similarity_sets(progress) if options.download_word_pairs else []
-    chosen, case = chosen_columns(options.columns), Case.EXACT if options.keep_case else Case.EXACT_FIRST
-    pairs, analogies = (
-        list(_each_file([*downloaded, *options.word_pairs])),
-        list(_each_file(options.analogies)),
-    )
+    chosen = chosen_columns(options.columns)
+    case = Case.EXACT if options.keep_case else Case.EXACT_FIRST
+    pairs = list(_each_file([*downloaded, *options.word_pairs]))
+    analogies = list(_each_file(options.analogies))
     probes = [
         (read, [path.expanduser() for path in paths])
         for read, whole, splits in (
@@ -133,7 +134,9 @@ def _read_sets(
     rated = {}
     for path in pairs:
         name = _name_of(path)
-        rated[name] = read_word_pairs(path, name, options.encoding, chosen.get(name, ()), case)
+        rated[name] = read_word_pairs(
+            path, name, None if path in downloaded else options.encoding, chosen.get(name, ()), case
+        )
         if downloaded and name in POOLS:
             raise InputError(
                 f"{path} has the name of a score that --download-word-pairs adds; rename the file"
@@ -150,8 +153,11 @@ def _read_sets(
 
 
 def _each_file(paths: Sequence[Path]) -> Iterator[Path]:
+    """Yield each set: a file, or a folder of the pieces of one table."""
     for named in (path.expanduser() for path in paths):
-        yield from (path for path in files_in(named) if path == named or path.stem.lower() not in _NOT_SETS)
+        files = [path for path in files_in(named) if path == named or path.stem.lower() not in _NOT_SETS]
+        is_one_table = are_parts(path.relative_to(named) for path in files)
+        yield from [named] if is_one_table else files
 
 
 def _name_of(path: Path) -> str:

@@ -4,8 +4,10 @@ In text kept out of training, how often is a word nearer to its true neighbour t
 same frequency? Chance is 0.5.
 """
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,8 +18,10 @@ from w2vbench.quality.vectors import Rows, Vectors, unit_rows
 _REACH = 3
 _COMMONEST_LEFT_OUT = 100  # they neighbour everything; a small vocabulary loses only its top tenth
 _RIVALS = 4
-# With this many independent pairs, random vectors score 0.5 with a standard error of about 0.013.
-_FEWEST_PAIRS = 500
+# With this many independent pairs, random vectors score 0.5 with about this standard error.
+_FEWEST_PAIRS, _ERROR_OF_CHANCE = 500, 0.013
+_FEWEST_TRAINED_PAIRS = 10
+_ERRORS_ABOVE_CHANCE = 5
 _PAIRS_AT_ONCE = 8_192
 _SEED = 2017
 
@@ -32,7 +36,7 @@ class HeldOut:
     tokens: int
     known_tokens: int
 
-    @property
+    @cached_property
     def independent_pairs(self) -> float:
         if not len(self.words):
             return 0
@@ -64,24 +68,54 @@ def _draw_rivals(neighbours: Rows, counts: NDArray[np.int64]) -> Rows:
     row_by_rank = np.lexsort((random.random_sample(len(counts)), -counts))
     ranks = np.argsort(row_by_rank)[neighbours, None]
     reach = np.maximum(10, ranks // 10)
-    low, high = np.maximum(0, ranks - reach), np.minimum(len(counts), ranks + reach + 1)
+    low = np.maximum(0, ranks - reach)
+    high = np.minimum(len(counts), ranks + reach + 1)
     draws = random.random_sample((len(neighbours), _RIVALS))
     rivals: Rows = row_by_rank[low + (draws * (high - low)).astype(np.intp)]
     return rivals
 
 
+def learning_problem(
+    vectors: Vectors, passages: Sequence[Sequence[str]], counts: Mapping[str, int], least: float
+) -> str | None:
+    """Say why vectors may know nothing of the passages that they were trained on. Few pairs need a higher score."""
+    test = build_heldout(passages, counts)
+    if (pairs := test.independent_pairs) < _FEWEST_TRAINED_PAIRS:
+        return "the text has too few different pairs of words to tell"
+    least = max(least, 0.5 + _ERRORS_ABOVE_CHANCE * _ERROR_OF_CHANCE * math.sqrt(_FEWEST_PAIRS / pairs))
+    if (share := _scored(vectors, test).value or 0) >= least:
+        return None
+    return (
+        f"a word is nearer to its neighbour in the text than to a random word in {share:.0%} of the cases, "
+        f"where chance is 50% and {least:.0%} is needed"
+    )
+
+
 def score_heldout(vectors: Vectors, test: HeldOut) -> Score:
-    if (pairs := test.independent_pairs) < _FEWEST_PAIRS:
+    if test.independent_pairs < _FEWEST_PAIRS:
         return Score(None, test.known_tokens, test.tokens)
+    return _scored(vectors, test)
+
+
+def _scored(vectors: Vectors, test: HeldOut) -> Score:
     # Centring removes the direction that all words share early in training.
     units = unit_rows(vectors.matrix - vectors.matrix.mean(axis=0))
     wins, contests = np.zeros((2, len(test.words)))
     for start in range(0, len(test.words), _PAIRS_AT_ONCE):
         some = slice(start, start + _PAIRS_AT_ONCE)
-        words, neighbours, rivals = test.words[some, None], test.neighbours[some, None], test.rivals[some]
+        words = test.words[some, None]
+        neighbours = test.neighbours[some, None]
+        rivals = test.rivals[some]
         lead = np.einsum("pd,prd->pr", units[words[:, 0]], units[neighbours] - units[rivals])
         fair = (rivals != words) & (rivals != neighbours)
-        wins[some], contests[some] = (np.heaviside(lead, 0.5) * fair).sum(axis=1), fair.sum(axis=1)
+        wins[some] = (np.heaviside(lead, 0.5) * fair).sum(axis=1)
+        contests[some] = fair.sum(axis=1)
     share = float(wins.sum() / contests.sum())
     influences = influences_on_share(groups_of(np.maximum(test.words, test.neighbours)), wins, contests)
-    return Score(share, test.known_tokens, test.tokens, share_interval(share, pairs), influences=influences)
+    return Score(
+        share,
+        test.known_tokens,
+        test.tokens,
+        share_interval(share, test.independent_pairs),
+        influences=influences,
+    )

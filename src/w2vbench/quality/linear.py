@@ -63,11 +63,13 @@ class Probe(ABC, Generic[Example]):
 
     def score(self, vectors: Vectors) -> dict[str, Score]:
         rows = [self.rows(example, vectors.row_of(self.case)) for example in self.test]
-        items, words = self.known_items(rows), Probe.known_items(self, rows)
+        items = self.known_items(rows)
+        words = Probe.known_items(self, rows)
         blank = Score(None, sum(items), len(items), share_of_words=sum(words) / max(1, len(words)))
         if not (is_applicable(sum(words), len(words)) and is_applicable(blank.covered, blank.total)):
             return {self.name + ending: blank for ending in self.endings}
-        outcomes, floors = self._outcomes_with(vectors, vectors.matrix), self.metrics(self._floor(vectors))
+        outcomes = self._outcomes_with(vectors, vectors.matrix)
+        floors = self.metrics(self._floor(vectors))
         random = np.random.RandomState(_SEED)
         resampled = [
             self.metrics(outcomes[random.randint(len(outcomes), size=len(outcomes))].sum(axis=0))

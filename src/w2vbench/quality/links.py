@@ -49,7 +49,8 @@ class Links:
             nodes = [node for both in questions for pair in both for node in pair]
             return np.array([row_of[node] for node in nodes], np.intp).reshape(-1, 2)
 
-        training, test = rows(self.training), rows(self.test)
+        training = rows(self.training)
+        test = rows(self.test)
         known = int((test.min(axis=1) >= 0).sum())
         if not (len(training) and is_applicable(known, len(test))):
             return {LINK_AUC: Score(None, known, len(test))}

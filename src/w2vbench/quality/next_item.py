@@ -1,15 +1,17 @@
-"""Next-item prediction: is a session's held-out last item among the nearest to the item before it?"""
+"""Next-item prediction: is a session's held-out last item among the nearest to the item before it?
 
-from array import array
+A basket's items are shuffled, so there the two are any two of its items.
+"""
+
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
 from typing import ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from w2vbench.options import TOP_K
+from w2vbench.quality.counting import counting_for
 from w2vbench.quality.score import (
     Score,
     groups_of,
@@ -21,9 +23,9 @@ from w2vbench.quality.score import (
 )
 from w2vbench.quality.vectors import Case, Matrix, Rows, Vectors, unit_rows
 
-HIT_RATE, NDCG = "hit_rate", "ndcg"
-BY_SUCCESSORS = "the commonest successors"  # the one floor that looks at the query
-_CANDIDATES_AT_ONCE, _LINES_AT_ONCE = 1_024, 5_000
+HIT_RATE = "hit_rate"
+NDCG = "ndcg"
+_CANDIDATES_AT_ONCE = 1_024
 _ROUNDING = 1e-6
 
 # For each question, how many items come before the right one. From the list's length on, it is a miss.
@@ -38,6 +40,7 @@ class NextItems:
     items: Sequence[tuple[str, str]]  # a query, and the item that followed it
     ranks_by_counting: Mapping[str, Ranks]
     top_k: int = TOP_K
+    are_baskets: bool = False
 
     @classmethod
     def with_baselines(
@@ -46,15 +49,18 @@ class NextItems:
         sessions: Iterable[Sequence[str]],
         commonest: Sequence[str],
         top_k: int = TOP_K,
+        are_baskets: bool = False,
     ) -> Self:
         """Make the set with its counting baselines. `sessions` are the training text, and `commonest` all its items."""
         row_of = {item: row for row, item in enumerate(commonest)}
         queries, targets = np.array([[row_of.get(item, -1) for item in pair] for pair in questions]).T
         by_popularity = np.where(targets < 0, top_k, targets - ((queries >= 0) & (queries < targets)))
-        best = commonest_successors(queries.tolist(), sessions, commonest, top_k)
+        counting = counting_for(are_baskets)
+        best = counting.best(queries.tolist(), sessions, commonest, top_k)
         tops = zip((list(best.get(query, ())) for query in queries.tolist()), targets.tolist(), strict=True)
-        by_successors = np.array([top.index(target) if target in top else top_k for top, target in tops])
-        return cls(questions, {"the most popular items": by_popularity, BY_SUCCESSORS: by_successors}, top_k)
+        by_counting = np.array([top.index(target) if target in top else top_k for top, target in tops])
+        floors = {"the most popular items": by_popularity, counting.name: by_counting}
+        return cls(questions, floors, top_k, are_baskets)
 
     @property
     def content(self) -> object:
@@ -62,9 +68,12 @@ class NextItems:
 
     @property
     def summary(self) -> str:
-        return (
-            f"the last items of {len(self.items):,} sessions are held out, and sought in the top {self.top_k}"
+        which = (
+            "one item in each of {:,} baskets is"
+            if self.are_baskets
+            else "the last items of {:,} sessions are"
         )
+        return f"{which.format(len(self.items))} held out, and sought in the top {self.top_k}"
 
     def half(self, which: int) -> Self:
         kept = half_of(range(len(self.items)), which, lambda at: frozenset(self.items[at]))
@@ -73,7 +82,8 @@ class NextItems:
 
     def score(self, vectors: Vectors) -> dict[str, Score]:
         """Score hit rate and NDCG. An item without a vector is a miss, so that a small vocabulary earns nothing."""
-        row_of, count = vectors.row_of(self.case), len(self.items)
+        row_of = vectors.row_of(self.case)
+        count = len(self.items)
         rows = np.array([[row_of[item] for item in pair] for pair in self.items], np.intp).reshape(-1, 2)
         known = rows.min(axis=1) >= 0
         if not is_applicable(covered := int(known.sum()), count):
@@ -108,30 +118,3 @@ def _ranks_by_cosine(units: Matrix, queries: Rows, targets: Rows, top_k: int) ->
             is_nearer[here, own[here]] = False
         ranks[left] += np.count_nonzero(is_nearer, axis=1)
     return ranks
-
-
-def commonest_successors(
-    queries: Iterable[int], sessions: Iterable[Sequence[str]], commonest: Sequence[str], top_k: int
-) -> dict[int, dict[int, int]]:
-    """Count what most often follows each query. Items go by their place in `commonest`, which also breaks ties."""
-    from scipy.sparse import coo_array, csr_array
-
-    row_of, asked = {item: row for row, item in enumerate(commonest)}, sorted(set(queries) - {-1})
-    counts = csr_array(shape := (len(row_of),) * 2, dtype=np.int64)
-    sessions = iter(sessions)
-    while some := list(islice(sessions, _LINES_AT_ONCE)):
-        rows = array("q")
-        for session in some:
-            rows.extend([*map(row_of.__getitem__, session), -1])
-        before, after = np.frombuffer(rows, np.int64)[:-1], np.frombuffer(rows, np.int64)[1:]
-        counted = np.isin(before, asked) & (after >= 0) & (before != after)
-        ones = np.ones(counted.sum(), np.int64)
-        counts += coo_array((ones, (before[counted], after[counted])), shape).tocsr()
-    best = {}
-    for query in asked:
-        items, times = (
-            part[counts.indptr[query] : counts.indptr[query + 1]] for part in (counts.indices, counts.data)
-        )
-        top = np.lexsort((items, -times))[:top_k]
-        best[query] = dict(zip(items[top].tolist(), times[top].tolist(), strict=True))
-    return best

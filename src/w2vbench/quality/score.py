@@ -66,8 +66,10 @@ def is_applicable(covered: int, total: int) -> bool:
 def share_interval(share: float, trials: float) -> Interval:
     """Return Wilson's interval. It is written out because importing scipy.stats takes longer than all the scoring."""
     pull = Z_95**2 / trials
-    centre, margin = share + pull / 2, math.sqrt(pull * (share * (1 - share) + pull / 4))
-    low, high = (centre - margin) / (1 + pull), (centre + margin) / (1 + pull)
+    centre = share + pull / 2
+    margin = math.sqrt(pull * (share * (1 - share) + pull / 4))
+    low = (centre - margin) / (1 + pull)
+    high = (centre + margin) / (1 + pull)
     return max(0, min(share, low)), min(1, max(share, high))
 
 
@@ -93,7 +95,8 @@ def influences(scores_without_each_group: ArrayLike) -> Influences:
 def influences_on_share(
     groups: NDArray[np.intp], wins: ArrayLike, tries: ArrayLike | None = None
 ) -> Influences:
-    won, tried = np.bincount(groups, wins), np.bincount(groups, tries)
+    won = np.bincount(groups, wins)
+    tried = np.bincount(groups, tries)
     return influences((won.sum() - won) / np.maximum(1, tried.sum() - tried))
 
 

@@ -8,12 +8,12 @@ from pathlib import Path
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
-from w2vbench.files.validation import read_toml
 from w2vbench.messages import InputError
 from w2vbench.quality.evaluation import Evaluation
 from w2vbench.quality.heldout import build_heldout, score_heldout
 from w2vbench.quality.score import Score, half_of
 from w2vbench.quality.vectors import Vectors, fold_case
+from w2vbench.validation import read_toml
 
 # Raise this when the same vectors would get another score, so that old and new are never compared.
 RULES_VERSION = 1
@@ -27,7 +27,8 @@ class Scorer:
     ) -> None:
         self.evaluation = evaluation
         self.vocabulary = list(counts)
-        self._counts, self._passages = counts, held_out
+        self._counts = counts
+        self._passages = held_out
         self._heldout = build_heldout(held_out, counts)
 
     def half(self, which: int) -> "Scorer":

@@ -1,23 +1,24 @@
 """Read words with an IOB tag each, and tag them by their own vectors and their two neighbours'."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from w2vbench.files.columns import Columns, varies_most
-from w2vbench.files.reading import read_lines
-from w2vbench.files.tables import Row, read_table, split_line, without_padding
-from w2vbench.messages import InputError, quoted
+from w2vbench.messages import InputError, counted, quoted
 from w2vbench.quality.linear import Counts, Probe, f1_of, fit_and_predict, split
+from w2vbench.quality.set_files import Row, SetFile, varies_most
 from w2vbench.quality.vectors import Case, Matrix, RowOf
+from w2vbench.tables.columns import Columns
+from w2vbench.tables.dialect import split_line
 
 _TAG = re.compile(r"O|[BIES](-[^\s,]+)?")
 _FORM = "write a word first and its tag last on each line, and a blank line after each sentence"
-_COLUMNS = Columns({"WORD": ["word|token|form"], "TAG": ["tag|label|ner(_tag)?|iob"]})
+_COLUMNS = Columns({"WORD": ["words?|tokens?|form"], "TAG": ["ner(_tags?)?|iob", "tags?|labels?"]})
 
 Chunk = tuple[str, int, int]  # its type, and its first and last word
 
@@ -29,6 +30,10 @@ class Tagged(NamedTuple):
 
 class Tagging(Probe[Tagged]):
     endings = ("", "_precision", "_recall")
+
+    @property
+    def words(self) -> list[str]:
+        return [word for sentence in self.test for word in sentence.words]
 
     def rows(self, example: Tagged, row_of: RowOf) -> list[int]:
         return [row_of[word] for word in example.words]
@@ -52,7 +57,8 @@ class Tagging(Probe[Tagged]):
 
 def count_chunks(predicted: Sequence[str], tags: Sequence[str]) -> tuple[int, int, int]:
     """Count the chunks that are right, those that were predicted, and those that there are."""
-    claimed, true = _chunks(predicted), _chunks(tags)
+    claimed = _chunks(predicted)
+    true = _chunks(tags)
     return len(claimed & true), len(claimed), len(true)
 
 
@@ -89,32 +95,56 @@ def read_tagging(
 
 
 def _read(path: Path, encoding: str | None, columns: Columns, notes: list[str]) -> list[Tagged]:
-    table = read_table(str(path), read_lines(path, encoding), columns)
-    sentences: list[list[Row]] = [[]]
-    for number, line in table.lines:
-        fields = _split(line, table.delimiter)
-        # Inside a sentence, `#` is a word.
-        is_comment = line.startswith("# ") and not sentences[-1] and not _TAG.fullmatch(fields[-1])
-        if not (fields and line.strip()) or fields[0] == "-DOCSTART-":
-            sentences.append([])
-        elif not is_comment:
-            sentences[-1].append((number, fields))
+    file = SetFile(path, encoding, columns, _split, screen=iter)
+    sentences = list(_sentences(file))
     if not (rows := [row for sentence in sentences for row in sentence]):
         raise InputError(f"{path} holds no sentences; {_FORM}")
-    where, first = f"{path}, line {rows[0][0]}", rows[0][1]
-    places = columns.find(where, table.header, first) or _by_content([fields for _, fields in rows])
+    where = rows[0].place
+    first = rows[0].fields
+    places = columns.find(where, file.header, first) or _by_content([row.fields for row in rows])
     if not places:
-        raise columns.unclear(where, table.header or first)
+        raise columns.unclear(where, file.header or first)
     if len(first) > 2:
-        notes.append(columns.summary([at % len(first) for at in places], table.header))
-    pairs = ([_word_and_tag(path, row, places, columns) for row in one] for one in sentences if one)
+        notes.append(columns.summary([at % len(first) for at in places], file.header))
+    if not file.delimiter:
+        sentences = [_as_rows_of_words(row, places) for row in rows]
+    pairs = ([_word_and_tag(row, places, columns) for row in one] for one in sentences if one)
     return [Tagged(*zip(*sentence, strict=True)) for sentence in pairs]
 
 
+def _sentences(file: SetFile) -> Iterator[list[Row]]:
+    """Yield the rows between blank lines."""
+    sentence: list[Row] = []
+    for row in file.rows:
+        starts_a_document = row.fields[0] == "-DOCSTART-"
+        if sentence and (starts_a_document or row.number != sentence[-1].number + 1):
+            yield sentence
+            sentence = []
+        # Inside a sentence, `#` is a word.
+        is_comment = not sentence and re.match("#( |$)", row.fields[0]) and not _TAG.fullmatch(row.fields[-1])
+        if not (starts_a_document or (is_comment and file.delimiter)):
+            sentence.append(row)
+    yield sentence
+
+
+def _as_rows_of_words(row: Row, places: Sequence[int]) -> list[Row]:
+    """Unfold a record of JSON or Parquet, which is a whole sentence."""
+    word, tag = (at % len(row.fields) for at in places)
+    words, tags = (row.lists.get(at, row.fields[at].split()) for at in (word, tag))
+    if len(words) != len(tags) or not (row.lists or words[1:]):
+        raise InputError(
+            f"{row.place}: {counted(len(words), 'word')} and {counted(len(tags), 'tag')}; "
+            "write a sentence in each record, as a list of its words and a list of their tags"
+        )
+    return [
+        replace(row, fields=[{word: pair[0], tag: pair[1]}.get(at, "") for at in range(len(row.fields))])
+        for pair in zip(words, tags, strict=True)
+    ]
+
+
 def _split(line: str, delimiter: str) -> list[str]:
-    is_quoted = line.rstrip().endswith('"') and delimiter in line  # no tag ends in a quote
-    if not delimiter.isspace() or is_quoted:
-        return without_padding(split_line(line, delimiter))
+    if line.rstrip().endswith('"') and delimiter in line:  # no tag ends in a quote
+        return split_line(line, delimiter)
     # Quotes are words here, and so is any other space.
     *fields, last = re.split(" *\t+ *" if "\t" in line.strip() else " +", line.strip(" \t"))
     return [*fields, last.strip()]
@@ -137,13 +167,14 @@ def _differs(rows: Sequence[Sequence[str]], at: int) -> bool:
     return 2 * sum("".join(row[at : at + 1]).lower() != row[0].lower() for row in rows) > len(rows)
 
 
-def _word_and_tag(path: Path, row: Row, places: Sequence[int], columns: Columns) -> tuple[str, str]:
-    (number, fields), (word, tag) = row, places
+def _word_and_tag(row: Row, places: Sequence[int], columns: Columns) -> tuple[str, str]:
+    fields = row.fields
+    word, tag = places
     if len(fields) <= max(1, word, tag):
-        raise InputError(f"{path}, line {number}: the tag is missing; {_FORM}")
+        raise InputError(f"{row.place}: the tag is missing; {_FORM}")
     if not _TAG.fullmatch(fields[tag]):
         advice = f"{_FORM}, or name their columns with {columns.flag}"
-        raise InputError(
-            f"{path}, line {number}: {quoted(fields[tag], 40)} is not O, B-TYPE or I-TYPE; {advice}"
-        )
+        if row.lists and fields[tag].isdecimal():
+            advice = "save the tags' names in place of their numbers"
+        raise InputError(f"{row.place}: {quoted(fields[tag], 40)} is not O, B-TYPE or I-TYPE; {advice}")
     return fields[word], fields[tag]

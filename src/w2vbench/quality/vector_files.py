@@ -5,14 +5,13 @@ import re
 from array import array
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterator, Sequence
-from functools import partial
-from itertools import chain, islice, takewhile
+from itertools import chain, dropwhile, islice, takewhile
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from w2vbench.files.reading import as_utf8_or, decode_blocks, lines_in
+from w2vbench.files.reading import decode_blocks, lines_in
 from w2vbench.files.unpacking import Unpacked, unpack_one
 from w2vbench.files.writing import atomic_write
 from w2vbench.machine import usable_memory_bytes
@@ -20,10 +19,11 @@ from w2vbench.messages import InputError, quoted
 from w2vbench.quality.vectors import Matrix, Vectors
 
 # DL4J adds a count of documents.
-_HEADER = re.compile(r"\s*(\d{1,18})[ \t]+(\d{1,18})([ \t]+\d+)?\s*", re.ASCII)
+HEADER = re.compile(r"\s*(\d{1,18})[ \t]+(\d{1,18})([ \t]+\d+)?\s*", re.ASCII)
 # Only ASCII space ends a word: vectors from elsewhere may have a no-break space inside one.
 _SEPARATOR = re.compile(r"[ \t]+")
-_NUMBER = re.compile(r"(?i)[+-]?(\d+[.,]?\d*|\.\d+)(e[+-]?\d+)?|[+-]?(nan|inf)")
+NUMBER = re.compile(r"(?i)[+-]?(\d+[.,]?\d*|\.\d+)(e[+-]?\d+)?|[+-]?(nan|inf)")
+_FORM = "each line must hold a word and its numbers, separated by spaces"
 _ENCODED_WORD = "B64:"
 _BATCH_ROWS = 4_096
 _MAX_SIZE = 1_000_000
@@ -35,7 +35,9 @@ _ROW_OF_A_CUT_WORD = re.compile(rf"{_CUT_WORD.pattern}[ \t][ -~\t\r\n]*")
 Row = tuple[int, str, str]  # line number, word, numbers
 
 
-class _FileRows(NamedTuple):
+class FileRows(NamedTuple):
+    """The rows of a vector file, before odd ones are skipped."""
+
     unit: str  # that `places` count
     places: Sequence[int]
     words: list[str]
@@ -46,8 +48,10 @@ def read_vectors(
     path: Path, encoding: str | None = None, warn: Callable[[str], None] | None = None
 ) -> Vectors:
     """Read a vector file. With `warn`, the odd rows that published files have are skipped; without, they are errors."""
-    # A last letter in another encoding looks like a cut one, so a named encoding is tried first.
-    read = as_utf8_or(encoding, partial(_read, path, _ROW_OF_A_CUT_WORD if warn and not encoding else None))
+    return without_odd_rows(path, read_rows(path, encoding, may_be_cut=bool(warn)), warn)
+
+
+def without_odd_rows(path: Path, read: FileRows, warn: Callable[[str], None] | None) -> Vectors:
     kept: dict[str, int] = {}
     odd = defaultdict(list)
     for row, word in enumerate(read.words):
@@ -94,7 +98,9 @@ def write_vectors(vectors: Vectors, path: Path) -> None:
             file.write(row_format % (word.encode(), *row.tolist()))
 
 
-def _read(path: Path, allow_bad: re.Pattern[str] | None, encoding: str | None) -> _FileRows:
+def read_rows(path: Path, encoding: str | None, may_be_cut: bool) -> FileRows:
+    """Read one of word2vec's formats. Only in UTF-8 may a word end in half of a character."""
+    allow_bad = _ROW_OF_A_CUT_WORD if may_be_cut and not encoding else None
     with unpack_one(path) as file:
         if _is_binary(file):
             return _read_binary(path, file)
@@ -103,7 +109,7 @@ def _read(path: Path, allow_bad: re.Pattern[str] | None, encoding: str | None) -
 
 def _is_binary(file: Unpacked) -> bool:
     first_line, _, rest = file.stream.peek(4_096).partition(b"\n")
-    header = _HEADER.fullmatch(first_line.decode("latin-1"))
+    header = HEADER.fullmatch(first_line.decode("latin-1"))
     after_first_word = re.sub(rb"^\s*\S+[ \t]", b"", rest)
     # A first vector in text is a line of printable ASCII, with at least two characters for each number.
     line = after_first_word.splitlines()[0] if after_first_word else b""
@@ -112,11 +118,12 @@ def _is_binary(file: Unpacked) -> bool:
     return bool(re.search(rb"[\x00-\x08\x0e-\x1f]|^.{0,3}[\x80-\xff]", after_first_word))
 
 
-def _read_binary(path: Path, file: Unpacked) -> _FileRows:
+def _read_binary(path: Path, file: Unpacked) -> FileRows:
     stream = file.stream
     count, size = map(int, stream.readline().split()[:2])
     _require_possible(path, file, count, size, least_bytes_each=4)
-    words, numbers = [], bytearray()
+    words = []
+    numbers = bytearray()
     while True:
         word = b"".join(iter(lambda: stream.read(1).strip(b" "), b"")).lstrip(b"\n")
         while not word and stream.peek(1)[:1] == b" ":  # the word is itself a space
@@ -126,17 +133,19 @@ def _read_binary(path: Path, file: Unpacked) -> _FileRows:
         words.append(word.decode(errors="surrogateescape"))
         numbers += vector
     _require_count(path, count, len(words))
-    return _FileRows("vector", range(1, count + 1), words, np.frombuffer(numbers, "<f4").reshape(count, size))
+    return FileRows("vector", range(1, count + 1), words, np.frombuffer(numbers, "<f4").reshape(count, size))
 
 
-def _read_text(path: Path, file: Unpacked, rows: Iterator[Row]) -> _FileRows:
+def _read_text(path: Path, file: Unpacked, rows: Iterator[Row]) -> FileRows:
     if not (start := list(islice(rows, 2))):
         raise InputError(f"{path} is empty")
-    header = _HEADER.fullmatch(" ".join(start[0][1:]))
+    header = HEADER.fullmatch(" ".join(start[0][1:]))
     if header and header[3] and len(" ".join(start[-1][1:]).split()) != int(header[2]) + 1:
         header = None  # a word that is a number, and its vector of two
     _, word, values = next((row for row in start if row[1]), start[0])
-    size = int(header[2]) if header else len(values.split()) - (not word)
+    size = int(header[2]) if header else _size_of(values if word else values.partition(" ")[2])
+    if size < 1:
+        raise InputError(f"{path}, line {start[0][0]}: {quoted(word)} is followed by no numbers; {_FORM}")
     if header:
         _require_possible(path, file, int(header[1]), size, least_bytes_each=2)
     rows = chain(start[bool(header) :], rows)
@@ -150,14 +159,18 @@ def _read_text(path: Path, file: Unpacked, rows: Iterator[Row]) -> _FileRows:
         words += (word for _, word, _ in batch)
     _require_count(path, int(header[1]) if header else len(words), len(words))
     matrix = np.frombuffer(numbers, np.float32).reshape(-1, size)
-    return _FileRows("line", lines, _decoded(path, lines, words), matrix)
+    return FileRows("line", lines, _decoded(path, lines, words), matrix)
 
 
 def _rows(file: Unpacked, encoding: str | None, allow_bad: re.Pattern[str] | None) -> Iterator[Row]:
     """Split each line after its word. One that starts with white space has no word, until its numbers are counted."""
     for number, line in lines_in(decode_blocks(file, encoding, allow_bad=allow_bad)):
         if text := line.rstrip(" \t\r\n"):
-            word, *numbers = _SEPARATOR.split(text, maxsplit=1)
+            # A lone tab ends a word that may have spaces and numbers in it.
+            has_one_tab = (
+                text.count("\t") == 1 and " " in text.partition("\t")[2] and not text.startswith("\t")
+            )
+            word, *numbers = text.split("\t") if has_one_tab else _SEPARATOR.split(text, maxsplit=1)
             yield number, word, "".join(numbers)
 
 
@@ -172,8 +185,7 @@ def _parse(path: Path, batch: list[Row], size: int) -> tuple[list[Row], Matrix]:
     found = len(text.split())
     problem = "something that is not a number" if found == size else f"{found} values in place of {size}"
     raise InputError(
-        f"{path}, line {number}: {quoted(word)} is followed by {problem if found else 'nothing'}; "
-        "each line must hold a word and its numbers, separated by spaces"
+        f"{path}, line {number}: {quoted(word)} is followed by {problem if found else 'nothing'}; {_FORM}"
     )
 
 
@@ -183,10 +195,18 @@ def _with_whole_word(row: Row, size: int) -> Row:
     fields = text.split()
     if not word and len(fields) > size:  # it is only indented
         word, *fields = fields
-    more = list(takewhile(lambda field: not _NUMBER.fullmatch(field), fields))
+    more = list(takewhile(_is_no_number, fields))
     if len(fields) != len(more) + size:
         return row
     return number, " ".join([word, *more]), " ".join(fields[len(more) :])
+
+
+def _size_of(values: str) -> int:
+    return len(list(dropwhile(_is_no_number, values.split())))
+
+
+def _is_no_number(field: str) -> bool:
+    return not NUMBER.fullmatch(field)
 
 
 def _try_numbers(batch: list[Row], size: int) -> Matrix | None:

@@ -1,5 +1,6 @@
 """Word vectors in memory: how a word finds its row, and the checks that a training's vectors are valid."""
 
+import re
 import unicodedata
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
@@ -8,14 +9,15 @@ from enum import Enum, auto
 import numpy as np
 from numpy.typing import NDArray
 
-from w2vbench.files.prose import lower_case
 from w2vbench.messages import quoted
+from w2vbench.prose import as_token, lower_case
 
 Matrix = NDArray[np.float32]
 Rows = NDArray[np.intp]  # numbers of a matrix's rows
 
 # Valid trainings keep every value in the low tens. See docs/method.md.
 _EXPLODED = 1_000
+_WIDE_SPACE = re.compile(r"(?<=[^_])(_U\+[0-9A-F]{4}_|_)+(?=[^_])")  # as `as_token` writes it
 
 
 def fold_case(word: str) -> str:
@@ -46,11 +48,17 @@ class RowOf(dict[str, int]):
     def __init__(self, words: Sequence[str], case: Case) -> None:
         self._case = case
         self._folded = {case.fold(words[row]): row for row in reversed(range(len(words)))}
+        for row, word in enumerate(words):  # a classifier's ids have lost the width of their spaces
+            if "__" in word or "_U+" in word:
+                self._folded.setdefault(case.fold(_WIDE_SPACE.sub("_", word)), row)
         if case is Case.EXACT_FIRST:
             self.update((word, row) for row, word in enumerate(words))
 
     def __missing__(self, word: str) -> int:
-        self[word] = row = self._folded.get(self._case.fold(word), -1)  # sets ask for a word many times
+        row = self._folded.get(self._case.fold(word), -1)
+        if row < 0 and (token := as_token(word)) != word:  # a phrase
+            row = self[token]
+        self[word] = row  # sets ask for a word many times
         return row
 
 
@@ -82,7 +90,8 @@ class Vectors:
 
 
 def vocabulary_problem(words: Collection[str], expected: Collection[str]) -> str | None:
-    found, wanted = set(words), set(expected)
+    found = set(words)
+    wanted = set(expected)
     differences = {
         "missing": [word for word in expected if word not in found],
         "unexpected": [word for word in words if word not in wanted],

@@ -2,7 +2,6 @@
 
 import math
 import re
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,7 +10,6 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from w2vbench.files.columns import Columns, varies_most
 from w2vbench.messages import InputError
 from w2vbench.quality.score import (
     Z_95,
@@ -23,8 +21,9 @@ from w2vbench.quality.score import (
     influences,
     is_applicable,
 )
-from w2vbench.quality.set_files import Row, SetFile, as_number
+from w2vbench.quality.set_files import Row, SetFile, as_number, varies_most
 from w2vbench.quality.vectors import Case, Vectors, fold_case, unit_rows
+from w2vbench.tables.columns import Columns
 
 _FEWEST_TO_RANK = 3
 
@@ -55,6 +54,10 @@ class WordPairs:
     @property
     def content(self) -> object:
         return [(fold_case(a), fold_case(b), rating) for a, b, rating in self.items]
+
+    @property
+    def words(self) -> list[str]:
+        return [word for a, b, _ in self.items for word in (a, b)]
 
     def half(self, which: int) -> Self:
         return replace(
@@ -124,11 +127,10 @@ def read_word_pairs(
         raise InputError(f"{path} holds no word pairs; write {_EXPECTED} a line")
     if not (rated := [row for row in file.rows if _has_rating(row)]):
         raise file.error(file.rows[-1], f"expected {_EXPECTED}")
-    # A title such as "Ratings of 2024" has a number too, but is not laid out as the table is.
-    usual = Counter(map(_layout, rated)).most_common(1)[0][0]
-    first = next(row for row in rated if _layout(row) == usual or _is_plain_pair(row, usual[0]))
+    first = next((row for row in rated if not _is_title(row, rated[-1])), rated[0])
     start = file.rows.index(first)
-    heading, body = file.rows[:start], file.rows[start:]
+    heading = file.rows[:start]
+    body = file.rows[start:]
     if heading and not file.header and len(heading[-1].fields) >= len(first.fields):
         file.header = heading[-1].fields
     if not columns:
@@ -147,16 +149,13 @@ def _has_rating(row: Row) -> bool:
     return len(row.fields) >= 3 and any(as_number(field) is not None for field in row.fields)
 
 
-def _layout(row: Row) -> tuple[str, int]:
-    return row.separator, len(row.fields)
-
-
-def _is_plain_pair(row: Row, usual_separator: str) -> bool:
-    """Return whether a row is a pair in an unusual layout. Spaces are seen among lines with tabs, but not in CSV."""
-    is_spaced_pair = (
-        len(row.fields) == 3 and as_number(row.fields[2]) is not None and usual_separator in "\t "
+def _is_title(row: Row, last: Row) -> bool:
+    """Tell a title such as `Word pairs rated in 2024` from the table below it."""
+    return (
+        len(row.fields) != len(last.fields)
+        and as_number(row.fields[2]) is None
+        and as_number(last.fields[2]) is not None
     )
-    return is_spaced_pair or (row.separator == usual_separator != " ")
 
 
 def _by_content(rows: Sequence[Sequence[str]], header: Sequence[str]) -> list[int] | None:
@@ -164,29 +163,15 @@ def _by_content(rows: Sequence[Sequence[str]], header: Sequence[str]) -> list[in
     width = len(rows[0])
     has_index = width > 3 and bool(header) and bool(_INDEX.fullmatch(header[0]))
     columns = range(has_index, width)
-    numbers = {at: [n for row in rows if (n := as_number(row[at])) is not None] for at in columns}
-    numeric = [at for at in columns if 2 * len(numbers[at]) > len(rows)]
+    numeric = [at for at in columns if 2 * sum(as_number(row[at]) is not None for row in rows) > len(rows)]
     textual = [at for at in columns if at not in numeric]
     if len(textual) < 2 and len(columns) == 3:  # ids may be numbers
         return list(columns)
     first, second, titled = _COLUMNS.matches(header)
-    words = [first[0], second[0]] if first and second else textual
-    if len(words) < 2:
-        return [*columns[:2], *titled] if len(titled) == 1 and titled[0] in columns[2:] else None
-    ratings = [at for at in numeric if at > words[1]] or [at for at in numeric if at < words[0]]
-    ratings = [at for at in titled if at in numeric] or [
-        at for at in ratings if not re.fullmatch(_SPREAD, "".join(header[at : at + 1]), re.IGNORECASE)
-    ]
-    if not ratings or not all(_is_mean_beside(numbers[ratings[0]], numbers[at]) for at in ratings[1:]):
-        return None
-    rivals = [at for at in words[2:] if at < ratings[0] or ratings[0] < words[0]]
-    return [*words[:2], ratings[0]] if varies_most(rows, words[:2], rivals) else None
-
-
-def _is_mean_beside(ratings: Sequence[float], others: Sequence[float]) -> bool:
-    """Return whether the ratings are means. Published sets follow those with a spread, or with each rater's number."""
-    is_mean = 2 * sum(not rating.is_integer() for rating in ratings) > len(ratings)
-    return is_mean and (all(map(float.is_integer, others)) or 2 * max(others) < max(ratings))
+    words = [first[0], second[0]] if first and second else textual if textual[1:] else list(columns[:2])
+    ratings = [at for at in titled or numeric if at in numeric and at not in words]
+    ratings = [at for at in ratings if not re.fullmatch(_SPREAD, "".join(header[at : at + 1]), re.IGNORECASE)]
+    return [*words[:2], *ratings] if len(ratings) == 1 and varies_most(rows, words[:2], words[2:]) else None
 
 
 def _refuse_split_decimals(file: SetFile, rows: Sequence[Row]) -> None:
@@ -194,7 +179,7 @@ def _refuse_split_decimals(file: SetFile, rows: Sequence[Row]) -> None:
     if len(file.header) > 3 or not all(re.fullmatch(r"-?\d*", "".join(row.fields[2:3])) for row in rows):
         return
     for row in rows:
-        if row.separator == "," and len(row.fields) == 4 and row.fields[3].isdecimal():
+        if file.delimiter == "," and len(row.fields) == 4 and row.fields[3].isdecimal():
             advice = f"use decimal points, semicolons or quotes, or else choose with {file.columns.flag}"
             raise file.error(row, "cannot tell a decimal comma from a separator", advice)
 

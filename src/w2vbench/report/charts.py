@@ -44,7 +44,8 @@ def gaps_to_the_leader(board: Board) -> Iterator[Chart]:
 
 
 def _gaps(board: Board, metric: Metric, standings: Standings) -> Chart:
-    leads, level = standings.leads.values(), 1 if metric.is_ratio else 0
+    leads = standings.leads.values()
+    level = 1 if metric.is_ratio else 0
     intervals = {
         "array": [0, *(lead.high - lead.change for lead in leads)],
         "arrayminus": [0, *(lead.change - lead.low for lead in leads)],
@@ -64,9 +65,12 @@ def _gaps(board: Board, metric: Metric, standings: Standings) -> Chart:
     chart = bar_chart(f"{board.title}: {metric.name} against the leader; the band is level", [dots], unit)
     limit = min(metric.limit, 0.99)
     band = {"type": "rect", "x0": level - limit, "x1": level + limit, "y0": 0, "y1": 1, "yref": "paper"}
-    chart.layout["shapes"] = [band | {"fillcolor": "#8883", "line": {"width": 0}, "layer": "below"}]
+    chart.layout["shapes"] = [
+        band | {"fillcolor": "rgba(136,136,136,0.2)", "line": {"width": 0}, "layer": "below"}
+    ]
     if metric.is_ratio:
-        low, high = 1 + min(-limit, *(one.low for one in leads)), 1 + max(limit, *(one.high for one in leads))
+        low = 1 + min(-limit, *(one.low for one in leads))
+        high = 1 + max(limit, *(one.high for one in leads))
         span = [math.log10(max(low, 0.01) / 1.05), math.log10(high * 1.05)]
         chart.layout["xaxis"] |= {"type": "log", "range": span, "minorloglabels": "complete"}
     return chart
@@ -92,7 +96,8 @@ def _trade_off(
     if len(scores) < 2:
         return
     board = Board(list(scores))
-    fastest, slowest = seconds(board.timed[0]), seconds(board.timed[-1])
+    fastest = seconds(board.timed[0])
+    slowest = seconds(board.timed[-1])
     kinds = {record: kind + board.where(record) for record, kind in _kinds(board.records).items()}
     shapes = {kind: _SHAPES[at % len(_SHAPES)] for at, kind in enumerate(dict.fromkeys(kinds.values()))}
     points = [(seconds(record), value) for record, value in scores.items()]
@@ -126,7 +131,8 @@ def _kinds(records: Sequence[Record]) -> dict[Record, str]:
 
 def _points(shapes: Mapping[Record, str], score: Metric) -> list[Trace]:
     records = list(shapes)
-    name, shade = records[0].framework, colour(records[0].framework)
+    name = records[0].framework
+    shade = colour(records[0].framework)
     margins = [_margin(score, record) for record in records]
     points = line(
         name,
@@ -135,7 +141,7 @@ def _points(shapes: Mapping[Record, str], score: Metric) -> list[Trace]:
         mode="markers",
         marker={"color": shade, "symbol": list(shapes.values()), "size": 9},
         hovertext=[text(record.setting) for record in records],
-        error_y={"array": margins, "color": "#8884", "thickness": 1, "width": 0},
+        error_y={"array": margins, "color": "rgba(136,136,136,0.27)", "thickness": 1, "width": 0},
         showlegend=False,
         legendgroup=text(name),
     )
@@ -169,7 +175,8 @@ def machines(board: Board) -> Iterator[Chart]:
         traces = []
         for own in grouped(figures, lambda record: record.framework):
             fastest = [same[0] for same in grouped(own, lambda record: record.origin.place)]
-            name, places = own[0].framework, [board.place(record.origin) for record in fastest]
+            name = own[0].framework
+            places = [board.place(record.origin) for record in fastest]
             traces.append((name, bar(name, places, [figures[record] for record in fastest])))
         if traces:
             yield bar_chart(f"{board.title}: {title}", coloured(traces), unit)
@@ -180,7 +187,8 @@ def phases(board: Board) -> Iterator[Chart]:
     split = {one for one in records if all(phase_seconds(one, phase) is not None for phase in PHASES)}
     if not split:
         return
-    labels, colours = list(map(board.label, records)), [colour(record.framework) for record in records]
+    labels = list(map(board.label, records))
+    colours = [colour(record.framework) for record in records]
     traces = [
         bar(
             phase,
@@ -228,7 +236,8 @@ def quality(board: Board) -> Iterator[Chart]:
 def analogy_sections(board: Board) -> Iterator[Chart]:
     scores = {record: record.section_scores("analogy") for record in board.valid}
     sections = (name for by_section in scores.values() for name in by_section)
-    title, unit = "analogy accuracy by section", "share answered correctly"
+    title = "analogy accuracy by section"
+    unit = "share answered correctly"
     return _score_bars(board, title, unit, sections, lambda record, name: scores[record].get(name))
 
 
@@ -253,24 +262,24 @@ def by_workers(board: Board) -> Iterator[Chart]:
             "arrayminus": [one.interval and one.factor - one.interval[0] for one in curve],
             "thickness": 1,
         }
-        workers, factors = [one.workers + shift for one in curve], [one.factor for one in curve]
+        workers = [one.workers + shift for one in curve]
+        factors = [one.factor for one in curve]
         name = board.label(first, without="workers")
         return first.framework, line(name, workers, factors, error_y=errors, hoverinfo="y+name")
 
     if curves := speed_ups(board):
         counts = sorted({one.workers for curve in curves for one in curve})
         ideal = line("ideal", counts, [count / counts[0] for count in counts], **GUIDE)
-        title, traces = (
-            f"{board.title}: speed-up by workers",
-            [*coloured(list(starmap(drawn, enumerate(curves)))), ideal],
-        )
+        title = f"{board.title}: speed-up by workers"
+        traces = [*coloured(list(starmap(drawn, enumerate(curves)))), ideal]
         yield from_zero(line_chart(title, traces, "workers", "speed-up of training (×)", tickvals=counts))
 
 
 def by_corpus_size(overview: Overview, board: Board) -> Iterator[Chart]:
     def drawn(curve: Sequence[Record], metric: str) -> tuple[str, Trace]:
         name = curve[0].framework
-        tokens, figures = [one.corpus.tokens for one in curve], [one.median(metric) for one in curve]
+        tokens = [one.corpus.tokens for one in curve]
+        figures = [one.median(metric) for one in curve]
         return name, line(name + board.where(curve[0]), tokens, figures)
 
     if curves := size_curves(overview, board):

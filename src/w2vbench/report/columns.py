@@ -38,7 +38,7 @@ _SCORES = {
 }
 
 SETTING: Column[Record] = Column("setting", lambda record: record.named_setting)
-EPOCHS: Column[Record] = Column("epochs", lambda record: record.settings.epochs, "{:d}", "epochs", "Epochs")
+EPOCHS: Column[Record] = Column("epochs", lambda record: record.known_epochs, "{:d}", "epochs", "Epochs")
 ALPHA: Column[Record] = Column(
     "alpha", lambda record: record.settings.alpha, "{:g}", "alpha", "Learning rate"
 )
@@ -69,7 +69,8 @@ def cost_columns(ranking: Ranking) -> list[Column[Record]]:
         judged_as = MEMORY if metric == MEMORY else TIME
         return Column(title, partial(_marked, ranking, metric), form, key, key.title(), unit, note, judged_as)
 
-    count, pricing = wording.trainings_priced(ranking.records), wording.pricing(ranking.records)
+    count = wording.trainings_priced(ranking.records)
+    pricing = wording.pricing(ranking.records)
     cost_title = "cost" if count == 1 else f"cost of {count:,}"
     time = ranked(TIME, "", SECONDS, "time", "(s)", "the wall time from start to exit")
     only_training = "the time without start-up, counting words and saving"
@@ -112,7 +113,8 @@ def score_column(board: Board, name: str) -> Column[Record]:
         figure = _marked(board.ranking, name, record)
         return figure if figure.is_comparable else None
 
-    (paper_title, note), margin = score_in_a_paper(name, board.records), board.widest_margin(name)
+    paper_title, note = score_in_a_paper(name, board.records)
+    margin = board.widest_margin(name)
     return Column(name, cell, "{:.3f}", name, paper_title, f"±{margin:.3f}" if margin else "", note, name)
 
 
@@ -143,7 +145,8 @@ def gap_column(ranking: Ranking, name: str, of: Column[Record], title: str = "")
 
 def _marked(ranking: Ranking, name: str, record: Record) -> Cell:
     """Return a metric's median, marked with its verdict against the leader."""
-    metric, standings = ranking.metric(name), ranking.standings(name)
+    metric = ranking.metric(name)
+    standings = ranking.standings(name)
     if _missed_target(record):  # its time is not the time to that quality
         return Cell(value=None if metric.is_time else measured(metric, record), is_comparable=False)
     if not metric.can_rank(record):
@@ -159,21 +162,25 @@ def _missed_target(record: Record) -> bool:
 
 
 def _range_of_times(time: Column[Record], record: Record) -> Cell:
-    times, median = record.figures(TIME), time.cell(record)
+    times = record.figures(TIME)
+    median = time.cell(record)
     if len(times) < 2 or not median.text:
         return Cell()
     return Cell(f"{min(times):,.2f}–{max(times):,.2f}", is_comparable=median.is_comparable)
 
 
 def _time_with_range(time: Column[Record], record: Record) -> Cell:
-    median, spread = time.cell(record), _range_of_times(time, record).text
+    median = time.cell(record)
+    spread = _range_of_times(time, record).text
     text = f"{median.text} ({spread})" if spread else median.text
     return Cell(text, median.value if median.is_comparable else None)
 
 
 def _words_per_second(record: Record) -> float | None:
-    tokens, training_s = record.corpus.tokens, record.median(TRAINING_TIME)
-    return tokens * record.settings.epochs / training_s if tokens and training_s else None
+    tokens = record.corpus.tokens
+    epochs = record.known_epochs
+    training_s = record.median(TRAINING_TIME)
+    return tokens * epochs / training_s if tokens and epochs and training_s else None
 
 
 def phase_seconds(record: Record, phase: str) -> float | None:
@@ -182,7 +189,8 @@ def phase_seconds(record: Record, phase: str) -> float | None:
 
 def flat_fields(record: Record, scoring: str) -> dict[str, object]:
     """Return a record's line of the CSV. Figures are medians. Users' programs rely on the names and the order."""
-    origin, times = record.origin, record.figures(TIME)
+    origin = record.origin
+    times = record.figures(TIME)
     fields = {
         "run": origin.name,
         "started": None if record.is_from_2017 else origin.started.isoformat(timespec="seconds"),
@@ -207,6 +215,7 @@ def flat_fields(record: Record, scoring: str) -> dict[str, object]:
         "cost": record.median(COST),
         "peak_memory_mib": record.median(MEMORY),
         "scorer": scoring or "w2vbench",
+        **{f"parameter_{name}": value for name, value in record.parameters.items()},
     }
     return fields | {
         f"{name}_score" if name in fields else name: record.median(name) for name in record.scores

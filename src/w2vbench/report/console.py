@@ -19,9 +19,11 @@ from w2vbench.report.table import Column, Table
 
 TABLE_WIDTH = 80
 _REDRAW_S = 0.5  # drawing takes CPU time from the training
-_LOG_LINE_S, _LONGEST_SILENCE_S = 15, 120
+_LOG_LINE_S = 15
+_LONGEST_SILENCE_S = 120
 _HAS_A_COMMAND = re.compile(r": (w2vbench |--\w)")
-_GAP, _NARROWEST_TEXT = 2, 12
+_GAP = 2
+_NARROWEST_TEXT = 12
 _ANY_WIDTH = 10_000
 
 

@@ -31,7 +31,9 @@ _OTHER_COLOURS = ("#6F5BD0", "#44AA99", "#999933", "#AA4499", "#CC6677", "#88CCE
 _DASHES = ("solid", "dash", "dot", "dashdot")
 _SYMBOLS = ("circle", "square", "diamond", "triangle-up")
 _PATTERNS = ("", "/", ".", "x")
-_BAR_PX, _FRAME_PX, _LINES_PX = 24, 110, 360
+_BAR_PX = 24
+_FRAME_PX = 110
+_LINES_PX = 360
 
 
 @dataclass(frozen=True)
@@ -117,7 +119,7 @@ def _axis(unit: str) -> dict[str, Any]:
     return {
         "title": {"text": text(unit), "standoff": 8},
         "automargin": True,
-        "gridcolor": "#8884",
+        "gridcolor": "rgba(136,136,136,0.27)",
         "zeroline": False,
     }
 

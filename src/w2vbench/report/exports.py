@@ -4,8 +4,9 @@ import csv
 import io
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from functools import partial
+from operator import methodcaller
 from pathlib import Path
 
 from w2vbench.files.writing import atomic_write
@@ -13,32 +14,18 @@ from w2vbench.messages import InputError, without_control_codes
 from w2vbench.options import Options
 from w2vbench.report.columns import flat_fields, verdict_fields
 from w2vbench.report.history import steps_of
+from w2vbench.report.latex import (
+    latex_table,
+)
 from w2vbench.report.notes import run_warnings, skips_of
 from w2vbench.report.overview import Overview
 from w2vbench.report.page import as_html
-from w2vbench.report.paper import PaperTable, paper_tables
+from w2vbench.report.paper import paper_tables
 from w2vbench.report.summary import summarise
-from w2vbench.report.table import Cell, markdown_list, markdown_table, markdown_text, one_line
+from w2vbench.report.table import Column, Table, markdown_list, markdown_table, markdown_text
 from w2vbench.report.tables import all_tables
-from w2vbench.stats.comparison import Standing
 
 _JSON_FIELDS = ("benchmark", "metric", "leader", "other", "change", "low", "high", "verdict", "note")
-_FIGURES_IN_HALF_A_PAGE = 3
-_LATEX = {
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    "×": r"$\times$",
-    "±": r"$\pm$",
-    "≥": r"$\geq$",
-    "†": r"$\dagger$",
-    # After the `\\` that ends a row, these would be read as its arguments.
-    "[": "{[}",
-    "*": "{*}",
-} | {special: "\\" + special for special in "&%$#_{}"}
 
 
 def renderer_for(path: Path, paper: Options | None = None) -> Callable[[Overview], str]:
@@ -85,7 +72,7 @@ def _markdown_blocks(overview: Overview) -> Iterator[str]:
         yield markdown_text(" ".join(step.sentences))
         for purpose, command in step.commands.items():
             yield f"{markdown_text(purpose)}:"
-            yield f"    {one_line(command)}"  # an indented block, which nothing in the command can close
+            yield f"    {without_control_codes(command)}"  # an indented block, which nothing in the command can close
     if lines := [*skips_of(overview), *run_warnings(overview)]:
         yield "### Skips and warnings"
         yield markdown_list(lines)
@@ -107,9 +94,19 @@ def flat_records(overview: Overview) -> list[dict[str, object]]:
 def as_csv(overview: Overview) -> str:
     records = flat_records(overview)
     names = list(dict.fromkeys(name for fields in records for name in fields))
-    names.sort(key=lambda name: name == "ns_exponent")  # last, so that the released columns keep their places
-    lines: list[Iterable[object]] = [names, *(map(fields.get, names) for fields in records)]
-    csv.writer(text := io.StringIO()).writerows(map(_csv_value, line) for line in lines)
+    names.sort(
+        key=lambda name: name == "ns_exponent"
+    )  # last, since programs rely on the places of the others
+    return csv_table(Table("", records, [Column(name, methodcaller("get", name)) for name in names]))
+
+
+def csv_table(table: Table) -> str:
+    """Write every column, with its figures unrounded."""
+    lines = ([column.value(item) for column in table.columns] for item in table.items)
+    titles = [column.title for column in table.columns]
+    writer = csv.writer(text := io.StringIO())
+    writer.writerow(map(_csv_value, titles))
+    writer.writerows(map(_csv_value, line) for line in lines)
     return text.getvalue()
 
 
@@ -121,65 +118,5 @@ def _csv_value(value: object) -> object:
 
 
 def as_latex(overview: Overview, flags: Options | None = None) -> str:
-    tables = map(_latex_table, paper_tables(overview, flags))
+    tables = map(latex_table, paper_tables(overview, flags))
     return "\n\n".join([r"% Needs \usepackage{booktabs,graphicx}.", *tables]) + "\n"
-
-
-def _latex_table(paper: PaperTable) -> str:
-    def sentences(lines: Iterable[object]) -> str:
-        return "\n".join(f"{_latex_text(str(line))}." for line in lines)
-
-    kind = "table" if len(paper.table.columns) - 1 <= _FIGURES_IN_HALF_A_PAGE else "table*"
-    return "\n".join(
-        [
-            rf"\begin{{{kind}}}\centering",
-            rf"\caption{{{sentences(paper.caption)}}}\label{{tab:{paper.table.title}}}",
-            r"\smallskip\small\setlength{\tabcolsep}{4.5pt}",
-            r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
-            "\n".join(_tabular(paper)) + "}",
-            rf"\par\smallskip\parbox{{\linewidth}}{{\footnotesize\sloppy {sentences(paper.table.notes)}}}",
-            rf"\end{{{kind}}}",
-        ]
-    )
-
-
-def _tabular(paper: PaperTable) -> Iterator[str]:
-    names, *columns = paper.table.cells
-    # Intervals get a column of their own, so that the figures before them line up.
-    has_intervals = [any(cell.interval for cell in paper.table.cells[column]) for column in columns]
-
-    def line(name: str, cells: Iterable[str]) -> str:
-        return " & ".join([_latex_text(name), *cells]) + r" \\"
-
-    def headings(texts: Sequence[str]) -> Iterator[str]:
-        for text, is_wide in zip(map(_latex_text, texts), has_intervals, strict=True):
-            yield rf"\multicolumn{{2}}{{c}}{{{text}}}" if is_wide else text
-
-    layout = "".join("r@{ }l" if is_wide else "r" for is_wide in has_intervals)
-    yield rf"\begin{{tabular}}{{l{layout}}}"
-    yield r"\toprule"
-    yield line(names.title, headings([column.title for column in columns]))
-    if any(units := [column.unit for column in columns]):
-        yield line("", headings(units))
-    for rows in filter(None, [paper.table.rows, paper.baselines]):
-        yield r"\midrule"
-        yield from (line(name.text, map(_latex_figure, cells, has_intervals)) for name, *cells in rows)
-    yield r"\bottomrule"
-    yield r"\end{tabular}"
-
-
-def _latex_figure(cell: Cell, with_interval: bool) -> str:
-    def number(text: str) -> str:
-        return re.sub(r"(?<!\S)[-+](?=\d)", r"$\g<0>$", _latex_text(text))
-
-    text = number(cell.text) or "--"
-    if cell.mark is Standing.LEVEL:
-        text = rf"\textbf{{{text}}}"
-    elif cell.mark is Standing.UNKNOWN:
-        text += r"\rlap{$^\dagger$}"  # it hangs outside, so that the digits line up
-    interval = cell.interval and rf"\scriptsize({number(cell.interval)})"
-    return f"{text} & {interval}" if with_interval else text
-
-
-def _latex_text(words: str) -> str:
-    return re.sub("-(?=-)", "-{}", one_line(words).translate(str.maketrans(_LATEX))).replace("–", "--")

@@ -99,7 +99,9 @@ def _change(finding: Finding) -> str:
 
 
 def _interval(finding: Finding) -> str:
-    metric, low, high = Metric.named(finding.metric), finding.low, finding.high
+    metric = Metric.named(finding.metric)
+    low = finding.low
+    high = finding.high
     if low is None or high is None:
         return ""
     if high - low > (_HOPELESS_FOR_A_COST if metric.is_ratio else _HOPELESS_FOR_A_SCORE):

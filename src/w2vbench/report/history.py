@@ -1,46 +1,27 @@
 """Each benchmark from run to run: its steps, the commands that find their causes, and its charts."""
 
-import shlex
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from w2vbench.corpus.sources import is_built_in
-from w2vbench.flags import to_flags
+from w2vbench.flags import as_command, to_flags
 from w2vbench.frameworks.originalc import OriginalC
 from w2vbench.frameworks.python_trainer import PythonTrainer
 from w2vbench.frameworks.registry import BY_NAME
-from w2vbench.options import ANALOGY_LIMIT, TOP_K
-from w2vbench.quality.links import LINK_AUC
 from w2vbench.report.drawing import GREY, UNITS, Chart, Trace, coloured, from_zero, line, line_chart, text
 from w2vbench.report.overview import Board, Overview, measured
-from w2vbench.settings import OBJECTIVES
+from w2vbench.report.reproducing import work_flags
 from w2vbench.stats.gate import allowance_for_turns, changed
 from w2vbench.stats.metric import Limits, Metric
 from w2vbench.stats.steps import FEWEST_RUNS, Step, find_steps
 from w2vbench.store.record import MEMORY, RESOURCES, Origin, Record
 
-_MOST_MARKERS, _MOST_NAMED_RUNS = 60, 8
-_RED, _GREEN = "#E0342B", "#2E9E4F"
+_MOST_MARKERS = 60
+_MOST_NAMED_RUNS = 8
+_RED = "#E0342B"
+_GREEN = "#2E9E4F"
 
 # Runs are evenly spaced, in their order: by date, those of one busy day would cover each other.
 Positions = Mapping[Origin, int]
-
-
-def work_flags(record: Record) -> list[str]:
-    """Return the flags for its corpus, settings and scoring. Paths are not saved, so files go by their names."""
-    corpus, limit = record.corpus, record.scoring.analogy_limit
-    own_file = "edges" if LINK_AUC in record.scoring.sets else "fname"
-    values = {
-        "corpus" if is_built_in(corpus.name) else own_file: corpus.name,
-        "settings": record.named_setting if record.named_setting in (*OBJECTIVES, "classic") else None,
-        **record.settings.stated,
-        "holdout": corpus.holdout,
-        "analogy_limit": None
-        if limit == ANALOGY_LIMIT or "--analogy-limit" in record.scoring_flags
-        else limit,
-        "top_k": None if record.scoring.top_k == TOP_K else record.scoring.top_k,
-    }
-    return [*to_flags(values), *corpus.reading, *record.scoring_flags]
 
 
 @dataclass(frozen=True)
@@ -69,7 +50,8 @@ class HistoryStep:
     @property
     def changes(self) -> list[str]:
         """What differs between the runs on either side."""
-        old, new = self.before, self.after
+        old = self.before
+        new = self.after
         found = list(changed(_versions(old), _versions(new)))
         if old.dependencies and new.dependencies:  # older runs have none
             found += changed(old.dependencies, new.dependencies)
@@ -80,7 +62,8 @@ class HistoryStep:
     @property
     def other_causes(self) -> list[str]:
         """What may have caused it, other than the code."""
-        sides, found = (self.before, self.after), []
+        sides = (self.before, self.after)
+        found = []
         if len({(one.origin.place, one.origin.software) for one in sides}) > 1:
             found.append("The machine changed")
         if self.metric.is_time and allowance_for_turns(*sides):
@@ -104,12 +87,16 @@ class HistoryStep:
     @property
     def commands(self) -> dict[str, str]:
         """The commands that could find its cause, by their purpose."""
-        name, adapter, found = self.record.framework, BY_NAME.get(self.record.framework), {}
-        old, new = self.before.framework_version, self.after.framework_version
+        name = self.record.framework
+        adapter = BY_NAME.get(self.record.framework)
+        found = {}
+        old = self.before.framework_version
+        new = self.after.framework_version
         if old and new and old != new and adapter and issubclass(adapter, PythonTrainer):
             words = ["ab", f"{name}@{old}", f"{name}@{new}", "--same-dependencies"]
-            found["To compare the two versions"] = shlex.join(["w2vbench", *words, *work_flags(self.record)])
-        old, new = self.before.origin.commit, self.after.origin.commit
+            found["To compare the two versions"] = as_command([*words, *work_flags(self.record)])
+        old = self.before.origin.commit
+        new = self.after.origin.commit
         if not (old and new) or old == new:
             return found
         if not self.is_worse:
@@ -118,7 +105,7 @@ class HistoryStep:
         side = f"{name}.toml" if adapter in (None, OriginalC) else f"{name}@."
         words = ["bisect", old, new, *to_flags({"side": side, "metric": self.metric.name})]
         purpose = f"To find the commit, if {name} or its trainer is in the repository of these runs"
-        return found | {purpose: shlex.join(["w2vbench", *words, *work_flags(self.record)])}
+        return found | {purpose: as_command([*words, *work_flags(self.record)])}
 
 
 def steps_of(overview: Overview) -> list[HistoryStep]:
@@ -171,10 +158,8 @@ def history_charts(overview: Overview, steps: Sequence[HistoryStep], board: Boar
             *_event_marks(histories, metric, positions),
             *_step_marks(own_steps, positions),
         ]
-        unit, ticks = (
-            UNITS.get(name, name),
-            _ticks(list(positions), {positions[one.record.origin] for one in own_steps}),
-        )
+        unit = UNITS.get(name, name)
+        ticks = _ticks(list(positions), {positions[one.record.origin] for one in own_steps})
         chart = line_chart(f"{board.title}: {name}", traces, "run, oldest first", unit, **ticks)
         yield from_zero(chart) if metric.is_ratio else chart
 

@@ -6,15 +6,18 @@ from statistics import stdev
 from typing import NamedTuple
 
 from w2vbench.frameworks.contract import PARTLY_MEASURED
-from w2vbench.frameworks.registry import BY_NAME
 from w2vbench.messages import Note, listed
 from w2vbench.report import wording
 from w2vbench.report.overview import Board, Overview, grouped, seconds
+from w2vbench.settings import EXECUTION_SETTINGS
+from w2vbench.stats.copying import (
+    did_no_work,
+    ignores_seed,
+)
 from w2vbench.stats.learning import is_known_to_learn
 from w2vbench.store.record import TIME, TRAINING_TIME, Origin, Record, Skip
 
 _MOST_OUTSIDE_TRAINING = 1 / 3
-_NO_TIME_S, _MOST_WORDS_PER_CPU_S = 0.1, 10e6
 
 
 def warnings_under(board: Board) -> list[Note]:
@@ -71,45 +74,6 @@ def warnings_about(
             metric=TIME,
             is_minor=True,
         )
-
-
-def did_no_work(record: Record) -> bool:
-    """Tell whether a user's trainer repeats its vectors implausibly fast. An honest one may repeat them too."""
-    if not (_wrote_the_same_vectors(record) and _is_implausibly_fast(record)):
-        return False
-    # One round repeats nothing, so all that can be held against it is that it took no time at all.
-    return _has_two_seeds(record) or (record.device == "cpu" and _cpu_seconds(record) < _NO_TIME_S)
-
-
-def needs_a_second_seed(record: Record) -> bool:
-    """Tell whether only another round can show if it is very fast or copies a file."""
-    return _is_implausibly_fast(record) and not _has_two_seeds(record)
-
-
-def _is_implausibly_fast(record: Record) -> bool:
-    # A GPU's work takes no CPU time, though starting it does.
-    words = (record.corpus.tokens or 0) * record.settings.epochs if record.device == "cpu" else 0
-    return record.framework not in BY_NAME and _cpu_seconds(record) < max(
-        _NO_TIME_S, words / _MOST_WORDS_PER_CPU_S
-    )
-
-
-def _cpu_seconds(record: Record) -> float:
-    return record.median_of(lambda finished: finished.cpu_s) or 0
-
-
-def _has_two_seeds(record: Record) -> bool:
-    return len(record.rounds) + len(record.confirming_rounds) > 1
-
-
-def ignores_seed(record: Record) -> bool:
-    """Tell whether it claims to take a seed, and yet wrote the same vectors for several."""
-    return "seed" not in record.ignored and _has_two_seeds(record) and _wrote_the_same_vectors(record)
-
-
-def _wrote_the_same_vectors(record: Record) -> bool:
-    hashes = {finished.vectors_sha256 for finished in (*record.rounds, *record.confirming_rounds)}
-    return len(hashes) == 1 and None not in hashes
 
 
 def counting_against(
@@ -174,7 +138,7 @@ def _about_scores(board: Board, scores: Sequence[str]) -> Iterator[str]:
 
 
 def _about_framework(record: Record) -> Iterator[str]:
-    yield from (f"{key} = {value}" for key, value in record.details.items())
+    yield from (f"{key} = {value}" for key, value in (record.parameters | record.details).items())
     if "ns_exponent" in record.ignored and record.fixed_ns_exponent is not None:
         yield f"ns_exponent is always {record.fixed_ns_exponent:g}"
     if record.ignored:
@@ -182,6 +146,11 @@ def _about_framework(record: Record) -> Iterator[str]:
     if gpu := record.rounds[0].gpu:
         peak = record.median_of(lambda finished: finished.peak_gpu_memory_mib)
         yield f"{'unknown memory' if peak is None else f'{peak:,.0f} MiB at most'} on the {gpu}"
+
+
+def ignored_in_learning(record: Record) -> set[str]:
+    """Return the ignored settings that change what is learned."""
+    return set(record.ignored) - EXECUTION_SETTINGS - {"seed"}
 
 
 def who_ignores_what(board: Board) -> list[str]:
@@ -237,7 +206,8 @@ def skips_of(overview: Overview) -> list[Skipped]:
     """Return what the runs left out, once however many runs did."""
 
     def merged(where: str, skips: Sequence[Skip]) -> Skipped:
-        settings, first = tuple(dict.fromkeys(skip.setting for skip in skips)), skips[0]
+        settings = tuple(dict.fromkeys(skip.setting for skip in skips))
+        first = skips[0]
         return Skipped(where, settings, first.framework, first.reason, first.is_unavailable)
 
     every = (

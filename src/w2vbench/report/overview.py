@@ -51,7 +51,8 @@ def scoring_of(record: Record, ambiguous_sets: Collection[str]) -> str:
     """Say what is unusual about its scoring. Records that differ in this never share a table."""
     if record.is_from_2017:
         return "scored by the 2017 tool, so not comparable with w2vbench's scores"
-    rules, facts = record.scoring, []
+    rules = record.scoring
+    facts = []
     if rules.analogy_limit != ANALOGY_LIMIT:
         facts.append(f"analogies among {rules.analogy_limit:,} words")
     if rules.version != 1:
@@ -127,7 +128,13 @@ class Board:
         test = f" in {record.own_test or 'the suite'}" if record.framework in in_several_tests else ""
         values = shown_settings(record) | {without: None}
         settings = (f", {name} {values[name]}" for name in varied if values.get(name) is not None)
-        return self.where(record) + test + "".join(settings)
+        twins = [one for one in self.records if one.framework == record.framework]
+        own = (
+            f", {name} {value}"
+            for name, value in record.parameters.items()
+            if any(one.parameters.get(name) != value for one in twins)
+        )
+        return self.where(record) + test + "".join([*settings, *own])
 
     @cached_property
     def _what_varies(self) -> dict[Hashable, tuple[set[str], list[str]]]:
@@ -152,7 +159,8 @@ class Search(Board):
     _SETTINGS_IN_LABELS = sorted(EXECUTION_SETTINGS, reverse=True)  # the others have columns
 
     def __init__(self, tries: Sequence[Record], ambiguous_sets: Collection[str] = ()) -> None:
-        self.tries, self.target = tries, tries[0].target
+        self.tries = tries
+        self.target = tries[0].target
         # Within one benchmark the fewest epochs win, not the luckiest time.
         bests = [
             min(same, key=lambda record: (self._miss(record), record.settings.epochs))
@@ -199,7 +207,8 @@ class Overview:
     def of_records(cls, records: Sequence[Record]) -> Self:
         """Find the latest result of each benchmark among these records, which are oldest first."""
         versions = Counter(name for name, _ in {item for one in records for item in one.scoring.sets.items()})
-        ambiguous, current = {name for name, count in versions.items() if count > 1}, []
+        ambiguous = {name for name, count in versions.items() if count > 1}
+        current = []
         for history in grouped(records, lambda record: _benchmark(record, ambiguous)):
             # A quality check under -n must not push a real timing out of the report.
             latest = next((one for one in reversed(history) if one.is_timed or not one.is_valid), history[-1])
@@ -211,7 +220,8 @@ class Overview:
     @classmethod
     def of_run(cls, run: SavedRun, saved: Sequence[SavedRun] = ()) -> Self:
         """Take one run, with the history that its own benchmarks have in the saved runs."""
-        alone, wanted = cls.of_records(run.records), set(map(_on_any_hardware, run.records))
+        alone = cls.of_records(run.records)
+        wanted = set(map(_on_any_hardware, run.records))
         earlier = (record for past in saved if past.name != run.name for record in past.records)
         history = [record for record in earlier if _on_any_hardware(record) in wanted]
         return cls(alone.current, [*history, *run.records], alone.ambiguous_sets)

@@ -1,22 +1,17 @@
 """The report as one HTML page that works offline."""
 
-import shlex
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
 from w2vbench import __version__
-from w2vbench.corpus import planted
-from w2vbench.flags import to_flags
-from w2vbench.frameworks.registry import BY_NAME
 from w2vbench.messages import counted, without_control_codes
-from w2vbench.quality.links import LINK_AUC
-from w2vbench.quality.next_item import HIT_RATE
 from w2vbench.report import charts, wording
 from w2vbench.report.drawing import Chart
-from w2vbench.report.history import HistoryStep, history_charts, steps_of, work_flags
+from w2vbench.report.history import HistoryStep, history_charts, steps_of
 from w2vbench.report.notes import run_warnings, skips_of
 from w2vbench.report.overview import Board, Overview, Search, grouped
+from w2vbench.report.reproducing import Reproduction
 from w2vbench.report.scaling import scaling_tables
 from w2vbench.report.summary import Summary, summarise
 from w2vbench.report.table import Table
@@ -27,7 +22,6 @@ from w2vbench.store.record import Record
 # A large sweep has a table for every setting, but a browser cannot draw charts for them all.
 _MOST_CHARTED_BOARDS = 24
 _MOST_UNFOLDED_BOARDS = 3
-_SETS_OF_A_CORPUS = (HIT_RATE, LINK_AUC, *planted.SETS)
 _SHAPES_AND_FRONTIER = (
     "Points of different shapes did different work, or ran on different machines. No training beats the frontier "
     "at its time by more than the score's own margin, which the bars show."
@@ -63,47 +57,6 @@ class Card:
         if self.records[0].is_from_2017:
             return "Measured by the 2017 tool."
         return f"{self.summary.title}: {wording.work(self.records)}."
-
-
-@dataclass(frozen=True)
-class Reproduction:
-    """A record's entry under Reproduce."""
-
-    record: Record
-    where: str
-
-    @property
-    def label(self) -> str:
-        record = self.record
-        who = record.framework + self.where + (f" in {record.own_test}" if record.own_test else "")
-        return f"{who}: {record.setting} on {record.corpus.name}, from run {record.origin.name}"
-
-    @property
-    def rerun_command(self) -> str | None:
-        record = self.record
-        if record.is_from_2017 or record.corpus.part_of:
-            return None
-        own_file = None if record.framework in BY_NAME else f"{record.framework}.toml"
-        framework = to_flags({"add_framework": own_file, "frameworks": record.framework})
-        rounds = {"seed": record.rounds[0].seed, "rounds": len(record.rounds)} if record.rounds else {}
-        others = to_flags(rounds | {"price_per_hour": record.origin.price_per_hour})
-        return shlex.join(["w2vbench", "run", *framework, *work_flags(record), *others])
-
-    @property
-    def sets_without_flags(self) -> str:
-        """The user's sets that the command lacks, since earlier releases did not save their flags."""
-        sets = [] if self.record.scoring_flags else self.record.scoring.sets
-        return wording.distinct(name for name in sets if name not in _SETS_OF_A_CORPUS)
-
-    @property
-    def timed_command(self) -> str:
-        # The 2017 tool saved a line for the shell, so its words are quoted already.
-        return (" ".join if self.record.is_from_2017 else shlex.join)(self.record.command)
-
-    @property
-    def about_the_command(self) -> str | None:
-        adapter = BY_NAME.get(self.record.framework)
-        return adapter.about_its_command if adapter else None
 
 
 def sections(overview: Overview) -> list[Section]:
@@ -150,7 +103,8 @@ def as_html(overview: Overview) -> str:
         for board in overview.searches_and_boards
     ]
     steps = steps_of(overview)
-    latest, history = _latest_results(overview), _history(overview, steps)
+    latest = _latest_results(overview)
+    history = _history(overview, steps)
     return _render(
         "page.html",
         has_charts=bool(latest or history.charts),
@@ -194,7 +148,8 @@ def _render(template: str, has_charts: bool, **values: object) -> str:
 
 def _reproductions(overview: Overview, cards: Sequence[Card]) -> list[tuple[str, list[Reproduction]]]:
     """Group the latest records under the titles of their cards. The parts of a corpus have none, and come last."""
-    everyone, on_cards = Board(overview.current), {record for card in cards for record in card.records}
+    everyone = Board(overview.current)
+    on_cards = {record for card in cards for record in card.records}
     parts = grouped((one for one in overview.current if one not in on_cards), lambda one: one.corpus.name)
     groups = [(card.summary.title, card.records) for card in cards]
     groups += [(records[0].corpus.name, records) for records in parts]

@@ -1,7 +1,7 @@
-"""The report's tables as a paper has them: in plain words, with no flag and no advice. `exports` typesets them."""
+"""The report's tables as a paper has them: in plain words, with no flag and no advice. `latex` typesets them."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -12,7 +12,7 @@ from w2vbench.report import scaling, tables, wording
 from w2vbench.report.columns import score_in_a_paper
 from w2vbench.report.notes import warnings_about
 from w2vbench.report.overview import Board, Overview, Search, grouped
-from w2vbench.report.table import Cell, Column, Table
+from w2vbench.report.table import Cell, Column, Table, one_line
 from w2vbench.stats.comparison import Standing
 from w2vbench.stats.metric import MEAN_SCORE
 from w2vbench.store.record import TIME, Record, Status, Timing
@@ -59,17 +59,11 @@ _FAILURES = {
 }
 
 
-@dataclass(frozen=True)
-class PaperTable:
-    """A table whose title is its label. Its sentences have no full stops."""
+def paper_tables(overview: Overview, flags: Options | None = None) -> list[Table]:
+    """Return the tables that --table asks for, with the columns of --show and the names of --rename.
 
-    table: Table
-    caption: Sequence[str]
-    baselines: Sequence[Sequence[Cell]]  # rows for what can be scored without training
-
-
-def paper_tables(overview: Overview, flags: Options | None = None) -> list[PaperTable]:
-    """Return the tables that --table asks for, with the columns of --show and the names of --rename."""
+    Each one's title is its label, and its caption has a sentence a line, without a full stop.
+    """
     labels, show, rename = (flags.table, flags.show, flags.rename) if flags else ([], [], [])
     paper = _Paper(show, {name: text for name, _, text in (word.partition("=") for word in rename)})
     for search in overview.searches:
@@ -94,14 +88,16 @@ def _require_known(kind: str, given: Iterable[str], known: Collection[str]) -> N
 
 class _Paper:
     def __init__(self, show: Sequence[str], renamed: dict[str, str]) -> None:
-        self.show, self.renamed = show, renamed
-        self.tables: dict[str, PaperTable] = {}  # by label
+        self.show = show
+        self.renamed = renamed
+        self.tables: dict[str, Table] = {}  # by label
         self.offered: dict[str, Column[Any]] = {}  # what --show could have picked
         self.names_used = {"framework"}  # what --rename could have changed
 
     def add_leaderboard(self, board: Board) -> None:
         """Add a leaderboard. Unless --show chose the columns, the scores that do not fit follow in other tables."""
-        table, score = tables.leaderboard(board), board.ranking.main_score
+        table = tables.leaderboard(board)
+        score = board.ranking.main_score
         self.offered |= _usable(table)
         main = list(score.sets) if score else []
         # heldout only checks that a training learned, so it is shown only where it is the main score.
@@ -110,7 +106,8 @@ class _Paper:
         beside = scores[:_SCORES_BESIDE_COSTS] if len(main) < _SCORES_BESIDE_COSTS else [MEAN_SCORE]
         if not board.valid:
             return
-        subject, left_out = self._subject(board.valid), self._failures(board, board.records)
+        subject = self._subject(board.valid)
+        left_out = self._failures(board, board.records)
         self._add(board.title, subject, board, table, self.show or [*_USUAL_COSTS, *beside], left_out)
         rest = [] if self.show else [name for name in scores if name not in beside]
         for start in range(0, len(rest), _SCORES_ALONE):
@@ -175,7 +172,8 @@ class _Paper:
             return
         record_of = {item: record for item in table.items if (record := table.columns[0].cell(item).record)}
         names = {item: self._record(board, record, without) for item, record in record_of.items()}
-        heading, records = self._name("framework", "Implementation"), list(record_of.values())
+        heading = self._name("framework", "Implementation")
+        records = list(record_of.values())
         titled = (replace(column, title=self._title(column)) for column in columns)
         shown = Table(label, table.items, [Column(heading, names.get), *titled])
         metrics = list(dict.fromkeys(column.metric for column in columns if column.metric))
@@ -192,7 +190,9 @@ class _Paper:
         caption = [wording.capitalised(title), f"Figures are {figures}", *_marks(shown, board)]
         label = unused(slug(label).replace("_", "-"), self.tables)
         baselines = _baselines(records, [column.key for column in columns])
-        self.tables[label] = PaperTable(replace(shown, title=label, notes=notes), caption, baselines)
+        self.tables[label] = replace(
+            shown, title=label, caption="\n".join(map(one_line, caption)), notes=notes, baselines=baselines
+        )
 
     def _name(self, name: str, usual: str) -> str:
         self.names_used.add(name)
@@ -226,7 +226,8 @@ class _Paper:
         return [f"Left out: {self._record(board, one)}, which {_FAILURES[one.status]}" for one in failed]
 
     def _explanations(self, board: Board, column: Column[Any]) -> Iterator[str]:
-        figure, score = column.gap_of or column, board.ranking.main_score
+        figure = column.gap_of or column
+        score = board.ranking.main_score
         if figure.key == MEAN_SCORE and score:
             sets = [self._score(one, board.records) for one in score.sets]
             yield f"{self._title(figure)} is the mean of {listed(sets)}"
@@ -333,6 +334,10 @@ def _version(records: Sequence[Record]) -> str:
         f"{_SETTINGS.get(name, name)}: {_either(record.details.get(name) for record in records)}"
         for name in dict.fromkeys(name for record in records for name in record.details)
     ]
+    facts += (
+        f"{name} {_either(record.parameters.get(name) for record in records)}"
+        for name in dict.fromkeys(name for record in records for name in record.parameters)
+    )
     facts += dict.fromkeys(record.runtime for record in records if record.runtime)
     if ignored := wording.distinct(
         _SETTINGS.get(name, name) for record in records for name in record.ignored

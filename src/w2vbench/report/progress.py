@@ -41,7 +41,8 @@ class RunProgress(StatusLine):
 
     @contextmanager
     def listing_rounds(self, total: int | None, done: int = 0) -> Iterator[None]:
-        self._total, self._done = total, done
+        self._total = total
+        self._done = done
         try:
             yield
         finally:
@@ -133,7 +134,8 @@ def time_and_memory(record: Record) -> list[str]:
 
 
 def describe_corpus(corpus: PreparedCorpus) -> str:
-    summary, rest = corpus.summary, ", the rest held out" if corpus.holdout else ""
+    summary = corpus.summary
+    rest = ", the rest held out" if corpus.holdout else ""
     changes = "; ".join(f"{change}: {count:,}" for change, count in summary.changes.items())
     first = " ".join(quoted(token, 40) for token in corpus.first_tokens(_TOKENS_SHOWN))
     return (

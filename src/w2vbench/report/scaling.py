@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from w2vbench.messages import Note
 from w2vbench.report import notes
@@ -17,6 +18,7 @@ from w2vbench.report.overview import Board, Overview, grouped
 from w2vbench.report.table import Cell, Column, Table
 from w2vbench.stats.comparison import Comparison, Standing
 from w2vbench.stats.estimate import in_a_race
+from w2vbench.stats.metric import Metric
 from w2vbench.stats.ranking import RISK, Ranking
 from w2vbench.store.record import TIME, TRAINING_TIME, Record
 
@@ -64,15 +66,44 @@ def _speed_ups(ranking: Ranking, records: Sequence[Record]) -> Iterator[SpeedUp]
     fewest, *more = sorted(records, key=lambda record: record.settings.workers)
     yield SpeedUp(fewest, metric.median(fewest))
     for record in more:
-        # The fewest workers are the head, so that the change is how much longer they take.
-        gap = Comparison(metric, in_a_race(metric, record, fewest), RISK / (2 * len(more)))
-        if gap.standing is Standing.LEVEL:
-            verdict = "level"
-        else:
-            verdict = "faster" if gap.is_worse else "slower" if gap.is_better else "unknown"
-        factor, (low, high) = 1 + gap.change, gap.interval
+        change, low, high, verdict = (
+            _in_training(metric, record, fewest, len(more))
+            if has_phases
+            else _in_all(ranking, record, fewest)
+        )
+        factor = 1 + change
         efficiency = factor * fewest.settings.workers / record.settings.workers
         yield SpeedUp(record, metric.median(record), factor, efficiency, (1 + low, 1 + high), verdict)
+
+
+class _Gap(NamedTuple):
+    """How much longer the fewest workers take, as a share, and the verdict on the record with more."""
+
+    change: float
+    low: float
+    high: float
+    verdict: str
+
+
+def _in_training(metric: Metric, record: Record, fewest: Record, comparisons: int) -> _Gap:
+    gap = Comparison(metric, in_a_race(metric, record, fewest), RISK / (2 * comparisons))
+    if gap.standing is Standing.LEVEL:
+        return _Gap(gap.change, *gap.interval, "level")
+    return _Gap(
+        gap.change, *gap.interval, "faster" if gap.is_worse else "slower" if gap.is_better else "unknown"
+    )
+
+
+def _in_all(ranking: Ranking, record: Record, fewest: Record) -> _Gap:
+    """Take the gap in the whole time from the leaderboard, so that the pair has one verdict."""
+    standings = ranking.among([record, fewest], TIME)
+    assert standings
+    (lead,) = standings.leads.values()
+    is_proved = lead.verdict is Standing.AHEAD
+    if standings.leader is record:
+        return _Gap(lead.change, lead.low, lead.high, "faster" if is_proved else lead.verdict)
+    change, low, high = (1 / (1 + one) - 1 for one in (lead.change, lead.high, lead.low))
+    return _Gap(change, low, high, "slower" if is_proved else lead.verdict)
 
 
 def by_workers(board: Board) -> Table:

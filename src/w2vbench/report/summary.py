@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from w2vbench.corpus.checks import text_needed
 from w2vbench.messages import Note, counted, listed
 from w2vbench.report import wording
-from w2vbench.report.choice import Choice, choose, is_candidate
-from w2vbench.report.notes import did_no_work, warnings_about, warnings_under
+from w2vbench.report.choice import in_words
+from w2vbench.report.notes import ignored_in_learning, warnings_about, warnings_under
 from w2vbench.report.overview import Board, Search
 from w2vbench.report.wording import Statement
-from w2vbench.settings import EXECUTION_SETTINGS
+from w2vbench.stats.choice import Choice, choose, is_candidate
 from w2vbench.stats.comparison import Standing
+from w2vbench.stats.copying import did_no_work
 from w2vbench.stats.ranking import Ranking, Standings
 from w2vbench.store.record import COST, MEMORY, TIME, Record
 
@@ -34,7 +35,7 @@ class Summary:
     def conclusion(self) -> Statement | None:
         if self.why_no_choice:
             return Statement("No choice", f"{self.why_no_choice}.")
-        return self.choice.statement if self.choice else None
+        return in_words(self.choice) if self.choice else None
 
     def warnings(self, beside_table: bool = False) -> list[Statement]:
         """Return who is not ranked, and the notes. Beside the table, leave out those that it has."""
@@ -55,7 +56,7 @@ def summarise(board: Board) -> Summary:
     has_rivals = len(board.valid) > 1
     return Summary(
         board.title,
-        choose(board) if has_rivals else None,
+        choose(board.ranking) if has_rivals else None,
         leaders,
         unranked=named("Failed, and not ranked", [one for one in board.records if not one.is_valid]),
         notes=[wording.HELDOUT_RANKS_POORLY] if has_rivals and board.scores == ["heldout"] else [],
@@ -69,7 +70,8 @@ def _why_no_choice(records: Sequence[Record]) -> Note | None:
         return None
     if all(map(did_no_work, records)):
         return Note("all of them seem to copy a file")
-    corpus, waiver = records[0].corpus, "to choose all the same, add --min-quality heldout=0"
+    corpus = records[0].corpus
+    waiver = "to choose all the same, add --min-quality heldout=0"
     if "heldout" in records[0].scores:
         return Note(
             "no score tells any of these trainings from random vectors", f"train longer, or, {waiver}"
@@ -95,10 +97,12 @@ def _leaders(ranking: Ranking) -> Iterator[Statement]:
 
 
 def _leader_and_rivals(ranking: Ranking, metric: str, standings: Standings) -> str:
-    ignored_by_all = set.intersection(*map(_ignored, standings.best_first)) if standings.leads else set()
+    ignored_by_all = (
+        set.intersection(*map(ignored_in_learning, standings.best_first)) if standings.leads else set()
+    )
 
     def named(record: Record) -> str:
-        ignored = sorted(_ignored(record) - ignored_by_all)
+        ignored = sorted(ignored_in_learning(record) - ignored_by_all)
         other_work = f"; it ignores {wording.as_flags(ignored)}" if ignored else ""
         return f"{ranking.label(record)} ({_figure(ranking, metric, record)}{other_work})"
 
@@ -115,11 +119,6 @@ def _leader_and_rivals(ranking: Ranking, metric: str, standings: Standings) -> s
     if unknown := those(Standing.UNKNOWN, _MOST_NAMED):
         clauses.append(f". Its lead over {unknown} is unknown")
     return f"{named(standings.leader)}{''.join(clauses) or ', with no rival'}."
-
-
-def _ignored(record: Record) -> set[str]:
-    """Return the ignored settings that change what is learned."""
-    return set(record.ignored) - EXECUTION_SETTINGS - {"seed"}
 
 
 def _figure(ranking: Ranking, metric: str, record: Record) -> str:

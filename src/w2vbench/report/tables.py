@@ -48,9 +48,12 @@ def tables_of(board: Board) -> list[Table]:
 
 
 def leaderboard(board: Board) -> Table:
-    first, ranking, plain = board.records[0], board.ranking, _plain_scores(board)
+    first = board.records[0]
+    ranking = board.ranking
+    plain = _plain_scores(board)
     main = [ranking.main_score.name] if ranking.main_score else []
-    costs, scores = cost_columns(ranking), by_key(score_column(board, name) for name in board.scores + main)
+    costs = cost_columns(ranking)
+    scores = by_key(score_column(board, name) for name in board.scores + main)
     if "heldout" in plain and len(plain) > 1:  # beside any other score, it is only a check
         scores["heldout"] = replace(scores["heldout"], is_minor=True)
     gaps = [gap_column(ranking, name, column) for name, column in scores.items()]
@@ -83,6 +86,8 @@ def time_to_quality(search: Search) -> Table:
     def result(record: Record) -> str:
         if record.reaches_target:
             return "reached"
+        if not record.known_epochs:
+            return "not reached"
         return f"not reached in {counted(search.most_epochs(record), 'epoch')}"
 
     costs = by_key(cost_columns(search.ranking))
@@ -108,9 +113,11 @@ def time_to_quality(search: Search) -> Table:
 
 def in_brief(board: Board) -> Table:
     """Return a board's table for one screen: time, memory and the main score, each with its verdict."""
-    ranking, is_search = board.ranking, isinstance(board, Search)
+    ranking = board.ranking
+    is_search = isinstance(board, Search)
     table = time_to_quality(board) if isinstance(board, Search) else leaderboard(board)
-    columns, score = table.catalogue, ranking.main_score
+    columns = table.catalogue
+    score = ranking.main_score
 
     def against_the_fastest(record: Record) -> str:
         if not (lead := ranking.lead_over(record, TIME)):
@@ -151,13 +158,20 @@ def by_machine(records: Sequence[Record]) -> Table:
         standings = Ranking(row, by_quality=False).standings(TIME)
         assert standings
         close = [one for one, lead in standings.leads.items() if lead.verdict is not Standing.AHEAD]
-        return " or ".join(one.framework for one in (standings.leader, *close))
+        return " or ".join(
+            one.framework + (" (other work)" if other_work(one) else "") for one in (standings.leader, *close)
+        )
+
+    def other_work(record: Record) -> str:
+        ignored = notes.ignored_in_learning(record)
+        return f"{record.framework} ignores {wording.as_flags(sorted(ignored))}" if ignored else ""
 
     place = Board(records).place
     rows = sorted(
         grouped(records, lambda record: record.origin.place), key=lambda row: min(map(seconds, row))
     )
-    names, count = list(dict.fromkeys(one.framework for one in records)), wording.trainings_priced(records)
+    names = list(dict.fromkeys(one.framework for one in records))
+    count = wording.trainings_priced(records)
     columns: list[Column[Sequence[Record]]] = [
         Column("machine", lambda row: place(row[0].origin)),
         Column("fastest", fastest),
@@ -168,8 +182,14 @@ def by_machine(records: Sequence[Record]) -> Table:
         Note("each machine was measured once, so seconds across machines have no interval and no verdict"),
         *(f"cost is {pricing}" for pricing in [wording.pricing(records)] if pricing),
     ]
+    small_print += (
+        Note(f"{departure}, so its time is not for the recipe's work")
+        for departure in dict.fromkeys(map(other_work, records))
+        if departure
+    )
     for first, *others in rows:
-        origin, row = first.origin, [first, *others]
+        origin = first.origin
+        row = [first, *others]
         versions = ", ".join(f"{one.framework} {one.framework_version or ''}".strip() for one in row)
         busy = "; other programs slowed it" if any(one.busy for one in row) else ""
         small_print.append(
@@ -231,7 +251,8 @@ def _verdicts(ranking: Ranking, scores: Sequence[str]) -> Iterator[Table]:
 def _what_would_tell(leads: Sequence[Lead]) -> list[Note]:
     found = []
     for alike in grouped((lead for lead in leads if lead.note), lambda lead: (lead.metric, lead.note)):
-        metric, others = alike[0].metric, listed([lead.other for lead in alike])
+        metric = alike[0].metric
+        others = listed([lead.other for lead in alike])
         found.append(Note(f"{metric} of {others}: {alike[0].note}", metric=metric))
     return found
 

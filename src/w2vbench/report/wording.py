@@ -115,6 +115,8 @@ def against_counting(score: str, value: float, floors: Mapping[str, float], who:
     """Give the figures of some vectors and of the best way of counting. It is severe if the vectors do not win."""
     is_beaten = floors[way := max(floors, key=floors.__getitem__)] >= value
     outcome = "counting beats these vectors" if is_beaten else "these vectors beat counting"
+    if floors[way] == value:
+        outcome = "counting does as well as these vectors"
     return Note(f"{outcome}: {way} get {score} {floors[way]:.3f}, and {who} {value:.3f}", is_severe=is_beaten)
 
 

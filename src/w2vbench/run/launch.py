@@ -6,15 +6,15 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from w2vbench.files.git import VARIABLES_OF_A_REPOSITORY
-from w2vbench.files.masking import masked
 from w2vbench.files.writing import scratch_path, slug, writing_to
 from w2vbench.frameworks.contract import CORPUS_FILE, Command, UntimedError
+from w2vbench.masking import masked
 from w2vbench.measure.child import Child, measure
 from w2vbench.measure.output import last_lines
 from w2vbench.messages import Progress
-from w2vbench.plan import Task
-from w2vbench.store.run_folder import OUTPUT_ADVICE
+from w2vbench.plan.task import Task
+from w2vbench.repositories.git import VARIABLES_OF_A_REPOSITORY
+from w2vbench.store.journal import OUTPUT_ADVICE
 
 _THREAD_CAPS = (
     "OMP_NUM_THREADS",

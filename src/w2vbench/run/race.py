@@ -33,7 +33,8 @@ _ROUNDS_FOR_PACE = 3
 _BUSY_CORES = 0.25
 # Turns may move a training's time by the larger of these, through its waits or through a CPU quota.
 _MOST_ERROR_S, _MOST_ERROR_SHARE = 0.1, 0.03
-_MOST_TRIES, _NEARLY = 3, 0.8
+_MOST_TRIES = 3
+_NEARLY = 0.8
 _CANNOT_BE_PAUSED = "a GPU or a cluster cannot be paused"
 BUSY = Note(
     "the machine was busy during some trainings, so their times are too high",
@@ -64,8 +65,10 @@ def race(trainings: Sequence[Training], still_open: StopRule, budget: Budget) ->
 
     Each result goes into the journal at once, and a resumed race goes on from there. A training that fails leaves.
     """
-    run, by_record = trainings[0].run, {one.record: one for one in trainings}
-    records, rounds = list(by_record), _Rounds(trainings)
+    run = trainings[0].run
+    by_record = {one.record: one for one in trainings}
+    records = list(by_record)
+    rounds = _Rounds(trainings)
     started = run.clock.now() - seconds_in_children(records)
     run.progress.race_begins(records)
     number = rounds_done(records)
@@ -75,7 +78,8 @@ def race(trainings: Sequence[Training], still_open: StopRule, budget: Budget) ->
             missed, [one for one in trainings if one.record.is_valid and one.last_round == missed - 1]
         )
     while wanted := [by_record[record] for record in still_open(records) if record.is_valid]:
-        spent_s, round_s = run.clock.now() - started, rounds.predict_s(wanted)
+        spent_s = run.clock.now() - started
+        round_s = rounds.predict_s(wanted)
         if budget.seconds and 0 < number <= budget.rounds:
             _warn_of_overrun(wanted[0], budget, spent_s + (budget.rounds - number) * round_s)
         if number >= budget.rounds and (spent_s + round_s >= budget.seconds or number >= LOOKS[-1]):
@@ -113,14 +117,6 @@ def all_until(is_clear: Callable[[Sequence[Record]], bool], budget: Budget) -> S
     return still_open
 
 
-def drop_unpaired_rounds(trainings: Sequence[Training]) -> int:
-    """Take back a resumed round that not all had finished, since it cannot be paired. Return the number left."""
-    whole = min(len(one.record.rounds) for one in trainings)
-    for one in trainings:
-        del one.record.rounds[whole:]
-    return whole
-
-
 def rounds_done(records: Sequence[Record]) -> int:
     """Count a race's rounds by their seeds, since a training may sit some out."""
     seeds = [finished.seed for record in records for finished in record.rounds]
@@ -144,7 +140,8 @@ class _Rounds:
     """Trains the rounds of one race: in turns where that is fair, or else as whole runs."""
 
     def __init__(self, trainings: Sequence[Training]) -> None:
-        self._run, self._records = trainings[0].run, [one.record for one in trainings]
+        self._run = trainings[0].run
+        self._records = [one.record for one in trainings]
         self._pausable = [one.record for one in trainings if one.task.framework.can_be_paused]
         self._overhead = 1.0  # the latest round's whole time, over that of its children
         self._started = 0.0  # of the latest round, leaving out what the next will not repeat
@@ -166,7 +163,8 @@ class _Rounds:
         if not trainings:
             return
         first = (number - 1) % len(trainings)  # whoever starts has a slight edge
-        order, clock = [*trainings[first:], *trainings[:first]], self._run.clock
+        order = [*trainings[first:], *trainings[:first]]
+        clock = self._run.clock
         self._started = clock.now()
         with clock.watching():
             round_id = RoundId(number, secrets.token_hex(4), paced=False)
@@ -217,7 +215,8 @@ class _Rounds:
             for one in order:
                 own = all_children.enter_context(ExitStack())
                 child = own.enter_context(one.next_round(round_id, TURN_S))
-                owners[child], expected_s[child] = (one, own), _usual_seconds(one) if round_id.paced else 1
+                owners[child] = (one, own)
+                expected_s[child] = _usual_seconds(one) if round_id.paced else 1
             while expected_s:
                 (child := next_in_turn(expected_s)).take_turn()
                 if child.has_ended:
@@ -232,7 +231,8 @@ class _Rounds:
 
     def _require_true_time(self, training: Training, number: int, result: Measurement) -> None:
         """Give up turns if this round would have taken another time alone."""
-        name, most_error_s = training.record.framework, max(_MOST_ERROR_S, _MOST_ERROR_SHARE * result.wall_s)
+        name = training.record.framework
+        most_error_s = max(_MOST_ERROR_S, _MOST_ERROR_SHARE * result.wall_s)
         if result.quota_error_s > most_error_s:
             raise _TurnsFailedError(f"the CPU quota holds a side back ({name})")
         if training.waits_too_much_for_turns:
@@ -240,7 +240,7 @@ class _Rounds:
         # Only a run without pauses tells an idle timer from one that the trainer waits for. Ours wait for none.
         is_in_doubt = result.waited_while_paused and isinstance(training.task.framework, CustomFramework)
         tries_s = self._alone_s[training]
-        # A try that other load has slowed may have outlasted the wait, and then says nothing of a quicker round.
+        # Other load can hide a sleep, so a solo run that was slower than the round is repeated.
         while (
             is_in_doubt
             and len(tries_s) < _MOST_TRIES
@@ -253,7 +253,9 @@ class _Rounds:
 
     def _try_alone(self, training: Training, number: int) -> Measurement | None:
         """Run a round's command with no rival, and keep nothing of it. Return None if it fails."""
-        run, task, started = self._run, training.task, self._run.clock.now()
+        run = self._run
+        task = training.task
+        started = self._run.clock.now()
         run.progress.round_goes_on(training.record, number, "training alone, to see whether it waits")
         log = run.folder.path / f"{slug(training.record.name)}-alone.log"
         with (
@@ -278,7 +280,8 @@ class _Rounds:
                 record.timing = Timing.WHOLE_RUNS if why_whole_runs else Timing.TURNS
                 record.why_whole_runs = why_whole_runs
             else:
-                record.timing, record.why_whole_runs = Timing.ALONE, None
+                record.timing = Timing.ALONE
+                record.why_whole_runs = None
 
 
 def _latest_seconds(trainings: Sequence[Training]) -> float:

@@ -18,12 +18,14 @@ from w2vbench.machine import Machine, describe_machine
 from w2vbench.measure.clock import AwakeClock
 from w2vbench.messages import Note, unused
 from w2vbench.options import Options
-from w2vbench.plan import Plan, Task, nothing_to_train
+from w2vbench.plan import Plan
+from w2vbench.plan.task import Task, nothing_to_train
 from w2vbench.run import checks
 from w2vbench.run.launch import run_untimed
-from w2vbench.settings import LogSetting, share_kept
+from w2vbench.settings import share_kept
+from w2vbench.store.output_folder import OutputFolder
 from w2vbench.store.record import Origin, Record, Skip
-from w2vbench.store.run_folder import OutputFolder, RunFolder
+from w2vbench.store.run_folder import RunFolder
 from w2vbench.store.saved_run import SavedRun
 
 
@@ -48,7 +50,8 @@ class Listener(Protocol):
 class Run:
     def __init__(self, options: Options, progress: Listener, folder: RunFolder | None = None) -> None:
         """Start a run. Given the folder of an unfinished one, it goes on from the rounds in its journal."""
-        self.output, self.progress = OutputFolder.of(options), progress
+        self.output = OutputFolder.of(options)
+        self.progress = progress
         self.options = Options(
             output_dir=self.output.root, platform=options.platform, price_per_hour=options.price_per_hour
         )
@@ -65,19 +68,14 @@ class Run:
         """Start a new run with the same output folder, label and listener."""
         return Run(self.options, self.progress)
 
-    def aside(self) -> "Run":
+    def with_confirmation_journal(self) -> "Run":
         """Return this run with a second journal, for trainings that are not saved as benchmarks."""
         folder = RunFolder(self.folder.path)
         folder.journal.path = folder.path / "confirming.jsonl"
         run = Run(self.options, self.progress, folder)
-        run.clock, run.warnings, run.machine = self.clock, self.warnings, self.machine
-        return run
-
-    def resume_or_start(self, command: str, work: str, last_file: str, resume: bool = True) -> "Run":
-        """Start or resume a run whose folder is found again by its work. What had failed is tried again."""
-        folder = RunFolder.of_command(self.output, command, work, last_file, resume)
-        run = Run(self.options, self.progress, folder)
-        run.resumed = {name: record for name, record in run.resumed.items() if record.is_valid}
+        run.clock = self.clock
+        run.warnings = self.warnings
+        run.machine = self.machine
         return run
 
     @cached_property
@@ -86,11 +84,14 @@ class Run:
 
     def framework(self, side: Side, plan: Plan, pins: str = "") -> Framework:
         """Find a side's framework, and build it if it is another version, or if its dependencies are pinned."""
+        return require_available(self._installed(side, plan, pins))
+
+    def _installed(self, side: Side, plan: Plan, pins: str = "") -> Framework:
         known = {one.name: one for one in plan.frameworks}.get(str(side), side)
         needs_pins = pins and isinstance(known, PythonTrainer) and known is not side
         if isinstance(known, Framework) and not needs_pins:
             known.install(self.run_untimed, self.progress.show)
-            return require_available(known)
+            return known
         return choose_side(
             str(side), AdapterOptions.of(plan.options), self.run_untimed, self.progress.show, pins
         )
@@ -100,14 +101,16 @@ class Run:
         for task in (task for task in tasks if not task.skip_reason):
             task.framework.install(self.run_untimed, self.progress.show)
         if not ((found := [task for task in tasks if not task.skip_reason]) or may_be_none):
-            raise nothing_to_train(
-                [str(task.skip_reason) for task in tasks] or ["no benchmark matches -k and -m"]
-            )
+            raise nothing_to_train(str(task.skip_reason) for task in tasks)
         return found
 
     def two_frameworks(self, base: Side, head: Side, plan: Plan) -> tuple[Framework, Framework]:
-        """Find and build the sides of a comparison, and warn if more than the framework differs."""
-        build_base, build_head = (partial(self.framework, side, plan) for side in (base, head))
+        """Find and build the sides of a comparison, and warn if more than the framework differs.
+
+        The head may be unable to run, which is for the caller to judge.
+        """
+        build_base = partial(self.framework, base, plan)
+        build_head = partial(self._installed, head, plan)
         if plan.options.same_dependencies:
             old, new, _ = on_same_dependencies(build_base, build_head)
             if not (isinstance(old, PythonTrainer) and isinstance(new, PythonTrainer)):
@@ -115,7 +118,8 @@ class Run:
                     "--same-dependencies has no effect unless both sides are Python frameworks that we install"
                 )
         else:
-            old, new = build_base(), build_head()
+            old = build_base()
+            new = build_head()
         for note in checks.other_dependencies(old, new):
             self.warn(note)
         return old, new
@@ -134,7 +138,7 @@ class Run:
                 clear_leftovers(folder)
         for task in () if are_trials else tasks:  # what is said of a miniature would mislead
             self.progress.data_is_ready(
-                task.corpus, [*task.scorer.evaluation.summaries, *_fitted_sample(task)]
+                task.corpus, [*task.scorer.evaluation.summaries, *_fitted_sample(task), *_fitted_window(task)]
             )
             for note in checks.warnings_about(task):
                 self.warn(note)
@@ -186,7 +190,8 @@ class Run:
 
     def adopt(self, record: Record) -> Record:
         """Make it a record of this run."""
-        record.origin, record.contended = self._origin, self.contended
+        record.origin = self._origin
+        record.contended = self.contended
         return record
 
     @cached_property
@@ -196,11 +201,24 @@ class Run:
 
 def _fitted_sample(task: Task) -> Iterator[str]:
     """Say which sample a log gets, where the user gave none."""
-    values, usual = task.setting.values, task.planned.values.sample
-    if isinstance(task.planned, LogSetting) and usual and task.corpus_share == 1:
+    values = task.setting.values
+    usual = task.planned.values.sample
+    if "sample" in task.planned.to_fit and usual and task.corpus_share == 1:
         counts = task.corpus.vocabulary(values.min_count).values()
         instead = f"; the {usual:g} of a text would keep {share_kept(counts, usual):.0%}"
         yield (
             f"{task.setting.name} gets --sample {values.sample:g}, which keeps "
             f"{share_kept(counts, values.sample):.0%} of these tokens{instead if usual != values.sample else ''}"
         )
+
+
+def _fitted_window(task: Task) -> Iterator[str]:
+    """Say which window baskets get, where the user gave none."""
+    window = task.setting.values.window
+    largest = task.corpus.summary.longest_line
+    if "window" in task.planned.to_fit and task.corpus_share == 1:
+        reach = "every basket" if window + 1 >= largest else f"baskets of up to {window + 1} items"
+        of_larger = (
+            "" if window + 1 >= largest else "; in a larger one, each item meets a random part of the others"
+        )
+        yield f"{task.setting.name} gets --window {window}, which spans {reach}{of_larger}"

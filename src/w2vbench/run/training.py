@@ -15,10 +15,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from w2vbench.corpus.prepared import PreparedCorpus
-from w2vbench.files.masking import MASK
 from w2vbench.files.writing import WriteError, writing_to
 from w2vbench.frameworks.contract import VECTORS_FILE, Framework, Timeline
 from w2vbench.frameworks.sources import Source
+from w2vbench.masking import MASK
 from w2vbench.measure.child import (
     Measurement,
     Running,
@@ -26,8 +26,9 @@ from w2vbench.measure.child import (
     supervised,
 )
 from w2vbench.measure.load import share_of_a_core
+from w2vbench.measure.yardstick import write_times_ns
 from w2vbench.messages import InputError
-from w2vbench.plan import Task
+from w2vbench.plan.task import Task
 from w2vbench.quality.score import packed
 from w2vbench.quality.scorer import RULES_VERSION, shortfalls
 from w2vbench.quality.vector_files import read_vectors, write_vectors
@@ -35,10 +36,11 @@ from w2vbench.quality.vectors import Vectors, explosion_problem, non_finite_prob
 from w2vbench.run.checks import size_warning
 from w2vbench.run.launch import child_of, log_excerpt
 from w2vbench.run.run import Run
+from w2vbench.store.journal import OUTPUT_ADVICE
 from w2vbench.store.record import CorpusFacts, Record, Round, ScoringRules, Status
-from w2vbench.store.run_folder import OUTPUT_ADVICE
 
-_LEAST_CPU_SHARE, _BRIEF_WAIT_S = 0.5, 0.25
+_LEAST_CPU_SHARE = 0.5
+_BRIEF_WAIT_S = 0.25
 _FULL_DISK_BYTES = 1 << 20
 # The C tool and its descendants add this word. A corpus never holds it, because it gets an alias.
 _END_OF_SENTENCE = "</s>"
@@ -70,7 +72,9 @@ class Training:
 
         Its logs and vectors are named after its id, or after `file_stem`.
         """
-        self.run, self.task, self._stem = run, task, file_stem or _unused_stem(run, task.id)
+        self.run = run
+        self.task = task
+        self._stem = file_stem or _unused_stem(run, task.id)
         name = name or run.unused_name(task.id)
         self.record = run.adopt(record or run.resumed.get(name) or blank_record(name, task))
         if task.plan.minimums.get("heldout", 1) <= 0:  # a waiver is saved even where no score applies
@@ -96,8 +100,11 @@ class Training:
 
         A failure is in the record's status, not an exception.
         """
-        run, task, framework = self.run, self.task, self.task.framework
-        job, timeline = task.job(round_id.number), Timeline(framework)
+        run = self.run
+        task = self.task
+        framework = self.task.framework
+        job = task.job(round_id.number)
+        timeline = Timeline(framework)
         log = run.folder.path / f"{self._stem}-round{round_id.number}.log"
         self.record.log = str(log.relative_to(run.output.root))
         tell = partial(run.progress.round_goes_on, self.record, round_id.number)
@@ -130,6 +137,7 @@ class Training:
                 }
                 finished = Round(
                     **{name: value for name, value in vars(result).items() if name in Round.model_fields},
+                    **write_times_ns(),
                     seed=job.seed,
                     phases_s=timeline.durations(0, result.wall_s),
                     quality=dict.fromkeys(task.scorer.applicable),
@@ -161,7 +169,8 @@ class Training:
 
     def _valid_vectors(self, written: Path) -> Vectors:
         vectors = _collect_vectors(written, self.run.output.vectors(self._stem), self.task.corpus)
-        settings, size = self.record.settings, vectors.matrix.shape[1]
+        settings = self.record.settings
+        size = vectors.matrix.shape[1]
         if size != settings.size and "size" not in self.record.ignored:
             raise TrainingError(
                 Status.BAD_OUTPUT, f"wrote vectors of size {size} in place of {settings.size}"
@@ -200,7 +209,8 @@ class Training:
             )
 
     def _fail(self, status: Status, error: Exception) -> None:
-        self.record.status, self.record.message = status, f"{self.record.framework} {error}"
+        self.record.status = status
+        self.record.message = f"{self.record.framework} {error}"
 
 
 def require_clean_exit(result: Measurement, timeout_s: float | None, alpha: float) -> None:
@@ -237,7 +247,9 @@ def _commit_of(framework: Framework) -> str | None:
 
 
 def blank_record(name: str, task: Task) -> Record:
-    framework, corpus, evaluation = task.framework, task.corpus, task.scorer.evaluation
+    framework = task.framework
+    corpus = task.corpus
+    evaluation = task.scorer.evaluation
     command = framework.command(task.job())
     return Record(
         name=name,
@@ -250,6 +262,7 @@ def blank_record(name: str, task: Task) -> Record:
         code_sha256=framework.code_sha256(),
         commit=_commit_of(framework),
         details=dict(command.details),
+        parameters=dict(framework.parameters),
         setting=task.setting.label,
         settings=task.setting.values,
         ignored=framework.ignored(task.setting.values),

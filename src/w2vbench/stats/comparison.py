@@ -37,7 +37,8 @@ class Comparison:
 
     @cached_property
     def interval(self) -> tuple[float, float]:
-        better, worse = self.risk, self.risk_of_worse or self.risk
+        better = self.risk
+        worse = self.risk_of_worse or self.risk
         below, above = map(self.estimate.margin, (better, worse) if self.metric.is_ratio else (worse, better))
         difference = self.estimate.difference
         return self.metric.as_change(difference - below), self.metric.as_change(difference + above)

@@ -58,7 +58,7 @@ class Estimate:
     difference: float
     rounds: int
     noise: Noise  # the part that more rounds shrink
-    lasting: Noise = NO_NOISE  # the part that they do not: that of the questions, or drift
+    irreducible: Noise = NO_NOISE  # that of the questions, or drift, which no rounds shrink
     worst_case: Noise | None = None  # stands in for `noise` where few rounds make that one's margin wider
     is_measured: bool = True  # if not, `noise` is the worst case
     is_paired: bool = True
@@ -72,7 +72,7 @@ class Estimate:
             of_rounds = min(self.noise.margin(each - spare), self.worst_case.margin(spare))
         else:
             of_rounds = self.noise.margin(each)
-        return math.hypot(of_rounds, self.lasting.margin(risk))
+        return math.hypot(of_rounds, self.irreducible.margin(risk))
 
     def outcomes_after(self, rounds: int) -> Iterator[tuple["Estimate", list[float]]]:
         """Predict a new race of this many rounds: for each of a few equally likely noises, its likely differences.
@@ -94,13 +94,15 @@ class Estimate:
             )
 
     def after_endless_rounds(self) -> list["Estimate"]:
-        """Predict where it may end: only the lasting noise is left, and it has moved by about its standard error."""
+        """Predict where it may end: only the irreducible noise is left, and has moved by its standard error."""
         error = math.sqrt(self.noise.variance)
         differences = (self.difference + move for move in (-error, 0, error))
         return [replace(self, difference=one, noise=NO_NOISE) for one in differences]
 
     def with_more_questions(self, times: int) -> "Estimate":
-        return replace(self, noise=self.noise.scaled(1 / times), lasting=self.lasting.scaled(1 / times))
+        return replace(
+            self, noise=self.noise.scaled(1 / times), irreducible=self.irreducible.scaled(1 / times)
+        )
 
 
 def paired(base: Sequence[float], head: Sequence[float]) -> Estimate:
@@ -127,14 +129,18 @@ def between_runs(
         pooled = _pooled([drift, shown]) if assume_drift else shown
         drift = Noise(max(shown.variance, pooled.variance), pooled.degrees)
     share = 1 / len(base) + 1 / len(head)
-    noise, worst_case = scatter and scatter.scaled(share), _most_scatter(metric).scaled(share)
+    noise = scatter and scatter.scaled(share)
+    worst_case = _most_scatter(metric).scaled(share)
     rounds = min(len(base), len(head))
-    return replace(_estimate(fmean(head) - fmean(base), rounds, noise, worst_case), lasting=drift.scaled(2))
+    return replace(
+        _estimate(fmean(head) - fmean(base), rounds, noise, worst_case), irreducible=drift.scaled(2)
+    )
 
 
 def last_step(metric: Metric, runs: Runs) -> int:
     """Return the place of the first run after the last jump that is over the limit and beyond the noise, or 0."""
-    jumps, scatter = list(map(abs, _jumps(runs))), _scatter_within(runs) or NO_NOISE
+    jumps = list(map(abs, _jumps(runs)))
+    scatter = _scatter_within(runs) or NO_NOISE
     drift = _ASSUMED_DRIFT.get(metric.name, _ASSUMED_DRIFT_OF_A_SCORE)
     for at in reversed(range(len(jumps))):
         of_rounds = scatter.variance * (1 / len(runs[at]) + 1 / len(runs[at + 1]))
@@ -167,13 +173,14 @@ def in_a_race(metric: Metric, base: Record, head: Record, others: Sequence[Recor
     else:  # All that is known is each score's own interval. It holds for the gap if the two are at all alike.
         margins = (max(base.margin(name) or 0, head.margin(name) or 0) for name in metric.sets)
         of_sets = Noise(sum((margin / Z_95) ** 2 for margin in margins) / len(metric.sets) ** 2, math.inf)
-        estimate = replace(_mean(gaps, [1] * len(gaps), metric.name), lasting=of_sets, is_paired=False)
+        estimate = replace(_mean(gaps, [1] * len(gaps), metric.name), irreducible=of_sets, is_paired=False)
     return replace(estimate, looks=len(LOOKS) if base.budgeted or head.budgeted else 1)
 
 
 def _gaps(metric: Metric, base: Record, head: Record) -> tuple[list[float], list[tuple[Round, Round]]]:
     """Pair their rounds, and return the gap in each pair with its two rounds."""
-    before, after = metric.values(base), metric.values(head)
+    before = metric.values(base)
+    after = metric.values(head)
     pairs = _rounds_sharing(base, head, _round_id if metric.is_time else lambda one: one.seed)
     # Memory and scores do not drift, so rounds that share no seed pair as they come.
     pairs = pairs or [(i, i) for i in range(min(len(before), len(after)))]
@@ -181,7 +188,8 @@ def _gaps(metric: Metric, base: Record, head: Record) -> tuple[list[float], list
 
 
 def _mean(gaps: Sequence[float], weights: Sequence[float], metric: str) -> Estimate:
-    count, mean = len(gaps), fmean(gaps, weights)
+    count = len(gaps)
+    mean = fmean(gaps, weights)
     squares = sum(weight * (gap - mean) ** 2 for gap, weight in zip(gaps, weights, strict=True))
     noise = Noise(squares / (count - 1) / sum(weights), count - 1) if count > 1 else None
     share = 2 * sum(weight**2 for weight in weights) / sum(weights) ** 2
@@ -192,7 +200,8 @@ def _with_noise_of_race(
     own: Noise, metric: Metric, base: Record, head: Record, others: Sequence[Record]
 ) -> Noise:
     """Add the evidence of the others' gaps to the base. A pair never counts as steadier than it is by itself."""
-    shared, noises = _rounds_sharing(base, head, _round_id), [own]
+    shared = _rounds_sharing(base, head, _round_id)
+    noises = [own]
     for other in others:
         is_alike = other not in (base, head) and other.timing is head.timing  # a GPU row has other noise
         if is_alike and _rounds_sharing(base, other, _round_id) == shared:
@@ -249,15 +258,16 @@ def _by_seed_and_question(
     ]
     count = len(gaps)
     questions = _sum([Noise(float(np.square(one.mean(axis=0)).sum()), one.shape[1] - 1) for one in tables])
-    seeds, lasting = _ASSUMED_OF_SEEDS, 0.0
+    seeds = _ASSUMED_OF_SEEDS
+    irreducible = 0.0
     if count > 1:
         # A seed moves single answers, which the tables show well, and all answers at once, which few rounds hardly do.
         interaction = sum(float(table.var(axis=0, ddof=1).sum()) for table in tables)
         seeds = Noise(max(0, variance(gaps) - interaction) / count, count - 1)
-        lasting = max(0, questions.variance - interaction / count)
+        irreducible = max(0, questions.variance - interaction / count)
     whole = _sum([questions, seeds])
-    of_rounds = Noise(whole.variance - lasting, whole.degrees)
-    return Estimate(fmean(gaps), count, of_rounds, Noise(lasting, questions.degrees))
+    of_rounds = Noise(whole.variance - irreducible, whole.degrees)
+    return Estimate(fmean(gaps), count, of_rounds, Noise(irreducible, questions.degrees))
 
 
 def _weight(one: Round, other: Round) -> float:

@@ -9,11 +9,12 @@ from w2vbench.messages import counted
 from w2vbench.options import Options
 from w2vbench.quality.score import score_names
 from w2vbench.quality.scorer import shortfalls
+from w2vbench.settings import Settings
 from w2vbench.stats.comparison import Comparison
 from w2vbench.stats.estimate import LOOKS, between_runs, last_step, paired
 from w2vbench.stats.metric import ANY_SCORE, Limits, Metric
 from w2vbench.store.history import History
-from w2vbench.store.record import CPU_TIME, MEMORY, RESOURCES, TIME, Finding, Record, Status, Verdict
+from w2vbench.store.record import CPU_TIME, MEMORY, RESOURCES, TIME, Finding, Record, Round, Status, Verdict
 from w2vbench.store.saved_run import read_run
 
 # The chance that any comparison of one command reports a regression that is not there.
@@ -23,6 +24,9 @@ _RUNS_OF_A_START = 3  # a level is the mean of its first runs
 _RISK_OF_USUAL_NOISE = 0.01
 # Turns cost most frameworks a little, and make some faster. docs/method.md has the measurements.
 _MOST_COST_OF_TURNS, _MOST_COST_OF_WHOLE_RUNS = 0.10, 0.30
+# A write that two cores share costs one to three of a core's own, and nine once the host has moved them apart.
+_DISTANT, _MORE_DISTANT, _MOST_COST_OF_DISTANCE = 4, 1.4, 2.2
+_LEAST_DRIFT = 0.05
 
 
 def gated_metrics(record: Record) -> list[str]:
@@ -32,7 +36,9 @@ def gated_metrics(record: Record) -> list[str]:
 
 def as_finding(benchmark: str, comparison: Comparison, unit: str = "pairs") -> Finding:
     """Apply the gate's rule. `unit` is what a note calls the rounds that would tell."""
-    metric, (low, high), verdict = comparison.metric, comparison.interval, comparison.verdict
+    metric = comparison.metric
+    low, high = comparison.interval
+    verdict = comparison.verdict
     figures = {"change": comparison.change, "low": low, "high": high}
     finding = Finding(benchmark=benchmark, metric=metric.name, verdict=verdict, **figures)
     if verdict is Verdict.INCONCLUSIVE:
@@ -54,6 +60,14 @@ def _what_would_tell(comparison: Comparison, unit: str) -> str:
 
 def not_comparable(benchmark: str, metric: str, note: str) -> Finding:
     return Finding(benchmark=benchmark, metric=metric, verdict=Verdict.NOT_COMPARABLE, note=note)
+
+
+def no_longer_trains(benchmark: str, reason: str) -> list[Finding]:
+    """Judge a training that was measured before and is skipped now: it has regressed."""
+    note = f"it used to be measured, and now cannot be: {reason}"
+    return [
+        Finding(benchmark=benchmark, metric=name, verdict=Verdict.REGRESSED, note=note) for name in RESOURCES
+    ]
 
 
 def is_unsettled(findings: Iterable[Finding]) -> bool:
@@ -90,7 +104,8 @@ def judge_pairs(
     if not head.is_valid:
         return _failure_findings(benchmark, base, head)
     names = dict.fromkeys([*gated_metrics(base), *gated_metrics(head)]) if only is None else [only]
-    risk, findings = FAMILY_RISK / (races * len(names) * len(LOOKS)), []
+    risk = FAMILY_RISK / (races * len(names) * len(LOOKS))
+    findings = []
     for metric in map(limits.metric, names):
         estimate = paired(metric.paired_values(base), metric.paired_values(head))
         findings.append(as_finding(benchmark, Comparison(metric, estimate, risk)))
@@ -100,6 +115,13 @@ def judge_pairs(
     return findings
 
 
+def pairs_are_judged(
+    base: Record, head: Record, limits: Limits, races: int = 1, only: str | None = None
+) -> bool:
+    """Tell whether the pairs so far show a regression, or give every metric a clear verdict."""
+    return not is_unsettled(judge_pairs("", base, head, limits, races, only))
+
+
 @dataclass(frozen=True)
 class Baseline:
     """The records that a training may be judged against. Both lists are oldest first."""
@@ -107,20 +129,41 @@ class Baseline:
     candidates: Sequence[Record]
     past: Sequence[Record]  # shows how much runs drift
     accepted: Collection[str] | None = None  # the names of runs; None if the user chose the baseline
+    retired: Collection[Record] = ()  # a later run skipped them, and the user accepted that
 
     @classmethod
     def from_history(cls, history: History, name: str | None, warn: Callable[[str], None]) -> Self:
         """Take the named run; or else the pinned one; or else, for each training, the runs that passed."""
         marks = history.marks()
+        runs = history.read(warn)
         passed = [
             record
-            for run in history.read(warn)
+            for run in runs
             for record in (run.records if run.name in marks.accepted else run.fit_for_baseline)
             if record.is_valid
         ]
         if chosen := name or marks.pinned:
             return cls(read_run(history.find(chosen)).records, passed)
-        return cls(passed, passed, marks.accepted)
+        retired = [
+            record
+            for run in runs
+            if run.name in marks.accepted
+            for record in passed
+            if record.origin.started < run.started and any(skip.stands_for(record) for skip in run.skips)
+        ]
+        return cls(passed, passed, marks.accepted, retired)
+
+    def last_measured(
+        self, framework: str, settings: Settings, corpus_id: str, parameters: Mapping[str, str]
+    ) -> Record | None:
+        """Find the latest record of this work in the suite, on any hardware, unless the user has retired it."""
+        wanted = (framework, None), settings.learning, corpus_id, parameters
+        alike = (
+            one
+            for one in self.candidates
+            if (one.trainer, one.settings.learning, one.corpus.id, one.parameters) == wanted
+        )
+        return next((one for one in reversed(list(alike)) if one.is_valid and one not in self.retired), None)
 
     def counterpart(self, head: Record) -> Record | None:
         """Find the latest of the records that are most like this one."""
@@ -147,7 +190,7 @@ class Baseline:
         return [self._finding(base, head, limits.metric(name), risk) for name in names]
 
     def references(self, head: Record) -> list[Record]:
-        """Return the records whose builds it must match: its baseline, and the first of that one's level."""
+        """Return the records whose builds it must match: the baseline, and the first run since the last step."""
         if not (base := self.counterpart(head)):
             return []
         first = self._level(base, Metric.named(TIME))[:1] if self.accepted is not None else []
@@ -194,7 +237,8 @@ def _against_runs(
     bases: Sequence[Record], head: Record, level: Sequence[Record], metric: Metric, risk: float
 ) -> Finding:
     """Judge it against these runs. Where other programs slowed any of them, CPU time shows what the clock hides."""
-    finding, runs = _on_one_metric(bases, head, level, metric, risk), [*bases, head]
+    finding = _on_one_metric(bases, head, level, metric, risk)
+    runs = [*bases, head]
     has_cpu_times = all(one.figures(CPU_TIME) for one in (*runs, *level))
     if not (metric.is_time and any(one.busy for one in runs) and has_cpu_times):
         return finding
@@ -212,18 +256,27 @@ def _on_one_metric(
 ) -> Finding:
     kind = TIME if metric.is_time else metric.name
     after, *of_runs = _alike_values(metric, [head, *bases, *level[-_RUNS_FOR_DRIFT:]])
-    before, of_level = [value for run in of_runs[: len(bases)] for value in run], of_runs[len(bases) :]
+    before = [value for run in of_runs[: len(bases)] for value in run]
+    of_level = of_runs[len(bases) :]
     allowance = max(allowance_for_turns(base, head) for base in bases) if metric.is_time else 0
-    metric = replace(metric, limit=metric.limit + allowance * (1 + metric.limit))
+    has_same_code = all(is_same_code(base, head) for base in bases)
+    # Changed code gets no such benefit of the doubt. It is raced instead.
+    of_the_machine = allowance_for_the_machine(bases, head) if metric.is_time and has_same_code else 0
+    wider = (1 + allowance) * (1 + of_the_machine) - 1
+    metric = replace(metric, limit=metric.limit + wider * (1 + metric.limit))
     estimate = between_runs(kind, before, after, of_level)
     finding = as_finding(head.name, Comparison(metric, estimate, risk), "rounds on each side")
-    if finding.is_over_limit and all(is_same_code(base, head) for base in bases):
+    if finding.is_over_limit and has_same_code:
         as_seen = between_runs(kind, before, after, of_level, assume_drift=False)
         if as_seen.is_measured and not Comparison(metric, as_seen, _RISK_OF_USUAL_NOISE).is_worse:
             finding.is_over_limit = False
             finding.note = (
                 "its code is unchanged, and its runs on this machine differ this much by themselves"
             )
+    if of_the_machine:
+        finding = finding.with_note(
+            f"its code is unchanged and the machine is slower now, so the limit is {of_the_machine:.0%} wider"
+        )
     if allowance:
         return finding.with_note(
             f"only one of the two runs took turns, so the limit is {allowance:.0%} wider"
@@ -257,6 +310,30 @@ def allowance_for_turns(base: Record, head: Record) -> float:
     if before == after:
         return 0
     return _MOST_COST_OF_TURNS if after else _MOST_COST_OF_WHOLE_RUNS
+
+
+def allowance_for_the_machine(bases: Sequence[Record], head: Record) -> float:
+    """Return the share by which the head's CPU time rose, as far as the machine's own speed can explain it."""
+    before = [one for base in bases for one in base.rounds]
+    after = head.rounds
+    if not (before and after and all(one.own_write_ns and one.cpu_s for one in (*before, *after))):
+        return 0
+
+    def rise(figure: Callable[[Round], float | None]) -> float:
+        return fmean(figure(one) or 0 for one in after) / fmean(figure(one) or 0 for one in before)
+
+    def distance(one: Round) -> float:
+        return (one.shared_write_ns or 1) / (one.own_write_ns or 1)
+
+    factor = max(1, rise(lambda one: one.own_write_ns))
+    if (
+        head.settings.workers > 1
+        and max(map(distance, after)) >= _DISTANT
+        and rise(distance) >= _MORE_DISTANT
+    ):
+        factor *= _MOST_COST_OF_DISTANCE
+    share = min(factor, rise(lambda one: one.cpu_s)) - 1
+    return share if share >= _LEAST_DRIFT else 0
 
 
 def changed(before: Mapping[str, Any], after: Mapping[str, Any], prefix: str = "") -> Iterator[str]:
@@ -318,7 +395,8 @@ def _failure_findings(benchmark: str, base: Record, head: Record) -> list[Findin
     ]
     findings = []
     for metric in missed or gated_metrics(base):
-        before, after = base.figures(metric), head.figures(metric)
+        before = base.figures(metric)
+        after = head.figures(metric)
         change = fmean(after) - fmean(before) if before and after and metric not in RESOURCES else None
         findings.append(
             Finding(benchmark=benchmark, metric=metric, change=change, verdict=Verdict.REGRESSED, note=note)

@@ -13,7 +13,8 @@ from w2vbench.quality.next_item import HIT_RATE
 from w2vbench.quality.similarity_sets import POOLS, SETS
 from w2vbench.store.record import COST, CPU_TIME, MEMORY, RESOURCES, TIME, TRAINING_TIME, Record
 
-ANY_SCORE, MEAN_SCORE = "score", "mean_score"
+ANY_SCORE = "score"
+MEAN_SCORE = "mean_score"
 _DEFAULT_LIMITS = {TIME: 0.05, MEMORY: 0.05, ANY_SCORE: 0.03}
 _KINDS_OF_TIME = (TIME, TRAINING_TIME, CPU_TIME, COST)
 _STANDARD_SETS = ("wordsim353", "simlex999", "analogy")

@@ -1,18 +1,29 @@
 """One leaderboard's leader on each metric, and its verdicts against the others."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from enum import Enum, auto
 from functools import cached_property
 from operator import attrgetter
 
 from w2vbench.stats.comparison import Comparison, Standing
 from w2vbench.stats.estimate import in_a_race
 from w2vbench.stats.metric import Limits, Metric, main_score
-from w2vbench.store.record import RESOURCES, Record
+from w2vbench.store.record import COST, RESOURCES, TIME, Record
 
 # On one metric of one leaderboard: the chance of any false `ahead`, and that of any false `level`.
 RISK = 0.05
 _MULTIPLES_TO_SUGGEST = (2, 4, 10, 25, 100)  # of the questions
+
+
+class WholeRuns(Enum):
+    """What whole runs say of a close lead in time that was measured in turns."""
+
+    CONFIRM = auto()
+    SAME_ORDER = auto()  # but they do not prove it
+    LEVEL = auto()
+    OTHER_ORDER = auto()  # but they do not prove it, so neither is known to lead
+    OVERRULE = auto()
 
 
 @dataclass(frozen=True)
@@ -29,6 +40,8 @@ class Lead:
     verdict: Standing
     note: str | None = None  # what would settle it
     needs_rounds: bool = False
+    whole_runs: WholeRuns | None = None  # if the two also trained one after the other
+    in_whole_runs: "Lead | None" = None  # what those measured, unless it is the figures above
 
 
 @dataclass(frozen=True)
@@ -50,7 +63,9 @@ class Ranking:
         by_quality: bool = True,
     ) -> None:
         """Rank the valid ones among these records. `title` and `label` give the names in each `Lead`."""
-        self.records, self.title, self.label = [one for one in records if one.is_valid], title, label
+        self.records = [one for one in records if one.is_valid]
+        self.title = title
+        self.label = label
         self.limits = Limits({name: limit for one in self.records for name, limit in one.limits.items()})
         self.main_score = self._main_score() if self.records and by_quality else None
         self._standings: dict[str, Standings | None] = {}
@@ -99,7 +114,7 @@ class Ranking:
             return None
         leader, *others = sorted(medians, key=lambda one: metric.loss(medians[one]))
         for other in others:  # rounds that they share know better than medians
-            leader = other if metric.loss(in_a_race(metric, leader, other).difference) < 0 else leader
+            leader = other if self._takes_the_lead(other, leader, metric) else leader
         leads = {other: self.lead(leader, other, metric) for other in medians if other is not leader}
         return Standings(leader, dict(sorted(leads.items(), key=lambda item: metric.loss(item[1].change))))
 
@@ -112,10 +127,52 @@ class Ranking:
         return Comparison(metric, in_a_race(metric, leader, other, rivals), *risks)
 
     def lead(self, leader: Record, other: Record, metric: Metric) -> Lead:
+        """Give a pair its one verdict, from the rounds of the race and from any whole runs that followed."""
+        raced = self._lead_in_the_race(leader, other, metric)
+        if raced.verdict is Standing.LEVEL or not (whole := self._lead_in_whole_runs(leader, other, metric)):
+            return raced
+        if whole.verdict is Standing.LEVEL:
+            return replace(whole, whole_runs=WholeRuns.LEVEL)
+        if whole.verdict is Standing.AHEAD and raced.verdict is Standing.UNKNOWN:
+            return replace(whole, whole_runs=WholeRuns.OVERRULE if raced.change < 0 else WholeRuns.CONFIRM)
+        if whole.change >= 0:
+            outcome = WholeRuns.CONFIRM if whole.verdict is Standing.AHEAD else WholeRuns.SAME_ORDER
+            return replace(raced, whole_runs=outcome, in_whole_runs=whole)
+        return replace(
+            raced,
+            verdict=Standing.UNKNOWN,
+            note="whole runs gave the other order than turns; a run with --whole-runs may tell",
+            whole_runs=WholeRuns.OTHER_ORDER,
+            in_whole_runs=self._lead_in_whole_runs(other, leader, metric),
+        )
+
+    def _takes_the_lead(self, record: Record, leader: Record, metric: Metric) -> bool:
+        """Tell whether it is better in the race, unless whole runs prove one of the two to be ahead."""
+        for first, second in (record, leader), (leader, record):
+            whole = self._lead_in_whole_runs(first, second, metric)
+            if whole and self.lead(first, second, metric).verdict is whole.verdict is Standing.AHEAD:
+                return first is record
+        return metric.loss(in_a_race(metric, leader, record).difference) < 0
+
+    def _lead_in_the_race(self, leader: Record, other: Record, metric: Metric) -> Lead:
         gap = self.compare(leader, other, metric)
         names = self.title, metric.name, self.label(leader), self.label(other)
         note, needs_rounds = (None, False) if _is_known(gap) else _what_would_tell(gap)
         return Lead(*names, gap.change, *gap.interval, gap.standing, note, needs_rounds)
+
+    def _lead_in_whole_runs(self, leader: Record, other: Record, metric: Metric) -> Lead | None:
+        """Compare the whole runs that the two had together, if there are any."""
+        pair = leader, other
+        shared = set.intersection(*({one.heat for one in record.confirming_rounds} for record in pair))
+        if not shared or metric.name not in (TIME, COST):
+            return None
+
+        def as_whole_runs(record: Record) -> Record:
+            rounds = [one for one in record.confirming_rounds if one.heat in shared]
+            return record.model_copy(update={"rounds": rounds, "budgeted": False})
+
+        first, second = map(as_whole_runs, pair)
+        return Ranking([first, second], self.title, self.label)._lead_in_the_race(first, second, metric)
 
     def _main_score(self) -> Metric | None:
         first = self.records[0]

@@ -48,12 +48,17 @@ class Scaling:
     bare: Trial
     long: Trial
     small: Trial | None = None  # a bare one with fewer words, if the job's vocabulary is another
+    garbage_mib: float = (
+        0  # that the job's further epochs would leave outside a JVM's heap, if nothing freed it
+    )
 
     def phases_s(self, job: Size) -> dict[str, float]:
-        bare, long = _phases(self.bare.record), _phases(self.long.record)
+        bare = _phases(self.bare.record)
+        long = _phases(self.long.record)
         if bare.keys() != long.keys():
             bare, long = ({WHOLE: one.record.median(TIME) or 0} for one in (self.bare, self.long))
-        more_words, seconds = job.words / self.long.size.words, {}
+        more_words = job.words / self.long.size.words
+        seconds = {}
         for phase in long:
             if work := {"vocabulary": "tokens", "training": "updates", WHOLE: "updates"}.get(phase):
                 few, many, all_of_it = (getattr(size, work) for size in (self.bare.size, self.long.size, job))
@@ -82,11 +87,15 @@ class Scaling:
         return Interval(seconds, seconds / spread, seconds * spread)
 
     def peak_mib(self, job: Size, beyond_the_file: float = 1) -> Interval:
-        bare, long, per_word = self.bare.peak_mib, self.long.peak_mib, self._mib_per_word()
+        bare = self.bare.peak_mib
+        long = self.long.peak_mib
+        per_word = self._mib_per_word()
         peak = max(long + per_word * (job.words - self.long.size.words), 1)
         if heap := self.long.record.details.get("heap"):  # a JVM fills more of it, the longer it runs
-            most_growth = float(heap[:-1]) * (1024 if heap[-1] in "gG" else 1)
-            growth = _HEAP_STILL_TO_FILL * most_growth * self._untried_share(job)
+            heap_mib = float(heap[:-1]) * (1024 if heap[-1] in "gG" else 1)
+            garbage = min(self.garbage_mib, heap_mib)  # our trainer has it freed at that size
+            growth = max(garbage, _HEAP_STILL_TO_FILL * heap_mib * self._untried_share(job))
+            most_growth = heap_mib + garbage
         else:  # a trainer may hold its corpus
             per_token = max(0, long - bare) / max(1, self.long.size.tokens - self.bare.size.tokens)
             most_growth = per_token * max(0, job.tokens - self.long.size.tokens)

@@ -95,7 +95,8 @@ def _changes(series: Series, edges: Sequence[int], scatter: float) -> list[Estim
 
 
 def _step(metric: Metric, two_levels: Series, start: int, estimate: Estimate, scatter: float) -> Step:
-    count, centred = len(two_levels), two_levels - two_levels.mean()
+    count = len(two_levels)
+    centred = two_levels - two_levels.mean()
     places = np.arange(1, count)
     explained = np.cumsum(centred)[:-1] ** 2 * count / (places * (count - places))  # by a step at each place
     chances = np.exp((explained - explained.max()) / (2 * scatter))

@@ -9,7 +9,6 @@ from typing import Any
 
 from pydantic import Field, PositiveFloat, ValidationError, field_validator
 
-from w2vbench.files.validation import describe
 from w2vbench.messages import InputError
 from w2vbench.settings import Settings
 from w2vbench.store.record import (
@@ -24,6 +23,7 @@ from w2vbench.store.record import (
     ScoringRules,
 )
 from w2vbench.store.saved_run import SavedRun
+from w2vbench.validation import describe
 
 _SOME_TIME_IN_2017 = datetime(2017, 1, 1, tzinfo=UTC)
 _FILE_BY_SCORE = {"simlex999": "EN-SIMLEX-999.txt", "wordsim353": "EN-WS-353-ALL.txt"}
@@ -122,7 +122,8 @@ def as_2017_report(run: SavedRun) -> bytes | None:
     valid = {one.framework: one for one in run.records if one.is_timed}
     if not valid or len({(record.setting, record.corpus.sha256) for record in run.records}) > 1:
         return None
-    machine, first = run.machine, run.records[0]
+    machine = run.machine
+    first = run.records[0]
     system = (
         f"CPU INFO\nModel name:{machine.cpu_model}, Architecture:{machine.architecture}, "
         f"CPU(s):{machine.usable_cores}, MemTotal:{machine.memory_gib * 2**20:.0f} kB, "

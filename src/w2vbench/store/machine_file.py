@@ -6,7 +6,6 @@ from typing import Any, Self
 
 from pydantic import ConfigDict, Field, PositiveFloat, ValidationError
 
-from w2vbench.files.validation import describe
 from w2vbench.frameworks.contract import Device
 from w2vbench.machine import Machine
 from w2vbench.messages import InputError
@@ -27,6 +26,7 @@ from w2vbench.store.record import (
     Status,
 )
 from w2vbench.store.saved_run import in_words
+from w2vbench.validation import describe
 
 # A change to any of these is a new recipe, whose times cannot stand beside those of this one.
 RECIPE, ROUNDS, SETTING = 1, 3, "sg-ns"
@@ -49,6 +49,7 @@ class Measured(Saved):
     device: Device
     status: Status
     busy: bool
+    ignored: list[str] = Field(default_factory=list)  # of the recipe's settings
     time_s: list[Amount]
     peak_mib: list[Amount]
     scores: dict[str, list[Fraction]]
@@ -56,7 +57,7 @@ class Measured(Saved):
     @classmethod
     def of(cls, record: Record) -> Self:
         return cls(
-            **record.model_dump(include={"framework", "device", "status", "busy"}),
+            **record.model_dump(include={"framework", "device", "status", "busy", "ignored"}),
             version=record.framework_version,
             time_s=[round(one, 3) for one in record.figures(TIME)],
             peak_mib=[round(one, 1) for one in record.figures(MEMORY)],
@@ -95,7 +96,8 @@ class MachineFile(Saved):
         return next((f"the training of {one.framework} is invalid: {one.problem}" for one in invalid), None)
 
     def records(self, name: str) -> list[Record]:
-        machine, started = self.machine, datetime.combine(self.measured_on, time(), UTC)
+        machine = self.machine
+        started = datetime.combine(self.measured_on, time(), UTC)
         where = self.label, in_words(machine), machine.hardware()
         origin = Origin(name, *where, started, machine.gpus, self.price_per_hour, recipe=self.recipe)
         records = list(map(self._record, self.trainings))
@@ -116,13 +118,12 @@ class MachineFile(Saved):
             for at in range(ROUNDS)
         ]
         return Record(
-            **one.model_dump(include={"framework", "device", "busy"}),
+            **one.model_dump(include={"framework", "device", "busy", "ignored"}),
             name=one.framework,
             framework_version=one.version,
             command=[],
             setting=SETTING,
             settings=VALUES.model_copy(update={"workers": self.machine.usable_cores}),
-            ignored=[],
             corpus=CORPUS,
             scoring=ScoringRules(version=1, analogy_limit=ANALOGY_LIMIT),
             thresholds=_THRESHOLDS,

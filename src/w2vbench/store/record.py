@@ -1,6 +1,5 @@
 """The result of one framework under one setting. What is unknown is None, never 0 or NaN."""
 
-import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -9,17 +8,17 @@ from functools import cached_property
 from statistics import median
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
-from w2vbench.files.masking import allow_listed, filled, masked_words, shown_words
-from w2vbench.frameworks.contract import CORPUS_FILE, VECTORS_FILE
-from w2vbench.frameworks.registry import BUILT_IN
+from w2vbench.masking import masked_words
 from w2vbench.options import TOP_K
 from w2vbench.settings import Settings
 
 # The metrics that are not scores. A gate judges the first two, and the others follow from a round's times.
 RESOURCES = TIME, MEMORY = "time", "memory"
-COST, TRAINING_TIME, CPU_TIME = "cost", "training time", "CPU time"
+COST = "cost"
+TRAINING_TIME = "training time"
+CPU_TIME = "CPU time"
 TURN_S = 0.05  # how long a training of a race runs, while the others are paused
 SCORER_OF_2017 = 0  # as a version of the scoring rules
 
@@ -85,6 +84,9 @@ class Round(Saved):
     gpu: str | None = None
     peak_gpu_memory_mib: float | None = None
     other_load_cores: float | None = None
+    # The machine's own speed just after the round; see measure/yardstick.py.
+    own_write_ns: float | None = None
+    shared_write_ns: float | None = None
     phases_s: dict[str, float | None]
     quality: dict[str, Fraction | None]
     intervals: dict[str, tuple[Fraction, Fraction]] = {}  # 95%, from the size of each set
@@ -138,6 +140,12 @@ class Skip(Saved):
     setting: str
     reason: str
     is_unavailable: bool = False  # the framework cannot run on this machine, under any setting
+    baseline: str | None = None  # the run in which a gate found it still measured
+    findings: list[Finding] = []
+
+    def stands_for(self, record: "Record") -> bool:
+        """Tell whether this record is the training that was skipped."""
+        return record.trainer == (self.framework, None) and record.setting == self.setting
 
 
 @dataclass(frozen=True, eq=False)
@@ -167,7 +175,8 @@ class Record(Saved):
     """One training. Two are the same only if they are one object, so that a record can be a key."""
 
     model_config = ConfigDict(extra="allow")  # the keys that a test put into `benchmark.extra_info`
-    __eq__, __hash__ = object.__eq__, object.__hash__
+    __eq__ = object.__eq__
+    __hash__ = object.__hash__
 
     _origin: Origin  # not a field, since the run is saved around its records
 
@@ -177,10 +186,11 @@ class Record(Saved):
     dependencies: dict[str, str] = {}  # the versions of the packages that it stands on
     runtime: str | None = None  # such as Java and its version
     device: str
-    command: Annotated[list[str], AfterValidator(masked_words)]  # older files hold more of their secrets
+    command: Annotated[list[str], AfterValidator(masked_words)]  # no command is stored but through this
     code_sha256: str | None = None  # of the code that the command runs, whichever folder that lies in
     commit: str | None = None  # of the trainer's repository, if it had no uncommitted changes
     details: dict[str, str] = {}
+    parameters: dict[str, str] = {}  # the trainer's own settings
     setting: str
     settings: Settings
     ignored: list[str]
@@ -206,18 +216,7 @@ class Record(Saved):
     baseline: str | None = None
     findings: list[Finding] = []
     failed_gate: bool = False  # its findings failed its test
-    confirming_rounds: list[Round] = []  # whole runs with further seeds, which only the choice reads
-
-    @model_validator(mode="after")
-    def _with_allow_listed_command(self) -> Self:
-        """Hide the user's words in the command of an earlier release, which saved them."""
-        is_ours = any(re.fullmatch(rf"{one.name}(-\d+)?", self.framework) for one in BUILT_IN)
-        if not (self.code_sha256 or is_ours or re.fullmatch("#[0-9a-f]{6}", "".join(self.command[-1:]))):
-            values = (CORPUS_FILE, VECTORS_FILE, *range(10), *vars(self.settings).values())
-            ours = rf"(?<![^\s=])({'|'.join(re.escape(str(value)) for value in values)})(?!\S)"
-            marked = [re.sub(ours, lambda match: filled(match[0]), word) for word in self.command]
-            self.command = masked_words(shown_words(allow_listed(self.command, marked)))
-        return self
+    confirming_rounds: list[Round] = []  # whole runs with further seeds, which check a close lead in time
 
     @property
     def is_learning_waived(self) -> bool:
@@ -245,7 +244,12 @@ class Record(Saved):
     @property
     def work(self) -> dict[str, Any]:
         """What it was asked to train. Two records did the same work if these are equal."""
-        return {"corpus": self.corpus.id, **vars(self.settings)}
+        return {"corpus": self.corpus.id, **vars(self.settings), **self.parameters}
+
+    @property
+    def known_epochs(self) -> int | None:
+        """The epochs that it trained, or None if it ignores that setting."""
+        return None if "epochs" in self.ignored else self.settings.epochs
 
     @property
     def named_setting(self) -> str:

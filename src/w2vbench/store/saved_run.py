@@ -11,10 +11,11 @@ from pydantic import Field, PositiveFloat, ValidationError
 
 from w2vbench import __version__
 from w2vbench.files.finding import require_file
-from w2vbench.files.validation import describe
 from w2vbench.machine import Machine
 from w2vbench.messages import InputError, counted
+from w2vbench.store.migrations import migrate_record
 from w2vbench.store.record import Origin, Record, Saved, Skip
+from w2vbench.validation import describe
 
 SCHEMA = 1
 TIMER = "child_clock"  # tells a training from an ordinary benchmark
@@ -47,7 +48,8 @@ class SavedRun(Saved):
             record.origin = origin
 
     def origin(self) -> Origin:
-        machine, commit = self.machine, str(self.commit.get("id", ""))
+        machine = self.machine
+        commit = str(self.commit.get("id", ""))
         software = [machine.image, machine.system, f"Python {machine.python_version}", *machine.blas]
         missing = ["the run was interrupted, so some trainings are missing"] if self.interrupted else []
         return Origin(
@@ -66,7 +68,7 @@ class SavedRun(Saved):
 
     @property
     def regressed(self) -> bool:
-        return any(record.regressions for record in self.records)
+        return any(record.regressions for record in self.records) or any(skip.findings for skip in self.skips)
 
     @property
     def fit_for_baseline(self) -> list[Record]:
@@ -136,7 +138,9 @@ def as_run(document: Any, path: Path, price_per_hour: float | None = None) -> Sa
         }
         ours = ours | {"name": path.stem, "records": records + ours["failures"]}
         ours["price_per_hour"] = ours.get("price_per_hour") or price_per_hour
-        return SavedRun.model_validate(theirs | ours)
+        run = SavedRun.model_validate(theirs | ours)
+        run.records = list(map(migrate_record, run.records))
+        return run
     except ValidationError as error:
         raise InputError(f"{path} is damaged: {describe(error)}") from error
     except (KeyError, TypeError) as error:

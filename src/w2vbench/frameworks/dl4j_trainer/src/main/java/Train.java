@@ -4,9 +4,14 @@ import java.io.Writer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
+import org.bytedeco.javacpp.Pointer;
 import org.deeplearning4j.models.embeddings.learning.impl.elements.CBOW;
 import org.deeplearning4j.models.embeddings.learning.impl.elements.SkipGram;
+import org.deeplearning4j.models.sequencevectors.SequenceVectors;
+import org.deeplearning4j.models.sequencevectors.enums.ListenerEvent;
+import org.deeplearning4j.models.sequencevectors.interfaces.VectorsListener;
 import org.deeplearning4j.models.word2vec.VocabWord;
 import org.deeplearning4j.models.word2vec.Word2Vec;
 import org.deeplearning4j.text.sentenceiterator.BasicLineIterator;
@@ -66,6 +71,7 @@ public final class Train {
                 .seed(integer("seed"))
                 .batchSize(LINES_AT_ONCE)
                 .allowParallelTokenization(false)
+                .setVectorsListeners(List.of(new GarbageLimit()))
                 .resetModel(false) // or fit() would count the words again
                 .build();
         model.getConfiguration().setBatchSize(integer("batch_size"));
@@ -78,6 +84,28 @@ public final class Train {
         model.fit();
         startPhase("saving");
         save(model, Path.of(job.get("output")));
+    }
+
+    /**
+     * Each epoch leaves buffers outside the heap, which only a full collection frees, and a heap with room never
+     * starts one. So one is started whenever the process has grown by a heap's size since the first epoch.
+     */
+    private static final class GarbageLimit implements VectorsListener<VocabWord> {
+        private long mostBytes;
+
+        @Override
+        public boolean validateEvent(ListenerEvent event, long argument) {
+            return event == ListenerEvent.EPOCH;
+        }
+
+        @Override
+        public void processEvent(ListenerEvent event, SequenceVectors<VocabWord> model, long argument) {
+            if (mostBytes == 0) {
+                mostBytes = Pointer.physicalBytes() + Runtime.getRuntime().maxMemory();
+            } else if (Pointer.physicalBytes() > mostBytes) {
+                System.gc();
+            }
+        }
     }
 
     /** DL4J's own writer has a header of three numbers and encodes words in Base64. */

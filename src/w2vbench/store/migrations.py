@@ -1,0 +1,109 @@
+"""All that is known of what earlier releases stored. Each function here gives today's form, when a file is loaded."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from w2vbench.frameworks.contract import CORPUS_FILE, VECTORS_FILE
+from w2vbench.frameworks.registry import BUILT_IN
+from w2vbench.masking import (
+    FOLDERS,
+    allow_listed,
+    filled,
+    masked_by_name,
+    masked_words,
+    shown_words,
+    without_secrets,
+)
+from w2vbench.options import KEYWORDS, Options
+from w2vbench.repositories.code import hash_of
+from w2vbench.store.record import Record
+
+if TYPE_CHECKING:
+    from w2vbench.plan import Plan
+    from w2vbench.plan.task import Task
+
+UNKNOWN_GATE = (
+    "an older w2vbench began this run and did not note whether it had a gate, so it will become "
+    "the baseline unjudged; to judge it, stop and resume with --fail-on-regression"
+)
+_NOT_IN_A_TUNINGS_KEY: dict[str, Any] = {
+    **dict.fromkeys(
+        ("code_sha256", "commit", "confirming_rounds", "parameters", "runtime", "scoring_flags"), True
+    ),
+    "scoring": {"top_k"},
+}
+# A bisection's key had these options in this order, and then any others that were given.
+_IN_A_BISECTIONS_KEY = """
+    same_dependencies limit whole_runs target originalc_binary jvm_heap spark_master spark_partitions spark_conf
+    spark_stage output_dir platform price_per_hour group_by order_by date_format next_item keep_case encoding
+    word_pairs download_word_pairs analogies analogy_limit classify classify_split tag tag_split columns rounds seed
+    train_timeout holdout min_quality text_column separator tokenize plain_text edges walks walk_length frameworks
+    add_framework settings corpus fname
+"""
+
+
+def migrate_record(record: Record) -> Record:
+    """Hide the user's words in a command from before records had a hash of their code, which saved them."""
+    is_ours = any(re.fullmatch(rf"{one.name}(-\d+)?", record.framework) for one in BUILT_IN)
+    if not (record.code_sha256 or is_ours or re.fullmatch("#[0-9a-f]{6}", "".join(record.command[-1:]))):
+        values = (CORPUS_FILE, VECTORS_FILE, *range(10), *vars(record.settings).values())
+        ours = rf"(?<![^\s=])({'|'.join(re.escape(str(value)) for value in values)})(?!\S)"
+        marked = [re.sub(ours, lambda match: filled(match[0]), word) for word in record.command]
+        record.command = masked_words(shown_words(allow_listed(record.command, marked)))
+    return record
+
+
+def migrate_resumed(before: Record, now: Record, task: "Task") -> None:
+    """Take the code of a record without a hash to be unchanged, and its command too if it was saved the same."""
+    if not before.code_sha256:
+        then = {"command": _command_as_first_saved(task), "code_sha256": None}
+        if before.command == migrate_record(Record.model_validate(now.model_dump() | then)).command:
+            before.command = now.command
+        before.code_sha256 = now.code_sha256
+
+
+def migrate_flags(flags: dict[str, Any]) -> dict[str, Any]:
+    """Make a list of --order-by, which took one column."""
+    return flags | {"order_by": [flags["order_by"]]} if isinstance(flags.get("order_by"), str) else flags
+
+
+def former_inputs(code_hashes: Sequence[str | None]) -> str:
+    """Return the hash that a tuning noted of its inputs, which was that of its code alone."""
+    return hash_of(code_hashes)
+
+
+def former_tuning_keys(
+    starts: Sequence["Task"], blanks: Sequence[Record], hardware: Mapping[str, object]
+) -> Iterator[str]:
+    """Yield the texts by whose hash a killed tuning was found. `blanks` are the starts' records without rounds."""
+    plan = starts[0].plan
+    options = starts[0].plan.options
+    limits = f"TuneOptions(max_train_time={options.max_train_time}, max_memory={options.max_memory})"
+    as_first_saved = [
+        blank.model_copy(update={"command": _command_as_first_saved(task)})
+        for blank, task in zip(blanks, starts, strict=True)
+    ]
+    for records in as_first_saved, blanks:
+        work = [record.model_dump_json(exclude=_NOT_IN_A_TUNINGS_KEY) for record in records]
+        yield f"[{work!a}, {sorted(plan.given_settings)}, {limits}, {options.seed}, {hardware!a}]"
+
+
+def former_bisection_keys(
+    plan: "Plan", search: Sequence[object], hardware: Mapping[str, object]
+) -> Iterator[str]:
+    """Yield the same for a bisection. `search` has its side's path, its two ends and its metric."""
+    options = Options.read({**plan.typed_keywords, "fname": plan.options.fname, "edges": plan.options.edges})
+    values = options.model_dump()
+    if not options.order_by[1:]:
+        values["order_by"] = next(iter(options.order_by), None)
+    others = (name for name in options.model_dump(exclude_defaults=True) if name in KEYWORDS["bisect"])
+    deciding = {
+        name: values[name] for name in (*_IN_A_BISECTIONS_KEY.split(), *others) if name != "time_budget"
+    }
+    for flags in deciding, without_secrets(deciding):
+        yield ascii([*search, flags, plan.settings, hardware])
+
+
+def _command_as_first_saved(task: "Task") -> list[str]:
+    return masked_by_name(FOLDERS.sub("", word) for word in task.framework.command(task.job()).argv)
