@@ -50,7 +50,7 @@ def flags_under(*topics: Topic) -> list[Flag]:
 
 def add_flags(flags: Iterable[Flag], add_argument: Callable[..., object]) -> None:
     for name, placeholder, help_text, keywords, is_positional in flags:
-        spellings = [name, name.replace("_", "-"), *(["file"] if name == "fname" else [])]
+        spellings = [name, name.replace("_", "-")]
         shown = {"metavar": placeholder} if placeholder else {"action": "store_true"}
         names = [name] if is_positional else [f"--{one}" for one in dict.fromkeys(spellings)]
         add_argument(*names, help=help_text, **shown, **keywords)

@@ -97,7 +97,7 @@ class Settings(BaseModel):
 
     @property
     def unsaid(self) -> set[str]:
-        """The names that are left out: the usual exponent, as in the runs that were saved without one."""
+        """The names that commands and tables leave out: the exponent, while it is the usual one."""
         return {"ns_exponent"} if self.ns_exponent == USUAL_NS_EXPONENT else set()
 
 

@@ -8,7 +8,7 @@ import pytest
 from tests.made_up import CORPUS, MACHINE, SETTINGS, changed, record, run
 from w2vbench.cli import main
 from w2vbench.frameworks.contract import PARTLY_MEASURED
-from w2vbench.stats.gate import Baseline
+from w2vbench.stats.baseline import Baseline
 from w2vbench.store.history import History
 from w2vbench.store.record import Finding, ScoringRules, Status
 from w2vbench.store.saved_run import read_run

@@ -35,7 +35,8 @@ def log(tmp_path_factory):
     bench = w2vbench.Bench(
         fname=folder / "log.txt", next_item=True, holdout=0, output_dir=folder / "out", **QUICK
     )
-    return bench, bench.train("gensim", "sg-ns")
+    # With several workers the vectors differ each time, and a near tie may then be ranked either way.
+    return bench, bench.train("gensim", "sg-ns", workers=1)
 
 
 def by_hand(top_ten):

@@ -12,7 +12,7 @@ from w2vbench.store.saved_run import read_run
 
 CONFTEST = """
 pytest_plugins = ["w2vbench.testing"]
-def pytest_addoption(parser): [parser.addoption(flag) for flag in ("--seed", "--size", "--file", "--limit")]
+def pytest_addoption(parser): [parser.addoption(flag) for flag in ("--seed", "--size", "--fname", "--limit")]
 """
 BENCH = """
 import pytest, w2vbench

@@ -49,7 +49,7 @@ def test_only_its_own_marker_asks_for_the_scaling_suite(user, expression):
     ("flags", "message"),
     [
         (["--fname", "absent.txt"], "absent.txt does not exist"),
-        (["--file", "tiny.txt"], "the vocabulary is empty"),
+        (["--fname", "tiny.txt"], "the vocabulary is empty"),
         (["--fname", "tiny.txt", "--corpus", "text8"], "give only one"),
         (["--corpus", "tiny.txt"], "use --fname tiny.txt"),
         (["--corpus", "planted:lots"], "write planted[:TOKENS[:SEED]]"),

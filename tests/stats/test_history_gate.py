@@ -4,7 +4,8 @@ import pytest
 
 from tests.made_up import record, run
 from w2vbench.options import Options
-from w2vbench.stats.gate import Baseline, failing
+from w2vbench.stats.baseline import Baseline
+from w2vbench.stats.gate import failing
 from w2vbench.stats.metric import Limits
 
 

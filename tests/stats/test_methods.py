@@ -7,7 +7,7 @@ from tests.made_up import raced, record, run
 from w2vbench import Bench
 from w2vbench.commands.benchmark.gating import Gate, GateFlags
 from w2vbench.options import Options
-from w2vbench.stats.gate import allowance_for_turns
+from w2vbench.stats.allowances import allowance_for_turns
 from w2vbench.store.history import History
 
 

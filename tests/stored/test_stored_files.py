@@ -12,6 +12,7 @@ from tests.commands.test_bisect import commit, repository  # noqa: F401
 from tests.commands.test_bisect import words as bisect_words
 from tests.user import finish, wait_until
 from w2vbench.machine import describe_machine
+from w2vbench.quality.vector_files import read_vectors
 from w2vbench.run.resumable import Work
 from w2vbench.store.loading import load_records
 from w2vbench.store.run_folder import RunFolder
@@ -100,6 +101,18 @@ def test_its_machine_file_opens_whole():
     records = load_records([path], pytest.fail)
     assert {one.framework for one in records} == {"gensim", "originalc", "tensorflow", "pytorch"}
     assert {one.origin.recipe for one in records} == {1}
+
+
+@pytest.mark.slow
+def test_its_export_opens_whole_and_todays_manifest_has_its_fields(tmp_path):
+    stored = json.loads((STORED / "1393575/export/manifest.json").read_text())
+    settings = stored["settings"]
+    vectors = read_vectors(STORED / "1393575/export/vectors.txt")
+    assert vectors.matrix.shape == (stored["corpus"]["vocabulary"], settings["size"])
+    bench = w2vbench.Bench("planted:20k", output_dir=tmp_path / "out", progress=False, **settings)
+    today = bench.export("gensim", tmp_path / "export", min_quality="heldout=0").manifest
+    assert (today["settings"], today["corpus"]["sha256"]) == (settings, stored["corpus"]["sha256"])
+    assert fields(stored) - fields(today) == {("corpus", "reading")}  # which only --with-corpus writes
 
 
 def test_a_search_that_was_killed_under_a_former_key_is_found(tmp_path):

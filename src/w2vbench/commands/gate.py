@@ -14,17 +14,11 @@ from w2vbench.run.race import Budget, StopRule, race
 from w2vbench.run.run import Run
 from w2vbench.run.same_code import require_different_code
 from w2vbench.run.training import Training
+from w2vbench.stats.allowances import allowance_for_the_machine
+from w2vbench.stats.baseline import Baseline, is_same_code, severity
 from w2vbench.stats.comparison import Comparison
 from w2vbench.stats.estimate import paired
-from w2vbench.stats.gate import (
-    FAMILY_RISK,
-    Baseline,
-    allowance_for_the_machine,
-    is_same_code,
-    is_unsettled,
-    judge_pairs,
-    severity,
-)
+from w2vbench.stats.gate import FAMILY_RISK, is_unsettled, judge_pairs
 from w2vbench.stats.metric import Limits
 from w2vbench.store.history import History
 from w2vbench.store.record import RESOURCES, TIME, Finding, Record, Verdict

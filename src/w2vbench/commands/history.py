@@ -4,14 +4,8 @@ from collections.abc import Iterator
 
 from w2vbench.messages import InputError, counted
 from w2vbench.report.console import warn
-from w2vbench.stats.gate import (
-    FAMILY_RISK,
-    Baseline,
-    gated_metrics,
-    is_counterpart,
-    no_longer_trains,
-    not_comparable,
-)
+from w2vbench.stats.baseline import Baseline, is_counterpart
+from w2vbench.stats.gate import FAMILY_RISK, gated_metrics, no_longer_trains, not_comparable
 from w2vbench.stats.learning import require_learning
 from w2vbench.stats.metric import Limits
 from w2vbench.store.history import History

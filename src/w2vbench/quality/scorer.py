@@ -42,7 +42,7 @@ class Scorer:
 
     @cached_property
     def fingerprints(self) -> dict[str, str]:
-        """The hash of each added set, marked if words differ only in case: older runs scored those otherwise."""
+        """The hash of each added set, marked if some words differ only in case, which changes how a set finds them."""
         has_twins = len(set(map(fold_case, self.vocabulary))) < len(self.vocabulary)
         ending = "-cased" if has_twins else ""
         return {name: mark + ending for name, mark in self.evaluation.fingerprints.items()}

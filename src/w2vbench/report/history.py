@@ -10,9 +10,11 @@ from w2vbench.frameworks.registry import BY_NAME
 from w2vbench.report.drawing import GREY, UNITS, Chart, Trace, coloured, from_zero, line, line_chart, text
 from w2vbench.report.overview import Board, Overview, measured
 from w2vbench.report.reproducing import work_flags
-from w2vbench.stats.gate import allowance_for_turns, changed
+from w2vbench.stats.allowances import allowance_for_turns
+from w2vbench.stats.baseline import changed
 from w2vbench.stats.metric import Limits, Metric
 from w2vbench.stats.steps import FEWEST_RUNS, Step, find_steps
+from w2vbench.store.migrations import counts_shared_memory
 from w2vbench.store.record import MEMORY, RESOURCES, Origin, Record
 
 _MOST_MARKERS = 60
@@ -68,7 +70,7 @@ class HistoryStep:
             found.append("The machine changed")
         if self.metric.is_time and allowance_for_turns(*sides):
             found.append("Only one of the two took turns on the CPU")
-        if self.metric.name == MEMORY and len({one.rounds[0].shared_files_mib is None for one in sides}) > 1:
+        if self.metric.name == MEMORY and len(set(map(counts_shared_memory, sides))) > 1:
             found.append("Only one of the two counts the memory shared with other programs")
         return found
 

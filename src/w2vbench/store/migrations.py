@@ -17,7 +17,7 @@ from w2vbench.masking import (
 )
 from w2vbench.options import KEYWORDS, Options
 from w2vbench.repositories.code import hash_of
-from w2vbench.store.record import Record
+from w2vbench.store.record import MEMORY, Record
 
 if TYPE_CHECKING:
     from w2vbench.plan import Plan
@@ -61,6 +61,21 @@ def migrate_resumed(before: Record, now: Record, task: "Task") -> None:
         if before.command == migrate_record(Record.model_validate(now.model_dump() | then)).command:
             before.command = now.command
         before.code_sha256 = now.code_sha256
+
+
+def counts_shared_memory(record: Record) -> bool:
+    """Tell whether its peaks include the pages that other programs map too, which early runs left out."""
+    return all(one.shared_files_mib is not None for one in record.rounds)
+
+
+def comparable_peaks(records: Sequence[Record]) -> list[list[float]]:
+    """Return each record's peaks of memory. Shared pages cannot be added to an early run, so all then lose theirs."""
+    if all(map(counts_shared_memory, records)):
+        return [record.figures(MEMORY) for record in records]
+    return [
+        [peak - (one.shared_files_mib or 0) for one in record.rounds if (peak := one.peak_memory_mib)]
+        for record in records
+    ]
 
 
 def migrate_flags(flags: dict[str, Any]) -> dict[str, Any]:

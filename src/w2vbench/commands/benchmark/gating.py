@@ -10,7 +10,8 @@ from w2vbench.options import Options
 from w2vbench.plan.task import Task
 from w2vbench.report.findings import in_one_line
 from w2vbench.run.run import Run
-from w2vbench.stats.gate import allowance_for_turns, failing, no_longer_trains
+from w2vbench.stats.allowances import allowance_for_turns
+from w2vbench.stats.gate import failing, no_longer_trains
 from w2vbench.stats.learning import require_learning
 from w2vbench.stats.metric import ANY_SCORE, Limits
 from w2vbench.store.history import History
