@@ -1,17 +1,28 @@
-"""How our own trainers use workers and read text: `pytest benchmarks/trainer_speed.py -s [--fname CORPUS]`.
+"""How our own trainers use the CPU and workers, and read text.
 
-The reading is of `planted:17m` unless you give --fname, and the trainings are of `wiki-sample`.
+    pytest benchmarks/trainer_speed.py -s [--fname CORPUS]
+
+The reading is of `planted:17m` and the kernel trains on `wiki-sample`, unless you give --fname. The races are of
+`wiki-sample`.
 """
 
 import shutil
 import statistics
+import subprocess
 import sys
+import time
+from argparse import Namespace
+from itertools import islice
 
+import numpy as np
 import pytest
 
 from w2vbench import Bench
 from w2vbench.frameworks.registry import why_unavailable
+from w2vbench.frameworks.trainers.numbering import read_text
+from w2vbench.frameworks.trainers.simd_model import Model, Worker
 from w2vbench.measure.child import Child, measure
+from w2vbench.settings import OBJECTIVES
 from w2vbench.store.record import TRAINING_TIME
 
 TIMED = """
@@ -29,6 +40,62 @@ GENSIM_COUNTS = TIMED.format(
     "from gensim.models import Word2Vec", "Word2Vec().build_vocab(corpus_file=sys.argv[1])"
 )
 OURS = ("pytorch", "paddle", "tensorflow")
+# Twelve sums that do not wait for each other, in the widest registers. It prints multiply-adds of floats in a ns.
+PEAK_ARITHMETIC = r"""
+#include <stdio.h>
+#include <time.h>
+typedef float Floats __attribute__((vector_size(__BIGGEST_ALIGNMENT__)));
+int main(int count, char **words) {
+    Floats sums[12], factor = (Floats){0} + 1.f / (1 + count), total = {0};
+    for (int at = 0; at < 12; at++) sums[at] = factor + (float)at;
+    clock_t started = clock();
+    for (int round = 0; round < 20000000; round++)
+        for (int at = 0; at < 12; at++) sums[at] = sums[at] * factor + factor;
+    for (int at = 0; at < 12; at++) total += sums[at];
+    volatile Floats used = total;
+    printf("%f", 12 * 2e7 * (sizeof(Floats) / 4) / ((clock() - started) * 1e9 / CLOCKS_PER_SEC));
+}
+"""
+
+
+@pytest.fixture(scope="module")
+def multiply_adds_per_ns(tmp_path_factory):
+    program = tmp_path_factory.mktemp("arithmetic") / "peak"
+    compiler = ["cc", "-O3", "-march=native", "-x", "c", "-", "-o", program]
+    subprocess.run(compiler, input=PEAK_ARITHMETIC, text=True, check=True)
+    return max(float(subprocess.check_output([program])) for _ in range(5))
+
+
+@pytest.mark.parametrize("setting", OBJECTIVES)
+def test_the_simd_kernel_beside_the_cpus_limit(benchmark, bench, multiply_adds_per_ns, tmp_path, setting):
+    """One worker. An example is a pair under skip-gram, and a window under CBOW."""
+    own = Bench(fname=bench.plan.options.fname, output_dir=tmp_path, workers=1, progress=False)
+    task = own.task("simd", setting)
+    own.open_run.prepare([task])
+    kernel = task.framework.command(task.job()).links["kernel.so"]
+    job = Namespace(**vars(task.setting.values), seed=1, kernel=str(kernel))
+    text = read_text(task.corpus.path, job.min_count, tmp_path)
+    worker = Worker(Model(job, text.vocabulary, text.ranks), job.seed, 0)
+
+    def ns_per_example(codes):
+        examples = worker.layout.examples
+        started = time.perf_counter_ns()
+        worker.train(codes, job.alpha, job.alpha)
+        return (time.perf_counter_ns() - started) / (worker.layout.examples - examples)
+
+    pieces = islice(text.pieces(1 << 16, job.epochs), 60)
+    measured = benchmark.pedantic(lambda: statistics.median(ns_per_example(codes) for codes, _, _ in pieces))
+    path_lengths = np.count_nonzero(text.vocabulary.huffman_paths().turns, axis=1)
+    mean_path = np.average(path_lengths, weights=text.vocabulary.kept_counts(job.sample))
+    targets = job.negative + 1 if job.negative else mean_path
+    # Each target has a dot product and two updates. Each word of a CBOW window is summed and updated.
+    operations = job.size * (3 * targets + (0 if job.sg else 2 * (job.window + 1)))
+    limit = operations / multiply_adds_per_ns
+    print(
+        f"\n{setting}, {task.framework.runtime()}: {measured:.0f} ns a {'pair' if job.sg else 'window'}, "
+        f"against {limit:.0f} ns for its {operations:,.0f} multiply-adds alone"
+    )
+    assert measured > limit  # or the limit is measured wrongly
 
 
 @pytest.mark.parametrize("setting", ["sg-ns", "sg-hs"])

@@ -2,7 +2,7 @@
 ARG BASE=debian:12.12-slim
 
 FROM ${BASE} AS runtime
-# gcc stays, because the entry point compiles the C tool for the CPU that it finds.
+# gcc stays, because the C tool and the simd kernel are compiled for the CPU where the image runs.
 RUN apt-get update \
     && apt-get install --yes --no-install-recommends \
         "gcc=4:12.*" "libc6-dev=2.36-*" "libnss-wrapper=1.1.*" "openjdk-17-jre-headless=17.*" "python3=3.11.*" \

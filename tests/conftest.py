@@ -35,6 +35,7 @@ _HEAVY_FILES = (
     "test_page.py",
     "test_wheel.py",
     "test_profile.py",
+    "test_simd_builds.py",
 )
 # These check time and memory closely, so nothing may run beside them.
 _MEASURING_FILES = (

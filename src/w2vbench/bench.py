@@ -22,9 +22,9 @@ from w2vbench.commands.leaderboard import Leaderboard, leaderboard
 from w2vbench.commands.profile import Profiles, profile
 from w2vbench.commands.train import Result, train
 from w2vbench.corpus.prepared import PreparedCorpus
-from w2vbench.frameworks.contract import Framework
+from w2vbench.frameworks.contract import AdapterOptions, Framework
 from w2vbench.frameworks.custom import CustomFramework
-from w2vbench.frameworks.registry import BY_NAME
+from w2vbench.frameworks.registry import BY_NAME, fastest_to_tune
 from w2vbench.frameworks.sides import Side
 from w2vbench.messages import InputError, unused
 from w2vbench.options import KEYWORDS, SOURCES, given, require_known
@@ -127,7 +127,8 @@ class Bench:
     def tune(self, frameworks: Side | Sequence[Side] = (), settings: Names = (), **keywords: Any) -> "Tuned":
         """Search for the best main score within `time_budget`. Settings that are given stay as they are.
 
-        The search starts from each framework (gensim) under each setting (sg-ns), and the first is the one to beat.
+        The search starts from each framework under each setting, and the first is the one to beat. By default that
+        is simd, or gensim without a C compiler, under sg-ns.
         """
         from w2vbench.commands.tune import Tuning  # Optuna takes a while to import
 
@@ -137,7 +138,8 @@ class Bench:
                 for one in plan.frameworks
                 if one.name in plan.options.frameworks or isinstance(one, CustomFramework)
             ]
-            return Tuning(self.open_run, self._tasks(plan, _listed(frameworks) or named or ["gensim"])).tune()
+            sides = _listed(frameworks) or named or [fastest_to_tune(AdapterOptions.of(plan.options))]
+            return Tuning(self.open_run, self._tasks(plan, sides)).tune()
 
     def forecast(
         self, frameworks: Side | Sequence[Side] = (), settings: Names = (), **keywords: Any

@@ -233,6 +233,12 @@ def test_a_trial_leaves_time_to_test_the_default_and_the_winner(trials_done, lim
     assert longest_next_trial(done, Options(time_budget=600, rounds=3, **limits)) == longest_s
 
 
+def test_a_fast_framework_gets_more_trials_and_not_endless_ones():
+    figures = {"score": 0.5, "time_s": 0.5, "training_s": 0.3, "peak_mib": 1, "spent_s": 1}
+    done = [Trial(start=0, drawn={}, settings=SETTINGS, **figures)]
+    assert longest_next_trial(done, Options(time_budget=600)) == 4
+
+
 def test_the_search_closes_in_on_what_scores_and_keeps_to_its_time():
     task = w2vbench.Bench(frameworks="gensim", settings="sg-ns", sample=0).plan.tasks()[0]
     space, done, drawn = SearchSpace([task], {"sample"}, {"a": 500, "b": 500}, seed=1), [], {}

@@ -36,6 +36,26 @@ def test_the_only_good_one_is_chosen_at_its_price_in_time_and_memory():
     assert choice.for_little_memory == (IfMemoryIsShort.OTHER_SCORES_LOWER, Alternative("sloppy", 50, 100))
 
 
+@pytest.mark.parametrize("ours", ["simd", "simd-2", "triton-gpu"])
+def test_our_own_kernel_is_chosen_as_such_beside_the_best_outside_framework(ours):
+    _, originalc, _ = rivals = race_of_three()  # of which the fastest learns too little
+    own = originalc.model_copy(update={"framework": ours, "name": ours}, deep=True)
+    for finished in own.rounds:
+        finished.wall_s /= 4
+    choice = choice_among(*raced(own, *rivals))
+    outsider = choice.best_outsider
+    assert (choice.name, outsider.name) == (ours, "originalc")
+    assert (outsider.time_lead.change, outsider.time_lead.verdict) == (pytest.approx(3), "ahead")
+    assert outsider.quality_lead.verdict == "level"
+    assert "w2vbench's own" in (words := str(in_words(choice)))
+    assert "originalc: it takes 4.00×" in words
+
+
+def test_an_outside_framework_that_is_chosen_needs_no_second_opinion():
+    choice = choice_among(*raced(record([1] * 3), record([9] * 3, framework="simd")))
+    assert (choice.name, choice.best_outsider) == ("gensim", None)
+
+
 def test_a_choice_that_rests_on_a_quick_start_says_so():
     slow_to_start = record([12] * 3, framework="mine")
     for finished in slow_to_start.rounds:

@@ -76,7 +76,8 @@ _COMMANDS = {
             *_flags(time_budget=f"for the search and the test of its winner {_BUDGET}"),
             *flags_under(Topic.TUNING),
             *_flags(
-                frameworks="to choose among (default: gensim)", settings="to start from (default: sg-ns)"
+                frameworks="to choose among (default: simd, or gensim without a C compiler)",
+                settings="to start from (default: sg-ns)",
             ),
             flag_of("rounds", "new seeds for the test (default: 3)"),
             _JSON,

@@ -26,6 +26,7 @@ Device = Literal["cpu", "gpu"]
 PHASES = ("startup", "vocabulary", "training", "saving")
 # A key of `Command.details`, for work that goes on outside the child's tree.
 PARTLY_MEASURED = "memory and CPU time"
+OUR_OWN = "w2vbench's own"  # the detail `trainer`, where the project wrote the training itself
 
 
 class UntimedError(InputError):
@@ -106,6 +107,8 @@ class Framework(ABC):
     device: Device = "cpu"
     objectives: Sequence[Objective] = OBJECTIVES
     runs_by_default: ClassVar[bool] = True
+    is_our_kernel: ClassVar[bool] = False  # no outside framework does its arithmetic
+    writes_clean_text: ClassVar[bool] = False  # as our trainers do, so an export can ship its very bytes
     warm_up_tokens: ClassVar[int] = 0  # that it trains on before it reaches its full speed, as a JVM does
     garbage_mib_per_epoch: ClassVar[float] = (
         0  # that piles up outside a JVM's heap, until there is a heap's size of it
@@ -157,9 +160,8 @@ class Framework(ABC):
         """Whether stopping its processes stops its work, which goes on in a GPU or a cluster."""
         return self.device == "cpu"
 
-    @property
-    def build_key(self) -> Hashable:
-        """A key that is equal for frameworks that one `prepare` serves."""
+    def build_key(self, job: Job) -> Hashable:
+        """Return a key that is equal for the frameworks and jobs that one `prepare` serves."""
         return self.name, repr(self.options)
 
     @abstractmethod

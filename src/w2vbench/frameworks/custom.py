@@ -214,8 +214,7 @@ class CustomFramework(Framework):
     def side(self) -> str:
         return self.named_as or from_here(self.path)
 
-    @property
-    def build_key(self) -> Hashable:
+    def build_key(self, job: Job) -> Hashable:
         return self.path
 
     def version(self) -> str | None:

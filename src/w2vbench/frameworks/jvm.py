@@ -9,6 +9,7 @@ import re
 import shutil
 import subprocess
 import sys
+from collections.abc import Hashable
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, partial
@@ -76,6 +77,9 @@ class Spark(PythonTrainer):
     def ignored(self, settings: Settings) -> list[str]:
         """Return the unsupported settings. Spark never subsamples, which is just what `sample = 0` asks for."""
         return [name for name in super().ignored(settings) if name != "sample" or settings.sample]
+
+    def build_key(self, job: Job) -> Hashable:
+        return super().build_key(job), self.options.spark_stage and job.corpus  # a cluster needs its own copy
 
     def prepare(self, job: Job, run: RunUntimed, progress: Progress) -> None:
         super().prepare(job, run, progress)

@@ -1,4 +1,4 @@
-"""Adapters whose child is one of our own small programs in `trainers`: their base class, gensim and fastText."""
+"""Adapters whose child is one of our own small programs in `trainers`: their base class."""
 
 import shlex
 import sys
@@ -20,6 +20,7 @@ class PythonTrainer(Framework):
     other_distributions: ClassVar[Sequence[str]] = ()  # builds that serve as well
     undeclared_needs: ClassVar[Sequence[str]] = ()  # what it imports, but pip does not bring
     environment: ClassVar[Mapping[str, str]] = {}
+    writes_clean_text = True
     package_source: Path | None = None  # the folder that we installed its package from
 
     @property

@@ -1,5 +1,6 @@
 """The frameworks that we know by name, and the choice among them. An adapter of a few lines is written here."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from types import MappingProxyType
@@ -11,6 +12,7 @@ from w2vbench.frameworks.jvm import Dl4j, Spark
 from w2vbench.frameworks.originalc import OriginalC
 from w2vbench.frameworks.python_trainer import PythonTrainer
 from w2vbench.frameworks.scripts import write_gensim_script
+from w2vbench.frameworks.simd import Simd
 from w2vbench.frameworks.tensor_libraries import (
     Paddle,
     PaddleGpu,
@@ -68,6 +70,7 @@ BUILT_IN: tuple[type[Framework], ...] = (
     TensorFlowGpu,
     Spark,
     Dl4j,
+    Simd,
     FastText,
     PyTorch,
     PyTorchGpu,
@@ -102,6 +105,16 @@ def choose_frameworks(
             raise unknown_name("framework", name, known, _ANOTHER_BUILD if "@" in name else _YOUR_OWN)
         require_available(known[name])
     return [known[name] for name in chosen]
+
+
+def is_our_kernel(name: str) -> bool:
+    """Tell whether the framework of this name, or the second build of one, such as `simd-2`, is wholly ours."""
+    adapter = BY_NAME.get(re.sub(r"-\d+$", "", name))
+    return bool(adapter and adapter.is_our_kernel)
+
+
+def fastest_to_tune(options: AdapterOptions) -> str:
+    return Gensim.name if why_unavailable(Simd(options)) else Simd.name
 
 
 def require_available(framework: Framework) -> Framework:

@@ -3,21 +3,19 @@
 import functools
 import subprocess
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import ClassVar
 
 from w2vbench.files.cache import cache_root
-from w2vbench.frameworks.contract import Command, Job, RunUntimed, UnavailableError
+from w2vbench.frameworks.contract import OUR_OWN, Command, Job, RunUntimed, UnavailableError
 from w2vbench.frameworks.environments import Package
 from w2vbench.frameworks.python_trainer import PythonTrainer
 from w2vbench.machine import has_avx2, is_amd
 from w2vbench.messages import Progress
 from w2vbench.settings import Objective, Settings
-
-OUR_OWN = "w2vbench's own"
 
 
 class TensorLibrary(PythonTrainer):
@@ -100,6 +98,10 @@ class TritonGpu(PyTorchGpu):
     distribution = "triton"
     undeclared_needs = ("torch",)
     ignores = frozenset({"batch_size", "workers"})
+    is_our_kernel = True
+
+    def build_key(self, job: Job) -> Hashable:
+        return super().build_key(job), job.settings.size  # which its kernel is compiled for
 
     def prepare(self, job: Job, run: RunUntimed, progress: Progress) -> None:
         # Without epochs it only compiles, and for every objective, so that no first round pays for that.

@@ -26,6 +26,7 @@ _COLOURS = {
     "pytorch": "#D9C928",
     "paddle": "#8C564B",
     "triton": "#76B900",
+    "simd": "#882255",
 }
 _OTHER_COLOURS = ("#6F5BD0", "#44AA99", "#999933", "#AA4499", "#CC6677", "#88CCEE")
 _DASHES = ("solid", "dash", "dot", "dashdot")

@@ -29,6 +29,7 @@ _FRAMEWORKS = {
     "pytorch": "PyTorch",
     "paddle": "PaddlePaddle",
     "triton-gpu": "Triton (GPU)",
+    "simd": "simd (w2vbench)",
 }
 _FRAMEWORKS |= {f"{name}-gpu": f"{_FRAMEWORKS[name]} (GPU)" for name in ("tensorflow", "pytorch", "paddle")}
 _CORPORA = {"wiki-sample": "a sample of English Wikipedia", "planted": "a synthetic corpus"}

@@ -145,10 +145,10 @@ class Run:
         for note in *checks.same_commands(tasks), *checks.hours_ahead(tasks):
             self.warn(note)
         for task in tasks:
-            # A cluster needs its own copy of each corpus.
-            key = task.framework.build_key, task.framework.options.spark_stage and task.corpus.path
+            job = task.job()
+            key = task.framework.build_key(job)
             if build and key not in self._built:
-                task.framework.prepare(task.job(), self.run_untimed, self.progress.show)
+                task.framework.prepare(job, self.run_untimed, self.progress.show)
             self._built.add(key)
         self.progress.clear()
         self.has_begun = True

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 
+from w2vbench.frameworks.registry import is_our_kernel
 from w2vbench.messages import listed
 from w2vbench.stats.comparison import Standing
 from w2vbench.stats.copying import did_no_work
@@ -40,6 +41,15 @@ class Alternative:
 
 
 @dataclass(frozen=True)
+class Outsider:
+    """The choice among the other frameworks, where ours is chosen, and the verdicts between the two."""
+
+    name: str
+    time_lead: Lead
+    quality_lead: Lead | None  # of whichever scores higher
+
+
+@dataclass(frozen=True)
 class Choice:
     """The fastest of the records whose quality is level with the best, and the facts behind it."""
 
@@ -54,6 +64,7 @@ class Choice:
     scope: str  # the cores, GPU and corpus size that were tried
     # It and the next, if turns may have decided between them and no whole runs have followed.
     unconfirmed_pair: tuple[Record, ...] = ()
+    best_outsider: Outsider | None = None
 
     @property
     def rival(self) -> str | None:
@@ -64,8 +75,8 @@ class Choice:
 def choose(ranking: Ranking) -> Choice | None:
     """Choose among the ranked records. Return None if no candidate has a time that means anything."""
     honest = list(filter(is_candidate, ranking.records))
-    by_quality = ranking.among(honest, ranking.main_score.name) if ranking.main_score else None
-    good = [record for record in honest if _verdict(by_quality, record) is not Standing.AHEAD]
+    by_quality = _by_quality(ranking, honest)
+    good = _not_behind(by_quality, honest)
     if not (by_time := ranking.among(good, TIME)):
         return None
     chosen = by_time.leader
@@ -87,7 +98,31 @@ def choose(ranking: Ranking) -> Choice | None:
         for_little_memory=_for_little_memory(ranking, chosen, good, honest),
         scope=_scope(ranking.records),
         unconfirmed_pair=pair,
+        best_outsider=_best_outsider(ranking, chosen, honest) if is_our_kernel(chosen.framework) else None,
     )
+
+
+def _by_quality(ranking: Ranking, records: Sequence[Record]) -> Standings | None:
+    return ranking.among(records, ranking.main_score.name) if ranking.main_score else None
+
+
+def _not_behind(by_quality: Standings | None, records: Sequence[Record]) -> list[Record]:
+    return [record for record in records if _verdict(by_quality, record) is not Standing.AHEAD]
+
+
+def _best_outsider(ranking: Ranking, ours: Record, honest: Sequence[Record]) -> Outsider | None:
+    """Choose again by the same rule, as if our own kernels had not raced."""
+    others = [record for record in honest if not is_our_kernel(record.framework)]
+    if not (by_time := ranking.among(_not_behind(_by_quality(ranking, others), others), TIME)):
+        return None
+    pair = [ours, by_time.leader]
+
+    def lead(standings: Standings | None) -> Lead | None:
+        return next(iter(standings.leads.values()), None) if standings else None
+
+    time_lead = lead(ranking.among(pair, TIME))
+    assert time_lead  # both have a time
+    return Outsider(ranking.label(by_time.leader), time_lead, lead(_by_quality(ranking, pair)))
 
 
 def _scope(records: Sequence[Record]) -> str:

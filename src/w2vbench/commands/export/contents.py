@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from w2vbench.files.writing import OWNER_ONLY, link_or_copy
 from w2vbench.frameworks.contract import CORPUS_FILE, VECTORS_FILE
-from w2vbench.frameworks.python_trainer import PythonTrainer
 from w2vbench.messages import Progress
 from w2vbench.plan.task import Task
 from w2vbench.quality.counting import BOUGHT_TOGETHER, SUCCESSORS, counting_for
@@ -33,10 +32,8 @@ def write_all(folder: Path, task: Task, vectors: Vectors, trainers_file: Path, p
     counts = task.corpus.vocabulary(task.setting.values.min_count)
     progress("writing the vectors")
     words = sorted((word for word in vectors.words if word in counts), key=lambda word: -counts[word])
-    if isinstance(task.framework, PythonTrainer) and words == vectors.words:
-        link_or_copy(
-            trainers_file, folder / VECTORS_FILE
-        )  # our trainers write text, and the script these very bytes
+    if task.framework.writes_clean_text and words == vectors.words:
+        link_or_copy(trainers_file, folder / VECTORS_FILE)  # the script writes these very bytes
     else:
         write_vectors(vectors.in_order(words), folder / VECTORS_FILE)
     task.framework.write_script(task.job(), folder)

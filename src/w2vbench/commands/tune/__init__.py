@@ -36,6 +36,7 @@ from w2vbench.store.record import MEMORY, TIME, TRAINING_TIME, Record, Status
 VALIDATION, TEST = 0, 1  # the halves of the questions
 _TRIALS, _CHART = "trials", "chart.html"  # not .json, or a report would take them for runs
 _TRIALS_AIMED_AT = 30  # at the least; it sets how long one may take
+_LONGEST_MULTIPLE = 8  # of the default's time; a fast framework spends the rest on more trials
 _SHORTEST_SHARE = 0.3  # of the default's time; with less left, no trial could compete
 _OVERRUN = 2  # a trial's time is only predicted
 _RISK = 0.025  # at each end of a gain's interval
@@ -277,11 +278,13 @@ def longest_next_trial(trials: Sequence[Trial], options: Options) -> float | Non
     default = trials[0]
     scoring_s = default.spent_s - (default.time_s or 0)
     left_s = budget_s - sum(one.spent_s for one in trials) - rounds * default.spent_s - scoring_s
-    usual_s = options.max_train_time or max(default.time_s or 0, budget_s / _TRIALS_AIMED_AT)
+    default_s = default.time_s or 0
+    affordable_s = min(budget_s / _TRIALS_AIMED_AT, _LONGEST_MULTIPLE * default_s)
+    usual_s = options.max_train_time or max(default_s, affordable_s)
     beside_the_best = left_s - rounds * (_best_of(trials) or default).spent_s
     as_the_winner = (left_s - rounds * scoring_s) / (1 + rounds)
     longest_s = min(usual_s, beside_the_best, as_the_winner)
-    return longest_s if longest_s >= _SHORTEST_SHARE * min(usual_s, default.time_s or 0) else None
+    return longest_s if longest_s >= _SHORTEST_SHARE * min(usual_s, default_s) else None
 
 
 def _best_of(trials: Sequence[Trial]) -> Trial | None:

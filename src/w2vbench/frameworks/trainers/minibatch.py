@@ -9,7 +9,8 @@ import numpy as np
 
 from .batches import Batches, Block
 from .numbering import ABSENT, Text, ahead, read_text
-from .protocol import argument_parser, save_vectors, start_phase
+from .protocol import argument_parser, start_phase
+from .saving import save_matrix
 from .vocabulary import Floats, Vocabulary
 from .workers import SharedMatrix, in_processes
 
@@ -52,7 +53,7 @@ def run(set_up: Callable[[Namespace], None], train: Callable[[Namespace, Text], 
     start_phase("training")
     vectors = train(job, text)
     start_phase("saving")
-    save_vectors(text.vocabulary.words, (row.tolist() for row in vectors), job.size, Path(job.output))
+    save_matrix(text.vocabulary.words, vectors, Path(job.output))
 
 
 def in_batches(new_model: type[Model], job: Namespace, text: Text) -> Floats:
