@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 import sys
@@ -56,6 +57,10 @@ def pytest_collection_modifyitems(items):
                 item.add_marker(marker)
     slow = {item.path for item in items if item.get_closest_marker("slow")}
     items.sort(key=lambda item: (item.path.name not in _LONGEST_FILES, item.path not in slow))
+
+
+def pytest_collection_finish():
+    gc.freeze()  # the libraries' objects stay to the end, and walking them makes each collection slow
 
 
 def pytest_configure(config):

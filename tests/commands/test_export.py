@@ -83,7 +83,7 @@ def test_ids_are_the_users_byte_for_byte(user):
             for one in sessions()
         ],
     )
-    assert user.call("export", "gensim", *LOG, *SHORT, "--output", "model").status == 0
+    assert user.call("export", "simd", *LOG, *SHORT, "--output", "model").status == 0
     ids = json.loads((user.folder / "model/ids.json").read_text("utf-8"))
     words = read_vectors(user.folder / "model/vectors.txt").words
     assert sorted(ids.get(word, word) for word in words) == sorted([*own, *(f"i{n}" for n in range(8, 300))])
@@ -198,16 +198,16 @@ def test_scores_are_those_of_the_same_code_and_scoring_and_any_trainers_vectors_
 @pytest.mark.heavy
 def test_vectors_that_learned_nothing_are_not_shipped(user, corpus):
     flags = ("--corpus", corpus, *SHORT, "--epochs", "20" if corpus.endswith(":4k") else "1")
-    outcome = user.call("export", "gensim", *flags, "--alpha", "1e-9", "--output", "model")
+    outcome = user.call("export", "simd", *flags, "--alpha", "1e-9", "--output", "model")
     assert (outcome.status, "not shown to have learned" in outcome.err) == (2, True)
     assert not (user.folder / "model").exists()
-    assert user.call("export", "gensim", *flags, "--output", "model").status == 0
+    assert user.call("export", "simd", *flags, "--output", "model").status == 0
 
 
 def test_a_folder_with_files_is_refused_and_a_failure_leaves_nothing(user):
     (user.folder / "model").mkdir()
     (user.folder / "model/.mine").write_text("kept")
-    refused = user.call("export", "gensim", "--corpus", "planted:100k", "--output", "model")
+    refused = user.call("export", "simd", "--corpus", "planted:100k", "--output", "model")
     assert (refused.status, "never replaces" in refused.err) == (2, True)
     assert [path.name for path in (user.folder / "model").iterdir()] == [".mine"]
 
@@ -222,7 +222,7 @@ def test_a_full_mount_gets_no_cut_file_and_the_training_is_not_lost(user):
     mount = "mount -t tmpfs -o size=16k none model"
     if subprocess.run([*in_a_small_mount, mount], cwd=user.folder, capture_output=True).returncode:
         pytest.skip("this user cannot mount a small disk")
-    export = shlex.join([sys.executable, "-m", "w2vbench", "export", "gensim", *PLANTED, "--output", "model"])
+    export = shlex.join([sys.executable, "-m", "w2vbench", "export", "simd", *PLANTED, "--output", "model"])
 
     done = subprocess.run(
         [*in_a_small_mount, f"{mount}; {export} || echo $?; ls -A model"],

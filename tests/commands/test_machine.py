@@ -55,6 +55,16 @@ def test_machines_meet_in_one_table_and_get_no_verdict_against_each_other(tmp_pa
     assert len(export("all.csv", ".").splitlines()) == 5
 
 
+def test_a_machine_with_our_own_trainer_merges_with_one_from_before_it(tmp_path):
+    new = document("new", {"gensim": [9] * 3, "originalc": [18] * 3, "simd": [1] * 3})
+    (tmp_path / "new.json").write_text(json.dumps(new))
+    report = export("all.md", "new.json", CHECKOUT / "tests/stored/1393575/machines")
+    rows = re.findall(r"^\| (\S+) \| ([^|]+) \| ([^|]+) \|", report, re.MULTILINE)
+    assert (rows[0], rows[2]) == (("machine", "fastest", "fastest outside"), ("new", "simd", "gensim"))
+    assert rows[3][1] == rows[3][2]
+    assert "simd is w2vbench's own trainer" in report
+
+
 def test_a_trainer_that_ignores_the_recipes_epochs_is_listed_with_a_note(tmp_path):
     one = document("small", {"gensim": [18] * 3, "mine": [2] * 3})
     one["trainings"][1]["ignored"] = Measured.of(record(framework="mine", ignored=["epochs", "seed"])).ignored

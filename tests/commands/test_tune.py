@@ -174,7 +174,7 @@ def test_text_is_tuned_for_the_users_own_set(tmp_path):
         "planted:50k", word_pairs=tmp_path / "ratings.txt", output_dir=tmp_path, progress=False
     )
     tuned = bench.tune(time_budget=0.1, size=8, epochs=1, rounds=1)
-    assert (tuned.framework, tuned.score, tuned.low, tuned.high) == ("gensim", "ratings", 0, 0)
+    assert (tuned.framework, tuned.score, tuned.low, tuned.high) == ("simd", "ratings", 0, 0)
     test_half = bench.plan.data.evaluation.half(1).added_sets["ratings"]
     assert tuned.best == tuned.default == test_half.score(read_vectors(tuned.vectors))["ratings"].value
     assert tuned.best != tuned.trials[0].score

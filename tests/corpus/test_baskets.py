@@ -81,7 +81,7 @@ def test_the_window_spans_a_basket_unless_it_is_given(tmp_path, largest, given, 
         "a b\n" * 9 + " ".join(f"i{n}" for n in range(largest)) + "\n"
     )
     bench = w2vbench.Bench(fname=path, baskets=True, holdout=0, output_dir=tmp_path / "out", progress=False)
-    task = bench.task("gensim", "sg-ns", window=given)
+    task = bench.task("simd", "sg-ns", window=given)
     assert (task.setting.values.window, task.setting.label) == (window, "sg-ns")
     assert ("--window" in task.export_command) == bool(given)
 
@@ -91,7 +91,7 @@ def test_baskets_are_learned_beside_their_floor_and_exported(tmp_path):
     bench = w2vbench.Bench(
         fname=path, next_item=True, size=16, output_dir=tmp_path / "out", progress=False, **LOG
     )
-    result, corpus = bench.train("gensim", "sg-ns", rounds=1), bench.prepare_corpus()
+    result, corpus = bench.train("simd", "sg-ns", rounds=1), bench.prepare_corpus()
 
     together, popular = defaultdict(Counter), list(corpus.summary.counts)
     for basket in corpus.lines():
@@ -106,7 +106,7 @@ def test_baskets_are_learned_beside_their_floor_and_exported(tmp_path):
     assert floors["the items most often bought together"] == pytest.approx(sum(hits) / len(hits))
     assert result.scores["hit_rate"] == pytest.approx(10 / 14, abs=0.08)  # ten of a shelf's other items
 
-    exported = bench.export("gensim", tmp_path / "model", "sg-ns")
+    exported = bench.export("simd", tmp_path / "model", "sg-ns")
     assert exported.manifest["scores"]["hit_rate"] == result.scores["hit_rate"]
     for line in map(json.loads, (exported.folder / "bought_together.jsonl").read_text().splitlines()):
         assert {int(item[1:]) // 15 for item in line["others"]} == {int(line["item"][1:]) // 15}

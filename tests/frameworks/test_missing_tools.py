@@ -35,9 +35,10 @@ def only_tools(tmp_path, monkeypatch):
 
 def test_without_java_its_frameworks_are_skipped_unless_named(user, only_tools):
     only_tools()
-    outcome = user.run(*QUICK, "-m", "gensim or dl4j")
+    outcome = user.run(*QUICK, "-m", "gensim or dl4j or simd")
     assert outcome.status == 0
     assert re.search("dl4j .*no Java.*JDK", outcome.out)
+    assert re.search("simd .*no C compiler.*install GCC", outcome.out)
     assert list(user.records()) == ["gensim"]
     named = user.run(*QUICK, "--frameworks", "gensim", "dl4j")
     assert (named.status, "no Java" in named.err) == (pytest.ExitCode.USAGE_ERROR, True)

@@ -17,16 +17,19 @@ from hypothesis.extra.numpy import arrays
 import w2vbench
 from tests.frameworks.simd_reference import CASES, LARGEST_DIFFERENCE, compare
 from tests.made_up_logs import sessions
-from tests.user import QUICK
 from w2vbench.frameworks.contract import AdapterOptions
-from w2vbench.frameworks.registry import fastest_to_tune
+from w2vbench.frameworks.registry import fastest_to_tune, why_unavailable
+from w2vbench.frameworks.simd import Simd
 from w2vbench.frameworks.trainers import simd_model
 from w2vbench.frameworks.trainers.numbering import read_text
 from w2vbench.frameworks.trainers.protocol import save_vectors
 from w2vbench.frameworks.trainers.saving import save_matrix
 from w2vbench.frameworks.trainers.simd_model import Model, Worker, noise_slots
+from w2vbench.frameworks.trainers.simd_trainer import pieces
 from w2vbench.quality.vectors import Vectors
 from w2vbench.run.launch import child_of
+from w2vbench.run.race import Budget, everyone, race
+from w2vbench.run.training import Training
 
 
 @pytest.fixture(autouse=True)
@@ -74,9 +77,9 @@ def catalogue(tmp_path_factory):
     return w2vbench.Bench(fname=folder / "log.txt", next_item=True, output_dir=folder / "out", progress=False)
 
 
-def trained_in_step(bench, setting, workers):
+def trained_in_step(bench, setting, workers, epochs=5):
     """Return the scores of workers that take turns, a merge each, as if each of them had a core."""
-    task = bench.task("simd", setting, epochs=5)
+    task = bench.task("simd", setting, epochs=epochs)
     bench.open_run.prepare([task])
     kernel = task.framework.command(task.job()).links["kernel.so"]
     job = Namespace(**vars(task.setting.values) | {"workers": workers, "seed": 1, "kernel": str(kernel)})
@@ -92,7 +95,7 @@ def trained_in_step(bench, setting, workers):
     words = [word.decode() for word in text.vocabulary.words]
     with np.errstate(all="ignore"):
         scores = task.scorer.score(Vectors(words, np.nan_to_num(model.vectors)))
-    return {name: scores[name].value for name in ("heldout", "hit_rate")}
+    return {name: scores[name].value for name in ("heldout", "hit_rate", "planted_analogy") if name in scores}
 
 
 @pytest.mark.parametrize("setting", ["sg-ns", "cbow-ns", "sg-hs", "cbow-hs"])
@@ -106,9 +109,34 @@ def test_many_workers_learn_a_small_catalogue_as_well_as_one(catalogue, setting)
 @pytest.mark.parametrize("setting", ["sg-ns", "cbow-hs"])
 def test_they_would_not_if_their_changes_were_simply_added(catalogue, setting, monkeypatch):
     safe = trained_in_step(catalogue, setting, 16)
-    monkeypatch.setattr(simd_model, "CURVATURE", 0)
-    monkeypatch.setattr(simd_model, "_MOST_RATE_APART", np.inf)
+    monkeypatch.setattr(simd_model, "_CURVATURE", dict.fromkeys(simd_model._CURVATURE, 0))
+    monkeypatch.setattr(simd_model, "_MOST_SUMMED_RATE_BETWEEN_MERGES", np.inf)
     assert trained_in_step(catalogue, setting, 16)["hit_rate"] < safe["hit_rate"] - 0.1
+
+
+def test_merging_does_not_slow_the_learning_of_a_small_vocabulary(tmp_path):
+    """Averaging the changes of the output rows would be safe too, and would score 0.67 here."""
+    bench = w2vbench.Bench("planted:100k", output_dir=tmp_path, progress=False)
+    for workers in 2, 8:
+        assert trained_in_step(bench, "sg-ns", workers, epochs=10)["planted_analogy"] > 0.88
+
+
+def test_more_workers_than_lines_train_the_same_examples(tmp_path):
+    (tmp_path / "text").write_text("a b c\n" * 100)
+    job = Namespace(workers=500, epochs=2, alpha=0.05)
+    codes = [codes.tolist() for codes, _, _ in pieces(job, read_text(tmp_path / "text", 1, tmp_path))]
+    assert codes == [[0, 2, 5] * 100] * 2
+
+
+@pytest.mark.slow
+def test_a_search_compiles_the_kernel_for_each_number_of_negatives_that_it_tries(tmp_path):
+    """No other test has this size, so none of them is in the cache."""
+    bench = w2vbench.Bench("planted:50k", output_dir=tmp_path, progress=False, size=11, epochs=1, rounds=1)
+    start = bench.task("simd", "sg-ns")
+    bench.open_run.prepare([start])
+    trial = Training(bench.open_run, start.changed(negative=2))
+    race([trial], everyone, Budget(rounds=1))
+    assert trial.record.status != "crashed"
 
 
 @pytest.mark.slow
@@ -144,13 +172,13 @@ def test_it_shows_progress_and_stops_on_ctrl_c(catalogue, tmp_path):
     assert (trainer.returncode, errors, "saving" in output) == (-signal.SIGINT, "", False)
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("compiler", ["no-such-compiler", "cc -nostdinc"])
-def test_without_a_working_compiler_it_is_skipped_and_gensim_is_tuned(user, require, monkeypatch, compiler):
-    require("originalc")
+@pytest.mark.parametrize("compiler", ["no-such-compiler", "cc -nostdinc", 'cc "', "./no-program"])
+def test_without_a_working_compiler_it_says_what_to_install_and_gensim_is_tuned(
+    tmp_path, monkeypatch, compiler
+):
     assert fastest_to_tune(AdapterOptions()) == "simd"
+    (tmp_path / "no-program").touch(0o755)
+    monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("CC", compiler)
+    assert "apt-get install gcc libc6-dev" in why_unavailable(Simd(AdapterOptions()))
     assert fastest_to_tune(AdapterOptions()) == "gensim"
-    assert user.run(*QUICK, "-m", "simd or originalc").status == 0
-    (skip,) = user.saved()["w2vbench"]["skips"]
-    assert (skip["framework"], "apt-get install gcc libc6-dev" in skip["reason"]) == ("simd", True)

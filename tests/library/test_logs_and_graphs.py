@@ -36,7 +36,7 @@ def log(tmp_path_factory):
         fname=folder / "log.txt", next_item=True, holdout=0, output_dir=folder / "out", **QUICK
     )
     # With several workers the vectors differ each time, and a near tie may then be ranked either way.
-    return bench, bench.train("gensim", "sg-ns", workers=1)
+    return bench, bench.train("simd", "sg-ns", workers=1)
 
 
 def by_hand(top_ten):
@@ -96,7 +96,7 @@ def test_hit_rate_decides_a_run_and_its_gate(user, log):
         log[0].plan.options.fname,
         "--next-item",
         "--frameworks",
-        "gensim",
+        "simd",
         "--settings",
         "sg-hs",
     ]
@@ -104,7 +104,7 @@ def test_hit_rate_decides_a_run_and_its_gate(user, log):
     first = user.run(*flags, *user.actor("random"), "--verbose")
     assert first.status == 0, first.text
     assert re.search(r"Use .*successors get hit_rate 0\.\d+, and its vectors 0\.\d+", first.out)
-    assert "Best hit_rate: gensim" in first.out
+    assert "Best hit_rate: simd" in first.out
     assert user.call("report", "--output", "verdicts.json").status == 0
     verdict = json.loads((user.folder / "verdicts.json").read_text())[-1]
     assert [verdict[key] for key in ("metric", "other", "verdict")] == ["hit_rate", "random", "ahead"]
@@ -125,9 +125,9 @@ def test_hit_rate_decides_a_run_and_its_gate(user, log):
 
 def test_a_search_reaches_a_hit_rate_and_the_user_hears_when_counting_wins(log):
     bench, _ = log
-    assert bench.search("gensim", "sg-ns", epochs=8, target={"hit_rate": 0.1}).record.reaches_target
+    assert bench.search("simd", "sg-ns", epochs=8, target={"hit_rate": 0.1}).record.reaches_target
     assert "counting beats these vectors: the commonest successors" in repr(
-        bench.race("gensim", "sg-ns", epochs=1)
+        bench.race("simd", "sg-ns", epochs=1)
     )
 
 
@@ -151,7 +151,7 @@ def test_a_split_in_time_and_a_longer_list_score_as_gensim_does(tmp_path):
         **reading,
         **QUICK,
     )
-    result = bench.train("gensim", "sg-ns")
+    result = bench.train("simd", "sg-ns")
     assert list(bench.prepare_corpus().lines()) == SESSIONS[:past]
     asked = [one[-2:] for one in SESSIONS[past:] if len(set(one[-2:])) == 2]
     vectors = KeyedVectors.load_word2vec_format(result.vectors)
@@ -179,7 +179,7 @@ def test_a_small_catalogue_is_learned_with_no_flag(tmp_path):
     bench = w2vbench.Bench(
         fname=tmp_path / "log.csv", output_dir=tmp_path / "out", progress=Console(file=said), **reading
     )
-    result = bench.train("gensim", "sg-ns", rounds=1)
+    result = bench.train("simd", "sg-ns", rounds=1)
     assert result.scores["hit_rate"] > 0.8
     assert (result.record.setting, result.record.settings.sample) == ("sg-ns", 0.002)
     assert "sg-ns gets --sample 0.002" in said.getvalue()
@@ -195,7 +195,7 @@ def test_link_auc_and_its_floor_equal_scikit_learns(tmp_path):
         "output_dir": tmp_path / "out",
     }
     bench = w2vbench.Bench(**files, walk_length=20, columns={"edges": [1, 2]}, **QUICK)
-    result = bench.train("gensim", "sg-ns", epochs=2)
+    result = bench.train("simd", "sg-ns", epochs=2)
 
     vectors, links = (
         KeyedVectors.load_word2vec_format(result.vectors),

@@ -66,7 +66,7 @@ def test_each_test_of_the_suite_has_its_own_trainings_time(user):
 def test_those_that_reach_a_target_race_each_other(require):
     require("originalc")
     bench = w2vbench.Bench("planted:100k", size=16, workers=1, progress=False)
-    run = bench.run(["gensim", "originalc"], "sg-hs", target={"heldout": 0.55}, rounds=1, epochs=8)
+    run = bench.run(["simd", "originalc"], "sg-hs", target={"heldout": 0.55}, rounds=1, epochs=8)
     saved = {(one.framework, one.settings.epochs): one for one in read_run(run.path).records}
     finalists = [saved[one.record.framework, one.record.settings.epochs] for one in run.results.values()]
     assert [one.reaches_target for one in finalists] == [True, True]

@@ -100,7 +100,7 @@ def test_a_time_out_kills_every_descendant(user):
 def test_a_senseless_learning_rate_is_not_ranked(user):
     rates = {5: "diverged", 1: "below_threshold", 0.0004: "below_threshold", 0.05: "ok"}
     outcome = user.run(
-        "--frameworks", "gensim", "--epochs", "2", "--size", "32", "--rounds", "1", "--alpha", *rates
+        "--frameworks", "simd", "--epochs", "2", "--size", "32", "--rounds", "1", "--alpha", *rates
     )
     records = [benchmark["extra_info"] for benchmark in user.saved()["benchmarks"]]
     assert (outcome.status, {one["settings"]["alpha"]: one["status"] for one in records}) == (1, rates)
@@ -110,6 +110,6 @@ def test_a_senseless_learning_rate_is_not_ranked(user):
 
 @pytest.mark.slow
 def test_a_users_minimum_is_asserted(user):
-    outcome = user.run(*QUICK, "--frameworks", "gensim", "--min-quality", "planted_similarity=0.999")
+    outcome = user.run(*QUICK, "--frameworks", "simd", "--min-quality", "planted_similarity=0.999")
     assert outcome.status == 1
-    assert "planted_similarity is 0." in user.records()["gensim"]["message"]
+    assert "planted_similarity is 0." in user.records()["simd"]["message"]

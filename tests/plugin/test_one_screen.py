@@ -17,7 +17,7 @@ def test_a_race_of_two_fits_one_screen(user, require, monkeypatch):
     for name, value in {"COLUMNS": "80", "TERM": "xterm"}.items():
         monkeypatch.setenv(name, value)
     reader, writer = pty.openpty()
-    flags = "--corpus planted:100k --settings sg-hs --size 16 --frameworks gensim originalc"
+    flags = "--corpus planted:100k --settings sg-hs --size 16 --frameworks simd originalc"
     process, written = user.start("run", *flags.split(), stdout=writer), b""
     os.close(writer)
     with suppress(OSError):  # how Linux ends a terminal's stream
@@ -31,7 +31,7 @@ def test_a_race_of_two_fits_one_screen(user, require, monkeypatch):
     assert sum(max(1, -(-len(line) // 80)) for line in lines) <= 30, "\n".join(lines)
     assert [line for line in lines if len(line) > 80] == [line for line in lines if "w2vbench export" in line]
     assert (
-        sum(line.startswith(("gensim ", "originalc ")) for line in lines if re.search(r" \d+\.\d\d ", line))
+        sum(line.startswith(("simd ", "originalc ")) for line in lines if re.search(r" \d+\.\d\d ", line))
         == 2
     )
     assert "originalc ignores --seed" in lines

@@ -30,15 +30,15 @@ def baskets(user):
 
 
 def test_ids_are_ranked_by_heldout_and_random_vectors_fail(user, baskets):
-    outcome = user.run(*baskets, *SETTING, "--frameworks", "gensim", *user.actor("random"))
+    outcome = user.run(*baskets, *SETTING, "--frameworks", "simd", *user.actor("random"))
     records = user.records()
     assert outcome.status == 1
     assert records["random"]["status"] == "below_threshold"
-    quality = records["gensim"]["rounds"][0]["quality"]
+    quality = records["simd"]["rounds"][0]["quality"]
     assert quality["heldout"] > 0.9
     assert quality["wordsim353"] is None
     user.call("report", "--output", "r.md")
-    assert "Best heldout: gensim" in (user.folder / "r.md").read_text()
+    assert "Best heldout: simd" in (user.folder / "r.md").read_text()
     vectors = next(user.folder.glob("persistent/vectors/gensim*")).read_text("utf-8")
     assert {"</s>", "__label__x", "é" * 60} < {line.split()[0] for line in vectors.splitlines()}
 
@@ -49,14 +49,14 @@ def test_a_users_sets_are_scores_like_any_other(user, baskets):
         *baskets,
         *SETTING,
         "--frameworks",
-        "gensim",
+        "simd",
         "--word-pairs",
         "same.csv",
         "--classify",
         "aisle.tsv",
     )
     outcome = user.run(*flags, "--min-quality", "aisle=0.9", "same=0.8", "--verbose")
-    record = user.records()["gensim"]
+    record = user.records()["simd"]
     assert outcome.status == 0, outcome.text
     assert "same: 90 pairs" in outcome.out
     assert "random vectors" in outcome.out
@@ -80,7 +80,7 @@ def test_a_users_sets_are_scores_like_any_other(user, baskets):
     ],
 )
 def test_bad_input_is_refused_before_anything_trains(user, baskets, flags, message):
-    outcome = user.run(*baskets, *SETTING, "--frameworks", "gensim", *flags)
+    outcome = user.run(*baskets, *SETTING, "--frameworks", "simd", *flags)
     assert outcome.status == 4
     assert message in outcome.err
     assert not user.saved_paths()

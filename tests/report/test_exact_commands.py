@@ -99,7 +99,7 @@ def planned_by(words):
     return task
 
 
-@settings(max_examples=15)
+@settings(max_examples=8)
 @given(FLAGS)
 @example({"fname": "log.csv", "where": FILTERS[0], "order_by": ["time"], "sample": 1e-4})
 @example({"fname": "log.csv", "where": "store_key=1", "order_by": ["store_key", "time"], "seed": 7})

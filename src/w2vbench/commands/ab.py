@@ -84,7 +84,7 @@ class PairedRuns:
             require_different_code((base, head), self._pairs[0])
         work = Work("ab", plan, self._facts[:2], _VERDICTS)
         self._run = work.on_same_inputs(
-            work.open(run, plan.options.resume), (task.framework for task in tasks)
+            work.open(run, plan.options.resume), [task.framework for task in tasks]
         )
         self._run.warnings = building.warnings
         self._run.prepare(tasks)

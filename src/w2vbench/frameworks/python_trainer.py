@@ -49,12 +49,16 @@ class PythonTrainer(Framework):
         return self.built_from or (f"{type(self).name}@{folder}" if folder else None)
 
     def _code(self) -> list[object]:
+        return self.code_beside(source_hash(self.options.adapters_folder / "trainers"))
+
+    def code_beside(self, trainers_sha256: str) -> list[object]:
+        """Return what identifies its code, given the hash of the folder of our trainers."""
         options = self.options
         folder = self.package_source or self.package.editable_folder()
         conf = options.spark_conf if type(self).name == "spark" else []  # its record hides their values
         return [
             type(self).name,
-            source_hash(options.adapters_folder / "trainers"),
+            trainers_sha256,
             file_hash(options.interpreter or Path(sys.executable)),
             self.version(),
             source_hash(folder) if folder else self.package.files_hash(),

@@ -2,7 +2,6 @@
 
 import functools
 import os
-import shlex
 import shutil
 import subprocess
 import sys
@@ -31,6 +30,7 @@ _LIBRARY = "kernel.so"
 _MODULES = ("__init__", "numbering", "protocol", "saving", "simd_model", "simd_trainer", "vocabulary")
 _FILES = (_SOURCE, *(f"{module}.py" for module in _MODULES))
 _FOR_THIS_CPU = "-march=native"
+_PROBE = "#include <string.h>\n"
 _INSTALL = "install GCC or Clang, for example with `apt-get install gcc libc6-dev`, or name one in CC"
 
 
@@ -78,10 +78,11 @@ class Simd(Framework):
         (folder / "trainers").mkdir()
         for name in _FILES:
             shutil.copyfile(self._trainers / name, folder / "trainers" / name)
-        build = ["cc", *compiler_flags(job.settings), f"trainers/{_SOURCE}"]
+        build = Command([*_compiler(), *compiler_flags(job.settings), f"trainers/{_SOURCE}"]).portable_argv
         command = self.command(job)
         train = with_environment(command.environment, command.portable_argv)
-        write_shell_script(folder, job.corpus_sha256, "GCC or Clang, and `pip install numpy`", build, train)
+        needs = f"`pip install numpy` and a C compiler; these very bytes came from {self.runtime()}"
+        write_shell_script(folder, job.corpus_sha256, needs, build, train)
 
     def _trainer(self, job: Job, arguments: list[str]) -> Command:
         return Command(
@@ -120,7 +121,7 @@ def compiler_flags(settings: Settings) -> list[str]:
 
 
 def _compiler() -> tuple[str, ...]:
-    name, *flags = shlex.split(os.environ.get("CC", "")) or ["cc"]
+    name, *flags = os.environ.get("CC", "").split() or ["cc"]
     if not (program := shutil.which(name)):
         raise UnavailableError(f"there is no C compiler named {name}", _INSTALL)
     return str(Path(program).absolute()), *flags
@@ -130,9 +131,14 @@ def _compiler() -> tuple[str, ...]:
 def _predefined_macros(compiler: tuple[str, ...]) -> dict[str, str]:
     """Ask the compiler what it knows of itself and of this CPU. That fails without the C library's headers."""
     command = [*compiler, _FOR_THIS_CPU, "-dM", "-E", "-x", "c", "-"]
-    answer = subprocess.run(
-        command, input="#include <string.h>\n", capture_output=True, text=True, check=False
-    )
+    try:
+        answer = subprocess.run(
+            command, input="#include <string.h>\n", capture_output=True, text=True, errors="replace"
+        )
+    except OSError as error:
+        raise UnavailableError(
+            f"{Path(compiler[0]).name} does not start ({error.strerror})", _INSTALL
+        ) from error
     definitions = sorted(line.removeprefix("#define ").partition(" ") for line in answer.stdout.splitlines())
     macros = {name: value for name, _, value in definitions}
     if answer.returncode or "__GNUC__" not in macros:

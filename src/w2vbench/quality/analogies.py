@@ -1,9 +1,10 @@
 """Read and score analogies: a is to b as c is to what? The answer is the nearest other word to b − a + c."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import permutations
+from functools import cached_property
+from itertools import count, permutations
 from pathlib import Path
 from typing import Self
 
@@ -56,6 +57,18 @@ class Analogies:
     def _answers(self, question: Sequence[str]) -> list[str]:
         return [question[3], *self.other_answers.get((question[2], question[3]), ())]
 
+    @cached_property
+    def _asked(self) -> tuple[list[str], Rows]:
+        """The distinct words, and a row for each right answer: its section, its four words, and its question."""
+        words: dict[str, int] = defaultdict(count().__next__)
+        questions = [(at, one) for at, section in enumerate(self.items.values()) for one in section]
+        asked = [
+            [section, words[one[0]], words[one[1]], words[one[2]], words[answer], number]
+            for number, (section, one) in enumerate(questions)
+            for answer in self._answers(one)
+        ]
+        return list(words), np.array(asked, np.intp).reshape(-1, 6)
+
     def half(self, which: int) -> Self:
         """Return one half of the questions. Those with one answer stay together.
 
@@ -80,13 +93,10 @@ class Analogies:
         vectors = vectors.commonest(self.limit)
         sections = list(self.items)
         rows = vectors.row_of(self.case)
-        questions = [(at, one) for at, section in enumerate(self.items.values()) for one in section]
-        asked = [
-            [section, rows[one[0]], rows[one[1]], rows[one[2]], rows[answer], number]
-            for number, (section, one) in enumerate(questions)
-            for answer in self._answers(one)
-        ]
-        table = (table := np.array(asked, np.intp).reshape(-1, 6))[table.min(axis=1) >= 0]
+        words, asked = self._asked
+        table = asked.copy()
+        table[:, 1:5] = np.array([rows[word] for word in words], np.intp)[asked[:, 1:5]]
+        table = table[table.min(axis=1) >= 0]
         _, firsts, question_of = np.unique(table[:, 5], return_index=True, return_inverse=True)
         covered = table[firsts]
         correct = np.bincount(question_of, _answer(vectors, table[:, 1:5], self.case)) > 0

@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
+from w2vbench.frameworks.contract import OUR_OWN
+from w2vbench.frameworks.registry import is_our_kernel
 from w2vbench.messages import Note, counted, listed
 from w2vbench.report import notes, wording
 from w2vbench.report.columns import (
@@ -162,6 +164,10 @@ def by_machine(records: Sequence[Record]) -> Table:
             one.framework + (" (other work)" if other_work(one) else "") for one in (standings.leader, *close)
         )
 
+    def fastest_outside(row: Sequence[Record]) -> str | None:
+        others = [one for one in row if one.framework not in ours]
+        return fastest(others) if others else None
+
     def other_work(record: Record) -> str:
         ignored = notes.ignored_in_learning(record)
         return f"{record.framework} ignores {wording.as_flags(sorted(ignored))}" if ignored else ""
@@ -171,15 +177,18 @@ def by_machine(records: Sequence[Record]) -> Table:
         grouped(records, lambda record: record.origin.place), key=lambda row: min(map(seconds, row))
     )
     names = list(dict.fromkeys(one.framework for one in records))
+    ours = list(filter(is_our_kernel, names))
     count = wording.trainings_priced(records)
     columns: list[Column[Sequence[Record]]] = [
         Column("machine", lambda row: place(row[0].origin)),
         Column("fastest", fastest),
+        *([Column("fastest outside", fastest_outside)] if ours else []),
         *(Column(f"{name} s", partial(figure, name, TIME, 1), SECONDS) for name in names),
         *(Column(f"{name} cost", partial(figure, name, COST, count), wording.money) for name in names),
     ]
     small_print: list[Note | str] = [
         Note("each machine was measured once, so seconds across machines have no interval and no verdict"),
+        *(Note(f"{name} is {OUR_OWN} trainer") for name in ours),
         *(f"cost is {pricing}" for pricing in [wording.pricing(records)] if pricing),
     ]
     small_print += (

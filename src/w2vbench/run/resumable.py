@@ -1,7 +1,7 @@
 """How `ab`, `bisect` and `tune` find their folder again after a kill."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from w2vbench.frameworks.contract import Framework
@@ -52,13 +52,13 @@ class Work:
         opened.resumed = {name: record for name, record in opened.resumed.items() if record.is_valid}
         return opened
 
-    def on_same_inputs(self, opened: Run, frameworks: Iterable[Framework]) -> Run:
+    def on_same_inputs(self, opened: Run, frameworks: Sequence[Framework]) -> Run:
         """Return the opened run, or a new one if the data or a trainer's code has changed since it began."""
         data = self.plan.data
         code = [one.code_sha256() for one in frameworks]
         texts = data.corpus().summary.sha256, sorted(data.evaluation.fingerprints.items())
         inputs = hash_of([texts, *code])
-        if opened.folder.read_state(_INPUTS, str) not in (None, inputs, former_inputs(code)):
+        if opened.folder.read_state(_INPUTS, str) not in (None, inputs, former_inputs(frameworks)):
             opened.progress.say(
                 f"the data or a trainer's code has changed since this {self.command} was cut off, so it starts afresh"
             )

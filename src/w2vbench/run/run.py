@@ -76,6 +76,7 @@ class Run:
         run.clock = self.clock
         run.warnings = self.warnings
         run.machine = self.machine
+        run._built = self._built
         return run
 
     @cached_property
@@ -145,13 +146,18 @@ class Run:
         for note in *checks.same_commands(tasks), *checks.hours_ahead(tasks):
             self.warn(note)
         for task in tasks:
-            job = task.job()
-            key = task.framework.build_key(job)
-            if build and key not in self._built:
-                task.framework.prepare(job, self.run_untimed, self.progress.show)
-            self._built.add(key)
+            if not build:
+                self._built.add(task.framework.build_key(task.job()))
+            self.build(task)
         self.progress.clear()
         self.has_begun = True
+
+    def build(self, task: Task) -> None:
+        """Build and warm up the task's framework, unless that was done for a task with the same needs."""
+        job = task.job()
+        if (key := task.framework.build_key(job)) not in self._built:
+            task.framework.prepare(job, self.run_untimed, self.progress.show)
+            self._built.add(key)
 
     def unused_name(self, name: str) -> str:
         """Return this name, or if the journal has it already, the same with a number."""

@@ -74,6 +74,7 @@ class Training:
         """
         self.run = run
         self.task = task
+        run.build(task)  # a search makes up settings as it goes, and a kernel may be compiled for each
         self._stem = file_stem or _unused_stem(run, task.id)
         name = name or run.unused_name(task.id)
         self.record = run.adopt(record or run.resumed.get(name) or blank_record(name, task))

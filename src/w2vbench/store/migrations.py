@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from w2vbench.frameworks.contract import CORPUS_FILE, VECTORS_FILE
+from w2vbench.frameworks.contract import CORPUS_FILE, VECTORS_FILE, Framework
+from w2vbench.frameworks.python_trainer import PythonTrainer
 from w2vbench.frameworks.registry import BUILT_IN
 from w2vbench.masking import (
     FOLDERS,
@@ -27,6 +28,9 @@ UNKNOWN_GATE = (
     "an older w2vbench began this run and did not note whether it had a gate, so it will become "
     "the baseline unjudged; to judge it, stop and resume with --fail-on-regression"
 )
+# The hash of the folder of our trainers at 1393575. A new file there changes the hash of every Python trainer, though
+# each still learns the same. Delete this once one of them does not.
+_RELEASED_TRAINERS = "0653bdb7180fb74a07b57c5a67dfb2922f00f31df31165f6d7163ac1c9369e79"
 _NOT_IN_A_TUNINGS_KEY: dict[str, Any] = {
     **dict.fromkeys(
         ("code_sha256", "commit", "confirming_rounds", "parameters", "runtime", "scoring_flags"), True
@@ -61,6 +65,14 @@ def migrate_resumed(before: Record, now: Record, task: "Task") -> None:
         if before.command == migrate_record(Record.model_validate(now.model_dump() | then)).command:
             before.command = now.command
         before.code_sha256 = now.code_sha256
+    elif before.code_sha256 == _former_code_hash(task.framework):
+        before.code_sha256 = now.code_sha256
+
+
+def _former_code_hash(framework: Framework) -> str | None:
+    if isinstance(framework, PythonTrainer) and not framework.built_from:
+        return hash_of(framework.code_beside(_RELEASED_TRAINERS))
+    return framework.code_sha256()
 
 
 def counts_shared_memory(record: Record) -> bool:
@@ -83,9 +95,9 @@ def migrate_flags(flags: dict[str, Any]) -> dict[str, Any]:
     return flags | {"order_by": [flags["order_by"]]} if isinstance(flags.get("order_by"), str) else flags
 
 
-def former_inputs(code_hashes: Sequence[str | None]) -> str:
+def former_inputs(frameworks: Sequence[Framework]) -> str:
     """Return the hash that a tuning noted of its inputs, which was that of its code alone."""
-    return hash_of(code_hashes)
+    return hash_of(map(_former_code_hash, frameworks))
 
 
 def former_tuning_keys(

@@ -65,7 +65,7 @@ class Tuning:
         work = Work("tune", plan, [trainers, fixed, limits], _CHART, list(former_keys))
         opened = work.open(run)
         opened.prepare(starts)  # a build may change a trainer's code
-        self._run = work.on_same_inputs(opened, (one.framework for one in starts))
+        self._run = work.on_same_inputs(opened, [one.framework for one in starts])
         self._run.prepare(starts)
         self._trials = self._run.folder.read_state(_TRIALS, list[Trial]) or []
         self._began = self._run.clock.now() - self._spent_s

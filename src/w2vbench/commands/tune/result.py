@@ -12,7 +12,7 @@ from w2vbench.report import wording
 from w2vbench.report.progress import time_and_memory, training_name
 from w2vbench.settings import Settings
 from w2vbench.stats.metric import Metric
-from w2vbench.store.record import MEMORY, TIME, Record
+from w2vbench.store.record import MEMORY, TIME, Record, Status
 
 _TUNED = ("epochs", "window", "negative", "alpha", "sample", "ns_exponent")
 _JSON = ("framework", "settings", "score", "default", "best", "low", "high", "is_gain", "floors", "flags")
@@ -97,6 +97,8 @@ def sentences_of(tuned: Tuned) -> Iterator[str]:
         f"The search had {counted(len(tuned.trials), 'trial')}, on one half of the questions. These figures "
         f"are from the other half, over {counted(len(best.rounds), 'new seed')}."
     )
+    if crashed := sum(one.fault == Status.CRASHED for one in tuned.trials):
+        yield f"Note: {crashed} of the trials crashed. Their logs are in {tuned.chart.parent}."
     if tuned.floors:
         yield f"The {wording.floors(tuned.score, tuned.floors)}."
         if (note := wording.against_counting(tuned.score, tuned.best, tuned.floors, "the vectors")).is_severe:

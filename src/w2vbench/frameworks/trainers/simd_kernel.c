@@ -46,17 +46,19 @@ enum {
     STRIDE = (SIZE + 15) / 16 * PER_CACHE_LINE, /* each row starts a cache line */
     GROUP = LANES < 8 ? LANES : 8,              /* targets that are trained side by side */
     TARGETS = 1 + NEGATIVE,
-    EXAMPLES_AHEAD = (TARGETS + 11) / TARGETS, /* a negative's row is fetched about 12 targets before its use */
-    EXAMPLES_AT_ONCE = (TARGETS + 191) / TARGETS,
+    TARGETS_AHEAD = 12,    /* between the fetching of a negative's row and its use */
+    TARGETS_AT_ONCE = 192, /* that are drawn in one go */
+    EXAMPLES_AHEAD = (TARGETS_AHEAD + TARGETS - 1) / TARGETS,
+    EXAMPLES_AT_ONCE = (TARGETS_AT_ONCE + TARGETS - 1) / TARGETS,
     CACHED_LEVELS = 8, /* the top of the tree, which needs no fetching */
     LONGEST_PATH = 64, /* a deeper tree takes 10^13 tokens */
-    LONGEST_LINE = 1000,
+    LONGEST_LINE = 1000, /* as in the C tool, a longer one is split */
 };
 
 /* A matrix as one worker sees it. Its first rows are the busiest, and the worker trains private copies of those. */
 typedef struct {
     Floats *shared, *private, *at_last_merge;
-    const float *progress; /* how far each private row gets toward its goal between merges, at a rate of 1 */
+    const float *pulls; /* how hard the updates between two merges pull each private row, at a rate of 1 */
     int64_t private_rows;
 } Matrix;
 
@@ -136,7 +138,8 @@ INLINE Floats sums_of(Floats *vectors, int count) {
 
 INLINE Floats only_where(Ints condition, Floats value) { return (Floats)(condition & (Ints)value); }
 
-/* Return label - sigmoid(score). Past 6 either way, the C tool takes the sigmoid to be 0 or 1, or skips a node. */
+/* Return label - sigmoid(score). Past 6 either way, the C tool takes the sigmoid of a sampled target to be 0 or 1,
+   and leaves a node of the tree as it is. */
 INLINE Floats errors_of(Floats scores, int32_t positive_bits) {
     Floats ones = (Floats){0} + 1, labels = only_where(((Ints){LANE_BITS} & positive_bits) != 0, ones);
     Ints is_high = scores >= 6, is_beyond = is_high | (scores <= -6);
@@ -310,11 +313,13 @@ INLINE void prefetch_path(const Model *model, int64_t word) {
     __builtin_prefetch(model->path_turns + word * model->depth);
 }
 
-/* A busy row nears its goal in each worker alone, so the sum of their changes would overshoot. It gets about the
-   share that they would have made one after another: all of it for a quiet row, and the mean for the busiest. */
-static void merge_matrix(const Matrix *matrix, float rate, float workers) {
+/* A busy row nears its goal in each worker alone, so the sum of their changes would overshoot. Each adds no more than
+   its share of the way: the whole change of a quiet row, and for the busiest only enough to make the mean. */
+static void merge_matrix(const Matrix *matrix, float rate, float contributors) {
     for (int64_t rank = 0; rank < matrix->private_rows; rank++) {
-        float progress = rate * matrix->progress[rank], share = (1 + progress) / (1 + workers * progress);
+        float pull = rate * matrix->pulls[rank];
+        float way_gone = contributors * pull / (1 + pull); /* by all together, where 1 reaches the goal */
+        float share = way_gone > 1 ? 1 / way_gone : 1;
         Floats *shared = matrix->shared + rank * STRIDE, *private = matrix->private + rank * STRIDE;
         Floats *before = matrix->at_last_merge + rank * STRIDE;
         UNROLLED for (int at = 0; at < WIDTH; at++) {
@@ -326,10 +331,10 @@ static void merge_matrix(const Matrix *matrix, float rate, float workers) {
 /* Add a worker's changes to the shared rows, and renew its copies. */
 void merge(Worker *worker, float rate) {
     int64_t merges = __atomic_add_fetch(&worker->model->merges, 1, __ATOMIC_RELAXED);
-    /* Those that really trained meanwhile, who are fewer than all if there are more workers than cores. */
-    int64_t workers = merges - worker->merges_at_last_merge;
-    merge_matrix(&worker->inputs, rate, workers);
-    merge_matrix(&worker->outputs, rate, workers);
+    /* The merges since its last one: about one for each core at work, and many if this worker was kept waiting. */
+    int64_t contributors = merges - worker->merges_at_last_merge;
+    merge_matrix(&worker->inputs, rate, contributors);
+    merge_matrix(&worker->outputs, rate, contributors);
     worker->merges_at_last_merge = merges;
     worker->examples_at_last_merge = worker->examples;
 }

@@ -9,13 +9,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .vocabulary import CURVATURE, Floats, Ids, Vocabulary
+from .vocabulary import Floats, Ids, Vocabulary
 
 _CACHE_LINE_FLOATS = 16
-# Measured: see docs/simd.md. The first two bound what all workers together train between two merges of one.
-_MOST_EXAMPLES_APART = 40_000
-_MOST_RATE_APART = 3  # summed over the updates of a typical word
+# These are measured: see docs/simd.md.
+# While one worker trains on its copies, all together train this many examples at most,
+_MOST_EXAMPLES_BETWEEN_MERGES = 40_000
+# and the learning rates of a typical word's updates add up to this at most.
+_MOST_SUMMED_RATE_BETWEEN_MERGES = 3
 _FEWEST_UPDATES_OF_A_COPY = 16  # between merges, or merging the row costs more than sharing it
+# How much of a row's error one update is taken to remove, at a rate of 1. An input learns from all its targets at
+# once, and most negatives are already predicted well.
+_CURVATURE = {"input": 1, "sampled target": 0.06, "node": 0.25}
 
 
 def _fields(kind: type, names: str) -> list[tuple[str, type]]:
@@ -23,7 +28,7 @@ def _fields(kind: type, names: str) -> list[tuple[str, type]]:
 
 
 class _Matrix(ctypes.Structure):
-    _fields_ = (*_fields(c_void_p, "shared private at_last_merge progress"), ("private_rows", c_int64))
+    _fields_ = (*_fields(c_void_p, "shared private at_last_merge pulls"), ("private_rows", c_int64))
 
 
 class _Model(ctypes.Structure):
@@ -52,7 +57,7 @@ class Model:
         self.vectors: Floats = self.inputs[:, : job.size]
         self.vectors[:] = vocabulary.initial_vectors(job.size, job.seed)
 
-        kept = vocabulary.kept_counts(job.sample)
+        kept = np.maximum(vocabulary.kept_counts(job.sample), 1e-9)  # the tiniest --sample keeps nothing
         shares = kept / kept.sum()
         self.tables: dict[str, NDArray[Any]] = {
             "ranks": ranks,
@@ -72,9 +77,12 @@ class Model:
         input_updates = shares * (1 if job.sg else job.window + 1)
 
         period = _examples_between_merges(job, shares, max(input_updates.sum(), output_updates.sum()))
-        self.progress = [
-            _progress_of_private_rows(period * each, job.workers) for each in (input_updates, output_updates)
-        ]
+        self.pulls = (
+            _pulls_of_private_rows(period * input_updates, "input", job.workers),
+            _pulls_of_private_rows(
+                period * output_updates, "sampled target" if job.negative else "node", job.workers
+            ),
+        )
         addresses = {name: table.ctypes.data for name, table in self.tables.items()}
         self.layout = _Model(**addresses, **sizes, window=job.window, examples_between_merges=period)
 
@@ -86,13 +94,13 @@ class Worker:
         self._model = model
         self._copies = []  # which the kernel points into
         matrices = []
-        for shared, progress in zip((model.inputs, model.outputs), model.progress, strict=True):
-            private, at_last_merge = copies = _aligned_zeros(2, len(progress), shared.shape[1])
-            private[:] = shared[: len(progress)]
+        for shared, pulls in zip((model.inputs, model.outputs), model.pulls, strict=True):
+            private, at_last_merge = copies = _aligned_zeros(2, len(pulls), shared.shape[1])
+            private[:] = shared[: len(pulls)]
             at_last_merge[:] = private  # and not from the shared rows, which others may be changing
             self._copies.append(copies)
-            addresses = (one.ctypes.data for one in (shared, private, at_last_merge, progress))
-            matrices.append(_Matrix(*addresses, len(progress)))
+            addresses = (one.ctypes.data for one in (shared, private, at_last_merge, pulls))
+            matrices.append(_Matrix(*addresses, len(pulls)))
         states = np.random.SeedSequence([seed, number]).generate_state(2, np.uint64).tolist()
         self.layout = _Worker(
             ctypes.pointer(model.layout), *matrices, *states, merges_at_last_merge=model.layout.merges
@@ -109,14 +117,14 @@ class Worker:
 def _examples_between_merges(job: Namespace, shares: NDArray[np.float64], updates_each: float) -> int:
     """Return how long a worker trains alone. In a small catalogue every row is busy, so it merges sooner."""
     typical_share = math.exp((shares * np.log(shares)).sum())
-    safe = _MOST_RATE_APART / (job.alpha * updates_each * typical_share)
-    return math.ceil(min(safe, _MOST_EXAMPLES_APART) / int(job.workers))
+    safe = _MOST_SUMMED_RATE_BETWEEN_MERGES / (job.alpha * updates_each * typical_share)
+    return math.ceil(min(safe, _MOST_EXAMPLES_BETWEEN_MERGES) / int(job.workers))
 
 
-def _progress_of_private_rows(updates: NDArray[Any], workers: int) -> Floats:
-    """Choose the rows to copy, given each row's updates between merges. Return how far those get at a rate of 1."""
+def _pulls_of_private_rows(updates: NDArray[Any], kind: str, workers: int) -> Floats:
+    """Choose the rows to copy, given each row's updates between merges. Return how hard those updates pull them."""
     is_worth_a_copy = np.logical_and.accumulate(updates >= _FEWEST_UPDATES_OF_A_COPY) & (workers > 1)
-    return np.asarray(CURVATURE * updates[is_worth_a_copy], np.float32)
+    return np.asarray(_CURVATURE[kind] * updates[is_worth_a_copy], np.float32)
 
 
 def noise_slots(counts: NDArray[np.int64], exponent: float) -> NDArray[np.uint32]:

@@ -15,11 +15,13 @@ from .simd_model import Model, Worker
 from .vocabulary import Floats, Ids
 
 _PIECE_TOKENS = 1 << 14  # long enough that threads rarely wait for Python
+_SHORTEST_PART = 1_000  # a part may begin in mid-line, which loses the pairs across the cut
 
 
 def pieces(job: Namespace, text: Text) -> Iterator[tuple[Ids, float, float]]:
     """Yield pieces with their first and last rate. As in the C tool, the text is read at one place for each worker."""
-    parts = (text.pieces(_PIECE_TOKENS, job.epochs, part, job.workers) for part in range(job.workers))
+    places = max(1, min(job.workers, text.length // _SHORTEST_PART))
+    parts = (text.pieces(_PIECE_TOKENS, job.epochs, part, places) for part in range(places))
     shown_percent = 0
     for codes, before, after in filter(None, chain.from_iterable(zip_longest(*parts))):
         if int(100 * before) > shown_percent:

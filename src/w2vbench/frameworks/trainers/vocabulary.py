@@ -1,4 +1,4 @@
-"""The vocabulary of a mini-batch trainer, and the tables that word2vec derives from its counts."""
+"""The vocabulary of our own trainers, and the tables that word2vec derives from its counts."""
 
 import heapq
 from argparse import Namespace
@@ -12,7 +12,6 @@ Ids = NDArray[np.int32]
 Floats = NDArray[np.float32]
 
 # Measured: see docs/frameworks.md.
-CURVATURE = 0.1  # how much of its error an update removes, at a rate of 1
 _MOST_RATE_AT_ONCE, _FEWEST_WORDS_EACH = 2, 100
 _MOST_NODE_UPDATES, _MOST_WORD_UPDATES = 8, 32
 

@@ -11,9 +11,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from .vocabulary import CURVATURE, Floats, Ids
+from .vocabulary import Floats, Ids
 
 _ROWS_AT_ONCE = 256  # which stay in the CPU's cache
+_CURVATURE = 0.1  # how much of its error an update removes, at a rate of 1; measured: see docs/frameworks.md
 
 
 def in_processes(work: Callable[[int], object], workers: int) -> None:
@@ -52,7 +53,7 @@ class SharedMatrix:
         A busy row nears its goal in each worker alone, so the sum of their changes would overshoot. It gets the share
         that they would have made one after another: all of it for a rare row, and the mean for the busiest.
         """
-        progress = CURVATURE * rate * self._updates
+        progress = _CURVATURE * rate * self._updates
         shares = np.expm1(-self._workers * progress) / np.expm1(-progress) / self._workers
         for start in range(0, len(self._taken), _ROWS_AT_ONCE):
             rows = self._taken[start : start + _ROWS_AT_ONCE]
