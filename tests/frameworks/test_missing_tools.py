@@ -9,7 +9,7 @@ import venv
 
 import pytest
 
-from tests.user import CHECKOUT, QUICK
+from tests.user import ANY_QUALITY, CHECKOUT, QUICK
 from w2vbench.frameworks.contract import AdapterOptions
 from w2vbench.frameworks.jvm import Spark, java_tool
 from w2vbench.frameworks.registry import why_unavailable
@@ -35,13 +35,19 @@ def only_tools(tmp_path, monkeypatch):
 
 def test_without_java_its_frameworks_are_skipped_unless_named(user, only_tools):
     only_tools()
-    outcome = user.run(*QUICK, "-m", "gensim or dl4j or simd")
+    outcome = user.run(*QUICK, "-m", "gensim or dl4j")
     assert outcome.status == 0
     assert re.search("dl4j .*no Java.*JDK", outcome.out)
-    assert re.search("simd .*no C compiler.*install GCC", outcome.out)
     assert list(user.records()) == ["gensim"]
     named = user.run(*QUICK, "--frameworks", "gensim", "dl4j")
     assert (named.status, "no Java" in named.err) == (pytest.ExitCode.USAGE_ERROR, True)
+
+
+def test_without_a_compiler_simd_is_skipped(user, only_tools):
+    only_tools()
+    outcome = user.run(*QUICK, *ANY_QUALITY, *user.actor("random"), "-m", "random or simd")
+    assert (outcome.status, list(user.records())) == (0, ["random"])
+    assert re.search("simd .*no C compiler.*install GCC", outcome.out)
 
 
 @pytest.mark.parametrize(

@@ -100,7 +100,7 @@ def test_a_time_out_kills_every_descendant(user):
 def test_a_senseless_learning_rate_is_not_ranked(user):
     rates = {5: "diverged", 1: "below_threshold", 0.0004: "below_threshold", 0.05: "ok"}
     outcome = user.run(
-        "--frameworks", "simd", "--epochs", "2", "--size", "32", "--rounds", "1", "--alpha", *rates
+        "--frameworks", "gensim", "--epochs", "2", "--size", "32", "--rounds", "1", "--alpha", *rates
     )
     records = [benchmark["extra_info"] for benchmark in user.saved()["benchmarks"]]
     assert (outcome.status, {one["settings"]["alpha"]: one["status"] for one in records}) == (1, rates)

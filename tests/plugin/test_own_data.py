@@ -39,7 +39,7 @@ def test_ids_are_ranked_by_heldout_and_random_vectors_fail(user, baskets):
     assert quality["wordsim353"] is None
     user.call("report", "--output", "r.md")
     assert "Best heldout: simd" in (user.folder / "r.md").read_text()
-    vectors = next(user.folder.glob("persistent/vectors/gensim*")).read_text("utf-8")
+    vectors = next(user.folder.glob("persistent/vectors/simd*")).read_text("utf-8")
     assert {"</s>", "__label__x", "é" * 60} < {line.split()[0] for line in vectors.splitlines()}
 
 

@@ -48,7 +48,7 @@ def test_our_own_kernel_is_chosen_as_such_beside_the_best_outside_framework(ours
     assert (outsider.time_lead.change, outsider.time_lead.verdict) == (pytest.approx(3), "ahead")
     assert outsider.quality_lead.verdict == "level"
     assert "w2vbench's own" in (words := str(in_words(choice)))
-    assert "originalc: it takes 4.00×" in words
+    assert "outside framework is originalc, which is behind on time and level on wordsim353" in words
 
 
 def test_an_outside_framework_that_is_chosen_needs_no_second_opinion():

@@ -12,7 +12,6 @@ from w2vbench.report.wording import Statement
 from w2vbench.stats.choice import (
     Choice,
     IfMemoryIsShort,
-    Outsider,
     Why,
 )
 from w2vbench.stats.comparison import Standing
@@ -56,43 +55,40 @@ def _on_quality(choice: Choice) -> Iterator[str]:
 def _on_evidence(choice: Choice) -> Iterator[str]:
     if is_our_kernel(choice.record.framework):
         yield f"It is {OUR_OWN} trainer."
-        outsider = choice.best_outsider
-        yield (
-            _on_the_outsider(outsider)
-            if outsider
-            else "No outside framework is known to have trained beside it."
-        )
+        yield from _on_the_best_outsider(choice)
     elif choice.record.details.get("trainer") == OUR_OWN:
         yield f"Its trainer is {OUR_OWN}, since {choice.record.framework} has no word2vec."
     yield f"This {'rests on one round, and ' if len(choice.record.rounds) == 1 else ''}holds for {choice.scope}."
 
 
-def _on_the_outsider(outsider: Outsider) -> str:
+def _on_the_best_outsider(choice: Choice) -> Iterator[str]:
     """Name the best outside framework, with its verdicts on time and on quality."""
+    if not (outsider := choice.best_outsider):
+        yield "No outside framework is known to have trained beside it."
+        return
 
     def verdict(lead: Lead) -> str:
         if lead.verdict is Standing.AHEAD:
-            return "ahead" if lead.leader == outsider.name else "behind"
-        return "level" if lead.verdict is Standing.LEVEL else "not yet known to differ"
+            standing = "ahead" if lead.leader == outsider.name else "behind"
+        else:
+            standing = "level" if lead.verdict is Standing.LEVEL else "not yet told apart"
+        return f"{standing} on {wording.score_in_words(lead.metric)}"
 
     time = outsider.time_lead
-    gap = wording.gap_with_interval(time)
-    who = "it" if time.other == outsider.name else "ours"
-    text = f"The best outside framework is {outsider.name}: {who} takes {gap} as long, so it is {verdict(time)} on time"
-    if quality := outsider.quality_lead:
-        text += f", and {verdict(quality)} on {wording.score_in_words(quality.metric)}"
-    return f"{text}."
+    verdicts = listed([verdict(lead) for lead in (time, outsider.quality_lead) if lead])
+    yield f"The best outside framework is {outsider.name}, which is {verdicts}."
+    if outsider.name != choice.rival:  # whose time has been given
+        yield f"The time of {time.other} is {wording.gap_with_interval(time)} that of {time.leader}."
 
 
 def _on_time(choice: Choice) -> Iterator[str]:
-    outsider = choice.best_outsider  # whose time is given later
     if lead := choice.time_lead:
         if lead.verdict is Standing.LEVEL:
             yield f"Its time is level with that of {choice.rival}."
         elif lead.leader != choice.name:
             which = "the fastest" if lead.verdict is Standing.AHEAD else "which may be faster"
             yield f"It takes {wording.gap_with_interval(lead)} the time of {choice.rival}, {which}."
-        elif lead.verdict is Standing.AHEAD and not (outsider and outsider.name == choice.rival):
+        elif lead.verdict is Standing.AHEAD:
             yield f"The next, {choice.rival}, takes {wording.gap_with_interval(lead)} its time."
     if choice.unproved_leads:
         yield _not_yet_known(choice.unproved_leads)
