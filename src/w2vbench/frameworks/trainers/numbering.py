@@ -8,9 +8,10 @@ from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import IO, TypeVar
+from typing import IO, NamedTuple, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .vocabulary import Ids, Vocabulary
 
@@ -46,12 +47,14 @@ class Text:
             yield codes, done / total, (done := done + len(codes)) / total
 
 
-def read_text(corpus: Path, min_count: int, folder: Path) -> Text:
+def read_text(corpus: Path, min_count: int, folder: Path, workers: int = 1) -> Text:
+    """Number the tokens and count them. With several workers, a second thread finds the next chunk's tokens."""
     file, counts = TemporaryFile(dir=folder), np.zeros(0, np.int64)  # noqa: SIM115 (it lasts as long as the process)
     numbering = _Numbering(corpus.stat().st_size)
     with corpus.open("rb") as source:
-        while chunk := source.read(_CHUNK_BYTES) + source.readline():
-            codes = numbering.codes(chunk)
+        chunks = map(numbering.split, iter(lambda: source.read(_CHUNK_BYTES) + source.readline(), b""))
+        for tokens in ahead(chunks) if workers > 1 else chunks:
+            codes = numbering.codes(tokens)
             if len(counts) < len(numbering.words):
                 counts = np.pad(counts, (0, len(numbering.words)))
             np.add.at(counts, codes >> 1, 1)
@@ -65,6 +68,18 @@ def read_text(corpus: Path, min_count: int, folder: Path) -> Text:
     )
 
 
+class _Tokens(NamedTuple):
+    """A chunk of text, with an entry for each token in every array."""
+
+    chunk: bytes
+    starts: NDArray[np.intp]
+    ends: NDArray[np.intp]
+    head: NDArray[np.uint64]  # its first 8 bytes
+    tail: NDArray[np.uint64]  # its next 8
+    slots: NDArray[np.int64]
+    ends_a_line: NDArray[np.bool_]
+
+
 class _Numbering:
     """Numbers words as they first come. A table in numpy answers for most tokens, at a fraction of a dict's cost."""
 
@@ -75,7 +90,7 @@ class _Numbering:
         # A slot holds a word's first 8 bytes, its next 8, and its number.
         self._recent = np.zeros((1 << bits, 3), np.uint64)
 
-    def codes(self, chunk: bytes) -> Ids:
+    def split(self, chunk: bytes) -> _Tokens:
         data = np.frombuffer(chunk + bytes(16), np.uint8)
         ends = np.flatnonzero(data[: len(chunk)] <= ord(" "))
         starts = np.concatenate([[0], ends[:-1] + 1])
@@ -84,14 +99,19 @@ class _Numbering:
         head = eight_from[starts] & _FIRST_BYTES.take(lengths, mode="clip")
         tail = eight_from[starts + 8] & _FIRST_BYTES.take(lengths - 8, mode="clip")
         slots = ((head * _MIXERS[0] + tail * _MIXERS[1]) >> self._shift).view(np.int64)
+        return _Tokens(chunk, starts, ends, head, tail, slots, data[ends] == ord("\n"))
+
+    def codes(self, tokens: _Tokens) -> Ids:
+        chunk, starts, ends, head, tail, slots, ends_a_line = tokens
         found = self._recent.take(slots, axis=0)
         numbers = found[:, 2].astype(np.int32)
         missed = np.flatnonzero((found[:, 0] != head) | (found[:, 1] != tail))
         spans = zip(starts[missed].tolist(), ends[missed].tolist(), strict=True)
         numbers[missed] = [self.words[chunk[start:end]] for start, end in spans]
-        short = missed[lengths[missed] < 16]  # their keys end in a zero, so no longer word can match them
+        # The key of a short word ends in a zero, so no longer word can match it.
+        short = missed[ends[missed] - starts[missed] < 16]
         self._recent[slots[short]] = np.stack([head[short], tail[short], numbers[short].astype(np.uint64)], 1)
-        codes: Ids = numbers << 1 | (data[ends] == ord("\n"))
+        codes: Ids = numbers << 1 | ends_a_line
         return codes
 
 

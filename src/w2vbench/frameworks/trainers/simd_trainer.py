@@ -60,7 +60,7 @@ def main() -> None:
     parser.add_argument("--kernel", required=True, help="simd_kernel.c, compiled for these settings")
     job = parser.parse_args()
     start_phase("vocabulary")
-    text = read_text(Path(job.corpus), job.min_count, Path(job.output).parent)
+    text = read_text(Path(job.corpus), job.min_count, Path(job.output).parent, job.workers)
     start_phase("training")
     vectors = train(job, text)
     start_phase("saving")
