@@ -18,7 +18,7 @@ bench: supported-python
 	@$(PYTHON) scripts/set_up frameworks $(if $(ARGS),,--first-look)
 	@$(BIN)/pytest -qq -o console_output_style=classic --rounds 1 $(ARGS)
 
-# It trains with gensim and the C tool alone.
+# It trains with gensim, the C tool and simd alone.
 test: setup
 	$(BIN)/pytest tests -n auto --maxprocesses 4 --dist loadfile -m "not (heavy or measuring or extended)" $(ARGS)
 

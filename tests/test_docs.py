@@ -16,15 +16,19 @@ def tables_in(markdown):
     return re.findall(r"^\| framework \|.*\n(?:\|.*\n)+", markdown, re.MULTILINE)
 
 
-def test_the_published_figures_are_those_of_the_saved_runs():
-    measured = tables_in(shell("python scripts/published_tables.py docs/runs", CHECKOUT).stdout)
-    assert len(measured) == 9
-    assert sorted(tables_in((CHECKOUT / "docs/results.md").read_text(encoding="utf-8"))) == sorted(measured)
+@pytest.mark.parametrize(("runs", "page", "count"), [("runs", "results.md", 9), ("runs-simd", "simd.md", 7)])
+def test_the_published_figures_are_those_of_the_saved_runs(runs, page, count):
+    measured = tables_in(shell(f"python scripts/published_tables.py docs/{runs}", CHECKOUT).stdout)
+    assert len(measured) == count
+    assert sorted(tables_in((CHECKOUT / "docs" / page).read_text(encoding="utf-8"))) == sorted(measured)
 
 
-def test_the_readme_quotes_the_choice_of_a_saved_run(user):
-    assert user.call("report", RUNS / "wiki-sample.json", "--output", "all.md").status == 0
-    quoted = re.findall(r"^> (.*)", (CHECKOUT / "README.md").read_text(encoding="utf-8"), re.MULTILINE)
+@pytest.mark.parametrize(
+    ("run", "page"), [("runs/wiki-sample.json", "README.md"), ("runs-simd/17m-classic.json", "docs/simd.md")]
+)
+def test_a_page_quotes_the_choice_of_a_saved_run(user, run, page):
+    assert user.call("report", CHECKOUT / "docs" / run, "--output", "all.md").status == 0
+    quoted = re.findall(r"^> (.*)", (CHECKOUT / page).read_text(encoding="utf-8"), re.MULTILINE)
     assert " ".join(quoted) in re.findall(
         r"^Use .*", (user.folder / "all.md").read_text("utf-8"), re.MULTILINE
     )

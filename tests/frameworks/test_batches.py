@@ -23,7 +23,7 @@ def examples(tmp_path):
         defaults = {"epochs": 1, "window": 1, "negative": 2, "sample": 0, "sg": 1, "alpha": 0.1, "workers": 2}
         fixed = {"corpus": path, "output": tmp_path / "vectors.txt", "seed": 1, "batch_size": 100}
         job = Namespace(**fixed, **defaults | {"ns_exponent": 0.75} | settings)
-        numbered = read_text(path, min_count, tmp_path, workers=1 + min_count % 2)
+        numbered = read_text(path, min_count, tmp_path, workers=2)
         names = np.array([word.decode() for word in numbered.vocabulary.words] + [""])
         assert names[ABSENT] == ""
         batches = Batches(job, numbered, in_pairs=bool(job.sg))

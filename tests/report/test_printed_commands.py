@@ -15,7 +15,7 @@ from w2vbench.store.saved_run import read_run
 
 pytestmark = pytest.mark.slow
 
-_SHORT = "--frameworks gensim --settings sg-hs --size 8 --epochs 2 --rounds 1"
+_SHORT = "--frameworks simd --settings sg-hs --size 8 --epochs 2 --rounds 1"
 _FLAGS = {
     "text": "--corpus planted:50k --word-pairs sets/pairs.csv --columns pairs=1,2,3 --price-per-hour 2 --seed 7",
     "log": "--fname log.csv --text-column item --group-by session --order-by time --next-item --top-k 5",
