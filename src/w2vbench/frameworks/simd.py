@@ -63,7 +63,7 @@ class Simd(Framework):
         return super().build_key(job), self._cache_key(job.settings)
 
     def prepare(self, job: Job, run: RunUntimed, progress: Progress) -> None:
-        command = Command([*_compiler(), *compiler_flags(job.settings), str(self._trainers / _SOURCE)])
+        command = Command([*_compiler(), *_compiler_flags(job.settings), str(self._trainers / _SOURCE)])
         build = functools.partial(run, "compiling the simd kernel", command)
         cached_folder(self._cache_key(job.settings), build, progress)
         # A first import reads from disk and may compile byte code, which round 1 must not pay for.
@@ -78,7 +78,7 @@ class Simd(Framework):
         (folder / "trainers").mkdir()
         for name in _FILES:
             shutil.copyfile(self._trainers / name, folder / "trainers" / name)
-        build = Command([*_compiler(), *compiler_flags(job.settings), f"trainers/{_SOURCE}"]).portable_argv
+        build = Command([*_compiler(), *_compiler_flags(job.settings), f"trainers/{_SOURCE}"]).portable_argv
         command = self.command(job)
         train = with_environment(command.environment, command.portable_argv)
         needs = f"`pip install numpy` and a C compiler; these very bytes came from {self.runtime()}"
@@ -106,7 +106,7 @@ class Simd(Framework):
             sha256_of(self._trainers / _SOURCE),
             compiler,
             _predefined_macros(compiler),
-            compiler_flags(settings),
+            _compiler_flags(settings),
         ]
         return f"simd/{hash_of(parts)[:16]}"
 
@@ -115,7 +115,7 @@ class Simd(Framework):
         return self.options.adapters_folder / "trainers"
 
 
-def compiler_flags(settings: Settings) -> list[str]:
+def _compiler_flags(settings: Settings) -> list[str]:
     shape = [f"-DSIZE={settings.size}", f"-DNEGATIVE={settings.negative}", f"-DSKIP_GRAM={settings.sg}"]
     return ["-O3", _FOR_THIS_CPU, "-g", "-fPIC", "-shared", *shape, "-o", _LIBRARY]
 
@@ -132,9 +132,7 @@ def _predefined_macros(compiler: tuple[str, ...]) -> dict[str, str]:
     """Ask the compiler what it knows of itself and of this CPU. That fails without the C library's headers."""
     command = [*compiler, _FOR_THIS_CPU, "-dM", "-E", "-x", "c", "-"]
     try:
-        answer = subprocess.run(
-            command, input="#include <string.h>\n", capture_output=True, text=True, errors="replace"
-        )
+        answer = subprocess.run(command, input=_PROBE, capture_output=True, text=True, errors="replace")
     except OSError as error:
         raise UnavailableError(
             f"{Path(compiler[0]).name} does not start ({error.strerror})", _INSTALL

@@ -58,7 +58,8 @@ class Work:
         code = [one.code_sha256() for one in frameworks]
         texts = data.corpus().summary.sha256, sorted(data.evaluation.fingerprints.items())
         inputs = hash_of([texts, *code])
-        if opened.folder.read_state(_INPUTS, str) not in (None, inputs, former_inputs(frameworks)):
+        noted = opened.folder.read_state(_INPUTS, str)
+        if noted not in (None, inputs) and noted != former_inputs(frameworks):
             opened.progress.say(
                 f"the data or a trainer's code has changed since this {self.command} was cut off, so it starts afresh"
             )
