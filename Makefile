@@ -13,10 +13,11 @@ setup: supported-python
 setup-pytorch: supported-python
 	@$(PYTHON) scripts/set_up pytorch
 
-# Flags may leave frameworks out, so with them there is no first look, and nothing is built ahead.
+# Two short races, and one report of both. Flags in ARGS take their place.
 bench: supported-python
 	@$(PYTHON) scripts/set_up frameworks $(if $(ARGS),,--first-look)
-	@$(BIN)/pytest -qq -o console_output_style=classic --rounds 1 $(ARGS)
+	@$(BIN)/pytest -qq -o console_output_style=classic --rounds 2 $(or $(ARGS),--settings sg-hs --epochs 2)
+	@$(if $(ARGS),,$(BIN)/w2vbench report persistent --output persistent/report.html)
 
 # It trains with gensim, the C tool and simd alone.
 test: setup

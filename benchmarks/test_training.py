@@ -8,7 +8,9 @@ from w2vbench.plugin.suite import current_suite
 def pytest_generate_tests(metafunc):
     """Framework × setting, as the flags chose them. With --target, test_target.py runs instead."""
     suite = current_suite(metafunc.config)
-    parametrize(metafunc, [] if suite.plan.target else suite.tasks)
+    parametrize(
+        metafunc, [] if suite.plan.target else [task for task in suite.tasks if task.framework.is_word2vec]
+    )
 
 
 def parametrize(metafunc, tasks):

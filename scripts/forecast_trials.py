@@ -1,4 +1,4 @@
-"""How near `forecast` comes to real trainings. It gives docs/results.md its table.
+"""How near `forecast` comes to real trainings. It gives docs/outside-frameworks.md its table.
 
 python scripts/forecast_trials.py --fname CORPUS --setting sg-hs --epochs 1 --frameworks gensim spark [--part FILE]
 

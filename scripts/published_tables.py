@@ -1,4 +1,4 @@
-"""Print the tables of docs/results.md from saved runs: `python scripts/published_tables.py docs/runs`."""
+"""Print the published tables of these saved runs: `python scripts/published_tables.py docs/runs`."""
 
 import sys
 from collections.abc import Iterator, Sequence
@@ -7,6 +7,7 @@ from pathlib import Path
 
 from w2vbench.messages import counted
 from w2vbench.report.console import warn
+from w2vbench.report.methods import methods_table
 from w2vbench.report.overview import Board, Overview
 from w2vbench.report.scaling import SpeedUp, by_workers, speed_ups
 from w2vbench.report.table import Cell, Column, Table, markdown_table
@@ -19,6 +20,10 @@ _SECONDS = "{:.1f}"
 
 
 def tables(overview: Overview) -> Iterator[Table]:
+    for methods in overview.methods:
+        table = methods_table(methods)
+        columns = [column for column in table.columns if not column.is_minor]
+        yield Table(methods.title, methods.ranking.best_first, columns)
     for board in overview.boards:
         if speed_ups(board):
             yield _speed_ups(board)

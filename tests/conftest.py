@@ -37,6 +37,8 @@ _HEAVY_FILES = (
     "test_wheel.py",
     "test_profile.py",
     "test_simd_builds.py",
+    "test_encoder.py",
+    "test_scores.py",
 )
 # These check time and memory closely, so nothing may run beside them.
 _MEASURING_FILES = (

@@ -1,4 +1,3 @@
-import json
 import os
 import re
 import subprocess
@@ -7,31 +6,33 @@ from pathlib import Path
 
 import pytest
 
+from scripts.transcripts import PAGES, commands_of, failures, run_all
 from tests.user import CHECKOUT, code_blocks
 
 RUNS = CHECKOUT / "docs/runs"
+WITH_TRANSCRIPTS = [page for page in PAGES if commands_of(page.read_text("utf-8"))]
+IN_CI = {"ship", "retrain"}  # the other pages take minutes
 
 
 def tables_in(markdown):
-    return re.findall(r"^\| framework \|.*\n(?:\|.*\n)+", markdown, re.MULTILINE)
-
-
-@pytest.mark.parametrize(("runs", "page", "count"), [("runs", "results.md", 9), ("runs-simd", "simd.md", 7)])
-def test_the_published_figures_are_those_of_the_saved_runs(runs, page, count):
-    measured = tables_in(shell(f"python scripts/published_tables.py docs/{runs}", CHECKOUT).stdout)
-    assert len(measured) == count
-    assert sorted(tables_in((CHECKOUT / "docs" / page).read_text(encoding="utf-8"))) == sorted(measured)
+    return re.findall(r"^\| (?:framework|method) \|.*\n(?:\|.*\n)+", markdown, re.MULTILINE)
 
 
 @pytest.mark.parametrize(
-    ("run", "page"), [("runs/wiki-sample.json", "README.md"), ("runs-simd/17m-classic.json", "docs/simd.md")]
+    ("runs", "page", "count"), [("runs", "results.md", 10), ("runs-outside", "outside-frameworks.md", 9)]
 )
-def test_a_page_quotes_the_choice_of_a_saved_run(user, run, page):
-    assert user.call("report", CHECKOUT / "docs" / run, "--output", "all.md").status == 0
-    quoted = re.findall(r"^> (.*)", (CHECKOUT / page).read_text(encoding="utf-8"), re.MULTILINE)
-    assert " ".join(quoted) in re.findall(
-        r"^Use .*", (user.folder / "all.md").read_text("utf-8"), re.MULTILINE
-    )
+def test_the_published_figures_are_those_of_the_saved_runs(runs, page, count):
+    measured = tables_in(shell(f"python scripts/published_tables.py docs/{runs}", CHECKOUT).stdout)
+    published = tables_in((CHECKOUT / "docs" / page).read_text(encoding="utf-8"))
+    assert len(published) == count
+    assert set(published) <= set(measured)
+
+
+def test_the_results_quote_the_choices_of_the_saved_runs(user):
+    assert user.call("report", RUNS, "--output", "all.md").status == 0
+    quoted = re.findall(r"^> (.*)", (CHECKOUT / "docs/results.md").read_text("utf-8"), re.MULTILINE)
+    assert quoted
+    assert set(quoted) <= set((user.folder / "all.md").read_text("utf-8").splitlines())
 
 
 @pytest.mark.parametrize("ending", ["html", "csv", "tex"])
@@ -51,31 +52,32 @@ def shell(commands, folder):
     return done
 
 
-@pytest.mark.slow
-@pytest.mark.extended
-def test_the_recipes_for_a_log_and_a_graph_run(tmp_path, require):
-    require("originalc")
-    commands = "".join(text for _, text in code_blocks("logs-and-graphs.md"))
-    done = shell(commands.replace("--time-budget 180", "--time-budget 1 --rounds 1"), tmp_path)
-    assert re.search(
-        "successors get hit_rate.*The chart of the trials.*degrees get link_auc", done.stdout, re.DOTALL
-    )
+@pytest.mark.parametrize("page", WITH_TRANSCRIPTS, ids=lambda page: page.name)
+def test_each_command_of_a_transcript_has_known_flags_and_shows_its_output(page):
+    text = page.read_text("utf-8")
+    ours = [command for command in commands_of(text) if command.startswith("w2vbench ")]
+    flags = set(re.findall(r"--[\w-]+", (CHECKOUT / "docs/flags.md").read_text("utf-8")))
+    assert ours
+    for command in ours:
+        assert set(re.findall(r" (--[\w-]+)", command)) <= flags
+        assert not text.partition(f"{command}\n")[2].startswith(("$ ", "```"))
 
 
 @pytest.mark.slow
-@pytest.mark.extended
-def test_the_page_for_researchers_leads_from_a_trainer_to_a_table(tmp_path):
-    blocks = code_blocks("add-a-trainer.md")
-    code = dict(reversed(blocks))
-    (tmp_path / "train.py").write_text(code["python"])
-    (tmp_path / "floret.toml").write_text(code["toml"])
-    commands = "".join(text for language, text in blocks if language == "sh")
-
-    done = shell(commands, tmp_path)
-
-    assert "floret passes" in done.stdout
-    rows = re.findall(r"^([^&\n]+) & \S*\d", (tmp_path / "table.tex").read_text(), re.MULTILINE)
-    assert sorted(rows) == ["floret", "gensim"]
+@pytest.mark.parametrize(
+    "page",
+    [
+        pytest.param(page, marks=pytest.mark.heavy if page.stem in IN_CI else pytest.mark.extended)
+        for page in WITH_TRANSCRIPTS
+    ],
+    ids=lambda page: page.name,
+)
+def test_the_commands_of_a_transcript_run_and_exit_as_it_shows(page, tmp_path):
+    text = page.read_text("utf-8")
+    printed = run_all(commands_of(text), tmp_path)
+    assert failures(printed) == []
+    statuses = [one.output.strip() for one in printed if one.command == "echo $?"]
+    assert statuses == re.findall(r"^\$ echo \$\?\n(\d+)", text, re.MULTILINE)
 
 
 def test_the_recipes_for_select_give_the_lines_that_the_page_says(tmp_path):
@@ -88,13 +90,6 @@ def test_the_page_of_flags_is_what_the_code_gives():
     assert shell("python scripts/flags_page.py", CHECKOUT).stdout == (CHECKOUT / "docs/flags.md").read_text(
         "utf-8"
     )
-
-
-def test_the_page_counts_the_unknown_verdicts(user):
-    assert user.call("report", RUNS, "--output", "all.json").status == 0
-    verdicts = [one["verdict"] for one in json.loads((user.folder / "all.json").read_text())]
-    count = f"Of {len(verdicts)} verdicts, {verdicts.count('unknown')} are unknown."
-    assert count in (CHECKOUT / "docs/results.md").read_text(encoding="utf-8")
 
 
 def test_links_between_pages_lead_somewhere():

@@ -42,7 +42,11 @@ SPARK = Step(
     ],
     is_optional=True,
 )
-PYTORCH = Step("pytorch", "Installing PyTorch and Triton (3 GB)", [install("torch")])
+PYTORCH = Step(
+    "pytorch",
+    "Installing PyTorch, Triton and sentence-transformers (3 GB)",
+    [install("torch", "sentence-transformers")],
+)
 TOOLS = Step("tools", "Installing the tools for tests and notebooks", [install("--editable", ".[dev,spark]")])
 
 
@@ -50,7 +54,7 @@ def main() -> None:
     parser = ArgumentParser(prog="set_up", description=__doc__)
     parser.add_argument("goal", choices=["frameworks", "everything", "pytorch"])
     parser.add_argument(
-        "--first-look", action="store_true", help="race the first two frameworks before installing the rest"
+        "--first-look", action="store_true", help="race simd and gensim before installing the rest"
     )
     arguments = parser.parse_args()
 
@@ -63,7 +67,7 @@ def main() -> None:
         take_step(PYTORCH)
         return
     take(C_TOOL, meanwhile="gensim")
-    if arguments.first_look and not stamp(TENSORFLOW).exists():
+    if arguments.first_look:
         subprocess.run([PYTHON, "scripts/first_look.py"])  # if it fails, the whole run will say why
     take(TENSORFLOW, meanwhile="dl4j")
     if arguments.goal == "everything" or shutil.which("java") or os.environ.get("JAVA_HOME"):

@@ -8,9 +8,12 @@ if TYPE_CHECKING:
     from w2vbench.commands.ab import Findings as Findings
     from w2vbench.commands.benchmark.result import RunResult as RunResult
     from w2vbench.commands.bisect import Bisected as Bisected
+    from w2vbench.commands.diff import diff as diff
+    from w2vbench.commands.diff.result import Difference as Difference
     from w2vbench.commands.evaluate import Scores as Scores
     from w2vbench.commands.evaluate import evaluate as evaluate
-    from w2vbench.commands.export import Exported as Exported
+    from w2vbench.commands.export.nightly import ChangeError as ChangeError
+    from w2vbench.commands.export.result import Exported as Exported
     from w2vbench.commands.forecast import Forecasts as Forecasts
     from w2vbench.commands.leaderboard import Leaderboard as Leaderboard
     from w2vbench.commands.profile import Profiles as Profiles
@@ -18,12 +21,14 @@ if TYPE_CHECKING:
     from w2vbench.commands.tune.result import Tuned as Tuned
     from w2vbench.messages import InputError as InputError
 
-__version__ = "0.1.0"
+__version__ = "0.3.0"
 
 _MODULES = {
     "Bench": "bench",
     "Bisected": "commands.bisect",
-    "Exported": "commands.export",
+    "ChangeError": "commands.export.nightly",
+    "Difference": "commands.diff.result",
+    "Exported": "commands.export.result",
     "Findings": "commands.ab",
     "Forecasts": "commands.forecast",
     "InputError": "messages",
@@ -33,6 +38,7 @@ _MODULES = {
     "RunResult": "commands.benchmark.result",
     "Scores": "commands.evaluate",
     "Tuned": "commands.tune.result",
+    "diff": "commands.diff",
     "evaluate": "commands.evaluate",
 }
 __all__ = list(_MODULES)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from copy import copy
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,17 +16,21 @@ from w2vbench.commands.benchmark.result import RunResult
 from w2vbench.commands.benchmark.resuming import SIDES, choose_folder, deciding_flags, gate_keywords
 from w2vbench.commands.benchmark.saving import save_run
 from w2vbench.commands.bisect import Bisected, Bisection
-from w2vbench.commands.export import Exported, export
+from w2vbench.commands.diff import diff
+from w2vbench.commands.diff.result import Difference
+from w2vbench.commands.evaluate import Scores, evaluate
+from w2vbench.commands.export import export
+from w2vbench.commands.export.result import Exported
 from w2vbench.commands.forecast import Forecasts, forecast
 from w2vbench.commands.leaderboard import Leaderboard, leaderboard
 from w2vbench.commands.profile import Profiles, profile
 from w2vbench.commands.train import Result, train
 from w2vbench.corpus.prepared import PreparedCorpus
-from w2vbench.frameworks.contract import AdapterOptions, Framework
+from w2vbench.frameworks.contract import WITH_OUTPUT, AdapterOptions, Contestant
 from w2vbench.frameworks.custom import CustomFramework
-from w2vbench.frameworks.registry import BY_NAME, fastest_to_tune
+from w2vbench.frameworks.registry import BY_NAME, fastest_to_tune, told_apart
 from w2vbench.frameworks.sides import Side
-from w2vbench.messages import InputError, unused
+from w2vbench.messages import InputError
 from w2vbench.options import KEYWORDS, SOURCES, given, require_known
 from w2vbench.plan import Plan
 from w2vbench.plan.task import Task, nothing_to_train, only_task
@@ -98,7 +102,8 @@ class Bench:
         if not (sides := _listed(frameworks)):
             raise InputError('a race needs frameworks, such as ["gensim", "originalc"]')
         with self._call("race", keywords, [setting]) as plan:
-            return leaderboard(self.open_run, self._tasks(plan, sides), self.progress.verbose)
+            tasks = plan.tasks_with_alternatives(self._contestants(plan, sides))
+            return leaderboard(self.open_run, _trainable(tasks), self.progress.verbose)
 
     def search(self, framework: Side, setting: str, **keywords: Any) -> Result:
         """Find the fewest epochs that reach `target`. Return that training, or else the last one tried."""
@@ -146,20 +151,34 @@ class Bench:
     ) -> Forecasts:
         """Race miniatures of the corpus, and forecast the time and the memory of training on all of it."""
         with self._call("forecast", keywords, settings) as plan:
-            tasks = self.open_run.trainable(self._tasks(plan, _listed(frameworks), may_skip=True))
+            tasks = self.open_run.trainable(plan.tasks(self._contestants(plan, _listed(frameworks))))
             return forecast(self.open_run.start_another(), tasks)
 
     def export(
         self, framework: Side, output: str | Path, setting: str | None = None, **keywords: Any
     ) -> Exported:
-        """Train on all the data, and write the vectors, a manifest and a script into a new folder."""
+        """Train on all the data, and write the model, a manifest and a script into a new folder.
+
+        With `previous`, data that has changed far more than a new seed explains raises `ChangeError`.
+        """
         # As in a run, training flags without a named setting change `classic`.
         changed = {*self.plan.given_settings, *keywords} & (Settings.model_fields.keys() - EXECUTION_SETTINGS)
         names = setting or self.plan.options.settings or ("classic" if changed else "sg-ns")
+        predicts = isinstance(framework, str) and framework.endswith(WITH_OUTPUT)
+        side = str(framework).removesuffix(WITH_OUTPUT) if predicts else framework
         with self._call("export", keywords, names) as plan:
-            return export(
-                self.open_run.start_another(), only_task(self._tasks(plan, [framework])), Path(output)
-            )
+            task = replace(only_task(self._tasks(plan, [side])), meets_other_methods=predicts)
+            return export(self.open_run.start_another(), task, Path(output))
+
+    def evaluate(self, vectors: str | Path, **keywords: Any) -> Scores:
+        """Score a file of vectors or an export on the bench's sets, and on the questions of its data."""
+        return evaluate(
+            vectors, progress=not self.progress.console.quiet, **self._asking("evaluate", keywords)
+        )
+
+    def diff(self, old: str | Path, new: str | Path, **keywords: Any) -> Difference:
+        """Judge one file of vectors or export against another, on the same questions as `evaluate`."""
+        return diff(old, new, progress=not self.progress.console.quiet, **self._asking("diff", keywords))
 
     def profile(
         self,
@@ -224,15 +243,16 @@ class Bench:
                 **{name: value for name, value in values.items() if _differs(self.plan, name, value)}
             )
             run = Run(plan.options, self.progress, folder)
-            built = _told_apart(
+            built = told_apart(
                 [run.framework(side, plan) for side in ([] if are_names else sides) or values.get(SIDES, ())]
             )
             plan.require_known_parameters(built or plan.frameworks)
-            test = (
-                "test_target" if plan.target else "test_training"
-            )  # as in the suite, whose history it shares
-            tasks = {f"{test}[{task.id}]": task for task in plan.tasks(built)}
-            benchmark = Benchmark(run, tasks, GateFlags.of(values), History(run.output.history))
+            gate_flags = GateFlags.of(values)
+            tasks = {
+                _name_in_the_suite(task): task
+                for task in plan.tasks_with_alternatives(built, bool(gate_flags))
+            }
+            benchmark = Benchmark(run, tasks, gate_flags, History(run.output.history))
             benchmark.begin(deciding_flags(values), gate_keywords(values))
             yield benchmark
         finally:
@@ -248,13 +268,30 @@ class Bench:
                 **keywords | unused | {"settings": settings or self.plan.options.settings}
             )
 
-    def _tasks(self, plan: Plan, sides: Sequence[Side], may_skip: bool = False) -> list[Task]:
-        frameworks = _told_apart([self.open_run.framework(side, plan) for side in sides])
-        plan.require_known_parameters(frameworks or plan.frameworks)
-        tasks = plan.tasks(frameworks)
-        if not may_skip and (reasons := [reason for task in tasks if (reason := task.skip_reason)]):
-            raise nothing_to_train(reasons)
-        return tasks
+    def _asking(self, call: str, keywords: dict[str, Any]) -> dict[str, Any]:
+        """Lay a call's keywords over those of the bench that it takes."""
+        replaced = dict.fromkeys(SOURCES) if keywords.keys() & SOURCES else {}
+        return given(self.plan.absolute_keywords | replaced, KEYWORDS[call]) | keywords
+
+    def _tasks(self, plan: Plan, sides: Sequence[Side]) -> list[Task]:
+        return _trainable(plan.tasks(self._contestants(plan, sides)))
+
+    def _contestants(self, plan: Plan, sides: Sequence[Side]) -> list[Contestant]:
+        contestants = told_apart([self.open_run.framework(side, plan) for side in sides])
+        plan.require_known_parameters(contestants or plan.frameworks)
+        return contestants
+
+
+def _trainable(tasks: list[Task]) -> list[Task]:
+    if reasons := [reason for task in tasks if (reason := task.skip_reason)]:
+        raise nothing_to_train(reasons)
+    return tasks
+
+
+def _name_in_the_suite(task: Task) -> str:
+    """Name a task as the suite does, whose history a run from Python shares."""
+    test = "target" if task.plan.target else "training" if task.framework.is_word2vec else "alternative"
+    return f"test_{test}[{task.id}]"
 
 
 def _differs(plan: Plan, name: str, value: object) -> bool:
@@ -264,14 +301,3 @@ def _differs(plan: Plan, name: str, value: object) -> bool:
 
 def _listed(some: Any) -> list[Any]:
     return [some] if isinstance(some, Side) else list(some)
-
-
-def _told_apart(frameworks: Sequence[Framework]) -> list[Framework]:
-    """Rename a second build of one framework, such as to `gensim-2`."""
-    named: dict[str, Framework] = {}
-    for framework in frameworks:
-        if (name := framework.name) in named:
-            framework = copy(framework)
-            framework.name = unused(name, named)
-        named[framework.name] = framework
-    return list(named.values())

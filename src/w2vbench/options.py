@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Mapping, Sized
 from enum import StrEnum
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any, Self, get_origin
+from typing import Annotated, Any, Literal, Self, get_origin
 
 from pydantic import (
     AfterValidator,
@@ -80,10 +80,18 @@ def _absolute(path: Path) -> Path:
     return path.expanduser().absolute()
 
 
+def _with_absolute_source(alternative: str) -> str:
+    """Anchor the file of vectors:PATH, or the folder of encoder:NAME."""
+    kind, _, source = alternative.partition(":")
+    path = _absolute(Path(source))
+    return f"{kind}:{path}" if source and os.path.exists(path) else alternative  # noqa: PTH110 (it does not raise)
+
+
 def _joined(value: object) -> str:
     return ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
 
 
+Precision = Literal["float32", "float16", "int8", "binary"]
 Split = tuple[Path, Path]  # a training file and a test file
 _Splits = Annotated[list[Split], BeforeValidator(_as_pairs)]
 _Columns = Annotated[str, _looks_like(r".+=.+,.+", "pairs=word1,word2,mean for pairs.csv, or pairs=2,3,5")]
@@ -105,6 +113,7 @@ _what, _reading, _log, _graph = map(_under, (Topic.WHAT, Topic.READING, Topic.LO
 _measuring, _scores, _output = map(_under, (Topic.MEASURING, Topic.SCORES, Topic.OUTPUT))
 _framework, _racing, _target = map(_under, (Topic.FRAMEWORK, Topic.RACING, Topic.TARGET))
 _history, _sides, _tuning, _paper = map(_under, (Topic.HISTORY, Topic.SIDES, Topic.TUNING, Topic.PAPER))
+_export = _under(Topic.EXPORT)
 
 
 class Options(BaseModel):
@@ -118,6 +127,12 @@ class Options(BaseModel):
         [],
     )
     add_framework: list[Path] = _what("FILE.toml", "add your own trainer, described in this file", [])
+    alternatives: list[str] = _what(
+        "NAME",
+        "other methods to compare with: tfidf, ppmi-svd, cooccurrence, successors, ease, als, fastrp, vectors:PATH, "
+        "encoder:NAME, or none (default: those that suit your own task)",
+        [],
+    )
     settings: list[str] = _what(
         "NAME",
         "sg-ns, cbow-ns, sg-hs (the default three), cbow-hs or classic; sg is skip-gram, ns negative sampling, "
@@ -170,7 +185,7 @@ class Options(BaseModel):
     split_time: str | None = _log(
         "TIME", "train on what came before this time, and ask about what came after"
     )
-    top_k: int = _log("N", "the length of the list in which the next item is sought", TOP_K, ge=1, le=10_000)
+    top_k: int = _log("N", "the length of each item's list of neighbours", TOP_K, ge=1, le=10_000)
     missing: str | None = _log(
         "A,B", "the values that mean a missing item, node, session or time (default: NULL, NA…)"
     )
@@ -276,11 +291,21 @@ class Options(BaseModel):
         json_schema_extra={"topic": Topic.FORECAST},
     )
 
-    with_corpus: bool = flag(
+    with_corpus: bool = _export(
         None,
         "also write the prepared text and the reading flags, and let only you read the folder's files",
         False,
-        json_schema_extra={"topic": Topic.EXPORT},
+    )
+    previous: Path | None = _export(
+        "DIR",
+        "the last export: judge the new data against it, and keep its coordinates and most of its neighbours",
+    )
+    accept_change: bool = _export(
+        None, "export even if the data has changed far more than a new seed explains", False
+    )
+    label_column: str | None = _export("NAME", "the log's column of names, to show beside the items' ids")
+    precision: Precision | None = _export(
+        "TYPE", "also write vectors.npy, as float32, float16, int8 or binary"
     )
 
     words: Path | None = flag(
@@ -330,6 +355,7 @@ class Options(BaseModel):
     def with_absolute_paths(self) -> Self:
         """Return the options with paths that hold in any working folder."""
         given_paths = {name: _each_path(value, _absolute) for name, value in self}
+        given_paths["alternatives"] = list(map(_with_absolute_source, self.alternatives))
         copy = self.model_copy()
         vars(copy).update(given_paths)  # `model_copy(update=…)` would count them all as given
         return copy
@@ -372,7 +398,7 @@ KEYWORDS = {
     "Bench": {*names_under(*SUITE_TOPICS, Topic.SIDES, Topic.TUNING, Topic.FORECAST, Topic.EXPORT)},
     "run": {*names_under(*SUITE_TOPICS), "benchmark_compare"} - {"output_dir", "platform", "price_per_hour"},
     "train": _OF_A_TRAINING,
-    "race": _OF_A_RACE,
+    "race": {*_OF_A_RACE, "alternatives"},
     "search": {*_OF_A_TRAINING, "target"},
     "ab": {
         *_OF_A_RACE,
@@ -383,11 +409,12 @@ KEYWORDS = {
         "resume",
     },
     "bisect": {*_OF_A_RACE, "settings"},
-    "tune": {*_OF_A_TRAINING, "settings", "time_budget", *names_under(Topic.TUNING)},
+    "tune": {*_OF_A_TRAINING, "settings", "alternatives", "time_budget", *names_under(Topic.TUNING)},
     "forecast": {*_OF_A_TRAINING, "settings", "whole_runs", "tokens", "max_memory", "price_per_hour"},
-    "export": {*_OF_A_TRAINING, "with_corpus"} - {"rounds", "corpus_sha256"},
+    "export": {*_OF_A_TRAINING, *names_under(Topic.EXPORT), "limit"} - {"rounds", "corpus_sha256"},
     "profile": {*_OF_A_TRAINING, "settings", "same_dependencies"},
-    "evaluate": {*names_under(Topic.SCORES, Topic.VECTORS), "encoding", "keep_case"},
+    "evaluate": {*OF_THE_DATA, *names_under(Topic.VECTORS)},
+    "diff": {*OF_THE_DATA, *names_under(Topic.VECTORS), "limit", "fail_on_inconclusive"},
 }
 
 

@@ -58,6 +58,8 @@ def train(request: pytest.FixtureRequest, bench: Bench, benchmark: Any) -> Calla
         trainings = sum("train" in getattr(other, "fixturenames", ()) for other in request.session.items)
         with bench.progress:
             outcome = session.outcome(run, task, item.nodeid, trainings)
+        if outcome.skip:
+            pytest.skip(outcome.skip.reason)
         assert outcome.result
         hand_over_times(benchmark, outcome.result.record)
         item.stash[_TRAINED] = _Trained(run, outcome.result, benchmark, list(outcome.regressions))

@@ -38,7 +38,7 @@ def describe(error: ValidationError, spell: Callable[[str], str] = str) -> str:
         elif problem["type"] == "extra_forbidden":
             problems.append(f"{field} is not a known key")
         elif problem["type"] == "value_error":
-            problems.append(f"{field}: {problem['ctx']['error']}")
+            problems.append(": ".join(filter(None, [field, str(problem["ctx"]["error"])])))
         else:
             rule = problem["msg"].split(" ", 1)[1].split(", unable to parse")[0]
             may_be_secret = problem["loc"][:1] in (("command",), ("build",), ("requires",))

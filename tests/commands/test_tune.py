@@ -164,7 +164,7 @@ def test_learning_only_which_items_are_popular_is_no_gain(user, flags):
         tuned["default"],
         5,
     )
-    assert "does not beat the most popular items" in outcome.err
+    assert "is no better than chance" in outcome.err
 
 
 def test_text_is_tuned_for_the_users_own_set(tmp_path):
@@ -214,8 +214,7 @@ def test_the_halves_of_a_set_share_no_question_in_any_order():
 
 def test_the_halves_of_the_other_kinds_of_set_keep_a_repeat_together():
     pairs = [("a", "b"), ("b", "a"), ("a", "c")]
-    clicks = NextItems(pairs, {"counting": np.arange(3)}).half(0)
-    assert (clicks.items, list(clicks.ranks_by_counting["counting"])) == (pairs[:2], [0, 1])
+    assert NextItems(pairs, []).half(0).items == pairs[:2]
     edges = [(pair, ("x", str(at))) for at, pair in enumerate(pairs)]
     assert Links("", [], edges, {}).half(1).test == edges[2:]
     texts = [Labelled((word,), "label") for word in ("good", "Good", "bad")]

@@ -2,7 +2,7 @@
 
 import json
 import random
-from collections import Counter, defaultdict
+from collections import Counter
 from itertools import permutations
 
 import pytest
@@ -86,24 +86,13 @@ def test_the_window_spans_a_basket_unless_it_is_given(tmp_path, largest, given, 
     assert ("--window" in task.export_command) == bool(given)
 
 
-def test_baskets_are_learned_beside_their_floor_and_exported(tmp_path):
+def test_baskets_are_learned_and_exported(tmp_path):
     path = write_log(tmp_path / "log.csv", 1)
     bench = w2vbench.Bench(
         fname=path, next_item=True, size=16, output_dir=tmp_path / "out", progress=False, **LOG
     )
-    result, corpus = bench.train("simd", "sg-ns", rounds=1), bench.prepare_corpus()
+    result = bench.train("simd", "sg-ns", rounds=1)
 
-    together, popular = defaultdict(Counter), list(corpus.summary.counts)
-    for basket in corpus.lines():
-        for item, other in permutations(basket, 2):
-            together[item][other] += 1 / len(basket)
-    hits = [
-        answer
-        in sorted(seen := together[query], key=lambda one: (-round(seen[one], 9), popular.index(one)))[:10]
-        for query, answer in corpus.summary.last_items
-    ]
-    floors = result.record.counting_floors["hit_rate"]
-    assert floors["the items most often bought together"] == pytest.approx(sum(hits) / len(hits))
     assert result.scores["hit_rate"] == pytest.approx(10 / 14, abs=0.08)  # ten of a shelf's other items
 
     exported = bench.export("simd", tmp_path / "model", "sg-ns")

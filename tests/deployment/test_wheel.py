@@ -33,7 +33,7 @@ def test_the_manuals_python_runs_outside_the_checkout(installed, tmp_path):
     trainer["toml"] = trainer["toml"].replace('name = "floret"', 'name = "mine"')
     script, conftest, test, own_bench = (code for kind, code in code_blocks("python.md") if kind == "python")
     briefly = script.replace("time_budget=60", "time_budget=1, rounds=2").replace("rounds=3", "rounds=1")
-    briefly, test = (code.replace("epochs=2", SMALL) for code in (briefly, test))
+    briefly = briefly.replace("epochs=2", SMALL)
     files = {"train.py": trainer["python"], "mine.toml": trainer["toml"], "script.py": briefly}
     for name, code in (files | {"conftest.py": conftest, "test_mine.py": test}).items():
         (tmp_path / name).write_text(code)

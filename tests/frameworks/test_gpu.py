@@ -14,7 +14,8 @@ from w2vbench.frameworks.registry import why_unavailable
 from w2vbench.frameworks.tensor_libraries import PaddleGpu, PyTorchGpu, TensorFlowGpu
 from w2vbench.machine import gpu_names, visible_uuids
 from w2vbench.measure.child import Child, measure
-from w2vbench.run.training import TrainingError, require_clean_exit
+from w2vbench.run.answers import TrainingError
+from w2vbench.run.training import require_clean_exit
 
 CARDS = A, B, C = "GPU-8932f937", "GPU-89aa0000", "GPU-c0ffee00"
 

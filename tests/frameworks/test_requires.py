@@ -100,5 +100,12 @@ def test_the_manual_has_the_example_as_it_is():
 @pytest.mark.extended
 @pytest.mark.parametrize("example", EXAMPLES, ids=lambda path: path.stem)
 def test_each_example_passes_the_check(user, example):
-    outcome = user.call("check", example)
-    assert f"{tomllib.loads(example.read_text())['name']} passes" in outcome.out, outcome.text
+    file = tomllib.loads(example.read_text())
+    if "method" in file:
+        outcome = user.run(*QUICK, "--add-framework", example, "--frameworks", "simd")
+        assert (outcome.status, "planted_similarity_all" in user.saved_paths()[0].read_text()) == (0, True), (
+            outcome.text
+        )
+    else:
+        outcome = user.call("check", example)
+        assert f"{file['name']} passes" in outcome.out, outcome.text

@@ -1,9 +1,7 @@
 import io
 import json
 import random
-import re
-from collections import Counter, defaultdict
-from itertools import pairwise
+from collections import Counter
 
 import numpy as np
 import pytest
@@ -63,20 +61,10 @@ def test_hit_rate_and_ndcg_equal_those_by_gensims_most_similar(log):
     assert log[1].record.coverage["hit_rate"] == 1 - 2 / len(QUESTIONS)
 
 
-def test_the_floors_equal_plain_counting(log):
-    popular, successors = list(log[0].prepare_corpus().summary.counts), defaultdict(Counter)
-    for before, after in (pair for one in TRAINING for pair in pairwise(one) if pair[0] != pair[1]):
-        successors[before][after] += 1
-    expected = {
-        "the most popular items": by_hand(lambda query: [item for item in popular if item != query][:10]),
-        "the commonest successors": by_hand(
-            lambda query: sorted(
-                seen := successors[query], key=lambda item: (-seen[item], popular.index(item))
-            )[:10]
-        ),
-    }
-    for name, floors in log[1].record.counting_floors.items():
-        assert floors == pytest.approx({way: scores[name] for way, scores in expected.items()})
+def test_chance_is_what_the_most_popular_items_score(log):
+    popular = list(log[0].prepare_corpus().summary.counts)
+    expected = by_hand(lambda query: [item for item in popular if item != query][:10])
+    assert log[1].record.chance == pytest.approx(expected)
 
 
 @pytest.mark.parametrize(("spread", "expected"), [(1, 10 / 2_999), (0, 0)])
@@ -85,7 +73,7 @@ def test_random_vectors_get_chance_and_equal_ones_nothing(spread, expected):
     items = list(map(str, range(3_000)))
     questions = [(items[a], items[b]) for a, b in draw.integers(3_000, size=(20_000, 2)) if a != b]
     vectors = Vectors(items, np.float32(draw.normal(1 - spread, spread, (3_000, 8))))
-    score = NextItems(questions, {}).score(vectors)["hit_rate"]
+    score = NextItems(questions, items).score(vectors)["hit_rate"]
     assert score.value == pytest.approx(expected, abs=0.001)
     assert score.low <= expected <= score.high
 
@@ -101,9 +89,8 @@ def test_hit_rate_decides_a_run_and_its_gate(user, log):
         "sg-hs",
     ]
     flags += ["--size", 16, "--rounds", 1, "--min-quality", "heldout=0"]
-    first = user.run(*flags, *user.actor("random"), "--verbose")
+    first = user.run(*flags, *user.actor("random"), "--verbose", "--alternatives", "none")
     assert first.status == 0, first.text
-    assert re.search(r"Use .*successors get hit_rate 0\.\d+, and its vectors 0\.\d+", first.out)
     assert "Best hit_rate: simd" in first.out
     assert user.call("report", "--output", "verdicts.json").status == 0
     verdict = json.loads((user.folder / "verdicts.json").read_text())[-1]
@@ -126,9 +113,8 @@ def test_hit_rate_decides_a_run_and_its_gate(user, log):
 def test_a_search_reaches_a_hit_rate_and_the_user_hears_when_counting_wins(log):
     bench, _ = log
     assert bench.search("simd", "sg-ns", epochs=8, target={"hit_rate": 0.1}).record.reaches_target
-    assert "counting beats these vectors: the commonest successors" in repr(
-        bench.race("simd", "sg-ns", epochs=1)
-    )
+    race = bench.race("simd", "sg-ns", epochs=1, alternatives="successors")
+    assert "Use successors: counting successors beats every word2vec here on hit_rate" in repr(race)
 
 
 def test_a_split_in_time_and_a_longer_list_score_as_gensim_does(tmp_path):
@@ -159,7 +145,7 @@ def test_a_split_in_time_and_a_longer_list_score_as_gensim_does(tmp_path):
     assert result.scores["hit_rate"] == pytest.approx(np.mean(hits))
     popular = [item for item, _ in Counter(item for one in SESSIONS[:past] for item in one).most_common()]
     by_popularity = np.mean([item in [one for one in popular if one != query][:20] for query, item in asked])
-    assert result.record.counting_floors["hit_rate"]["the most popular items"] == pytest.approx(by_popularity)
+    assert result.record.chance["hit_rate"] == pytest.approx(by_popularity)
     assert (
         f"--top-k 20 --text-column=2 --group-by=1 --order-by=3 --next-item --split-time={100 * past}"
         in " ".join(work_flags(result.record))
@@ -217,7 +203,7 @@ def test_link_auc_and_its_floor_equal_scikit_learns(tmp_path):
     assert result.scores["link_auc"] == pytest.approx(
         roc_auc_score(is_edge, model.decision_function(features(test))), abs=1e-4
     )
-    assert result.record.counting_floors == {"link_auc": {"the nodes' degrees": pytest.approx(floor)}}
+    assert result.record.chance["link_auc"] == pytest.approx(floor)
     assert result.scores["link_auc"] > floor + 0.2
     assert result.scores["group"] > 0.9
     assert "--edges edges.csv" in as_html(Overview.of_records([result.record]))

@@ -17,7 +17,7 @@ def test_a_race_of_two_fits_one_screen(user, require, monkeypatch):
     for name, value in {"COLUMNS": "80", "TERM": "xterm"}.items():
         monkeypatch.setenv(name, value)
     reader, writer = pty.openpty()
-    flags = "--corpus planted:100k --settings sg-hs --size 16 --frameworks simd originalc"
+    flags = "--corpus planted:100k --settings sg-hs --size 16 --workers 1 --frameworks simd originalc"
     process, written = user.start("run", *flags.split(), stdout=writer), b""
     os.close(writer)
     with suppress(OSError):  # how Linux ends a terminal's stream
@@ -27,7 +27,11 @@ def test_a_race_of_two_fits_one_screen(user, require, monkeypatch):
 
     # The status line is erased before anything else is printed.
     text = re.sub(r"(?s)\x1b\[\?25l.*?\x1b\[\?25h(\r\x1b\[1A\x1b\[2K)?", "", written.decode())
-    lines = re.sub(r"\x1b\[[\d;]*m", "", text).splitlines()
+    text = re.sub(r"\x1b\[[\d;]*m", "", text)
+    # Other tests run beside this one, and may or may not set off the warnings of a busy machine.
+    lines = re.sub(
+        r"(?s)warning: the machine was busy.*?run again\s*\n|other programs slowed[^\n]*\n", "", text
+    ).splitlines()
     assert sum(max(1, -(-len(line) // 80)) for line in lines) <= 30, "\n".join(lines)
     assert [line for line in lines if len(line) > 80] == [line for line in lines if "w2vbench export" in line]
     assert (

@@ -55,12 +55,13 @@ def test_a_users_sets_are_scores_like_any_other(user, baskets):
         "--classify",
         "aisle.tsv",
     )
-    outcome = user.run(*flags, "--min-quality", "aisle=0.9", "same=0.8", "--verbose")
+    outcome = user.run(
+        *flags, "--min-quality", "aisle=0.9", "same=0.8", "--verbose", "--alternatives", "none"
+    )
     record = user.records()["simd"]
     assert outcome.status == 0, outcome.text
     assert "same: 90 pairs" in outcome.out
-    assert "random vectors" in outcome.out
-    assert record["floors"]["aisle"] < 0.75
+    assert record["chance"]["aisle"] < 0.75
     low, high = record["rounds"][0]["intervals"]["same"]
     assert low < record["rounds"][0]["quality"]["same"] < high
 

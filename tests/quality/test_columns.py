@@ -13,6 +13,7 @@ from sklearn.preprocessing import StandardScaler
 from w2vbench.commands.evaluate import Scores
 from w2vbench.messages import InputError
 from w2vbench.options import Options
+from w2vbench.quality import linear
 from w2vbench.quality.evaluation import Evaluation
 from w2vbench.quality.vectors import Vectors, unit_rows
 
@@ -155,7 +156,8 @@ def test_columns_for_a_file_that_is_not_given_are_refused(tmp_path):
         Evaluation(9).with_files(options)
 
 
-def test_ids_with_several_labels_get_scikit_learns_micro_and_macro_f1(read):
+def test_ids_with_several_labels_get_scikit_learns_micro_and_macro_f1(read, monkeypatch):
+    monkeypatch.setattr(linear, "_STRENGTHS", [1])
     random = np.random.default_rng(0)
     has_label = random.random((300, 4)) < 0.2
     has_label[np.arange(300), random.integers(4, size=300)] = True

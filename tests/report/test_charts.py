@@ -5,7 +5,7 @@ import pytest
 from tests.made_up import SETTINGS, changed, raced, record, run
 from tests.report.helpers import overview
 from w2vbench.report.charts import quality_against_time
-from w2vbench.report.drawing import frontier
+from w2vbench.report.drawing import coloured, frontier, line
 from w2vbench.report.page import as_html, sections
 from w2vbench.store.record import Finding
 
@@ -17,18 +17,24 @@ def traces_of(*runs):
 
 def test_each_setting_has_its_own_shape_and_a_frontier_of_one_training_is_a_line():
     short = record([3], setting="sg-hs+epochs1", settings=changed(SETTINGS, epochs=1, negative=0))
-    steps, points, _, *keys = traces_of(run(short, record([30])))
+    steps, *points, _, first, second = traces_of(run(short, record([30])))
     assert (steps["x"], steps["y"]) == ([3, 30], [0.5, 0.5])
-    assert points["marker"]["symbol"] == ["circle", "square"]
-    assert {key["name"]: key["marker"]["symbol"] for key in keys} == {
+    assert [one["marker"]["symbol"] for one in points] == ["circle", "square"]
+    assert {key["name"]: key["marker"]["symbol"] for key in (first, second)} == {
         "sg-hs, 1 epoch": "circle-open",
         "sg-ns, 5 epochs": "square-open",
     }
 
 
 def test_each_machine_has_its_own_shape():
-    _, points, *_ = traces_of(run(record(), platform="a"), run(record(), platform="b"))
-    assert len(set(points["marker"]["symbol"])) == 2
+    _, on_a, on_b, *_ = traces_of(run(record(), platform="a"), run(record(), platform="b"))
+    assert on_a["marker"]["symbol"] != on_b["marker"]["symbol"]
+
+
+def test_a_dash_means_the_same_for_every_framework():
+    names = [("gensim", "gensim, workers 1"), ("gensim", "gensim, workers 2"), ("simd", "simd, workers 2")]
+    one, two, other = coloured([(framework, line(name, [], [])) for framework, name in names])
+    assert one["line"]["dash"] != two["line"]["dash"] == other["line"]["dash"]
 
 
 def test_the_frontier_has_the_points_that_no_faster_one_matches():

@@ -119,8 +119,8 @@ def scored(framework, seconds, name, score, low, **changes):
         ("link_auc", 0.52, 0.48, {}, False),
         ("hit_rate", 0.07, 0.06, {"corpus": changed(CORPUS, vocabulary=150)}, False),
         ("hit_rate", 0.07, 0.06, {}, True),
-        ("topic", 0.6, 0.55, {"floors": {"topic": 0.58}}, False),
-        ("topic", 0.6, 0.55, {"floors": {"topic": 0.3}}, True),
+        ("topic", 0.6, 0.55, {"chance": {"topic": 0.58}}, False),
+        ("topic", 0.6, 0.55, {"chance": {"topic": 0.3}}, True),
     ],
 )
 def test_only_what_is_shown_to_learn_is_chosen(name, score, low, changes, is_chosen):

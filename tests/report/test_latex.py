@@ -141,7 +141,8 @@ def test_a_lone_row_is_not_the_best_of_anything():
 
 
 def test_scores_that_do_not_fit_follow_in_a_table_that_can_be_chosen_by_its_label():
-    save(run(scored({f"set{number}": 0.25 for number in range(5)}, floors={"set4": 0.125})))
+    floor = scored({"set4": 0.125}, framework="random", method="random")
+    save(run(scored({f"set{number}": 0.25 for number in range(5)}), floor))
     assert re.findall(r"label\{(.*?)\}", export("out.tex")) == [
         "tab:sg-ns-on-text",
         "tab:sg-ns-on-text-scores",
@@ -172,7 +173,7 @@ def test_every_kind_of_table_compiles_and_fits_the_page():
     half = changed(CORPUS, name="half", sha256="cd" * 32, tokens=500_000, part_of=CORPUS.sha256)
     records = [record(corpus=half), record(), record(settings=changed(SETTINGS, workers=1), score=-0.25)]
     (odd,) = save(run(*records, price_per_hour=0.1))
-    latex = export("out.tex", CHECKOUT / "docs/runs", odd, "--rename", f"gensim={AWKWARD}")
+    latex = export("out.tex", CHECKOUT / "docs/runs-outside", odd, "--rename", f"gensim={AWKWARD}")
     for kind in "time-to-", "-by-workers", "-by-corpus-size":
         assert kind in latex
     preamble = r"\documentclass{article}\usepackage{booktabs,graphicx}"

@@ -72,7 +72,8 @@ def opened(browser, tmp_path_factory):
 @pytest.fixture(scope="module")
 def published_report(tmp_path_factory):
     path = tmp_path_factory.mktemp("published") / "all.html"
-    assert main(["report", str(CHECKOUT / "docs/runs"), "--output", str(path)]) == 0
+    folders = [str(CHECKOUT / "docs" / name) for name in ("runs", "machines")]
+    assert main(["report", *folders, "--output", str(path)]) == 0
     return path
 
 
@@ -164,49 +165,85 @@ def test_sorting_verdicts_keeps_each_metric_together(opened):
     assert lows == sorted(lows, reverse=True)
 
 
-def test_a_printed_page_has_its_tables(phone):
+def test_a_legends_entry_hides_its_points_and_a_saved_chart_lacks_them(browser, published_report):
+    page, trouble = visit(browser, published_report)
+    page.locator("summary", has_text="Quality against time").click()
+    figure = page.locator("figure", has_text="mean_score against time on wiki-sample").first
+    points = figure.locator(".scatterlayer .point")
+    expect(points.first).to_be_attached(timeout=30_000)
+    everything = points.count()
+
+    def click(name):
+        figure.locator(".traces", has_text=name).first.locator(".legendtoggle").click()
+        page.wait_for_timeout(450)  # Plotly waits for a double click
+        return points.count()
+
+    without_a_setting = click("cbow-ns")
+    without_both = click("gensim")
+    assert everything > without_a_setting > without_both
+    with page.expect_download() as saved:
+        figure.get_by_role("button", name="Save as SVG").click()
+    svg = saved.value.path().read_text()
+    assert ("cbow-ns" in svg, ">gensim<" in svg, svg.count('class="point"')) == (False, False, without_both)
+    assert click("gensim") == without_a_setting
+    assert trouble == []
+    page.close()
+
+
+def test_a_fresh_page_prints_its_main_tables_and_charts_without_overlaps(phone):
     table = phone.locator("#leaderboard table").first
     expect(table).to_be_hidden()
-    phone.evaluate(
-        "addEventListener('beforeprint', () => (window.shut = !document.querySelector('#table1').open))"
+    phone.emulate_media(media="print")
+    phone.evaluate("onbeforeprint()")
+    assert phone.locator(".chart:visible .xtitle").count() >= 3
+    gaps = phone.locator("#leaderboard tbody tr:visible").evaluate_all(
+        "rows => rows.map(({cells: [a, b]}) => b.getBoundingClientRect().left - a.getBoundingClientRect().right)"
     )
-    phone.pdf()
-    assert phone.evaluate("shut") is False
+    assert min(gaps) > -1
+    assert (
+        phone.locator("td:first-child").first.evaluate("cell => getComputedStyle(cell).position") == "static"
+    )
+    phone.evaluate("onafterprint()")
+    phone.emulate_media(media="screen")
     expect(table).to_be_hidden()
 
 
-def test_cards_go_by_objective_and_size_with_the_largest_first(phone):
+def test_cards_name_their_data_and_share_their_titles_only_with_their_tables(phone):
     titles = phone.locator("article h3").all_inner_texts()
-    assert sorted(titles[:2]) == [
-        f"Skip-gram with {loss}, 17 million tokens" for loss in ("hierarchical softmax", "negative sampling")
-    ]
-    assert "CBOW with negative sampling, 440,000 tokens" in titles
+    assert {title.partition(":")[0] for title in titles} == {"Text", "Baskets", "Graph"}
+    assert len(set(titles)) == len(titles)
+    assert phone.locator("#leaderboard .printed > summary").all_text_contents() == titles
+
+
+def test_back_returns_to_the_card(phone):
+    link = phone.locator("article a").nth(4)
+    link.scroll_into_view_if_needed()
+    link.click()
+    expect(link).not_to_be_in_viewport()
+    phone.go_back()
+    expect(link).to_be_in_viewport()
 
 
 def test_a_long_report_starts_with_its_answers_and_draws_only_what_is_unfolded(phone):
     assert phone.locator("nav").bounding_box()["y"] < 150
+    expect(phone.locator(".choice").first).to_be_in_viewport(ratio=1)
     assert phone.evaluate("document.documentElement.scrollHeight") < 800 * phone.locator("article").count()
     assert phone.evaluate("typeof Plotly") == "undefined"
     phone.locator("summary", has_text="Quality against time").press("Enter")
     expect(phone.locator(".js-plotly-plot")).to_have_count(
-        phone.locator("#section2 .chart").count(), timeout=30_000
+        phone.locator("#charts details[open] .chart").count(), timeout=30_000
     )
 
 
 def test_a_card_leads_to_its_table_and_a_row_to_its_command(phone):
     card = phone.locator("article", has_text="cbow-ns on ").first
-    assert re.search(r"cbow-ns on .*: 20 epochs of [\d,]+ tokens, .* \d+ round", card.inner_text())
+    assert re.search(r"CBOW with .*: 20 epochs of [\d,]+ tokens, .* \d+ round", card.inner_text())
     card.get_by_role("link").click()
-    phone.locator(":target").get_by_role("link", name="dl4j").click()
+    phone.locator(":target").get_by_role("link", name="originalc").click()
     expect(phone.locator(":target dl")).to_be_in_viewport()
     entry = phone.locator(":target").inner_text()
-    assert re.match("dl4j.*: cbow-ns on ", entry)
-    for words in (
-        "--frameworks dl4j",
-        "its --window 3 is window 5",
-        "Java 17",
-        "SHA-256 of the prepared text",
-    ):
+    assert re.match("originalc.*: cbow-ns on ", entry)
+    for words in "--frameworks originalc", "seed", "SHA-256 of the prepared text":
         assert words in entry
     labels = phone.locator("#reproduce details details summary").all_text_contents()
     assert len(set(labels)) == len(labels)

@@ -7,8 +7,6 @@ import pytest
 from tests.made_up import MACHINE, SETTINGS, changed, raced, record, run
 from tests.report.helpers import board
 from w2vbench.report.notes import warnings_about
-from w2vbench.report.overview import Overview
-from w2vbench.report.page import sections
 from w2vbench.report.summary import summarise
 from w2vbench.report.wording import HELDOUT_RANKS_POORLY
 from w2vbench.stats.copying import did_no_work, ignores_seed
@@ -106,33 +104,23 @@ def test_a_slow_start_puts_the_times_in_doubt():
     assert "spark" in note.text
 
 
-@pytest.mark.parametrize(
-    ("hit_rate", "metrics"), [(0.7, []), (0.4, ["hit_rate"]), (0.06, ["hit_rate", None])]
-)
-def test_vectors_that_counting_beats_or_that_may_not_have_learned_get_severe_warnings(hit_rate, metrics):
-    one = record(thresholds={}, counting_floors={"hit_rate": {"popularity": 0.05, "successors": 0.6}})
+@pytest.mark.parametrize(("hit_rate", "count"), [(0.7, 0), (0.06, 1)])
+def test_vectors_that_may_not_have_learned_get_a_severe_warning(hit_rate, count):
+    one = record(thresholds={}, chance={"hit_rate": 0.05})
     for finished in one.rounds:
         finished.quality, finished.intervals = {"hit_rate": hit_rate}, {"hit_rate": (hit_rate - 0.02, 1)}
-    assert [note.metric for note in warnings(run(one)) if note.is_severe] == metrics
+    assert sum(note.is_severe for note in warnings(run(one))) == count
 
 
-@pytest.mark.parametrize(
-    ("floor", "outcome"), [(0.495, "Counting beats"), (0.3, "These vectors beat counting")]
-)
-def test_the_choice_compares_counting_with_the_chosen_one_whoever_wins(floor, outcome):
-    floors = {"counting_floors": {"wordsim353": {"popularity": 0.1, "successors": floor}}}
-    race = board(run(*raced(record([5] * 3, score=0.49, **floors), record(framework="best", **floors))))
-    summary = summarise(race)
-    assert outcome in str(summary.conclusion)
-    assert f"successors get wordsim353 {floor:.3f}, and its vectors 0.490." in str(summary.conclusion)
-    assert summary.warnings() == []
-    drawn = {
-        chart.title: chart.data
-        for one in sections(Overview(race.records, race.records))
-        for chart in one.charts
-    }
-    with_counting = [title for title, data in drawn.items() if any(one["name"] == "counting" for one in data)]
-    assert with_counting == ["wordsim353 against time on text", "sg-ns on text: score on each set"]
+def test_a_level_rival_with_the_better_median_is_named_first():
+    pair = raced(record(score=[0.500, 0.500, 0.505]), record(score=[0.501, 0.501, 0.495], framework="other"))
+    assert summarise(board(run(*pair))).leaders[-1].text == "other (0.501) and gensim (0.500) are level."
+
+
+def test_the_choice_says_why_it_passes_over_a_faster_one():
+    poor = record([12] * 3, score=0.2, framework="poor")
+    summary = summarise(board(run(*raced(record(), poor, record([30] * 3, framework="slow")))))
+    assert "its time. poor is faster than slow, but scores lower." in str(summary.conclusion)
 
 
 def test_a_lead_that_is_not_proved_is_not_called_fastest():

@@ -8,6 +8,7 @@ import pytest
 from tests.made_up import changed, raced, record
 from w2vbench.quality.score import groups_of, influences_on_share, packed
 from w2vbench.stats.estimate import LOOKS
+from w2vbench.stats.methods import MethodRanking, choose_method
 from w2vbench.stats.metric import Metric
 from w2vbench.stats.ranking import Ranking
 
@@ -77,6 +78,32 @@ def test_a_scores_interval_covers_both_the_seeds_and_the_questions(rounds, seed_
     )  # unpaired
 
 
+def as_methods(questions, **skills):
+    random = np.random.default_rng(5)
+    difficulty = random.normal(0, 2, questions)
+    return [
+        changed(answering(random, method, skill, difficulty, 1, 0), method=method, framework=method)
+        for method, skill in skills.items()
+    ]
+
+
+@pytest.mark.parametrize(("method", "width"), [("ease", 0.0059), ("als", 0.025)])
+def test_only_a_random_method_is_assumed_to_have_noise_of_seeds(method, width):
+    """They answer 11% of the questions differently, so those alone give a width of 4 √(0.11 / 50,000)."""
+    pair = as_methods(50_000, cooccurrence=0, **{method: 0})
+    lead = Ranking(pair).lead(*pair, Metric.named("analogy"))
+    assert lead.high - lead.low == pytest.approx(width, rel=0.2)
+
+
+@pytest.mark.parametrize(("questions", "chosen"), [(300, "ease"), (3_000, "cooccurrence")])
+def test_a_faster_method_is_chosen_only_if_it_is_shown_to_be_level(questions, chosen):
+    slow, fast = as_methods(questions, ease=0, cooccurrence=0)
+    slow.rounds[0].wall_s = 10
+    for one, score in (slow, 0.505), (fast, 0.5):
+        one.rounds[0].quality = {"analogy": score}
+    assert choose_method(MethodRanking([slow, fast])).method == chosen
+
+
 def test_a_set_that_is_too_small_gets_no_more_rounds():
     leads = [score_lead(np.random.default_rng(seed), 0, 30, 28) for seed in range(20)]
     unknown = [lead for lead in leads if lead.verdict == "unknown"]
@@ -106,7 +133,7 @@ def test_only_rounds_that_ran_together_are_compared_in_time():
 )
 def test_the_main_score_is_the_users_own_task_or_else_the_standard_sets(scores, main):
     scoring = changed(record().scoring, sets=dict.fromkeys(["EN-MC-30", "pairs", "topics"], "ab"))
-    trained = record(scoring=scoring, floors={"topics": 0.5, "topics_macro_f1": 0.5})
+    trained = record(scoring=scoring)
     for finished in trained.rounds:
         finished.quality = dict.fromkeys(scores, 0.5)
     assert list(Ranking([trained]).main_score.sets) == main

@@ -115,6 +115,18 @@ def test_its_export_opens_whole_and_todays_manifest_has_its_fields(tmp_path):
     assert fields(stored) - fields(today) == {("corpus", "reading")}  # which only --with-corpus writes
 
 
+@pytest.mark.slow
+def test_its_export_can_be_the_last_nights_and_a_side_of_diff(tmp_path):
+    stored = STORED / "1393575/export"
+    settings = json.loads((stored / "manifest.json").read_text())["settings"]
+    bench = w2vbench.Bench("planted:20k", output_dir=tmp_path / "out", progress=False, **settings)
+    tonight = bench.export("gensim", tmp_path / "tonight", previous=stored, min_quality="heldout=0")
+    assert {one.metric: one.change for one in tonight.findings}["vocabulary_kept"] == 0
+    difference = w2vbench.diff(stored, tonight.folder, progress=False)
+    assert (difference.lost, difference.added) == (0, 0)
+    assert difference.cosine_with_itself > 0.95
+
+
 def test_a_search_that_was_killed_under_a_former_key_is_found(tmp_path):
     bench = w2vbench.Bench("planted:20k", output_dir=tmp_path, progress=False)
     former = RunFolder.of_command(bench.open_run.output, "tune", "former", "chart.html", resume=False)

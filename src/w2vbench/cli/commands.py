@@ -14,8 +14,10 @@ from w2vbench.bench import Bench
 from w2vbench.commands import history as saved_runs
 from w2vbench.commands.bisect import Answer
 from w2vbench.commands.check import check as check_side
+from w2vbench.commands.diff import diff as compare_models
 from w2vbench.commands.evaluate import evaluate as score_vectors
 from w2vbench.commands.evaluate import print_scores
+from w2vbench.commands.export.nightly import ChangeError
 from w2vbench.commands.machine import measure_machine
 from w2vbench.corpus.prepared import prepare
 from w2vbench.corpus.reading import Reading
@@ -85,8 +87,27 @@ def forecast(arguments: Namespace) -> int:
 
 def export(arguments: Namespace) -> int:
     with _bench(arguments) as bench:
-        _print_result(bench.export(arguments.framework, arguments.output), as_json=False)
+        try:
+            _print_result(bench.export(arguments.framework, arguments.output), as_json=False)
+        except ChangeError as error:
+            print(f"w2vbench: {error}", file=sys.stderr)
+            return 1
     return 0
+
+
+def diff(arguments: Namespace) -> int:
+    files = {"--markdown": arguments.markdown, "--html": arguments.html}
+    inputs = [arguments.old, arguments.new, *files_read(Options.read(vars(arguments)))]
+    for flag, path in files.items():
+        if path:
+            require_unread(path, inputs, flag)
+    difference = compare_models(arguments.old, arguments.new, **given(vars(arguments), KEYWORDS["diff"]))
+    _print_result(difference, arguments.json)
+    for path, render in (arguments.markdown, difference.as_markdown), (arguments.html, difference.as_html):
+        if path:
+            with atomic_write(path) as file:
+                file.write(render().encode(errors="replace"))
+    return difference.exit_status
 
 
 def machine(arguments: Namespace) -> int:

@@ -8,6 +8,7 @@ from w2vbench.options import SUITE_TOPICS
 
 _MOST_USED = (
     "frameworks",
+    "alternatives",
     "settings",
     "fname",
     "tokenize",
@@ -22,7 +23,10 @@ _MOST_USED = (
 _EXAMPLES = """\
 examples:
   # a first look, on the Wikipedia sample
-  w2vbench run --settings sg-ns --rounds 1
+  w2vbench run --settings sg-ns --epochs 3
+  # which method and framework suit your baskets
+  w2vbench run --fname orders.csv --text-column item --group-by order \\
+      --baskets --next-item --settings sg-ns
   # your own text, with two sizes of vector
   w2vbench run --fname book.txt.gz --tokenize --epochs 5 --size 100 300
   # two frameworks, until the verdicts are settled or five minutes are up

@@ -23,7 +23,7 @@ _HISTORY = Flag(
     "the saved runs (default: %(default)s)",
     {"type": Path, "default": "persistent/history"},
 )
-_NOT_FOR_SIDES = ("frameworks", "add-framework", "rounds", "platform", "price-per-hour")
+_NOT_FOR_SIDES = ("frameworks", "alternatives", "add-framework", "rounds", "platform", "price-per-hour")
 _WORK_TOO = (
     "The flags of `w2vbench run` for the corpus, the training, the scores and single frameworks work too"
 )
@@ -53,6 +53,24 @@ def _flags(*names: str, **with_own_help: str) -> list[Flag]:
     return [*map(flag_of, names), *starmap(flag_of, with_own_help.items())]
 
 
+_QUESTIONS = [
+    flag_of("fname", "a text or a log to take questions from, as a run would"),
+    flag_of("edges", "a graph to take questions from, as a run would"),
+    *flags_under(Topic.SCORES),
+    flag_of("words"),
+    *(
+        flag._replace(help=SUPPRESS)
+        for flag in (
+            *flags_under(Topic.READING, Topic.LOG, Topic.GRAPH),
+            *_flags("corpus", "corpus_sha256", "holdout"),
+        )
+        if flag.name != "edges"
+    ),
+]
+_ABOUT_QUESTIONS = (
+    "The flags of `w2vbench run` for reading a corpus, a log or a graph work too, such as --next-item."
+)
+
 _COMMANDS = {
     "report": _Command(
         "write a report from saved runs",
@@ -80,6 +98,7 @@ _COMMANDS = {
                 settings="to start from (default: sg-ns)",
             ),
             flag_of("rounds", "new seeds for the test (default: 3)"),
+            flag_of("alternatives"),
             _JSON,
         ],
         "It varies epochs, window, negative, alpha, sample and ns_exponent, but for those that you give. "
@@ -97,18 +116,20 @@ _COMMANDS = {
             _JSON,
         ],
         f"{_WORK_TOO}, as in: w2vbench forecast --fname sample.txt --tokens 2e9 --settings classic",
-        excluded_run_flags=(),
+        excluded_run_flags=("alternatives",),
     ),
     "export": _Command(
-        "train on all the data, and write the vectors and a script that repeats them",
+        "train on all the data, and write the vectors, their neighbours and a script that repeats them",
         [
-            _argument("framework", "FRAMEWORK", _SIDE),
+            _argument("framework", "FRAMEWORK", f"{_SIDE}; or an alternative, such as cooccurrence"),
             _required("output", "DIR", "a new or an empty folder"),
-            flag_of("with_corpus"),
+            *flags_under(Topic.EXPORT),
+            flag_of("top_k"),
+            flag_of("limit", "the largest change that passes --previous, such as tokens_trained=50%%"),
             flag_of("min_quality", "heldout=0 ships vectors that are not shown to have learned"),
         ],
         f"{_WORK_TOO}. run, tune and forecast each end with the command that exports their choice.",
-        excluded_run_flags=("frameworks", "rounds", "corpus-sha256"),
+        excluded_run_flags=("frameworks", "alternatives", "rounds", "corpus-sha256"),
     ),
     "ab": _Command(
         "judge a change by paired runs, made now",
@@ -201,18 +222,35 @@ _COMMANDS = {
         ],
     ),
     "evaluate": _Command(
-        "score a vector file",
+        "score a vector file or an export",
         [
             _argument(
                 "vectors",
                 "VECTORS",
-                "word2vec text or binary, GloVe or DL4J text, a table, .npy, or Spark's saved model",
+                "an export, word2vec text or binary, GloVe or DL4J text, a table, .npy, or Spark's saved model",
                 type=Path,
             ),
-            *flags_under(Topic.SCORES),
-            *_flags("words", "encoding", "keep_case"),
+            *_QUESTIONS,
             _JSON,
         ],
+        _ABOUT_QUESTIONS,
+    ),
+    "diff": _Command(
+        "judge new vectors against old ones, by their scores, words and neighbours",
+        [
+            _argument("old", "OLD", "an export's folder, or a file that `evaluate` reads", type=Path),
+            _argument("new", "NEW", "the same, for the model that is judged", type=Path),
+            *_QUESTIONS,
+            flag_of(
+                "limit",
+                "the largest loss that passes (default: score=0.03 hit_rate=0.01 vocabulary_kept=10%%)",
+            ),
+            flag_of("fail_on_inconclusive"),
+            Flag("markdown", "FILE", "also write a job summary", {"type": Path}),
+            Flag("html", "FILE", "also write a page with charts", {"type": Path}),
+            _JSON,
+        ],
+        _ABOUT_QUESTIONS,
     ),
 }
 
@@ -248,7 +286,7 @@ def make_parser() -> ArgumentParser:
     parser = ArgumentParser(
         prog="w2vbench",
         description="Compare word2vec implementations on time, memory and vector quality.",
-        epilog="Start with `w2vbench run --rounds 1`. The manual is the project's docs folder.",
+        epilog="Start with `w2vbench run --settings sg-ns --epochs 3`. The manual is the project's docs folder.",
     )
     parser.add_argument("--version", action="version", version=f"w2vbench {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
@@ -271,7 +309,10 @@ def make_parser() -> ArgumentParser:
             for one in flags
             if one.is_positional or one.keywords.get("required")
         )
-        if excluded_run_flags is not None or name == "evaluate":  # the usual line would list dozens of flags
+        if excluded_run_flags is not None or name in (
+            "evaluate",
+            "diff",
+        ):  # the usual line would list dozens of flags
             command.usage = " ".join(["%(prog)s", *map(str, needed), "[flags]"])
         if excluded_run_flags is not None:
             others = (

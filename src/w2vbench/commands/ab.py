@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 
-from w2vbench.frameworks.contract import Framework
+from w2vbench.frameworks.contract import Contestant
 from w2vbench.frameworks.registry import why_unavailable
 from w2vbench.frameworks.sides import Side
 from w2vbench.frameworks.sources import Source
@@ -164,7 +164,7 @@ class PairedRuns:
         self._run.progress.say(fact)
 
 
-def _describe(side: str, framework: Framework) -> str:
+def _describe(side: str, framework: Contestant) -> str:
     source = Source.of(side)
     version = None if why_unavailable(framework) else framework.version()
     parts = masked(side), version and f"version {version}", source.describe_commit() if source else None

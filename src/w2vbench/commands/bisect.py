@@ -11,7 +11,7 @@ from zlib import crc32
 
 from w2vbench.files.writing import WriteError
 from w2vbench.flags import as_command
-from w2vbench.frameworks.contract import Framework
+from w2vbench.frameworks.contract import Contestant
 from w2vbench.frameworks.sides import Builds, DependenciesClashError, on_same_dependencies
 from w2vbench.frameworks.sources import Source
 from w2vbench.messages import InputError, counted
@@ -337,7 +337,7 @@ class Bisection:
             )
             return Builds(good(""), bad(""), "")
 
-    def _build(self, commit: str, pins: str) -> Framework:
+    def _build(self, commit: str, pins: str) -> Contestant:
         with _blamed_on(commit):
             return self._run.framework(str(self._source.at(commit)), self._plan, pins)
 

@@ -20,7 +20,7 @@ from numpy.typing import NDArray
 from w2vbench.frameworks.contract import Framework
 from w2vbench.frameworks.registry import Gensim
 from w2vbench.machine import usable_cores
-from w2vbench.messages import Progress
+from w2vbench.messages import InputError, Progress
 from w2vbench.plan import Plan
 from w2vbench.quality.scorer import shortfalls
 from w2vbench.quality.vector_files import read_vectors
@@ -188,6 +188,11 @@ def check(side: str, progress: Listener) -> bool:
     try:
         plan = Plan({"output_dir": folder})
         framework = Run(plan.options, progress).framework(side, plan)
+        if not (isinstance(framework, Framework) and framework.is_word2vec):
+            raise InputError(
+                f"check tests word2vec trainers, and the method of {framework.name} is {framework.method}; "
+                "to see how it does, race it with `w2vbench run`"
+            )
         for one in check_framework(framework, Trials(folder, progress.show)):
             progress.clear()
             console.print(f"{one.outcome:8} {one.subject:11} {one.detail}", style=_STYLES.get(one.outcome))

@@ -2,23 +2,19 @@
 
 from collections.abc import Mapping
 from functools import partial
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from rich.console import Console
 
-from w2vbench.files.finding import unpacked_name
 from w2vbench.messages import InputError
 from w2vbench.options import Options, require_known
+from w2vbench.plan.questions import Examination
 from w2vbench.quality.coverage import require_coverage, require_frequency_order
-from w2vbench.quality.evaluation import Evaluation
-from w2vbench.quality.published_vectors import is_spark_model, read_published_vectors
+from w2vbench.quality.published_vectors import is_spark_model
 from w2vbench.quality.score import Score
-from w2vbench.quality.vectors import non_finite_problem
 from w2vbench.report.console import as_text, print_table, status_on_stderr, warn
 from w2vbench.report.table import Cell, Column, Table
-from w2vbench.tables.columns import chosen_columns
 
 _COLUMNS: list[Column[tuple[str, Score]]] = [
     Column("set", lambda row: row[0]),
@@ -28,7 +24,7 @@ _COLUMNS: list[Column[tuple[str, Score]]] = [
     ),
     Column("coverage", lambda row: row[1].coverage, "{:.0%}"),
     Column("items", lambda row: Cell(f"{row[1].covered:,} of {row[1].total:,}", row[1].covered)),
-    Column("random", lambda row: row[1].floor, "{:.3f}"),
+    Column("chance", lambda row: row[1].floor, "{:.3f}"),
 ]
 
 
@@ -43,46 +39,25 @@ class Scores(dict[str, Score]):
 
 
 def evaluate(vectors: str | Path, *, progress: bool = True, **keywords: object) -> Scores:
-    """Score a vector file on the standard sets, and on those of `word_pairs`, `analogies`, `classify` and `tag`."""
+    """Score a vector file or an export on the standard sets, on your own, and on a log, a graph or a text."""
     if vectors is None:
         raise InputError("there are no vectors to score; if they are a training's, its message says why")
     require_known("evaluate", keywords)
-    options = Options.read(keywords)
     path = Path(vectors).expanduser()
     with status_on_stderr(progress) as status:
-        stem = unpacked_name(path.name).stem
-        of_sets = [
-            one for one in options.columns if one.rpartition("=")[0] != stem or _is_a_set(stem, options)
-        ]
-        columns = chosen_columns([one for one in options.columns if one not in of_sets]).get(stem, [])
-        evaluation = Evaluation.standard(options.analogy_limit).with_files(
-            options.model_copy(update={"columns": of_sets}), status.show
-        )
+        examination = Examination([path], Options.read(keywords), status.show, warn)
+        evaluation = examination.evaluation
         for summary in evaluation.summaries:
             status.say(summary)
-        status.show(f"reading {path.name}")
-        words = options.words and options.words.expanduser()
-        loaded = read_published_vectors(path, words, options.encoding, columns, warn, status.show)
-        if problem := non_finite_problem(loaded):
-            raise InputError(f"{path}: {problem}; train again with a lower learning rate")
-        require_frequency_order(path, loaded, evaluation, is_unordered=is_spark_model(path))
-        status.show(f"scoring {len(loaded.words):,} vectors")
-        scores = Scores(evaluation.score(loaded))
-    require_coverage(path, loaded, evaluation, scores)
+        model = examination.model(path)
+        if loaded := model.answers.vectors:
+            require_frequency_order(path, loaded, evaluation, is_unordered=is_spark_model(path))
+        scores = Scores(examination.scores(model))
+    if loaded:
+        require_coverage(path, loaded, evaluation, scores)
+    elif not scores:
+        raise InputError(f"{path} has lists and no vectors; give it a later log with --fname and --next-item")
     return scores
-
-
-def _is_a_set(stem: str, options: Options) -> bool:
-    """Tell whether a set has the vectors' stem, as words.csv beside words.vec does. --columns then means the set."""
-    splits = [*options.classify_split, *options.tag_split]
-    sets = [
-        *options.word_pairs,
-        *options.analogies,
-        *options.classify,
-        *options.tag,
-        *chain.from_iterable(splits),
-    ]
-    return any(unpacked_name(path.name).stem == stem for path in sets)
 
 
 def _as_json(score: Score) -> dict[str, Any]:
@@ -101,6 +76,7 @@ def print_scores(console: Console, scores: Mapping[str, Score]) -> None:
         rows += [(name, whole), *((f"  {key}", part) for key, part in sections.items())]
     notes = ["The standard sets ignore case. In your own, a word as written comes first."]
     if any(score.floor is not None for score in scores.values()):
-        notes.append("A probe's first score is accuracy for --classify, and chunk F1 for --tag.")
-        notes.append("Under `random` is what random vectors score.")
+        notes.append("`chance` is the score of random vectors, popular items or the nodes' degrees.")
+    if any(name.endswith(("_macro_f1", "_recall")) for name in scores):
+        notes.append("The first score of --classify is accuracy, and that of --tag is chunk F1.")
     print_table(console, Table("", rows, _COLUMNS, notes=notes))

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from statistics import fmean
 
-from w2vbench.frameworks.contract import Framework
+from w2vbench.frameworks.contract import Contestant
 from w2vbench.frameworks.python_trainer import PythonTrainer
 from w2vbench.messages import InputError, listed
 from w2vbench.options import Options
@@ -104,7 +104,7 @@ class HistoryGate:
         is_decided = any(one.verdict is Verdict.REGRESSED and one not in doubts for one in findings)
         return [] if is_decided else [finding.metric for finding in doubts]
 
-    def _build_again(self, base: Record, head: Record, task: Task) -> Framework | None:
+    def _build_again(self, base: Record, head: Record, task: Task) -> Contestant | None:
         """Make the baseline's build again from its commit or its version. Return None if that cannot be done."""
         framework = task.framework
         pins = ""
@@ -135,7 +135,7 @@ class HistoryGate:
         )
         return None
 
-    def _race(self, base: Record, build: Framework, task: Task, metrics: Collection[str]) -> list[Finding]:
+    def _race(self, base: Record, build: Contestant, task: Task, metrics: Collection[str]) -> list[Finding]:
         run = self._run.start_another()
         budget = Budget.for_pairs(task.plan.options, self._trainings)
         run.progress.say(

@@ -17,6 +17,8 @@ def compare(history: History, base_name: str, head_name: str, limits: Limits) ->
     base_path = history.find(base_name)
     base = read_run(base_path)
     head = read_run(history.find(head_name))
+    for run in base, head:
+        run.records = [record for record in run.records if record.is_gated]
     for record in head.records:
         require_learning(record)
     rounds = (finished for record in (*base.records, *head.records) for finished in record.rounds)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
-from w2vbench.commands.train import Result
+from w2vbench.commands.train import Result, run_alternative
 from w2vbench.messages import Note, listed
 from w2vbench.options import Options
 from w2vbench.plan.task import Task
@@ -29,7 +29,7 @@ from w2vbench.stats.copying import needs_a_second_seed
 from w2vbench.stats.estimate import LOOKS
 from w2vbench.stats.metric import MEAN_SCORE, Limits
 from w2vbench.stats.ranking import Ranking
-from w2vbench.store.record import TIME, Record
+from w2vbench.store.record import TIME, Record, Skip
 
 _MOST_IN_ONE_SWEEP = 16  # a larger one races value by value, so that an interruption loses little
 _OUT_OF_TIME = Note(
@@ -42,16 +42,26 @@ Tasks = Mapping[str, Task]  # by the names that they are saved under
 class Leaderboard:
     """The end of a race."""
 
-    def __init__(self, results: Sequence[Result], verbose: bool = False) -> None:
+    def __init__(
+        self, results: Sequence[Result], alternatives: Sequence[Result | Skip] = (), verbose: bool = False
+    ) -> None:
         board = Board([result.record for result in results])
         self.results = {board.label(result.record): result for result in results}
-        self.verdicts = board.ranking.verdicts  # on time, memory and the main score
-        self.choice = chosen.name if (chosen := choose(board.ranking)) else None  # a key of `results`
-        self._overview = Overview(board.records, board.records)
+        self.verdicts = board.ranking.verdicts if results else []  # on time, memory and the main score
+        self.choice = (
+            chosen.name if results and (chosen := choose(board.ranking)) else None
+        )  # a key of `results`
+        others = [one for one in alternatives if isinstance(one, Result)]
+        records = [*board.records, *(one.record for one in others)]
+        self._overview = Overview(records, records)
+        self.alternatives = by_label(self._overview, others)
+        self.best_method = best_method(self._overview)  # `word2vec`, or a key of `alternatives`
+        self.skips = {one.framework: one.reason for one in alternatives if isinstance(one, Skip)}
         self._verbose = verbose
 
     def __repr__(self) -> str:
-        return as_text(partial(print_overview, overview=self._overview, verbose=self._verbose))
+        text = as_text(partial(print_overview, overview=self._overview, verbose=self._verbose))
+        return "\n".join([*(f"skipped: {reason}" for reason in self.skips.values()), text])
 
     def _repr_markdown_(self) -> str:
         from w2vbench.report.exports import as_markdown
@@ -61,10 +71,25 @@ class Leaderboard:
 
 def leaderboard(run: Run, tasks: Sequence[Task], verbose: bool) -> Leaderboard:
     by_name = {run.unused_name(task.id): task for task in {task.id: task for task in tasks}.values()}
-    races = Races(run, by_name, tasks[0].plan.options)
+    trainings = {name: task for name, task in by_name.items() if task.framework.is_word2vec}
+    races = Races(run, trainings, tasks[0].plan.options)
     run.prepare(tasks)
     results = {name: result for held in races.run_each() for name, result in held.items()}
-    return Leaderboard([results[name] for name in by_name], verbose)
+    spent_s = seconds_in_children([result.record for result in results.values()])
+    others = [
+        run_alternative(run, task, name, spent_s) for name, task in by_name.items() if name not in trainings
+    ]
+    return Leaderboard([results[name] for name in trainings], others, verbose)
+
+
+def by_label(overview: Overview, results: Sequence[Result]) -> dict[str, Result]:
+    """Put each alternative's result under the name of its row."""
+    labels = {record.name: board.label(record) for board in overview.methods for record in board.others}
+    return {labels[result.record.name]: result for result in results}
+
+
+def best_method(overview: Overview) -> str | None:
+    return next((board.choice.method for board in overview.methods if board.choice), None)
 
 
 def until_settled(budget: Budget) -> StopRule:
@@ -110,9 +135,10 @@ class Races:
         self._options = options
         self._budget_s = options.time_budget if options.has("time_budget") else None
         self._limits = Limits.parse(options.limit)
-        self._limits.require_known(
-            [MEAN_SCORE, *(name for task in tasks.values() for name in task.scorer.applicable)]
-        )
+        if tasks:
+            self._limits.require_known(
+                [MEAN_SCORE, *(name for task in tasks.values() for name in task.scorer.applicable)]
+            )
         self._waiting = group_into_races(tasks)
         self._results: dict[str, Result] = {}
         self._spent_s = 0.0
@@ -161,9 +187,9 @@ class Races:
             most = min(len(record.rounds) for record in pair)
             if self._budget_s:
                 most = min(most, int((budget.seconds - spent_s()) / _cost_s(pair, records, spent_s())))
-            if most > 0:
+            if most > 1:  # a single round could confirm nothing
                 both = [one for one in trainings if one.record in pair]
-                self._confirm(both, most, "whole runs, to confirm a close lead")
+                self._confirm(both, most, "one after the other, to confirm a close lead")
         self._spent_s += spent_s()
         if self._budget_s and (Ranking(records).unsettled or unconfirmed_pair(records)):
             self._run.warn(_OUT_OF_TIME)

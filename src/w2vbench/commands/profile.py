@@ -18,9 +18,10 @@ from w2vbench.profiling.profiler import Profiler, Recording, profiler_for, profi
 from w2vbench.profiling.samples import total_s, write_speedscope
 from w2vbench.report.console import as_text, print_table
 from w2vbench.report.table import Cell, Column, Table
+from w2vbench.run.answers import TrainingError
 from w2vbench.run.launch import child_of, log_excerpt
 from w2vbench.run.run import Run
-from w2vbench.run.training import TrainingError, require_clean_exit
+from w2vbench.run.training import require_clean_exit
 from w2vbench.store.record import Status
 
 _FEWEST_SAMPLES = 100

@@ -1,15 +1,21 @@
 """One framework under one setting, trained alone, and the result that every command's trainings have."""
 
+import math
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+from w2vbench.alternatives.adapters import Alternative
+from w2vbench.messages import InputError
 from w2vbench.plan.task import Task
 from w2vbench.report.progress import typical_round
 from w2vbench.run.race import Budget, StopRule, everyone, race
 from w2vbench.run.run import Run
 from w2vbench.run.training import Training
-from w2vbench.store.record import MEMORY, TIME, Record, Status
+from w2vbench.stats.metric import Limits
+from w2vbench.store.record import MEMORY, TIME, Record, Skip, Status
+
+_ALWAYS_ALLOWED_S = 30  # for an alternative, however short the trainings were
 
 
 @dataclass(frozen=True, repr=False)
@@ -69,9 +75,28 @@ def train(
     run: Run, task: Task, name: str = "", still_open: StopRule = everyone, file_stem: str = ""
 ) -> Result:
     """Train it for its plan's number of rounds, as a race of one."""
+    if reason := task.too_large():
+        raise InputError(reason)
     run.prepare([task])
     training = Training(run, task, name, file_stem)
     rounds = task.plan.options.rounds
     with run.progress.listing_rounds(rounds, training.last_round):
         race([training], still_open, Budget(rounds))
+    return Result.of(training)
+
+
+def run_alternative(run: Run, task: Task, name: str, trainings_s: float) -> Result | Skip:
+    """Run a method other than word2vec. One that the user did not name may take no longer than the trainings did."""
+    options = task.plan.options
+    allowed_s = math.inf if options.alternatives else max(_ALWAYS_ALLOWED_S, trainings_s)
+    if name not in run.resumed and (reason := task.too_large(allowed_s)):
+        skip = Skip(name=name, framework=task.framework.name, setting=task.setting_label, reason=reason)
+        run.write_entry(skip)
+        return skip
+    run.prepare([task])
+    training = Training(run, task, name)
+    training.record.limits = dict(Limits.parse(options.limit).given)
+    # Nearly all of an alternative's noise is that of the questions, which one round shows.
+    race([training], everyone, Budget(1 if isinstance(task.framework, Alternative) else options.rounds))
+    run.progress.clear()
     return Result.of(training)

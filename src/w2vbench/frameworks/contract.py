@@ -1,10 +1,11 @@
-"""What the harness asks of a framework's adapter, and how it follows a training's phases in its output."""
+"""What the harness asks of a contestant's adapter, and how it follows a training's phases in its output."""
 
 import re
 import shutil
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from itertools import pairwise
 from pathlib import Path
 from typing import ClassVar, Literal, Self
@@ -15,7 +16,7 @@ from w2vbench.frameworks.trainers.protocol import PREFIX
 from w2vbench.machine import gpu_names
 from w2vbench.masking import FOLDERS, UsersWord, masked_words, shown_words
 from w2vbench.messages import InputError, Progress
-from w2vbench.options import Options, Topic, names_under
+from w2vbench.options import TOP_K, Options, Topic, names_under
 from w2vbench.repositories.code import hash_of, source_hash
 from w2vbench.settings import OBJECTIVES, USUAL_NS_EXPONENT, Objective, Settings
 
@@ -27,6 +28,18 @@ PHASES = ("startup", "vocabulary", "training", "saving")
 # A key of `Command.details`, for work that goes on outside the child's tree.
 PARTLY_MEASURED = "memory and CPU time"
 OUR_OWN = "w2vbench's own"  # the detail `trainer`, where the project wrote the training itself
+
+WORD2VEC = "word2vec"  # as a method
+WITH_OUTPUT = "+output"  # after a framework's name: it ranks items with its output matrix too
+
+
+class Answer(Enum):
+    """What a contestant can give."""
+
+    WORD_VECTORS = auto()
+    TEXT_VECTORS = auto()
+    LISTS = auto()  # a ranking of items for each item
+    PAIR_SCORES = auto()
 
 
 class UntimedError(InputError):
@@ -68,6 +81,10 @@ class Job:
     corpus_sha256: str
     distinct_words: int
     vocabulary_size: int
+    # For methods other than word2vec.
+    questions: Path | None = None  # a folder
+    top_k: int = TOP_K
+    are_baskets: bool = False
 
     @property
     def matrix_bytes(self) -> int:
@@ -90,6 +107,10 @@ class Command:
     # Choices that shape the result but are not settings, such as a heap size. They are saved and shown.
     details: Mapping[str, str] = field(default_factory=dict)
 
+    def copy_links_into(self, folder: Path) -> None:
+        for name, source in self.links.items():
+            shutil.copytree(source, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
+
     @property
     def portable_argv(self) -> list[str]:
         """The command, fit to be shared: each absolute path is cut to its last part, and secrets are masked."""
@@ -102,12 +123,17 @@ class Command:
 RunUntimed = Callable[[str, Command, Path | None], None]
 
 
-class Framework(ABC):
+class Contestant(ABC):
+    """Anything that is measured: a word2vec framework, or another method."""
+
     name: str
+    method: str
     device: Device = "cpu"
-    objectives: Sequence[Objective] = OBJECTIVES
-    runs_by_default: ClassVar[bool] = True
-    is_our_kernel: ClassVar[bool] = False  # no outside framework does its arithmetic
+    answers: frozenset[Answer] = frozenset({Answer.WORD_VECTORS})
+    # Its rule of validity, besides finite numbers.
+    keeps_vocabulary: bool  # its vectors are those of exactly the words that occur `min_count` times
+    must_learn: bool  # it fails under a threshold
+
     writes_clean_text: ClassVar[bool] = False  # as our trainers do, so an export can ship its very bytes
     warm_up_tokens: ClassVar[int] = 0  # that it trains on before it reaches its full speed, as a JVM does
     garbage_mib_per_epoch: ClassVar[float] = (
@@ -132,6 +158,14 @@ class Framework(ABC):
         self.built_from: str | None = None  # the side, if it names a TOML file or a source folder
         self.named_as: str | None = None  # the side, if it names another build
         self._code_sha256: str | None = None
+
+    @property
+    def is_word2vec(self) -> bool:
+        return self.method == WORD2VEC
+
+    def why_not_under(self, settings: Settings) -> str | None:
+        """Say why it cannot train with these settings, if it cannot."""
+        return None
 
     @property
     def varied_parameters(self) -> list[str]:
@@ -191,8 +225,7 @@ class Framework(ABC):
     def write_script(self, job: Job, folder: Path) -> None:
         """Write what repeats this training without w2vbench."""
         command = self._command_to_share(job)
-        for name, source in command.links.items():
-            shutil.copytree(source, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
+        command.copy_links_into(folder)
         write_shell_script(
             folder,
             job.corpus_sha256,
@@ -238,6 +271,24 @@ class Framework(ABC):
         return [name for name in asked if name in self.ignores]
 
 
+class Framework(Contestant):
+    """An implementation of word2vec. All are given the same work."""
+
+    method = WORD2VEC
+    keeps_vocabulary = True
+    must_learn = True
+    objectives: Sequence[Objective] = OBJECTIVES
+    runs_by_default: ClassVar[bool] = True
+    is_our_kernel: ClassVar[bool] = False  # no outside framework does its arithmetic
+
+    def why_not_under(self, settings: Settings) -> str | None:
+        if settings.objective in self.objectives:
+            return None
+        model, loss = (first := self.objectives[0]).split("-")
+        flags = f"--sg {int(model == 'sg')} --negative {0 if loss == 'hs' else 5}"
+        return f"{self.name} has only {', '.join(self.objectives)}; include it with --settings {first}, or {flags}"
+
+
 def as_flags(arguments: Mapping[str, object], dashes: str = "--") -> list[str]:
     return [word for name, value in arguments.items() for word in (dashes + name, as_word(value))]
 
@@ -245,7 +296,7 @@ def as_flags(arguments: Mapping[str, object], dashes: str = "--") -> list[str]:
 class Timeline:
     """The start of each phase of a training, and its progress, as read from its output."""
 
-    def __init__(self, framework: Framework) -> None:
+    def __init__(self, framework: Contestant) -> None:
         self._awaited = {phase: re.compile(pattern) for phase, pattern in framework.phase_patterns.items()}
         self._progress = re.compile(framework.progress_pattern)
         self.starts: dict[str, float] = {}

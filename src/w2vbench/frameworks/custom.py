@@ -6,22 +6,18 @@ import re
 import shutil
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from pathlib import Path
-from string import Formatter
-from typing import Literal, Self
+from typing import Self
 
 from packaging.utils import canonicalize_name
-from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator
 
 from w2vbench.files.finding import from_here
-from w2vbench.files.writing import slug
 from w2vbench.flags import as_word
 from w2vbench.frameworks.contract import (
     AdapterOptions,
     Command,
-    Device,
     Framework,
     Job,
     RunUntimed,
@@ -29,110 +25,21 @@ from w2vbench.frameworks.contract import (
     UntimedError,
 )
 from w2vbench.frameworks.environments import Environment, Package, installed
+from w2vbench.frameworks.framework_file import FrameworkFile, placeholders_in
 from w2vbench.frameworks.named_code import code_of
 from w2vbench.frameworks.python_imports import PythonCommand, module_hash
 from w2vbench.frameworks.scripts import how_to_install, write_shell_script
 from w2vbench.masking import allow_listed, filled, masked, slow_hash, with_whole_paths
 from w2vbench.messages import InputError, Progress, without_control_codes
 from w2vbench.repositories.code import hash_of, is_source
-from w2vbench.settings import MOST_SETTINGS, Objective, Settings
+from w2vbench.settings import MOST_SETTINGS, Settings
 from w2vbench.validation import read_toml
 
-_PLACEHOLDERS = ("corpus", "output", "folder", "seed", "hs", "cbow", *Settings.model_fields)
+_QUESTIONS = "questions"
 _PATH_OR_URL = re.compile(r"""(\w+://|(?<![\w.])/)[^\s'"]*/""")  # up to its last part
 _ITS_FOLDER = (
     "./w2vbench-folder"  # stands for {folder} while a command is masked, as a path that is no secret
 )
-_OUR_MARKERS = {"cpu", "gpu", "benchmark", "scaling"}
-_PYTEST_MARKERS = {"filterwarnings", "parametrize", "skip", "skipif", "usefixtures", "xfail"}
-
-
-class FrameworkFile(BaseModel):
-    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
-
-    name: str
-    parameters: dict[str, list[str]] = {}
-    command: list[str] = Field(min_length=1)
-    objectives: list[Objective] = Field(min_length=1)
-    build: list[str] | str | None = Field(default=None, min_length=1)  # words, or a line for the shell
-    requires: list[str] = []
-    version: str | None = None
-    phases: dict[Literal["vocabulary", "training", "saving"], re.Pattern[str]] = {}
-    device: Device = "cpu"
-    batch_size: int = Field(default=256, ge=1)
-    fixed_ns_exponent: float | None = Field(default=None, allow_inf_nan=False)
-
-    @field_validator("name")
-    @classmethod
-    def _is_usable_in_ids(cls, name: str) -> str:
-        if slug(name) != name:
-            raise ValueError(
-                f"use up to 60 ASCII letters and digits, joined by - _ or . (such as {slug(name)})"
-            )
-        if name in _OUR_MARKERS | _PYTEST_MARKERS:  # each framework's name becomes a marker
-            raise ValueError("pytest gives that name a meaning of its own; choose another")
-        return name
-
-    @field_validator("parameters", mode="before")
-    @classmethod
-    def _as_lists_of_words(cls, parameters: object) -> object:
-        def words(values: object) -> list[object]:
-            listed = values if isinstance(values, list) else [values]
-            return [
-                str(one).lower() if isinstance(one, bool) else as_word(one) if isinstance(one, float) else one
-                for one in listed
-            ]
-
-        return (
-            {name: words(values) for name, values in parameters.items()}
-            if isinstance(parameters, dict)
-            else parameters
-        )
-
-    @field_validator("parameters")
-    @classmethod
-    def _are_new_placeholders(cls, parameters: dict[str, list[str]]) -> dict[str, list[str]]:
-        for name, values in parameters.items():
-            if name in _PLACEHOLDERS or not name.isidentifier():
-                raise ValueError(
-                    f"{name!r} cannot be a new placeholder; use another name of letters, digits and _"
-                )
-            if not values:
-                raise ValueError(f"{name} has no value; give one, or a list for a sweep")
-        return parameters
-
-    @field_validator("command")
-    @classmethod
-    def _has_known_placeholders(cls, command: list[str], info: ValidationInfo) -> list[str]:
-        if "parameters" not in info.data:  # their own error comes first
-            return command
-        if info.data["parameters"].keys() & _placeholders_in(command[:1], info.data["parameters"]):
-            raise ValueError("its program cannot be a parameter; write a file for each program")
-        if unused := info.data["parameters"].keys() - _placeholders_in(command, info.data["parameters"]):
-            name = min(unused)
-            raise ValueError(
-                f"it lacks {{{name}}}, so that parameter would change nothing; add it, or remove {name}"
-            )
-        return command
-
-
-def _placeholders_in(command: Iterable[str], parameters: Iterable[str]) -> set[str]:
-    allowed = [*_PLACEHOLDERS, *parameters]
-    names = set()
-    for number, word in enumerate(command, 1):  # not quoted, since it may be a secret
-        try:
-            fields = [parts[1:] for parts in Formatter().parse(word) if parts[1] is not None]
-        except ValueError:
-            raise ValueError(f"word {number} has a lone brace; write {{{{ and }}}} for braces") from None
-        for name, specification, conversion in fields:
-            if name not in allowed or specification or conversion:
-                known = ", ".join(f"{{{known}}}" for known in allowed)
-                raise ValueError(
-                    f"word {number} has an unknown placeholder; use {known}, or {{{{ }}}} for braces, "
-                    "or declare it under [parameters]"
-                )
-            names.add(name)
-    return names
 
 
 def _given_parameters(words: Iterable[str], declared: Mapping[str, list[str]]) -> dict[str, list[str]]:
@@ -164,6 +71,8 @@ class CustomFramework(Framework):
         self.name = self._file.name
         self.device = self._file.device
         self.objectives = self._file.objectives
+        self.method = self._file.method
+        self.keeps_vocabulary = self.is_word2vec
         self.ignores = frozenset({"seed", *Settings.model_fields} - self._supported_settings())
         self.fixed_ns_exponent = self._file.fixed_ns_exponent
         self.phase_patterns = {
@@ -175,7 +84,9 @@ class CustomFramework(Framework):
         self._installation = _Installation()
 
     def _supported_settings(self) -> set[str]:
-        used = _placeholders_in(self._file.command, self._file.parameters)
+        used = placeholders_in(self._file.command, self._file.parameters)
+        if not self.is_word2vec:
+            return used
         models, losses = map(set, zip(*(objective.split("-") for objective in self.objectives), strict=True))
         # A setting without a placeholder is still supported if the objectives leave no other choice.
         if "cbow" in used or len(models) == 1:
@@ -183,6 +94,9 @@ class CustomFramework(Framework):
         if losses == {"hs"}:
             used.add("negative")
         return used
+
+    def why_not_under(self, settings: Settings) -> str | None:
+        return super().why_not_under(settings) if self.is_word2vec else None
 
     @property
     def varied_parameters(self) -> list[str]:
@@ -326,7 +240,8 @@ class CustomFramework(Framework):
     def command(self, job: Job) -> Command:
         values = self._values(job)
         words = [self._beside_file(word.format_map(values)) for word in self._file.command]
-        return self._with_secrets(words, self._marked(values, folder="."))
+        command = self._with_secrets(words, self._marked(values, folder="."))
+        return replace(command, links={_QUESTIONS: job.questions}) if job.questions else command
 
     def _values(self, job: Job) -> dict[str, object]:
         settings = job.settings
@@ -338,6 +253,7 @@ class CustomFramework(Framework):
         return job.arguments | {
             **self.parameters,
             "folder": self.path.parent,
+            "words": f"{_QUESTIONS}/words.txt",
             "hs": settings.hs,
             "cbow": settings.cbow,
             "ns_exponent": as_word(settings.ns_exponent),
@@ -360,6 +276,7 @@ class CustomFramework(Framework):
             list(filter(None, releases.values())), [name for name, release in releases.items() if not release]
         )
         needs = ", and ".join(filter(None, [f"the files of {self.path.name}", packages]))
+        self.command(job).copy_links_into(folder)
         write_shell_script(folder, job.corpus_sha256, needs, words)
 
     def _with_secrets(self, words: list[str], marked: list[str]) -> Command:

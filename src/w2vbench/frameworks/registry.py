@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Sequence
+from copy import copy
 from pathlib import Path
 from types import MappingProxyType
-from typing import ClassVar
+from typing import ClassVar, TypeVar
 
-from w2vbench.frameworks.contract import AdapterOptions, Command, Framework, Job, UnavailableError
+from w2vbench.frameworks.contract import AdapterOptions, Command, Contestant, Framework, Job, UnavailableError
 from w2vbench.frameworks.custom import CustomFramework
 from w2vbench.frameworks.jvm import Dl4j, Spark
 from w2vbench.frameworks.originalc import OriginalC
@@ -22,7 +23,9 @@ from w2vbench.frameworks.tensor_libraries import (
     TensorFlowGpu,
     TritonGpu,
 )
-from w2vbench.messages import InputError, unknown_name
+from w2vbench.messages import InputError, unknown_name, unused
+
+AnyContestant = TypeVar("AnyContestant", bound=Contestant)
 
 
 class Gensim(PythonTrainer):
@@ -107,6 +110,17 @@ def choose_frameworks(
     return [known[name] for name in chosen]
 
 
+def told_apart(frameworks: Sequence[AnyContestant]) -> list[AnyContestant]:
+    """Rename a second build of one framework, such as to `gensim-2`."""
+    named: dict[str, AnyContestant] = {}
+    for framework in frameworks:
+        if (name := framework.name) in named:
+            framework = copy(framework)
+            framework.name = unused(name, named)
+        named[framework.name] = framework
+    return list(named.values())
+
+
 def is_our_kernel(name: str) -> bool:
     """Tell whether the framework of this name, or the second build of one, such as `simd-2`, is wholly ours."""
     adapter = BY_NAME.get(re.sub(r"-\d+$", "", name))
@@ -117,13 +131,13 @@ def fastest_to_tune(options: AdapterOptions) -> str:
     return Gensim.name if why_unavailable(Simd(options)) else Simd.name
 
 
-def require_available(framework: Framework) -> Framework:
+def require_available(framework: AnyContestant) -> AnyContestant:
     if problem := why_unavailable(framework):
         raise InputError(f"{framework.name} cannot run: {problem}")
     return framework
 
 
-def why_unavailable(framework: Framework) -> str | None:
+def why_unavailable(framework: Contestant) -> str | None:
     if framework.device == "gpu" and not framework.options.has_gpu:
         return "there is no NVIDIA GPU here; check that `nvidia-smi` lists one, and CUDA_VISIBLE_DEVICES allows it"
     try:

@@ -15,7 +15,7 @@ from w2vbench.settings import Settings
 
 _SHELL = """\
 #!/bin/sh
-# Trains vectors.txt again: sh train.sh TEXT, where TEXT is the prepared text (default: corpus.txt beside this file).
+# Trains {result} again: sh train.sh TEXT, where TEXT is the prepared text (default: corpus.txt beside this file).
 # It needs {needs}.
 set -e
 folder=$(cd "$(dirname "$0")" && pwd)
@@ -29,7 +29,7 @@ trap 'rm -r "$work"' EXIT
 ln -s "$(realpath -- "$text")" "$work/corpus.txt"
 cd "$work"
 {commands}
-mv vectors.txt "$folder"
+mv {result} "$folder"
 """
 _GENSIM = '''\
 """Train vectors.txt again: python train.py TEXT
@@ -73,7 +73,9 @@ def write_gensim_script(
     (folder / "train.py").write_text(script, "utf-8")
 
 
-def write_shell_script(folder: Path, sha256: str, needs: str, *commands: Sequence[str]) -> None:
+def write_shell_script(
+    folder: Path, sha256: str, needs: str, *commands: Sequence[str], result: str = "vectors.txt"
+) -> None:
     """Write train.sh, whose commands see the folders beside it. What is masked is asked of the environment."""
     numbers = count(1)
 
@@ -83,7 +85,9 @@ def write_shell_script(folder: Path, sha256: str, needs: str, *commands: Sequenc
     links = [["ln", "-s", f"../{path.name}"] for path in sorted(folder.iterdir()) if path.is_dir()]
     lines = re.sub(re.escape(MASK), variable, "\n".join(map(shlex.join, [*links, *commands])))
     script = folder / "train.sh"
-    script.write_text(_SHELL.format(needs=" ".join(needs.split()), sha256=sha256, commands=lines), "utf-8")
+    script.write_text(
+        _SHELL.format(needs=" ".join(needs.split()), sha256=sha256, commands=lines, result=result), "utf-8"
+    )
     script.chmod(0o755)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from w2vbench.frameworks.contract import AdapterOptions, Framework, RunUntimed
+from w2vbench.frameworks.contract import AdapterOptions, Contestant, Framework, RunUntimed
 from w2vbench.frameworks.custom import CustomFramework
 from w2vbench.frameworks.environments import Environment
 from w2vbench.frameworks.originalc import OriginalC
@@ -19,9 +19,9 @@ from w2vbench.repositories.git import short
 _ADAPTERS_IN_A_CHECKOUT = "src/w2vbench/frameworks"
 
 # A name such as "gensim", the path of a TOML file, or another build such as "gensim@4.3.3".
-Side = str | Path | Framework
+Side = str | Path | Contestant
 # Builds a side with these pins, which are the lines of a constraints file. With none, it is built as it asks.
-Build = Callable[[str], Framework]
+Build = Callable[[str], Contestant]
 
 
 class DependenciesClashError(InputError):
@@ -29,8 +29,8 @@ class DependenciesClashError(InputError):
 
 
 class Builds(NamedTuple):
-    base: Framework
-    head: Framework
+    base: Contestant
+    head: Contestant
     pins: str
 
 
@@ -135,5 +135,5 @@ def on_same_dependencies(build_base: Build, build_head: Build) -> Builds:
             ) from None
 
 
-def _pins_of(framework: Framework) -> str:
+def _pins_of(framework: Contestant) -> str:
     return framework.package.pins() if isinstance(framework, PythonTrainer) else ""

@@ -5,10 +5,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from w2vbench.alternatives.adapters import Alternative
+from w2vbench.alternatives.registry import default_alternatives, named_alternatives
 from w2vbench.files.finding import printable, suite_folder
 from w2vbench.flags import to_flags
-from w2vbench.frameworks.contract import AdapterOptions, Framework
-from w2vbench.frameworks.registry import choose_frameworks
+from w2vbench.frameworks.contract import AdapterOptions, Contestant
+from w2vbench.frameworks.registry import choose_frameworks, told_apart
 from w2vbench.machine import usable_cores
 from w2vbench.messages import InputError, Progress, silent
 from w2vbench.options import KEYWORDS, OF_THE_DATA, SOURCES, Options, Topic, given, names_under
@@ -56,6 +58,7 @@ class Plan:
         self.frameworks = choose_frameworks(
             options.frameworks, options.add_framework, AdapterOptions.of(options)
         )
+        self._named_alternatives = named_alternatives(options)
         self.minimums = parse_minimums(options.min_quality, "--min-quality")
         self.target = parse_minimums(options.target, "--target")
         has_thresholds = self.source.built_in and not options.next_item
@@ -79,18 +82,46 @@ class Plan:
         plan.data = Data(plan.source, plan.options, self._progress)
         return plan
 
-    def task(self, framework: Framework, setting: NamedSetting) -> Task:
+    def task(self, framework: Contestant, setting: NamedSetting) -> Task:
         return Task(self, framework, setting, self.options.seed, self.options.train_timeout)
 
-    def tasks(self, frameworks: Sequence[Framework] = ()) -> list[Task]:
+    def tasks(self, frameworks: Sequence[Contestant] = ()) -> list[Task]:
         """List each of these frameworks, or of the chosen ones, under each setting.
 
         They go setting by setting, so that the rows of one table are trained close in time.
         """
         variants = [variant for one in frameworks or self.frameworks for variant in one.variants()]
-        return [self.task(one, setting) for setting in self.settings for one in variants]
+        tasks = [self.task(one, setting) for setting in self.settings for one in variants if one.is_word2vec]
+        # Another method has no objective, so it runs under the first setting alone, and any sweep of it.
+        firsts = [setting for setting in self.settings if setting.name == self.settings[0].name]
+        others = [self.task(one, setting) for one in variants if not one.is_word2vec for setting in firsts]
+        first_of_each = {task.id: task for task in reversed(others)}
+        return tasks + [task for task in others if first_of_each[task.id] is task]
 
-    def require_known_parameters(self, frameworks: Iterable[Framework]) -> None:
+    def alternatives(self, with_defaults: bool = True) -> list[Alternative]:
+        """Return the alternatives that the user named, or else those that suit their task."""
+        if self.options.alternatives or not with_defaults:
+            return self._named_alternatives
+        return default_alternatives(self.options, self.source.is_log)
+
+    def tasks_with_alternatives(
+        self, frameworks: Sequence[Contestant] = (), is_gated: bool = False
+    ) -> list[Task]:
+        """List the tasks of a run that says which method to use. A gate gets only the alternatives that are named."""
+        if self.target and self._named_alternatives:
+            raise InputError(
+                "--target searches for epochs, which alternatives lack; leave out --alternatives"
+            )
+        alternatives = self.alternatives(with_defaults=not (is_gated or self.target))
+        tasks = self.tasks([*(frameworks or self.frameworks), *told_apart(alternatives)])
+        others = [task.framework for task in tasks if not task.framework.is_word2vec]
+        has_own_words = not all(one.keeps_vocabulary for one in others)
+        return [
+            replace(task, meets_other_methods=bool(others), meets_other_vocabularies=has_own_words)
+            for task in tasks
+        ]
+
+    def require_known_parameters(self, frameworks: Iterable[Contestant]) -> None:
         """Refuse a name in --parameters that none of these declares, since it would change nothing."""
         declared = {name for one in frameworks for name in one.variants()[0].parameters}
         for name in (word.partition("=")[0] for word in self.options.parameters):
@@ -104,13 +135,15 @@ class Plan:
         if self.target:
             raise InputError("--target and the scaling suite do not combine; run them one after the other")
         tasks: list[Task] = []
-        for task in self.tasks():
+        for task in (task for task in self.tasks() if task.framework.is_word2vec):
             powers = range((task.planned.values.workers - 1).bit_length())
             tasks += [*(task.changed(workers=2**power) for power in powers), task]
             tasks += (replace(task, corpus_share=share) for share in _CORPUS_SHARES)
         return list({task.id: task for task in tasks}.values())
 
-    def pairs(self, base: Framework, head: Framework, on_skip: Progress = silent) -> list[tuple[Task, Task]]:
+    def pairs(
+        self, base: Contestant, head: Contestant, on_skip: Progress = silent
+    ) -> list[tuple[Task, Task]]:
         """List the two sides' tasks under each setting that suits the base. The head may be unable to train it."""
         self.require_known_parameters([base, head])
         pairs = []

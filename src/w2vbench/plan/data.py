@@ -1,19 +1,22 @@
 """Choose a plan's corpus, and make its prepared text, evaluation sets and scorers."""
 
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from w2vbench.corpus.prepared import PreparedCorpus, first_part, prepare
 from w2vbench.corpus.reading import Reading
 from w2vbench.corpus.sources import CorpusSource, SourceFiles, built_in_corpus, users_corpus, users_graph
+from w2vbench.files.cache import cached_folder
 from w2vbench.files.finding import require_apart, unpacked_name
 from w2vbench.messages import InputError, Progress
 from w2vbench.options import SOURCES, Options
+from w2vbench.quality.answers import Questions
 from w2vbench.quality.evaluation import Evaluation
 from w2vbench.quality.links import Links
 from w2vbench.quality.next_item import NDCG, NextItems
 from w2vbench.quality.scorer import Scorer
+from w2vbench.repositories.code import hash_of
 from w2vbench.store.output_folder import OutputFolder
 from w2vbench.tables.columns import chosen_columns
 
@@ -27,6 +30,7 @@ class Data:
         self._progress = progress
         self._corpora: dict[float, PreparedCorpus] = {}
         self._scorers: dict[tuple[Path, int, int | None], Scorer] = {}
+        self._questions: dict[Scorer, Path] = {}
 
     def corpus(self, share: float = 1) -> PreparedCorpus:
         if share not in self._corpora:
@@ -43,6 +47,16 @@ class Data:
             )
         return self._scorers[key]
 
+    def questions(self, corpus: PreparedCorpus, scorer: Scorer, is_export: bool) -> Path:
+        """Return the folder of what other methods are asked. For an export, that is the whole vocabulary."""
+        if scorer not in self._questions:
+            asked = Questions(scorer.vocabulary, scorer.vocabulary) if is_export else scorer.questions
+            aliases = corpus.summary.aliases
+            write = partial(asked.write, as_in_the_text=lambda word: aliases.get(word, word))
+            key = f"questions/{hash_of([asked, aliases])[:32]}"
+            self._questions[scorer] = cached_folder(key, write, self._progress)
+        return self._questions[scorer]
+
     @cached_property
     def evaluation(self) -> Evaluation:
         options = self._options
@@ -52,6 +66,15 @@ class Data:
         evaluation = Evaluation.standard(options.analogy_limit).with_files(of_corpus)
         evaluation = evaluation.with_files(options.model_copy(update={"columns": columns}), self._progress)
         return evaluation.with_held_out(Links(**dict(files.links))) if files.links else evaluation
+
+    def evaluation_on(self, corpus: PreparedCorpus) -> Evaluation:
+        """Return the sets, with the items that were held out of this corpus."""
+        if not (questions := corpus.summary.last_items):
+            return self.evaluation
+        next_items = NextItems(
+            questions, list(corpus.summary.counts), self._options.top_k, self._options.baskets
+        )
+        return self.evaluation.with_held_out(next_items, NDCG)
 
     @property
     def node_ids(self) -> dict[str, str]:
@@ -74,20 +97,9 @@ class Data:
         return replace(prepared, made_with=source.made_with)
 
     def _scorer(self, corpus: PreparedCorpus, min_count: int) -> Scorer:
-        evaluation = self.evaluation
-        if questions := corpus.summary.last_items:
-            self._progress("counting which items follow which")
-            next_items = NextItems.with_baselines(
-                questions,
-                corpus.lines(),
-                list(corpus.summary.counts),
-                self._options.top_k,
-                self._options.baskets,
-            )
-            evaluation = evaluation.with_held_out(next_items, NDCG)
         # A miniature holds nothing out, and is asked what the whole is.
         held_out = (self.corpus() if corpus.part_of and not corpus.holdout else corpus).held_out()
-        return Scorer(evaluation, corpus.vocabulary(min_count), held_out)
+        return Scorer(self.evaluation_on(corpus), corpus.vocabulary(min_count), held_out)
 
 
 def choose_corpus(options: Options, holds_nothing_out: bool = False) -> CorpusSource:
@@ -96,7 +108,9 @@ def choose_corpus(options: Options, holds_nothing_out: bool = False) -> CorpusSo
     of_walks = [*filter(options.has, ["walk_length", "walks"]), *(["bipartite"] if options.bipartite else [])]
     if of_walks and not options.edges:
         raise InputError(f"--{of_walks[0].replace('_', '-')} is for a graph; name its file with --edges")
-    if options.has("top_k") and not options.next_item:
+    if options.has("top_k") and not (
+        options.next_item or options.baskets or options.group_by or options.edges
+    ):
         raise InputError("--top-k is the length of the list that --next-item is scored on; add that")
     reading = Reading.of(options)
     if holds_nothing_out:

@@ -1,18 +1,21 @@
-"""A task: one framework under one setting, with all that is needed to train and to judge it."""
+"""A task: one contestant under one setting, with all that is needed to train and to judge it."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
 from zlib import crc32
 
+from w2vbench.alternatives.adapters import Alternative, Sizes
+from w2vbench.alternatives.registry import ALTERNATIVES
 from w2vbench.corpus.checks import text_needed
 from w2vbench.corpus.prepared import PreparedCorpus
 from w2vbench.files.writing import slug
 from w2vbench.flags import as_command, to_flags
-from w2vbench.frameworks.contract import Framework, Job
+from w2vbench.frameworks.contract import WITH_OUTPUT, Answer, Contestant, Job
 from w2vbench.frameworks.registry import why_unavailable
-from w2vbench.machine import usable_memory_bytes
+from w2vbench.machine import free_memory_bytes, usable_memory_bytes
 from w2vbench.messages import InputError, unknown_name
 from w2vbench.quality.scorer import HELDOUT_FLOOR, Scorer
 from w2vbench.settings import (
@@ -29,7 +32,7 @@ class Task:
     """One framework under one setting. Its corpus and scorer are made when they are first asked for."""
 
     plan: "Plan" = field(repr=False)
-    framework: Framework
+    framework: Contestant
     planned: NamedSetting  # known without reading the corpus
     first_seed: int
     timeout_s: float | None
@@ -37,6 +40,8 @@ class Task:
     given_corpus: PreparedCorpus | None = None  # in place of the plan's
     given_thresholds: Mapping[str, float] | None = None
     half: int | None = None  # it is scored on only this half of the questions
+    meets_other_methods: bool = False  # so word2vec gets its best: its own prediction is scored too
+    meets_other_vocabularies: bool = False  # so sets of words are also scored with no question left out
 
     @cached_property
     def setting(self) -> NamedSetting:
@@ -61,7 +66,23 @@ class Task:
     @property
     def _label(self) -> str:
         own = "".join(f"+{_in_an_id(word.replace('=', ''))}" for word in self.framework.varied_parameters)
-        return f"{self.framework.name}-{self.planned.label}{own}"
+        if self.framework.is_word2vec:
+            return f"{self.framework.name}-{self.planned.label}{own}"
+        return f"{slug(self.framework.name)}{self._overrides_in_use}{own}"
+
+    @property
+    def setting_label(self) -> str:
+        """What its record calls its setting. Another method takes some values from it, but is not named after it."""
+        return (
+            self.setting.label
+            if self.framework.is_word2vec
+            else self.framework.method + self._overrides_in_use
+        )
+
+    @property
+    def _overrides_in_use(self) -> str:
+        names = (name for name in self.planned.overrides if name not in self.framework.ignores)
+        return "".join(f"+{name}{getattr(self.planned.values, name)}" for name in names)
 
     def flags_for(self, command: str) -> list[str]:
         """Spell the flags with which another command trains on its data, under its one setting."""
@@ -71,6 +92,10 @@ class Task:
     def _setting_flags(self) -> dict[str, object]:
         # A value that the user gave counts even if the named setting has it too, since it is then not fitted.
         names = dict.fromkeys([*self.setting.overrides, *self.plan.given_settings])
+        if not self.framework.is_word2vec:
+            names = {
+                name: None for name in names if name == "min_count" or name not in self.framework.ignores
+            }
         values = {name: getattr(self.setting.values, name) for name in names}
         return {
             "settings": self.setting.name,
@@ -79,13 +104,27 @@ class Task:
         }
 
     @property
+    def can_be_exported(self) -> bool:
+        """Whether an export would ship what was scored. A model that embeds texts is used as it is."""
+        answers = self.framework.answers
+        return bool(answers & {Answer.WORD_VECTORS, Answer.LISTS}) and Answer.TEXT_VECTORS not in answers
+
+    @property
     def export_command(self) -> str:
         """The command that trains this on all the data, with the paths as they are from here."""
+        return self.export_command_as(self.framework.side)
+
+    def export_command_as(self, side: str) -> str:
         is_waived = self.plan.minimums.get("heldout", 1) <= 0
         # A timeout and thresholds were meant for less text, and for questions that an export does not hold out.
-        own = {"train_timeout": None, "min_quality": "heldout=0" if is_waived else None, "output": "model"}
+        own = {
+            "train_timeout": None,
+            "limit": None,
+            "min_quality": "heldout=0" if is_waived else None,
+            "output": "model",
+        }
         flags = to_flags(self.plan.options_for("export") | self._setting_flags | own)
-        return as_command(["export", self.framework.side, *flags])
+        return as_command(["export", side, *flags])
 
     def changed(self, **settings: object) -> Self:
         # A value that equals the fitted one is no change.
@@ -103,17 +142,32 @@ class Task:
 
     @property
     def skip_reason(self) -> str | None:
-        name = self.framework.name
-        objectives = self.framework.objectives
         if problem := why_unavailable(self.framework):
-            return f"{name} cannot run: {problem}"
-        if self.planned.values.objective in objectives:
+            return f"{self.framework.name} cannot run: {problem}"
+        return self.framework.why_not_under(self.planned.values)
+
+    def too_large(self, allowed_s: float = math.inf) -> str | None:
+        """Say why an alternative is not started: it would not fit in memory, or take longer than is allowed."""
+        if not isinstance(self.framework, Alternative):
             return None
-        model, loss = objectives[0].split("-")
-        flags = f"--sg {int(model == 'sg')} --negative {0 if loss == 'hs' else 5}"
-        return (
-            f"{name} has only {', '.join(objectives)}; include it with --settings {objectives[0]}, or {flags}"
+        name = self.framework.name
+        summary = self.corpus.summary
+        vocabulary = len(self.scorer.vocabulary)
+        sizes = Sizes(
+            summary.tokens, len(summary.counts), vocabulary, summary.longest_line, self.setting.values
         )
+        needs = self.framework.needs(sizes)
+        if needs.memory_bytes > (free := free_memory_bytes()):
+            return (
+                f"{name} would need about {needs.memory_bytes / 2**30:,.0f} GiB of memory for {vocabulary:,} words, "
+                f"and {free / 2**30:,.0f} are free; raise --min_count, or use less data"
+            )
+        if needs.seconds > allowed_s:
+            return (
+                f"{name} would take about {needs.seconds:,.0f} s, which is longer than the trainings; "
+                f"to run it anyway, give --alternatives {name}"
+            )
+        return None
 
     @property
     def corpus(self) -> PreparedCorpus:
@@ -121,7 +175,14 @@ class Task:
 
     @property
     def scorer(self) -> Scorer:
-        return self.plan.data.scorer(self.corpus, self.setting.values.min_count, self.half)
+        scorer = self.plan.data.scorer(self.corpus, self.setting.values.min_count, self.half)
+        return scorer.asking_all if self.meets_other_vocabularies else scorer
+
+    @property
+    def scores_its_prediction(self) -> bool:
+        """Whether its trainer is asked for the output matrix, with which negative sampling predicts the next item."""
+        has_one = self.framework.is_word2vec and self.planned.values.negative > 0
+        return has_one and self.meets_other_methods and (self.plan.options.next_item or self.plan.is_export)
 
     @property
     def thresholds(self) -> dict[str, float]:
@@ -130,6 +191,8 @@ class Task:
         applicable = self.scorer.applicable
         if self.given_thresholds is not None:
             wanted = self.given_thresholds
+        elif not self.framework.must_learn:
+            wanted = {}
         elif self.corpus_share < 1:  # less text is expected to teach less
             wanted = {"heldout": min(plan.minimums.get("heldout", HELDOUT_FLOOR), HELDOUT_FLOOR)}
         else:
@@ -148,6 +211,8 @@ class Task:
     def job(self, round_number: int = 1) -> Job:
         """Describe one round to the framework's adapter."""
         summary = self.corpus.summary
+        plan = self.plan
+        is_asked = not self.framework.is_word2vec
         return Job(
             settings=self.setting.values,
             seed=self.first_seed + round_number - 1,
@@ -155,17 +220,23 @@ class Task:
             corpus_sha256=summary.sha256,
             distinct_words=len(summary.counts),
             vocabulary_size=len(self.scorer.vocabulary),
+            questions=plan.data.questions(self.corpus, self.scorer, plan.is_export) if is_asked else None,
+            top_k=plan.options.top_k,
+            are_baskets=plan.options.baskets,
         )
 
     def check(self) -> None:
         """Refuse it if it cannot be trained or judged. This reads the corpus."""
         if reason := self.skip_reason:
             raise nothing_to_train([reason])
+        if (method := self.framework.method) in ALTERNATIVES and not isinstance(self.framework, Alternative):
+            raise InputError(f"{self.framework.name}: {method} is a built-in method; give yours another name")
         if self.corpus_share == 1:
             self._require_scores("--min-quality", self.plan.minimums)
             self._require_scores("--target", dict.fromkeys(self.plan.target, 1))
         self.framework.command(job := self.job())  # where an adapter refuses what its framework cannot hold
-        if (needed := 2 * job.matrix_bytes) > (usable := usable_memory_bytes()):  # each holds two, or more
+        needed = 2 * job.matrix_bytes if self.framework.is_word2vec else 0  # each holds two, or more
+        if needed > (usable := usable_memory_bytes()):
             raise InputError(
                 f"a model of {job.vocabulary_size:,} words × size {job.settings.size:,} needs at least "
                 f"{needed / 2**30:,.1f} GiB of memory, and this machine has {usable / 2**30:,.1f}; "
@@ -187,6 +258,16 @@ class Task:
 def _in_an_id(text: str) -> str:
     """Spell text for a test's id and a file's name, where different texts must stay different."""
     return text if slug(text) == text else f"{slug(text)[:20]}_{crc32(text.encode()):08x}"
+
+
+def export_commands(tasks: Mapping[str, Task]) -> dict[str, str]:
+    """Return the command that exports each task, and each one's own prediction, by the names of their records."""
+    commands = {name: task.export_command for name, task in tasks.items() if task.can_be_exported}
+    return commands | {
+        name + WITH_OUTPUT: task.export_command_as(task.framework.side + WITH_OUTPUT)
+        for name, task in tasks.items()
+        if task.scores_its_prediction
+    }
 
 
 def nothing_to_train(reasons: Iterable[str]) -> InputError:

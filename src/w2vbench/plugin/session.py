@@ -14,7 +14,7 @@ from w2vbench.files.finding import from_here
 from w2vbench.files.writing import WriteError
 from w2vbench.messages import InputError
 from w2vbench.options import Options
-from w2vbench.plan.task import Task
+from w2vbench.plan.task import Task, export_commands
 from w2vbench.plugin.storage import Storage, add_trainings, checks_any
 from w2vbench.report.console import plain_console, status_on_stderr
 from w2vbench.report.findings import print_findings
@@ -147,7 +147,7 @@ class Session:
         for run, found in records.items():
             try:
                 if gate := self.gate(run):
-                    gate.require_baseline(list(map(run.adopt, found.values())))
+                    gate.require_baseline([run.adopt(one) for one in found.values() if one.is_gated])
             except InputError as error:
                 problems.append(f"{error} with --benchmark-autosave" if theirs.compare else str(error))
                 run.warn(problems[-1])
@@ -198,7 +198,7 @@ class Session:
                 terminalreporter.line("--resume will run what is missing")
             terminalreporter.flush()
             tasks = {record.name: self.planned_task(record.name) for record in saved.records}
-            exports = {name: task.export_command for name, task in tasks.items() if task}
+            exports = export_commands({name: task for name, task in tasks.items() if task})
             print_choices(plain_console(), overview, exports)
         for error in self._errors:
             terminalreporter.line(f"ERROR: {error}", red=True)

@@ -56,7 +56,8 @@ class Suite:
         output = OutputFolder.of(Options.read(vars(flags)))
         folder = choose_session_folder(flags, output, getattr(config, "workerinput", None))
         self._noted_gate_flags = gate_flags(flags)  # before we take them from pytest-benchmark
-        self.session = Session(config, take_over_gate_flags(flags), SuiteStorage(config, output))
+        gate = take_over_gate_flags(flags)
+        self.session = Session(config, gate, SuiteStorage(config, output))
         # Our own copy of standard output, since pytest captures the usual one while a test runs.
         terminal = os.fdopen(os.dup(1), "w", errors="replace")
         config.add_cleanup(terminal.close)
@@ -68,7 +69,7 @@ class Suite:
         self.plan.require_known_parameters(self.plan.frameworks)
         self.scaling_tasks = self.plan.scaling_tasks() if _asks_for("scaling", flags.markexpr) else []
         # A task in both lists is one object, since that is how a test's task is known to have raced.
-        self.tasks = self.plan.tasks()
+        self.tasks = self.plan.tasks_with_alternatives(is_gated=bool(gate))
         self.session.planned = {task.id: task for task in (*self.scaling_tasks, *self.tasks)}
         self.scaling_tasks = [self.session.planned[task.id] for task in self.scaling_tasks]
         self._collected_trainings = False

@@ -12,7 +12,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import ClassVar, NamedTuple
 
-from w2vbench.frameworks.contract import Command, Framework, RunUntimed
+from w2vbench.frameworks.contract import Command, Contestant, RunUntimed
 from w2vbench.frameworks.jvm import java_tool
 from w2vbench.frameworks.python_trainer import PythonTrainer
 from w2vbench.messages import InputError, unknown_name
@@ -272,7 +272,7 @@ def profiler_named(name: str) -> type[Profiler]:
     return _PROFILERS[name]
 
 
-def profiler_for(framework: Framework, command: Command) -> type[Profiler]:
+def profiler_for(framework: Contestant, command: Command) -> type[Profiler]:
     """Choose a profiler by the first runtime that is named in the command, or in the script that it starts."""
     if isinstance(framework, PythonTrainer):
         return _BEHIND_PYTHON.get(framework.family, PySpy)

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from w2vbench.messages import InputError, quoted
 from w2vbench.prose import words_of_prose
 from w2vbench.quality.label_files import FORM, read_labelled
-from w2vbench.quality.linear import Counts, Probe, f1_of, fit_and_predict, odds_of_each_label, split
+from w2vbench.quality.linear import Counts, Features, Probe, f1_of, fit_and_predict, odds_of_each_label, split
 from w2vbench.quality.set_files import Row
 from w2vbench.quality.vectors import Case, Matrix, RowOf
 
@@ -59,18 +59,19 @@ class Classification(Probe[Example]):
     def known_items(self, rows: Sequence[Sequence[int]]) -> list[bool]:
         return [max(some, default=-1) >= 0 for some in rows]
 
-    def outcomes(self, features: Callable[[Example], Matrix]) -> Counts:
-        def means(examples: Sequence[Example]) -> Matrix:
-            sentences = map(features, examples)
-            return np.stack([words.sum(axis=0) / max(1, int(words.any(axis=1).sum())) for words in sentences])
+    def texts(self, examples: Sequence[Example]) -> list[str]:
+        return [" ".join(example.tokens) for example in examples]
 
+    def embed(self, examples: Sequence[Example], word_vectors: Callable[[Example], Matrix]) -> Matrix:
+        sentences = map(word_vectors, examples)
+        return np.stack([words.sum(axis=0) / max(1, int(words.any(axis=1).sum())) for words in sentences])
+
+    def outcomes(self, training: Features, test: Features) -> Counts:
         def has_label(examples: Sequence[Example]) -> NDArray[np.bool_]:
             return np.array([[label in one.labels for label in classes] for one in examples])
 
         labels = [label for example in self.training for label in example.labels]
         classes = sorted(set(labels))
-        training = means(self.training)
-        test = means(self.test)
         true = has_label(self.test)
         if isinstance(self.training[0], MultiLabelled):
             # As in DeepWalk, the number of an id's labels is given.

@@ -13,6 +13,7 @@ from w2vbench.options import Options
 from w2vbench.quality.analogies import Analogies, read_analogies
 from w2vbench.quality.classifying import read_classification
 from w2vbench.quality.linear import Probe
+from w2vbench.quality.next_item import NextItems
 from w2vbench.quality.score import Score, score_names
 from w2vbench.quality.similarity_sets import POOLS, SETS, fetch_similarity_sets
 from w2vbench.quality.tagging import read_tagging
@@ -85,8 +86,15 @@ class Evaluation:
         return Evaluation(self.analogy_limit, [one.half(which) for one in self.standard_sets], added)
 
     def score(self, vectors: Vectors) -> dict[str, Score]:
-        sets = (*self.standard_sets, *self.added_sets.values())
-        return {name: score for one in sets for name, score in one.score(vectors).items()}
+        return {name: score for one in self.sets for name, score in one.score(vectors).items()}
+
+    @property
+    def sets(self) -> list[LabelledSet]:
+        return [*self.standard_sets, *self.added_sets.values()]
+
+    @property
+    def next_items(self) -> NextItems | None:
+        return next((one for one in self.sets if isinstance(one, NextItems)), None)
 
     @property
     def probes(self) -> list[str]:
@@ -102,6 +110,7 @@ class Evaluation:
         """The hash of each added set, so that it is not compared with an edited one of its name."""
         return {
             name: hashlib.sha256(ascii(one.content).encode()).hexdigest()[:12]
+            + ("-tuned" if isinstance(one, Probe) else "")  # its regularisation is chosen
             + ("-exact" if one.case is Case.EXACT else "")
             + ("-phrases" if isinstance(one, WordPairs | Analogies) and " " in "".join(one.words) else "")
             for name, one in self.added_sets.items()

@@ -38,6 +38,10 @@ class Links:
     def content(self) -> object:
         return self.training, self.test
 
+    @property
+    def pairs(self) -> list[Pair]:
+        return [pair for both in self.test for pair in both]
+
     def half(self, which: int) -> Self:
         return replace(self, test=half_of(self.test, which, lambda both: frozenset(both[0])))
 
@@ -60,14 +64,19 @@ class Links:
             return units[pairs[:, 0]] * units[pairs[:, 1]]
 
         is_edge = np.arange(len(training))[:, None] % 2 == 0
-        shares = _shares_won(odds_of_each_label(products(training), is_edge, products(test)))
+        odds = odds_of_each_label(products(training), is_edge, products(test), is_tuned=False)
+        return self.score_pairs(odds, known)
+
+    def score_pairs(self, odds: ArrayLike, known: int | None = None) -> dict[str, Score]:
+        """Score a number for each of `pairs`, which should be higher for an edge."""
+        shares = _shares_won(odds)
         auc = float(shares.mean())
         # A question moves the area by the wins of its edge and by the losses of its non-edge.
         moves = influences_on_share(groups_of(range(len(shares))), shares.sum(axis=1))
-        by_degrees = _shares_won([self.degrees[a] * self.degrees[b] for both in self.test for a, b in both])
-        floors = {"the nodes' degrees": float(by_degrees.mean())}
+        floor = float(_shares_won([self.degrees[a] * self.degrees[b] for a, b in self.pairs]).mean())
+        total = 2 * len(shares)
         interval = interval_around(auc, moves)
-        return {LINK_AUC: Score(auc, known, len(test), interval, influences=moves, counting_floors=floors)}
+        return {LINK_AUC: Score(auc, known or total, total, interval, floor=floor, influences=moves)}
 
 
 def _shares_won(odds: ArrayLike) -> NDArray[np.float64]:

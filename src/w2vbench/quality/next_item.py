@@ -3,7 +3,7 @@
 A basket's items are shuffled, so there the two are any two of its items.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import ClassVar, Self
 
@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from w2vbench.options import TOP_K
-from w2vbench.quality.counting import counting_for
+from w2vbench.quality.neighbours import Search
 from w2vbench.quality.score import (
     Score,
     groups_of,
@@ -21,15 +21,17 @@ from w2vbench.quality.score import (
     is_applicable,
     share_interval,
 )
-from w2vbench.quality.vectors import Case, Matrix, Rows, Vectors, unit_rows
+from w2vbench.quality.vectors import Case, Rows, Vectors
 
 HIT_RATE = "hit_rate"
 NDCG = "ndcg"
 _CANDIDATES_AT_ONCE = 1_024
 _ROUNDING = 1e-6
+_MOST_PAIRS_FOR_REACH = 10**9  # of a query and a candidate
 
 # For each question, how many items come before the right one. From the list's length on, it is a miss.
 Ranks = NDArray[np.intp]
+Lists = Mapping[str, Sequence[str]]  # the items that are recommended for each query, best first
 
 
 @dataclass(frozen=True)
@@ -38,29 +40,9 @@ class NextItems:
     case: ClassVar[Case] = Case.EXACT
 
     items: Sequence[tuple[str, str]]  # a query, and the item that followed it
-    ranks_by_counting: Mapping[str, Ranks]
+    catalogue: Sequence[str]  # commonest first
     top_k: int = TOP_K
     are_baskets: bool = False
-
-    @classmethod
-    def with_baselines(
-        cls,
-        questions: Sequence[tuple[str, str]],
-        sessions: Iterable[Sequence[str]],
-        commonest: Sequence[str],
-        top_k: int = TOP_K,
-        are_baskets: bool = False,
-    ) -> Self:
-        """Make the set with its counting baselines. `sessions` are the training text, and `commonest` all its items."""
-        row_of = {item: row for row, item in enumerate(commonest)}
-        queries, targets = np.array([[row_of.get(item, -1) for item in pair] for pair in questions]).T
-        by_popularity = np.where(targets < 0, top_k, targets - ((queries >= 0) & (queries < targets)))
-        counting = counting_for(are_baskets)
-        best = counting.best(queries.tolist(), sessions, commonest, top_k)
-        tops = zip((list(best.get(query, ())) for query in queries.tolist()), targets.tolist(), strict=True)
-        by_counting = np.array([top.index(target) if target in top else top_k for top, target in tops])
-        floors = {"the most popular items": by_popularity, counting.name: by_counting}
-        return cls(questions, floors, top_k, are_baskets)
 
     @property
     def content(self) -> object:
@@ -75,44 +57,69 @@ class NextItems:
         )
         return f"{which.format(len(self.items))} held out, and sought in the top {self.top_k}"
 
+    @property
+    def queries(self) -> list[str]:
+        return list(dict.fromkeys(query for query, _ in self.items))
+
     def half(self, which: int) -> Self:
-        kept = half_of(range(len(self.items)), which, lambda at: frozenset(self.items[at]))
-        counted = {way: ranks[kept] for way, ranks in self.ranks_by_counting.items()}
-        return replace(self, items=[self.items[at] for at in kept], ranks_by_counting=counted)
+        return replace(self, items=half_of(self.items, which, frozenset))
 
     def score(self, vectors: Vectors) -> dict[str, Score]:
+        return self.score_search(Search.by_cosine(vectors))
+
+    def score_search(self, search: Search) -> dict[str, Score]:
         """Score hit rate and NDCG. An item without a vector is a miss, so that a small vocabulary earns nothing."""
-        row_of = vectors.row_of(self.case)
-        count = len(self.items)
+        row_of = search.vectors.row_of(self.case)
         rows = np.array([[row_of[item] for item in pair] for pair in self.items], np.intp).reshape(-1, 2)
         known = rows.min(axis=1) >= 0
-        if not is_applicable(covered := int(known.sum()), count):
-            return dict.fromkeys((HIT_RATE, NDCG), Score(None, covered, count))
-        ranks = np.full(count, self.top_k)
-        ranks[known] = _ranks_by_cosine(unit_rows(vectors.matrix), rows[known, 0], rows[known, 1], self.top_k)
+        if not is_applicable(covered := int(known.sum()), len(rows)):
+            return dict.fromkeys((HIT_RATE, NDCG), Score(None, covered, len(rows)))
+        ranks = np.full(len(rows), self.top_k)
+        ranks[known] = _ranks_of(search, rows[known, 0], rows[known, 1], self.top_k)
+        return self._scores(ranks, covered)
+
+    def score_lists(self, lists: Lists) -> dict[str, Score]:
+        covered = sum(bool(lists.get(query)) for query, _ in self.items)
+        return self._scores(self._ranks_in(lists), covered)
+
+    def reach(self, model: Lists | Search) -> float:
+        """Return the share of the catalogue that is in some query's list. A large one gets fewer queries."""
+        queries = self.queries[: 1 + _MOST_PAIRS_FOR_REACH // len(self.catalogue)]
+        lists = model.lists(queries, self.top_k) if isinstance(model, Search) else model
+        return len({item for query in queries for item in lists.get(query, ())}) / len(self.catalogue)
+
+    def _ranks_in(self, lists: Lists) -> Ranks:
+        tops = ((lists.get(query, ()), target) for query, target in self.items)
+        return np.array([top.index(target) if target in top else self.top_k for top, target in tops], np.intp)
+
+    def _scores(self, ranks: Ranks, covered: int) -> dict[str, Score]:
+        count = len(ranks)
+        popular = self.catalogue[: self.top_k + 1]
+        by_popularity = self._ranks_in(
+            {query: [one for one in popular if one != query] for query in self.queries}
+        )
         scores = {}
         for name in HIT_RATE, NDCG:
             value = float((gains := self._gains(name, ranks)).mean())
             moves = influences_on_share(groups_of(range(count)), gains)
             interval = share_interval(value, count) if name == HIT_RATE else interval_around(value, moves)
-            floors = {
-                way: float(self._gains(name, one).mean()) for way, one in self.ranks_by_counting.items()
-            }
-            scores[name] = Score(value, covered, count, interval, influences=moves, counting_floors=floors)
+            floor = float(self._gains(name, by_popularity).mean())
+            scores[name] = Score(value, covered, count, interval, floor=floor, influences=moves)
         return scores
 
     def _gains(self, score: str, ranks: Ranks) -> NDArray[np.float64]:
         return np.where(ranks < self.top_k, 1.0 if score == HIT_RATE else 1 / np.log2(ranks + 2), 0)
 
 
-def _ranks_by_cosine(units: Matrix, queries: Rows, targets: Rows, top_k: int) -> Ranks:
+def _ranks_of(search: Search, queries: Rows, targets: Rows, top_k: int) -> Ranks:
     """Rank each target until it is a miss. Ties count against it, or equal vectors would be perfect."""
-    asked = units[queries]
-    to_beat = np.einsum("qd,qd->q", asked, units[targets]) - _ROUNDING
+    asked = search.queries[queries]
+    candidates = search.candidates
+    to_beat = np.einsum("qd,qd->q", asked, candidates[targets]) - _ROUNDING
     ranks = np.zeros(len(queries), np.intp)
-    for start in range(0, len(units), _CANDIDATES_AT_ONCE):
+    for start in range(0, len(candidates), _CANDIDATES_AT_ONCE):
         left = np.flatnonzero(ranks < top_k)
-        is_nearer = asked[left] @ units[start : start + _CANDIDATES_AT_ONCE].T >= to_beat[left, None]
+        is_nearer = asked[left] @ candidates[start : start + _CANDIDATES_AT_ONCE].T >= to_beat[left, None]
         for own in queries[left] - start, targets[left] - start:
             here = np.flatnonzero((own >= 0) & (own < _CANDIDATES_AT_ONCE))
             is_nearer[here, own[here]] = False

@@ -14,7 +14,7 @@ _MIN_ITEMS = 30
 Z_95 = 1.96
 _MOST_GROUPS = 64
 _SAVED_DTYPE = "<f2"
-_PARTS = ("semantic", "syntactic", "macro_f1", "precision", "recall")
+_PARTS = ("semantic", "syntactic", "macro_f1", "precision", "recall", "all")
 
 T = TypeVar("T")
 Interval = tuple[float, float]
@@ -28,10 +28,9 @@ class Score:
     total: int
     interval: Interval | None = None  # 95%, had the set's items been others like them
     sections: Mapping[str, "Score"] = field(default_factory=dict, repr=False)
-    floor: float | None = None  # what random vectors score
+    floor: float | None = None  # what random vectors, or mere frequency, score; a training must beat it
     influences: Influences = field(default=(), repr=False)
     share_of_words: float | None = None  # that are known, where an item has several
-    counting_floors: Mapping[str, float] = field(default_factory=dict)  # what each way of counting scores
 
     @property
     def score(self) -> float | None:
@@ -56,6 +55,11 @@ class Score:
 def score_names(set_name: str) -> set[str]:
     """Return the names that a set's scores may have: its own, and one for each possible part."""
     return {set_name, *(f"{set_name}_{part}" for part in _PARTS)}
+
+
+def on_all_questions(set_name: str) -> str:
+    """Name the score of a set in which no question is left out for an unknown word."""
+    return f"{set_name}_all"
 
 
 def is_applicable(covered: int, total: int) -> bool:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from w2vbench.messages import InputError, counted, quoted
-from w2vbench.quality.linear import Counts, Probe, f1_of, fit_and_predict, split
+from w2vbench.quality.linear import Counts, Features, Probe, f1_of, fit_and_predict, split
 from w2vbench.quality.set_files import Row, SetFile, varies_most
 from w2vbench.quality.vectors import Case, Matrix, RowOf
 from w2vbench.tables.columns import Columns
@@ -38,13 +38,17 @@ class Tagging(Probe[Tagged]):
     def rows(self, example: Tagged, row_of: RowOf) -> list[int]:
         return [row_of[word] for word in example.words]
 
-    def outcomes(self, features: Callable[[Tagged], Matrix]) -> Counts:
-        def in_windows(sentences: Sequence[Tagged]) -> Matrix:
-            padded = (np.pad(words, [(1, 1), (0, 0)]) for words in map(features, sentences))
-            return np.concatenate([np.hstack([words[:-2], words[1:-1], words[2:]]) for words in padded])
+    def texts(self, examples: Sequence[Tagged]) -> list[str]:
+        return [word for sentence in examples for word in sentence.words]
 
+    def embed(self, examples: Sequence[Tagged], word_vectors: Callable[[Tagged], Matrix]) -> Matrix:
+        return np.concatenate(list(map(word_vectors, examples)))
+
+    def outcomes(self, training: Features, test: Features) -> Counts:
         tags = [tag for sentence in self.training for tag in sentence.tags]
-        predicted = iter(fit_and_predict(in_windows(self.training), tags, in_windows(self.test)))
+        predicted = iter(
+            fit_and_predict(_in_windows(training, self.training), tags, _in_windows(test, self.test))
+        )
         return np.array(
             [count_chunks(list(islice(predicted, len(one.tags))), one.tags) for one in self.test], float
         )
@@ -53,6 +57,17 @@ class Tagging(Probe[Tagged]):
         hits, claimed, true = totals
         values = f1_of(hits, claimed, true), hits / max(claimed, 1), hits / max(true, 1)
         return dict(zip(self.endings, map(float, values), strict=True))
+
+
+def _in_windows(words: Features, sentences: Sequence[Tagged]) -> Features:
+    """Put each word's vector between those of its two neighbours in the sentence."""
+    from scipy.sparse import diags_array, hstack
+
+    is_followed = np.ones(words.shape[0], np.float32)
+    is_followed[np.cumsum([len(one.words) for one in sentences]) - 1] = 0
+    next_word = diags_array(is_followed[:-1], offsets=1, shape=(words.shape[0],) * 2).tocsr()
+    parts = [next_word.T @ words, words, next_word @ words]
+    return np.hstack(parts) if isinstance(words, np.ndarray) else hstack(parts, format="csr")
 
 
 def count_chunks(predicted: Sequence[str], tags: Sequence[str]) -> tuple[int, int, int]:

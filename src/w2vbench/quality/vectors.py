@@ -64,7 +64,7 @@ class RowOf(dict[str, int]):
 
 def unit_rows(matrix: Matrix) -> Matrix:
     """Scale each row to length 1. A zero vector stays zero, which makes it equally far from everything."""
-    lengths = np.linalg.norm(matrix, axis=1, keepdims=True)
+    lengths = np.sqrt(np.einsum("wd,wd->w", matrix, matrix))[:, None]  # `norm` would square a whole copy
     return np.asarray(matrix / np.where(lengths > 0, lengths, 1), np.float32)
 
 
@@ -87,6 +87,14 @@ class Vectors:
     def in_order(self, words: Sequence[str]) -> "Vectors":
         rows = {word: row for row, word in enumerate(self.words)}
         return Vectors(words, self.matrix[[rows[word] for word in words]])
+
+    def of_words(self, words: Sequence[str], case: Case) -> "Vectors":
+        """Return a vector for each of these words, which is zero for an unknown one."""
+        row_of = self.row_of(case)
+        rows = np.array([row_of[word] for word in words], np.intp)
+        matrix = self.matrix[rows]
+        matrix[rows < 0] = 0
+        return Vectors(words, matrix)
 
 
 def vocabulary_problem(words: Collection[str], expected: Collection[str]) -> str | None:

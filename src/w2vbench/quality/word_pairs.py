@@ -71,6 +71,9 @@ class WordPairs:
         if len(covered) >= _FEWEST_TO_RANK and is_applicable(len(covered), len(self.items)):
             first, second, ratings = map(list, zip(*covered, strict=True))
             cosines = (unit_rows(vectors.matrix[first]) * unit_rows(vectors.matrix[second])).sum(axis=1)
+            has_vectors = vectors.matrix[first].any(axis=1) & vectors.matrix[second].any(axis=1)
+            if has_vectors.any():  # a zero vector stands for an unknown word, whose pairs rank in the middle
+                cosines[~has_vectors] = np.median(cosines[has_vectors])
             if np.ptp(cosines) > 0 and np.ptp(ratings) > 0:  # a constant has no ranks
                 correlation = round(_spearman(ratings, cosines), 12)
                 interval = _interval(correlation, len(covered))

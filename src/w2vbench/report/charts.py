@@ -6,6 +6,7 @@ from itertools import starmap
 
 import numpy as np
 
+from w2vbench.alternatives.registry import is_floor
 from w2vbench.frameworks.contract import PHASES
 from w2vbench.messages import counted
 from w2vbench.report import wording
@@ -26,14 +27,15 @@ from w2vbench.report.drawing import (
     line_chart,
     text,
 )
-from w2vbench.report.overview import Board, Overview, grouped, learning_label, measured, seconds
+from w2vbench.report.overview import Board, Methods, Overview, grouped, learning_label, measured, seconds
 from w2vbench.report.scaling import SpeedUp, size_curves, speed_ups
 from w2vbench.stats.metric import Metric
 from w2vbench.stats.ranking import Ranking, Standings
 from w2vbench.store.record import COST, MEMORY, TIME, Record
 
 _GREYS = {"startup": "#B9BEC6", "vocabulary": "#858B95", "saving": "#555B66"}
-_DASHED = {"color": GREY, "width": 2, "dash": "dash"}
+_OF_WORD2VEC, _OF_ALTERNATIVES = "#0072B2", "#D55E00"
+_LOG_SCALE = {"type": "log", "dtick": "D2", "minorloglabels": "complete"}
 _SHAPES = ("circle", "square", "diamond", "triangle-up", "cross", "star", "triangle-down", "x", "hourglass")
 
 
@@ -80,7 +82,7 @@ def quality_against_time(overview: Overview) -> Iterator[Chart]:
     """Yield a chart for each search, and one for the leaderboards of each corpus."""
     for search in overview.searches:
         name, target = next(iter(search.target.items()))
-        title = f"Tries for {search.goal}; the numbers are epochs"
+        title = f"{search.title}: every try, with its epochs"
         yield from _trade_off(title, search.tries, Metric.named(name), target)
     timed = (record for board in overview.boards for record in board.records if record.is_timed)
     for records in grouped(timed, overview.scoring_key):
@@ -104,16 +106,19 @@ def _trade_off(
     traces = [frontier_line("frontier", points, [_margin(score, record) or 0 for record in scores])]
     if target is not None:
         traces.append(line("target", [fastest, slowest], [target, target], **GUIDE))
-    if floor := max(records[0].counting_floors.get(score.name, {}).values(), default=None):
-        traces.append(line("counting", [fastest, slowest], [floor, floor], **GUIDE | {"line": _DASHED}))
     for own in grouped(board.timed, lambda record: record.framework):
-        traces += _points({record: shapes[kinds[record]] for record in own}, score)
+        name = own[0].framework
+        traces += (_points(some, kinds[some[0]], shapes, score) for some in grouped(own, kinds.__getitem__))
+        # A point's own entry in the legend would show its shape, which says nothing of the framework.
+        shade = colour(name)
+        traces.append(
+            _legend(name, {"color": shade, "symbol": "line-ew", "line": {"color": shade, "width": 5}})
+        )
     traces += [_legend(kind, {"color": GREY, "symbol": f"{shape}-open"}) for kind, shape in shapes.items()]
     if slowest < 10 * fastest:
         yield line_chart(title, traces, "seconds", score.name, rangemode="tozero")
     else:
-        scale = {"type": "log", "dtick": "D2", "minorloglabels": "complete"}
-        yield line_chart(title, traces, "seconds (log scale)", score.name, **scale)
+        yield line_chart(title, traces, "seconds (log scale)", score.name, **_LOG_SCALE)
 
 
 def _kinds(records: Sequence[Record]) -> dict[Record, str]:
@@ -129,34 +134,54 @@ def _kinds(records: Sequence[Record]) -> dict[Record, str]:
     return kinds
 
 
-def _points(shapes: Mapping[Record, str], score: Metric) -> list[Trace]:
-    records = list(shapes)
+def _points(records: Sequence[Record], kind: str, shapes: Mapping[str, str], score: Metric) -> Trace:
+    """Draw one framework's trainings of one kind. The page hides them while either name is off in the legend."""
     name = records[0].framework
-    shade = colour(records[0].framework)
-    margins = [_margin(score, record) for record in records]
+    margins = [round(_margin(score, record) or 0, 3) for record in records]
     points = line(
         name,
         list(map(seconds, records)),
         [measured(score, record) for record in records],
         mode="markers",
-        marker={"color": shade, "symbol": list(shapes.values()), "size": 9},
+        marker={"color": colour(name), "symbol": shapes[kind], "size": 9},
         hovertext=[text(record.setting) for record in records],
         error_y={"array": margins, "color": "rgba(136,136,136,0.27)", "thickness": 1, "width": 0},
         showlegend=False,
         legendgroup=text(name),
+        meta={"entries": [text(name), text(kind)]},
     )
     if records[0].target:
         epochs = [str(record.settings.epochs) for record in records]
         points |= {"mode": "markers+text", "text": epochs, "textposition": "top right"}
-    # The legend would show the shape of the first point, which says nothing of the framework.
-    return [
-        points,
-        _legend(name, {"color": shade, "symbol": "line-ew", "line": {"color": shade, "width": 5}}),
-    ]
+    return points
 
 
 def _legend(name: str, marker: Mapping[str, object]) -> Trace:
     return line(name, [None], [None], mode="markers", marker={"size": 9, **marker}, legendgroup=text(name))
+
+
+def methods(board: Methods) -> Iterator[Chart]:
+    """Draw each method's main score against its time."""
+    score = board.ranking.main_score
+    timed = [record for record in board.ranking.best_first if record.is_timed and record.median(TIME)]
+    if not (score and timed[1:]):
+        return
+    traces = []
+    for number, record in enumerate(timed):
+        shade = GREY if is_floor(record.method) else _OF_WORD2VEC if record.is_word2vec else _OF_ALTERNATIVES
+        margin = round(_margin(score, record) or 0, 3)
+        traces.append(
+            line(
+                board.label(record),
+                [seconds(record)],
+                [score.median(record)],
+                mode="markers",
+                marker={"color": shade, "symbol": _SHAPES[number % len(_SHAPES)], "size": 11},
+                error_y={"array": [margin], "color": "rgba(136,136,136,0.4)", "thickness": 1, "width": 0},
+            )
+        )
+    title = f"{board.title}: {score.name} against time"
+    yield line_chart(title, traces, "seconds (log scale)", score.name, **_LOG_SCALE)
 
 
 def _margin(score: Metric, record: Record) -> float | None:
@@ -226,11 +251,7 @@ def memory_over_time(board: Board) -> Iterator[Chart]:
 
 
 def quality(board: Board) -> Iterator[Chart]:
-    for chart in _score_bars(board, "score on each set", "score (1 is perfect)", board.scores, Record.median):
-        if floors := {name: max(by_way.values()) for name, by_way in board.valid[0].counting_floors.items()}:
-            chart.data.append(bar("counting", list(floors), list(floors.values()), marker={"color": GREY}))
-            chart.layout["showlegend"] = True
-        yield chart
+    return _score_bars(board, "score on each set", "score (1 is perfect)", board.scores, Record.median)
 
 
 def analogy_sections(board: Board) -> Iterator[Chart]:
@@ -265,7 +286,7 @@ def by_workers(board: Board) -> Iterator[Chart]:
         workers = [one.workers + shift for one in curve]
         factors = [one.factor for one in curve]
         name = board.label(first, without="workers")
-        return first.framework, line(name, workers, factors, error_y=errors, hoverinfo="y+name")
+        return first.framework, line(name, workers, factors, error_y=errors, hovertemplate="%{y:.2f}×")
 
     if curves := speed_ups(board):
         counts = sorted({one.workers for curve in curves for one in curve})

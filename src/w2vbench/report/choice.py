@@ -7,7 +7,6 @@ from w2vbench.frameworks.contract import OUR_OWN
 from w2vbench.frameworks.registry import is_our_kernel
 from w2vbench.messages import counted, listed
 from w2vbench.report import wording
-from w2vbench.report.notes import counting_against
 from w2vbench.report.wording import Statement
 from w2vbench.stats.choice import (
     Choice,
@@ -28,33 +27,38 @@ _WHY = {
     Why.LEVEL: "{fastest} of those whose quality is level with the best",
 }
 _WHAT_WHOLE_RUNS_SAY = {
-    WholeRuns.CONFIRM: "Whole runs confirm its lead",
-    WholeRuns.SAME_ORDER: "Whole runs gave the same order, but do not prove it",
-    WholeRuns.LEVEL: "That is from whole runs",
-    WholeRuns.OTHER_ORDER: "Whole runs gave the other order than turns",
-    WholeRuns.OVERRULE: "That is from whole runs; in turns the order was the other",
+    WholeRuns.CONFIRM: "Training them one after the other confirms its lead",
+    WholeRuns.SAME_ORDER: "One after the other they kept this order, but that does not prove it",
+    WholeRuns.LEVEL: "That is from training them one after the other",
+    WholeRuns.OTHER_ORDER: "One after the other, their order was the opposite",
+    WholeRuns.OVERRULE: "That is from training one after the other; in the race the order was the opposite",
 }
 
 
-def in_words(choice: Choice) -> Statement:
-    """Say what to use, and why."""
+def in_words(choice: Choice, among_methods: bool = False) -> Statement:
+    """Say what to use, and why. `among_methods` says that the choice of a method comes before it."""
     why = _WHY[choice.why].format(
         fastest="it had the shortest time" if choice.unproved_leads else "it is the fastest"
     )
-    parts = _on_quality(choice), _on_time(choice), _on_memory(choice), _on_evidence(choice)
-    return Statement(f"Use {choice.name}", " ".join([f"{why}.", *chain(*parts)]))
+    parts = (
+        _on_quality(choice),
+        _on_time(choice),
+        () if among_methods else _on_memory(choice),
+        _on_evidence(choice),
+    )
+    return Statement(
+        f"{'Among word2vec, use' if among_methods else 'Use'} {choice.name}",
+        " ".join([f"{why}.", *chain(*parts)]),
+    )
 
 
 def _on_quality(choice: Choice) -> Iterator[str]:
     if choice.why is Why.MAY_BE_LEVEL and (lead := choice.quality_lead):
         yield f"Its {wording.score_in_words(lead.metric)} may be up to {-lead.low:.3f} below that of {lead.leader}."
-    if note := counting_against(choice.record):
-        yield f"{wording.capitalised(note.text)}."
 
 
 def _on_evidence(choice: Choice) -> Iterator[str]:
     if is_our_kernel(choice.record.framework):
-        yield f"It is {OUR_OWN} trainer."
         yield from _on_the_best_outsider(choice)
     elif choice.record.details.get("trainer") == OUR_OWN:
         yield f"Its trainer is {OUR_OWN}, since {choice.record.framework} has no word2vec."
@@ -64,19 +68,19 @@ def _on_evidence(choice: Choice) -> Iterator[str]:
 def _on_the_best_outsider(choice: Choice) -> Iterator[str]:
     """Name the best outside framework, with its verdicts on time and on quality."""
     if not (outsider := choice.best_outsider):
-        yield "No outside framework is known to have trained beside it."
+        yield f"It is {OUR_OWN} trainer, and no outside framework is known to have trained beside it."
         return
 
     def verdict(lead: Lead) -> str:
         if lead.verdict is Standing.AHEAD:
             standing = "ahead" if lead.leader == outsider.name else "behind"
         else:
-            standing = "level" if lead.verdict is Standing.LEVEL else "not yet told apart"
+            standing = "level" if lead.verdict is Standing.LEVEL else "not told apart"
         return f"{standing} on {wording.score_in_words(lead.metric)}"
 
     time = outsider.time_lead
     verdicts = listed([verdict(lead) for lead in (time, outsider.quality_lead) if lead])
-    yield f"The best outside framework is {outsider.name}, which is {verdicts}."
+    yield f"It is {OUR_OWN} trainer. The best outside framework is {outsider.name}, which is {verdicts}."
     if outsider.name != choice.rival:  # whose time has been given
         yield f"The time of {time.other} is {wording.gap_with_interval(time)} that of {time.leader}."
 
@@ -90,10 +94,11 @@ def _on_time(choice: Choice) -> Iterator[str]:
             yield f"It takes {wording.gap_with_interval(lead)} the time of {choice.rival}, {which}."
         elif lead.verdict is Standing.AHEAD:
             yield f"The next, {choice.rival}, takes {wording.gap_with_interval(lead)} its time."
+    yield from _on_those_passed_over(choice)
     if choice.unproved_leads:
         yield _not_yet_known(choice.unproved_leads)
     if choice.unconfirmed_pair:
-        yield "Whole runs have not confirmed this close lead."
+        yield "So close a lead is not confirmed until they have also trained one after the other."
     elif lead and lead.whole_runs and (whole := lead.in_whole_runs):
         gap = f"{whole.other} took {wording.gap_with_interval(whole)} the time of {whole.leader}"
         yield f"{_WHAT_WHOLE_RUNS_SAY[lead.whole_runs]}: {gap}."
@@ -104,6 +109,12 @@ def _on_time(choice: Choice) -> Iterator[str]:
             f"On a longer job {other.name} may be faster, "
             f"since its training phase takes {other.figure:,.1f} s against {other.chosen_figure:,.1f}."
         )
+
+
+def _on_those_passed_over(choice: Choice) -> Iterator[str]:
+    if passed_over := choice.faster_but_worse:
+        verbs = ("are", "score") if passed_over[1:] else ("is", "scores")
+        yield f"{listed(passed_over)} {verbs[0]} faster than {choice.rival}, but {verbs[1]} lower."
 
 
 def _on_memory(choice: Choice) -> Iterator[str]:

@@ -187,7 +187,7 @@ def phase_seconds(record: Record, phase: str) -> float | None:
     return record.median_of(lambda finished: finished.phases_s.get(phase))
 
 
-def flat_fields(record: Record, scoring: str) -> dict[str, object]:
+def flat_fields(record: Record, scoring: str, with_method: bool = False) -> dict[str, object]:
     """Return a record's line of the CSV. Figures are medians. Users' programs rely on the names and the order."""
     origin = record.origin
     times = record.figures(TIME)
@@ -217,9 +217,9 @@ def flat_fields(record: Record, scoring: str) -> dict[str, object]:
         "scorer": scoring or "w2vbench",
         **{f"parameter_{name}": value for name, value in record.parameters.items()},
     }
-    return fields | {
-        f"{name}_score" if name in fields else name: record.median(name) for name in record.scores
-    }
+    scores = {f"{name}_score" if name in fields else name: record.median(name) for name in record.scores}
+    last = {"method": record.method, "reach": record.median_of(lambda one: one.reach)} if with_method else {}
+    return fields | scores | {name: value for name, value in last.items() if name not in scores}
 
 
 def verdict_fields(ranking: Ranking, record: Record) -> dict[str, object]:
@@ -230,7 +230,7 @@ def verdict_fields(ranking: Ranking, record: Record) -> dict[str, object]:
         "main_score": score and score.median(record),
     }
     for prefix, metric in (TIME, TIME), (MEMORY, MEMORY), ("main_score", score.name if score else None):
-        lead = ranking.lead_over(record, metric) if metric else None
+        lead = ranking.lead_over(record, metric) if metric and metric in ranking.deciding_metrics else None
         for name in "leader", "change", "low", "high":
             fields[f"{prefix}_{name}"] = lead and getattr(lead, name)
         fields[f"{prefix}_verdict"] = lead and str(lead.verdict)

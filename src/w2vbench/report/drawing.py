@@ -2,9 +2,11 @@
 
 import html
 import zlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
+
+import numpy as np
 
 from w2vbench.store.record import MEMORY, TIME
 
@@ -27,9 +29,11 @@ _COLOURS = {
     "paddle": "#8C564B",
     "triton": "#76B900",
     "simd": "#882255",
+    "floret": "#6F5BD0",
+    "buffalo": "#667080",
 }
-_OTHER_COLOURS = ("#6F5BD0", "#44AA99", "#999933", "#AA4499", "#CC6677", "#88CCEE")
-_DASHES = ("solid", "dash", "dot", "dashdot")
+_OTHER_COLOURS = ("#F0308C", "#17D1C4", "#B040F0", "#5F6B00")  # each is far from all of the above
+_DASHES = ("solid", "dash", "longdash", "dashdot")  # dots are for guides
 _SYMBOLS = ("circle", "square", "diamond", "triangle-up")
 _PATTERNS = ("", "/", ".", "x")
 _BAR_PX = 24
@@ -45,8 +49,8 @@ class Chart:
 
 
 def colour(framework: str) -> str:
-    """Return a colour that is the same in every chart and every report. A GPU build shares its twin's."""
-    family = framework.removesuffix("-gpu")
+    """Return a colour that is the same in every chart and every report. Another build of a framework shares it."""
+    family = _family(framework)
     return _COLOURS.get(family) or _OTHER_COLOURS[zlib.crc32(family.encode()) % len(_OTHER_COLOURS)]
 
 
@@ -61,7 +65,13 @@ def bar(name: str, categories: Sequence[str], values: Sequence[float | None], **
 
 
 def line(name: str, x: Sequence[object], y: Sequence[float | None], **more: object) -> Trace:
-    along = {"x": list(x), "y": list(y), "mode": "lines+markers", "yhoverformat": ".4~r"}
+    along = {
+        "x": list(x),
+        "y": list(y),
+        "mode": "lines+markers",
+        "xhoverformat": ".4~r",
+        "yhoverformat": ".4~r",
+    }
     return {"type": "scatter", "name": text(name), **along, **more}
 
 
@@ -83,18 +93,22 @@ def frontier_line(name: str, points: Sequence[Point], margins: Sequence[float] =
 
 
 def coloured(traces: Sequence[tuple[str, Trace]]) -> list[Trace]:
-    """Give each trace its framework's colour. Those that share one differ in dash, symbol or pattern."""
-    used: list[str] = []
-    for framework, trace in traces:
+    """Give each trace its framework's colour. A dash or a pattern stands for the rest of its name, for all alike."""
+    rests = [trace["name"].removeprefix(text(_family(framework))) for framework, trace in traces]
+    variants = list(dict.fromkeys(sorted(rests, key=bool)))
+    for (framework, trace), rest in zip(traces, rests, strict=True):
         shade = colour(framework)
-        variant = used.count(shade) % len(_DASHES)
-        used.append(shade)
+        variant = variants.index(rest) % len(_DASHES)
         if trace["type"] == "bar":
             trace["marker"] = {"color": shade, "pattern": {"shape": _PATTERNS[variant]}}
         else:
             trace["line"] = {"color": shade, "dash": _DASHES[variant]}
             trace["marker"] = {"color": shade, "symbol": _SYMBOLS[variant], "size": 8}
     return [trace for _, trace in traces]
+
+
+def _family(framework: str) -> str:
+    return framework.removesuffix("-gpu").removesuffix("-iter")
 
 
 def bar_chart(title: str, traces: list[Trace], unit: str, mode: str = "group") -> Chart:
@@ -104,6 +118,24 @@ def bar_chart(title: str, traces: list[Trace], unit: str, mode: str = "group") -
     layout = _layout(traces, _axis(unit), names)
     height = _FRAME_PX + thickness * categories + 10 * len(traces)
     return Chart(title, traces, layout | {"barmode": mode, "height": height})
+
+
+def interval_chart(title: str, rows: Mapping[str, tuple[float, float, float]], unit: str) -> Chart:
+    """Draw each row's figure with the two ends of its interval."""
+    figures, lows, highs = map(np.array, zip(*rows.values(), strict=True))
+    ends = {"array": (highs - figures).tolist(), "arrayminus": (figures - lows).tolist(), "color": GREY}
+    names = list(map(text, rows))
+    dots = {
+        "type": "scatter",
+        "name": "",
+        "mode": "markers",
+        "x": figures.tolist(),
+        "y": names,
+        "error_x": ends,
+    }
+    chart = bar_chart(title, [dots | {"xhoverformat": "+.3f", "marker": {"size": 9}}], unit)
+    chart.layout["xaxis"] |= {"zeroline": True, "zerolinecolor": GREY, "rangemode": "tozero"}
+    return chart
 
 
 def line_chart(title: str, traces: list[Trace], x_unit: str, y_unit: str, **x_axis: object) -> Chart:

@@ -17,6 +17,7 @@ from w2vbench.report.history import steps_of
 from w2vbench.report.latex import (
     latex_table,
 )
+from w2vbench.report.methods import which_method
 from w2vbench.report.notes import run_warnings, skips_of
 from w2vbench.report.overview import Overview
 from w2vbench.report.page import as_html
@@ -25,6 +26,8 @@ from w2vbench.report.summary import summarise
 from w2vbench.report.table import Column, Table, markdown_list, markdown_table, markdown_text
 from w2vbench.report.tables import all_tables
 
+_LAST_COLUMNS = ("ns_exponent", "method", "reach")  # since programs rely on the places of the others
+_LIKE_A_FORMULA = re.compile(r"\s*[=+@-]|[\t\r]")
 _JSON_FIELDS = ("benchmark", "metric", "leader", "other", "change", "low", "high", "verdict", "note")
 
 
@@ -56,6 +59,10 @@ def as_markdown(overview: Overview) -> str:
 
 def _markdown_blocks(overview: Overview) -> Iterator[str]:
     yield "## word2vec benchmark"
+    for methods in overview.methods:
+        if statement := which_method(methods):
+            yield f"**{markdown_text(methods.title)}**"
+            yield markdown_text(str(statement))
     for summary in map(summarise, overview.searches_and_boards):
         yield f"**{markdown_text(summary.title)}**"
         yield markdown_text(str(summary.conclusion or ""))
@@ -79,7 +86,11 @@ def _markdown_blocks(overview: Overview) -> Iterator[str]:
 
 
 def as_json(overview: Overview) -> str:
-    leads = (lead for board in overview.searches_and_boards for lead in board.ranking.verdicts)
+    leads = (
+        lead
+        for board in (*overview.searches_and_boards, *overview.methods)
+        for lead in board.ranking.verdicts
+    )
     return (
         json.dumps([{name: getattr(lead, name) for name in _JSON_FIELDS} for lead in leads], indent=2) + "\n"
     )
@@ -88,15 +99,20 @@ def as_json(overview: Overview) -> str:
 def flat_records(overview: Overview) -> list[dict[str, object]]:
     """Return the fields of every record of every run. Only the latest are ranked, so only they have verdicts."""
     verdicts = {one: verdict_fields(board.ranking, one) for board in overview.boards for one in board.valid}
-    return [flat_fields(one, overview.scoring(one)) | verdicts.get(one, {}) for one in overview.everything]
+    predictions = [row for board in overview.methods for row in board.predictions]
+    for board in overview.methods:
+        ranked = (one for one in board.ranking.best_first if one not in board.trainings)
+        verdicts |= {one: verdict_fields(board.ranking, one) for one in ranked}
+    return [
+        flat_fields(one, overview.scoring(one), bool(overview.methods)) | verdicts.get(one, {})
+        for one in (*overview.everything, *predictions)
+    ]
 
 
 def as_csv(overview: Overview) -> str:
     records = flat_records(overview)
     names = list(dict.fromkeys(name for fields in records for name in fields))
-    names.sort(
-        key=lambda name: name == "ns_exponent"
-    )  # last, since programs rely on the places of the others
+    names.sort(key=_LAST_COLUMNS.__contains__)
     return csv_table(Table("", records, [Column(name, methodcaller("get", name)) for name in names]))
 
 
@@ -111,10 +127,12 @@ def csv_table(table: Table) -> str:
 
 
 def _csv_value(value: object) -> object:
-    """Quote text that a spreadsheet would take for a formula."""
-    if not isinstance(value, str):
-        return value
-    return without_control_codes(f"'{value}" if re.match(r"\s*[=+@-]|[\t\r]", value) else value)
+    return without_control_codes(as_spreadsheet_text(value)) if isinstance(value, str) else value
+
+
+def as_spreadsheet_text(text: str) -> str:
+    """Put an apostrophe before text that a spreadsheet would take for a formula."""
+    return f"'{text}" if _LIKE_A_FORMULA.match(text) else text
 
 
 def as_latex(overview: Overview, flags: Options | None = None) -> str:

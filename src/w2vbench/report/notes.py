@@ -1,7 +1,6 @@
 """The small print: warnings about a board's records, explanations of its table, and what the runs left out."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
 from statistics import stdev
 from typing import NamedTuple
 
@@ -21,17 +20,11 @@ _MOST_OUTSIDE_TRAINING = 1 / 3
 
 
 def warnings_under(board: Board) -> list[Note]:
-    """Return the warnings that stand under a leaderboard. Among rivals, it is the choice that speaks of counting."""
-    about = warnings_about(board, with_counting=not (board.timed and board.valid[1:]))
-    return [*([Note(board.scoring)] if board.scoring else []), *about]
+    """Return the warnings that stand under a leaderboard."""
+    return [*([Note(board.scoring)] if board.scoring else []), *warnings_about(board)]
 
 
-def warnings_about(
-    board: Board,
-    name_record: Callable[[Record], str] | None = None,
-    name_score: Callable[[str], str] = str,
-    with_counting: bool = True,
-) -> Iterator[Note]:
+def warnings_about(board: Board, name_record: Callable[[Record], str] | None = None) -> Iterator[Note]:
     """Yield what a reader must know before trusting a board's ranking. A paper gives its own names."""
     records = board.ranking.records
     timed = [record for record in records if record.is_timed]
@@ -48,11 +41,6 @@ def warnings_about(
         yield Note(
             f"{names} wrote the same vectors for every seed",
             "check that the trainer uses its seed and does not copy a cached file",
-        )
-    if with_counting and records and (score := next(iter(records[0].counting_floors), None)):
-        best = max(records, key=lambda record: record.median(score) or 0)
-        yield from filter(
-            None, [counting_against(best, name_score, "the best vectors" if records[1:] else "the vectors")]
         )
     if names := those(lambda record: record.busy):
         yield Note(f"other programs slowed {names}", metric=TIME)
@@ -74,16 +62,6 @@ def warnings_about(
             metric=TIME,
             is_minor=True,
         )
-
-
-def counting_against(
-    record: Record, name_score: Callable[[str], str] = str, who: str = "its vectors"
-) -> Note | None:
-    """Compare it with the best way of counting, on the first score that has one."""
-    for score, floors in record.counting_floors.items():
-        if (value := record.median(score)) is not None:
-            return replace(wording.against_counting(name_score(score), value, floors, who), metric=score)
-    return None
 
 
 def _is_mostly_overhead(record: Record) -> bool:
@@ -127,7 +105,6 @@ def _about_scores(board: Board, scores: Sequence[str]) -> Iterator[str]:
     first = board.valid[0]
     if covered := [f"{name} {first.coverage[name]:.0%}" for name in scores if name in first.coverage]:
         yield f"share of each set that the vocabulary covers: {', '.join(covered)}"
-    yield from (wording.floors(name, by_way) for name, by_way in first.counting_floors.items())
     if margins := [f"{name} ±{margin:.3f}" for name in scores if (margin := board.widest_margin(name))]:
         yield f"95% intervals, from the size of each set: {', '.join(margins)}"
     if spreads := [f"{name} {spread:.3f}" for name in scores if (spread := largest_deviation(name))]:

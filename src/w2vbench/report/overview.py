@@ -8,14 +8,20 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Self, TypeVar
 
+from w2vbench.frameworks.contract import WITH_OUTPUT
 from w2vbench.options import ANALOGY_LIMIT
+from w2vbench.quality.links import LINK_AUC
+from w2vbench.quality.next_item import HIT_RATE
+from w2vbench.quality.similarity_sets import POOLS, SETS
 from w2vbench.settings import EXECUTION_SETTINGS, Settings
+from w2vbench.stats.methods import MethodRanking, choose_method, prediction_row
 from w2vbench.stats.metric import Metric
 from w2vbench.stats.ranking import Ranking
 from w2vbench.store.record import TIME, Origin, Record
 from w2vbench.store.saved_run import SavedRun
 
 T = TypeVar("T")
+AnyBoard = TypeVar("AnyBoard", bound="Board")
 
 
 def grouped(items: Iterable[T], key: Callable[[T], Hashable]) -> list[list[T]]:
@@ -44,6 +50,8 @@ def learning_label(record: Record) -> str:
 def shown_settings(record: Record) -> dict[str, object]:
     """Return its stated settings, with the exponent wherever negatives are drawn, even if it is the usual one."""
     settings = record.settings
+    if not record.is_word2vec:
+        return {name: None if name in record.ignored else value for name, value in settings.stated.items()}
     return settings.stated | {"ns_exponent": settings.ns_exponent if settings.negative else None}
 
 
@@ -67,6 +75,7 @@ class Board:
     """A leaderboard: one corpus under one setting or one sweep of it, on any machines and with any workers."""
 
     _SETTINGS_IN_LABELS: Sequence[str] = tuple(Settings.model_fields)
+    meets_other_methods = False  # some of its records are also in a table of methods
 
     def __init__(self, records: Sequence[Record], ambiguous_sets: Collection[str] = ()) -> None:
         self.records = records
@@ -195,6 +204,56 @@ class Search(Board):
         return 1 + sum(max(0, least - (record.median(name) or -1)) for name, least in self.target.items())
 
 
+class Methods(Board):
+    """The methods on one task and machine. Of word2vec's trainings, only the best and the chosen have a row."""
+
+    def __init__(
+        self, trainings: Sequence[Record], others: Sequence[Record], ambiguous_sets: Collection[str] = ()
+    ) -> None:
+        self.trainings = trainings
+        self.predictions = list(filter(None, map(prediction_row, trainings)))
+        self.others = others
+        super().__init__([*trainings, *self.predictions, *others], ambiguous_sets)
+        self._all = MethodRanking(self.records, self.title, self.label)
+        self.choice = choose_method(self._all)
+        ranked = self._all.best_first
+        bests = [next((one for one in ranked if one in some), None) for some in (trainings, self.predictions)]
+        shown = {*bests, *others, self.choice and self.choice.record}
+        self.records = [one for one in dict.fromkeys([*ranked, *others]) if one in shown]
+
+    @cached_property
+    def title(self) -> str:
+        last = self.others[-1]
+        tasks = [name for name in last.scoring.sets if name not in (*SETS, *POOLS, HIT_RATE, LINK_AUC)]
+        return f"methods {f'for {tasks[0]} ' if len(tasks) == 1 else ''}on {last.corpus.name}"
+
+    @cached_property
+    def ranking(self) -> MethodRanking:
+        """The rows' verdicts. The best word2vec was picked from all of them, so all share the risk."""
+        ranking = MethodRanking(self.records, self.title, self.label)
+        ranking.compared = self._all.compared
+        ranking.main_score = self._all.main_score
+        return ranking
+
+    def label(self, record: Record, without: str = "") -> str:
+        side = self.trainings if record.is_word2vec else self.others
+        twins = [one for one in side if one.framework == record.framework.removesuffix(WITH_OUTPUT)]
+        own = (
+            f"{name}={value}"
+            for name, value in record.parameters.items()
+            if any(one.parameters.get(name) != value for one in twins)
+        )
+        settings = {one.setting for one in (side if record.is_word2vec else twins)}
+        name = " ".join([self._short_name(record), *([record.setting] if len(settings) > 1 else []), *own])
+        return f"word2vec: {name}" if record.is_word2vec else name
+
+    def _short_name(self, record: Record) -> str:
+        """Leave out the owner in `encoder:OWNER/MODEL`, unless another row needs it."""
+        names = {one.framework: re.sub(":.*/", ":", one.framework) for one in [record, *self.others]}
+        short = names[record.framework]
+        return short if list(names.values()).count(short) == 1 else record.framework
+
+
 @dataclass(frozen=True)
 class Overview:
     current: Sequence[Record]  # the latest result of each benchmark
@@ -235,13 +294,34 @@ class Overview:
 
     @cached_property
     def boards(self) -> list[Board]:
-        plain = [record for record in self.current if not (record.target or record.corpus.part_of)]
+        plain = [record for record in self._on_whole_corpora if record.is_word2vec]
         # What one run trained under one named setting is a sweep. It meets the same sweep of other runs.
         sweep_of: dict[Record, Hashable] = {}
         for sweep in grouped(plain, lambda one: (one.origin, self.scoring_key(one), one.named_setting)):
             sweep_of |= dict.fromkeys(sweep, frozenset(repr(record.settings.learning) for record in sweep))
         groups = grouped(plain, lambda record: (self.scoring_key(record), sweep_of[record]))
-        return sorted((Board(records, self.ambiguous_sets) for records in groups), key=_largest_first)
+        boards = [Board(records, self.ambiguous_sets) for records in groups]
+        compared = {record for methods in self.methods for record in methods.trainings}
+        for board in boards:
+            board.meets_other_methods = not compared.isdisjoint(board.records)
+        return _with_own_titles(sorted(boards, key=_largest_first))
+
+    @cached_property
+    def methods(self) -> list[Methods]:
+        def task_of(record: Record) -> Hashable:
+            return self.scoring_key(record), record.origin.place, *sorted(record.scoring.sets)
+
+        def compared(records: Sequence[Record]) -> Methods:
+            others = [one for one in records if not one.is_word2vec]
+            return Methods([one for one in records if one.is_word2vec], others, self.ambiguous_sets)
+
+        groups = grouped(self._on_whole_corpora, task_of)
+        boards = [compared(records) for records in groups if not all(one.is_word2vec for one in records)]
+        return _with_own_titles(boards)
+
+    @property
+    def _on_whole_corpora(self) -> list[Record]:
+        return [record for record in self.current if not (record.target or record.corpus.part_of)]
 
     @cached_property
     def searches(self) -> list[Search]:
@@ -283,6 +363,14 @@ class Overview:
         return histories
 
 
+def _with_own_titles(boards: list[AnyBoard]) -> list[AnyBoard]:
+    """Number the later ones of boards that would share a title."""
+    for alike in grouped(boards, lambda board: board.title):
+        for number, board in enumerate(alike[1:], 2):
+            board.title = f"{board.title} ({number})"
+    return boards
+
+
 def _largest_first(board: Board) -> int:
     return -(board.records[0].corpus.tokens or 0)
 
@@ -294,4 +382,6 @@ def _benchmark(record: Record, ambiguous_sets: Collection[str] = ()) -> Hashable
 
 def _on_any_hardware(record: Record, ambiguous_sets: Collection[str] = ()) -> Hashable:
     work = record.work | ({"epochs": None, "target": sorted(record.target.items())} if record.target else {})
+    if not record.is_word2vec:  # the rest of the run's first setting is nothing to it
+        work = {name: value for name, value in work.items() if name not in record.ignored}
     return record.trainer, record.origin.platform, scoring_of(record, ambiguous_sets), repr(work)

@@ -6,25 +6,24 @@ from functools import partial
 
 from w2vbench import __version__
 from w2vbench.messages import counted, without_control_codes
-from w2vbench.report import charts, wording
+from w2vbench.report import charts
+from w2vbench.report.cards import Card, cards_of
 from w2vbench.report.drawing import Chart
 from w2vbench.report.history import HistoryStep, history_charts, steps_of
 from w2vbench.report.notes import run_warnings, skips_of
-from w2vbench.report.overview import Board, Overview, Search, grouped
+from w2vbench.report.overview import Board, Overview, grouped
 from w2vbench.report.reproducing import Reproduction
 from w2vbench.report.scaling import scaling_tables
-from w2vbench.report.summary import Summary, summarise
 from w2vbench.report.table import Table
-from w2vbench.report.tables import by_machine, tables_of
+from w2vbench.report.tables import by_machine
 from w2vbench.stats.steps import FEWEST_RUNS
-from w2vbench.store.record import Record
 
 # A large sweep has a table for every setting, but a browser cannot draw charts for them all.
 _MOST_CHARTED_BOARDS = 24
 _MOST_UNFOLDED_BOARDS = 3
 _SHAPES_AND_FRONTIER = (
-    "Points of different shapes did different work, or ran on different machines. No training beats the frontier "
-    "at its time by more than the score's own margin, which the bars show."
+    "A colour is a framework, and a shape is a setting or a machine; click either in the legend to hide it. The "
+    "frontier is the best score that each time buys. Bars are each score's own 95% interval."
 )
 
 
@@ -34,29 +33,7 @@ class Section:
     charts: Sequence[Chart]
     tables: Sequence[Table] = ()
     note: str = ""
-
-
-@dataclass(frozen=True)
-class Card:
-    """A board's summary at the top of the page, with the tables behind it."""
-
-    summary: Summary
-    tables: Sequence[Table]
-    records: Sequence[Record]
-
-    @property
-    def title(self) -> str:
-        """Its objective and the size of its corpus, by which a reader finds the card that is like their own job."""
-        if not (tokens := self.records[0].corpus.tokens):
-            return self.summary.title
-        what = "time to quality" if self.records[0].target else wording.objectives(self.records)
-        return f"{wording.capitalised(what)}, {wording.rough_count(tokens)} tokens"
-
-    @property
-    def work(self) -> str:
-        if self.records[0].is_from_2017:
-            return "Measured by the 2017 tool."
-        return f"{self.summary.title}: {wording.work(self.records)}."
+    is_printed: bool = False  # even if the reader has not unfolded it
 
 
 def sections(overview: Overview) -> list[Section]:
@@ -72,9 +49,18 @@ def _latest_results(overview: Overview) -> list[Section]:
 
     curves = of_each_board(charts.by_workers, partial(charts.by_corpus_size, overview))
     everything = [
+        Section(
+            "Methods",
+            [chart for board in overview.methods for chart in charts.methods(board)],
+            note="Higher and further left is better. Bars are each score's own 95% interval.",
+            is_printed=True,
+        ),
         Section("Gaps to the leader", of_each_board(charts.gaps_to_the_leader)),
         Section(
-            "Quality against time", list(charts.quality_against_time(overview)), note=_SHAPES_AND_FRONTIER
+            "Quality against time",
+            list(charts.quality_against_time(overview)),
+            note=_SHAPES_AND_FRONTIER,
+            is_printed=True,
         ),
         Section(
             "Machines side by side",
@@ -98,10 +84,7 @@ def as_html(overview: Overview) -> str:
     warnings = run_warnings(overview)
     if (count := len(overview.boards)) > _MOST_CHARTED_BOARDS:
         warnings.append(f"only the first {_MOST_CHARTED_BOARDS} of {count} leaderboards have charts")
-    cards = [
-        Card(summarise(board), tables_of(board), board.tries if isinstance(board, Search) else board.records)
-        for board in overview.searches_and_boards
-    ]
+    cards = cards_of(overview)
     steps = steps_of(overview)
     latest = _latest_results(overview)
     history = _history(overview, steps)
@@ -122,9 +105,9 @@ def as_html(overview: Overview) -> str:
     )
 
 
-def chart_page(charts: Sequence[Chart], sentences: Iterable[str]) -> str:
-    """Return a page in the report's style, with some sentences above some charts. Each needs a title."""
-    return _render("chart.html", has_charts=True, charts=charts, sentences=sentences)
+def chart_page(charts: Sequence[Chart], sentences: Iterable[str], tables: Sequence[Table] = ()) -> str:
+    """Return a page in the report's style, with some sentences above some charts and tables."""
+    return _render("chart.html", has_charts=bool(charts), charts=charts, sentences=sentences, tables=tables)
 
 
 def _render(template: str, has_charts: bool, **values: object) -> str:
@@ -151,7 +134,7 @@ def _reproductions(overview: Overview, cards: Sequence[Card]) -> list[tuple[str,
     everyone = Board(overview.current)
     on_cards = {record for card in cards for record in card.records}
     parts = grouped((one for one in overview.current if one not in on_cards), lambda one: one.corpus.name)
-    groups = [(card.summary.title, card.records) for card in cards]
+    groups = [(card.title, card.records) for card in cards]
     groups += [(records[0].corpus.name, records) for records in parts]
     return [(title, [Reproduction(one, everyone.where(one)) for one in records]) for title, records in groups]
 

@@ -9,13 +9,14 @@ from w2vbench.files.writing import slug
 from w2vbench.messages import counted, listed, unknown_name, unused
 from w2vbench.options import Options
 from w2vbench.report import scaling, tables, wording
-from w2vbench.report.columns import score_in_a_paper
+from w2vbench.report.columns import SECONDS, score_in_a_paper
+from w2vbench.report.methods import title_of
 from w2vbench.report.notes import warnings_about
-from w2vbench.report.overview import Board, Overview, Search, grouped
+from w2vbench.report.overview import Board, Methods, Overview, Search, grouped
 from w2vbench.report.table import Cell, Column, Table, one_line
 from w2vbench.stats.comparison import Standing
 from w2vbench.stats.metric import MEAN_SCORE
-from w2vbench.store.record import TIME, Record, Status, Timing
+from w2vbench.store.record import MEMORY, RESOURCES, TIME, Record, Status, Timing
 
 _USUAL_COSTS = ("time", "time_gap", "cost", "training", "memory")
 _SCORES_BESIDE_COSTS, _SCORES_ALONE = 4, 6  # what the width of a page holds
@@ -66,7 +67,9 @@ def paper_tables(overview: Overview, flags: Options | None = None) -> list[Table
     Each one's title is its label, and its caption has a sentence a line, without a full stop.
     """
     labels, show, rename = (flags.table, flags.show, flags.rename) if flags else ([], [], [])
-    paper = _Paper(show, {name: text for name, _, text in (word.partition("=") for word in rename)})
+    paper = _Paper(
+        show, {name: text for name, _, text in (word.partition("=") for word in rename)}, overview.methods
+    )
     for search in overview.searches:
         paper.add_time_to_quality(search)
     for board in overview.boards:
@@ -88,7 +91,8 @@ def _require_known(kind: str, given: Iterable[str], known: Collection[str]) -> N
 
 
 class _Paper:
-    def __init__(self, show: Sequence[str], renamed: dict[str, str]) -> None:
+    def __init__(self, show: Sequence[str], renamed: dict[str, str], methods: Sequence[Methods]) -> None:
+        self.methods = methods
         self.show = show
         self.renamed = renamed
         self.tables: dict[str, Table] = {}  # by label
@@ -190,7 +194,7 @@ class _Paper:
         figures = f"medians of {wording.span(rounds)} rounds" if max(rounds) > 1 else "from one round"
         caption = [wording.capitalised(title), f"Figures are {figures}", *_marks(shown, board)]
         label = unused(slug(label).replace("_", "-"), self.tables)
-        baselines = _baselines(records, [column.key for column in columns])
+        baselines = _baselines(self.methods, records, [column.key for column in columns])
         self.tables[label] = replace(
             shown, title=label, caption="\n".join(map(one_line, caption)), notes=notes, baselines=baselines
         )
@@ -250,9 +254,7 @@ class _Paper:
             yield f"The vocabulary covers {listed(partly)}"
 
     def _warnings(self, board: Board, metrics: Collection[str]) -> Iterator[str]:
-        notes = warnings_about(
-            board, partial(self._record, board), partial(self._score, records=board.records)
-        )
+        notes = warnings_about(board, partial(self._record, board))
         yield from (f"Note that {note.text}" for note in notes if note.metric in (None, *metrics))
         if TIME in metrics and board.timed != board.valid:
             yield "Times are left out for trainings that ran side by side"
@@ -307,18 +309,26 @@ def _pairing(table: Table, records: Sequence[Record]) -> Iterator[str]:
         yield "Rows are compared round by round, so the comparisons need not follow the medians"
 
 
-def _baselines(records: Sequence[Record], keys: Sequence[str]) -> list[list[Cell]]:
-    floors: dict[str, dict[str, float]] = {"Random vectors": {}}
-    for record in reversed(records):
-        floors["Random vectors"] |= record.floors
-        for score, by_way in record.counting_floors.items():
-            for way, value in by_way.items():
-                floors.setdefault(way.removeprefix("the ").capitalize(), {})[score] = value
-    return [
-        [Cell(way), *(Cell(f"{scores[key]:.3f}" if key in scores else "") for key in keys)]
-        for way, scores in floors.items()
-        if scores.keys() & set(keys)
-    ]
+def _baselines(
+    methods: Sequence[Methods], records: Sequence[Record], keys: Sequence[str]
+) -> list[list[Cell]]:
+    """Return a row for each other method that has one of the table's scores."""
+    rows = []
+    for board in (board for board in methods if not set(board.trainings).isdisjoint(records)):
+        for other in (one for one in board.others if one.is_valid and set(one.scores) & set(keys)):
+            name = (
+                title_of(other).removeprefix("the ")
+                if other.framework == other.method
+                else board.label(other)
+            )
+            figures = (other.median(key) if key in (*other.scores, *RESOURCES) else None for key in keys)
+            forms = ({TIME: SECONDS, MEMORY: "{:,.0f}"}.get(key, "{:.3f}") for key in keys)
+            cells = (
+                Cell("" if one is None else form.format(one))
+                for one, form in zip(figures, forms, strict=True)
+            )
+            rows.append([Cell(wording.capitalised(name)), *cells])
+    return rows
 
 
 def _shared_settings(records: Sequence[Record]) -> Iterator[str]:

@@ -113,7 +113,8 @@ def rough_duration(seconds: float) -> str:
 
 def training_name(record: Record) -> str:
     part = f" on {record.corpus.name}" if record.corpus.part_of else ""
-    return f"{record.framework} {record.setting}{part}"
+    setting = f" {record.setting}" if record.is_word2vec else record.setting.removeprefix(record.method)
+    return f"{record.framework}{setting}{part}"
 
 
 def latest_round(record: Record) -> str:

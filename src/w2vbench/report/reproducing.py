@@ -3,6 +3,7 @@
 import shlex
 from dataclasses import dataclass
 
+from w2vbench.alternatives.registry import ALTERNATIVES
 from w2vbench.corpus import planted
 from w2vbench.corpus.sources import is_built_in
 from w2vbench.flags import LEFT_OUT, as_command, to_flags
@@ -75,10 +76,12 @@ class Reproduction:
     @property
     def rerun_command(self) -> str | None:
         record = self.record
-        if record.is_from_2017 or record.corpus.part_of:
+        if record.is_from_2017 or record.corpus.part_of or not record.command:
             return None
         own_file = None if record.framework in BY_NAME else f"{record.framework}.toml"
         framework = to_flags({"add_framework": own_file, "frameworks": record.framework})
+        if record.method in ALTERNATIVES:
+            framework = [*to_flags({"alternatives": record.framework}), "-m", "alternative"]
         rounds = {"seed": record.rounds[0].seed, "rounds": len(record.rounds)} if record.rounds else {}
         others = to_flags(rounds | {"price_per_hour": record.origin.price_per_hour})
         return as_command(["run", *framework, *work_flags(record), *others])

@@ -30,12 +30,13 @@ class Summary:
     notes: Sequence[Note]
     notes_of_table: Sequence[Note] = ()  # these also stand under its table
     why_no_choice: Note | None = None  # there are rivals, but none is a candidate
+    among_methods: bool = False  # other methods ran too
 
     @property
     def conclusion(self) -> Statement | None:
         if self.why_no_choice:
             return Statement("No choice", f"{self.why_no_choice}.")
-        return in_words(self.choice) if self.choice else None
+        return in_words(self.choice, self.among_methods) if self.choice else None
 
     def warnings(self, beside_table: bool = False) -> list[Statement]:
         """Return who is not ranked, and the notes. Beside the table, leave out those that it has."""
@@ -52,7 +53,7 @@ def summarise(board: Board) -> Summary:
         untimed = [record for record in board.ranking.records if not record.is_timed]
         missed = [record for record in board.records if not record.reaches_target]
         unranked = named("Reached, but timed beside other trainings", untimed) + named("Not reached", missed)
-        return Summary(f"To reach {board.goal}", None, leaders, unranked, list(warnings_about(board)))
+        return Summary(board.title, None, leaders, unranked, list(warnings_about(board)))
     has_rivals = len(board.valid) > 1
     return Summary(
         board.title,
@@ -62,6 +63,7 @@ def summarise(board: Board) -> Summary:
         notes=[wording.HELDOUT_RANKS_POORLY] if has_rivals and board.scores == ["heldout"] else [],
         notes_of_table=warnings_under(board),
         why_no_choice=_why_no_choice(board.valid) if has_rivals else None,
+        among_methods=board.meets_other_methods,
     )
 
 
@@ -111,6 +113,19 @@ def _leader_and_rivals(ranking: Ranking, metric: str, standings: Standings) -> s
         rest = [counted(len(others) - most, "other")] if len(others) > most else []
         return listed([*map(named, others[:most]), *rest]) if others else ""
 
+    scale = ranking.metric(metric)
+    losses = {record: scale.loss(scale.median(record) or 0) for record in standings.best_first}
+    better_medians = [record for record, loss in losses.items() if loss < losses[standings.leader]]
+    if better_medians and all(standings.leads[one].verdict is Standing.LEVEL for one in better_medians):
+        # Naming the leader first, with the worse figure, would read as a mistake.
+        tied = [
+            standings.leader,
+            *(one for one, lead in standings.leads.items() if lead.verdict is Standing.LEVEL),
+        ]
+        names = [named(one) for one in sorted(tied, key=losses.__getitem__)]
+        rest = [counted(len(names) - _MOST_NAMED - 1, "other")] if names[_MOST_NAMED + 1 :] else []
+        behind = those(Standing.AHEAD, 1)
+        return f"{listed([*names[: _MOST_NAMED + 1], *rest])} are level{f', and ahead of {behind}' if behind else ''}."
     clauses = []
     if level := those(Standing.LEVEL, _MOST_NAMED):
         clauses.append(f", level with {level}")
@@ -118,6 +133,10 @@ def _leader_and_rivals(ranking: Ranking, metric: str, standings: Standings) -> s
         clauses.append(f", {'and ' if level else ''}ahead of {behind}")
     if unknown := those(Standing.UNKNOWN, _MOST_NAMED):
         clauses.append(f". Its lead over {unknown} is unknown")
+    if any(
+        _figure(ranking, metric, one) != _figure(ranking, metric, standings.leader) for one in better_medians
+    ):
+        clauses.append(". The leader is found round by round, so it need not have the best median")
     return f"{named(standings.leader)}{''.join(clauses) or ', with no rival'}."
 
 
@@ -126,4 +145,4 @@ def _figure(ranking: Ranking, metric: str, record: Record) -> str:
     if metric == COST:
         count = wording.trainings_priced(ranking.records)
         return f"{wording.money(count * value)} {'a training' if count == 1 else f'for {count:,} trainings'}"
-    return {TIME: f"{value:,.1f} s", MEMORY: f"{value:,.0f} MiB"}.get(metric, f"{value:.3f}")
+    return ranking.metric(metric).format_figure(value)

@@ -70,7 +70,7 @@ class Table:
     can_split: bool = False  # its first column names each row, so a terminal may go on in a second table
     # Figures compare only among rows with one first cell, so sorting keeps those together.
     is_grouped: bool = False
-    baselines: Sequence[Sequence[Cell]] = ()  # further rows, for what can be scored without training
+    baselines: Sequence[Sequence[Cell]] = ()  # further rows, for methods other than word2vec
 
     @cached_property
     def cells(self) -> dict[Column[Any], list[Cell]]:

@@ -20,7 +20,8 @@ from w2vbench.report.columns import (
     name_column,
     score_column,
 )
-from w2vbench.report.overview import Board, Overview, Search, grouped, seconds
+from w2vbench.report.methods import methods_table
+from w2vbench.report.overview import Board, Methods, Overview, Search, grouped, seconds
 from w2vbench.report.scaling import scaling_tables
 from w2vbench.report.table import Cell, Column, Table
 from w2vbench.stats.comparison import Standing
@@ -34,16 +35,20 @@ _OF_THIS_MACHINE = Note("ratios of time may differ on another machine, or under 
 
 
 def all_tables(overview: Overview) -> list[Table]:
-    of_boards = [table for board in overview.searches_and_boards for table in tables_of(board)]
+    of_boards = [
+        table for board in (*overview.methods, *overview.searches_and_boards) for table in tables_of(board)
+    ]
     return [
-        *([by_machine(overview.of_machines)] if overview.of_machines else []),
         *of_boards,
+        *([by_machine(overview.of_machines)] if overview.of_machines else []),
         *scaling_tables(overview),
     ]
 
 
 def tables_of(board: Board) -> list[Table]:
     """Return a board's own table, and then those that go into detail."""
+    if isinstance(board, Methods):
+        return [methods_table(board)]
     if isinstance(board, Search):
         return [time_to_quality(board), *_verdicts(board.ranking, [])]
     return [leaderboard(board), *_all_scores(board), *_verdicts(board.ranking, board.scores)]
@@ -133,7 +138,7 @@ def in_brief(board: Board) -> Table:
 
     def against_the_best(record: Record) -> str:
         lead = ranking.lead_over(record, score.name) if score else None
-        return "best" if not lead else "behind" if lead.verdict is Standing.AHEAD else lead.verdict
+        return wording.standing_of_the_other(lead) if lead else "best"
 
     if is_search:
         quality = [EPOCHS, *(columns[name] for name in board.records[0].target), table.columns[1]]
@@ -155,6 +160,9 @@ def by_machine(records: Sequence[Record]) -> Table:
     def figure(framework: str, metric: str, times: int, row: Sequence[Record]) -> float | None:
         value = next((one.median(metric) for one in row if one.framework == framework), None)
         return value and times * value
+
+    def core_seconds(framework: str, row: Sequence[Record]) -> float | None:
+        return figure(framework, TIME, row[0].settings.workers, row)
 
     def fastest(row: Sequence[Record]) -> str:
         standings = Ranking(row, by_quality=False).standings(TIME)
@@ -184,13 +192,17 @@ def by_machine(records: Sequence[Record]) -> Table:
         Column("fastest", fastest),
         *([Column("fastest outside", fastest_outside)] if ours else []),
         *(Column(f"{name} s", partial(figure, name, TIME, 1), SECONDS) for name in names),
+        *(Column(f"{name} core-s", partial(core_seconds, name), "{:,.1f}") for name in names),
         *(Column(f"{name} cost", partial(figure, name, COST, count), wording.money) for name in names),
     ]
     small_print: list[Note | str] = [
         Note("each machine was measured once, so seconds across machines have no interval and no verdict"),
         *(Note(f"{name} is {OUR_OWN} trainer") for name in ours),
+        "core-s is the seconds times the machine's cores, which is what a cloud charges for",
         *(f"cost is {pricing}" for pricing in [wording.pricing(records)] if pricing),
     ]
+    if unpriced := [place(row[0].origin) for row in rows if not row[0].origin.price_per_hour]:
+        small_print.append(f"no cost is shown for {listed(unpriced)}, since no --price-per-hour was given")
     small_print += (
         Note(f"{departure}, so its time is not for the recipe's work")
         for departure in dict.fromkeys(map(other_work, records))
@@ -200,20 +212,25 @@ def by_machine(records: Sequence[Record]) -> Table:
         origin = first.origin
         row = [first, *others]
         versions = ", ".join(f"{one.framework} {one.framework_version or ''}".strip() for one in row)
+        price = f", at {origin.price_per_hour:g} an hour" if origin.price_per_hour else ""
         busy = "; other programs slowed it" if any(one.busy for one in row) else ""
         small_print.append(
-            f"{origin.platform}: {origin.machine}, on {origin.started:%Y-%m-%d}, with {versions}{busy}"
+            f"{origin.platform}: {origin.machine}{price}, on {origin.started:%Y-%m-%d}, with {versions}{busy}"
         )
     first = records[0]
-    work = f"{first.setting} on {first.corpus.name} with a worker for each core; medians of {len(first.rounds)} rounds"
+    work = (
+        f"{first.setting} on {first.corpus.name} with a worker for each core; medians of {len(first.rounds)} rounds. "
+        "This is a run of its own on each machine, with only the frameworks that it had, so its fastest may differ "
+        "from that of another table"
+    )
     return Table(
         f"Machines, under recipe {first.origin.recipe}", rows, columns, work, small_print, can_split=True
     )
 
 
 def _plain_scores(board: Board) -> list[str]:
-    """Return the scores that fit a leaderboard. Probes need their floors, and many scores need more room."""
-    probes = {name for record in board.valid for name in record.floors}
+    """Return the scores that fit a leaderboard. Probes have several each, and many scores need more room."""
+    probes = {name for record in board.valid for name in record.probes}
     plain = [name for name in board.scores if name not in probes]
     return plain if len(plain) <= _MOST_SCORE_COLUMNS else [one for one in _STANDARD_SCORES if one in plain]
 
@@ -225,7 +242,6 @@ def _all_scores(board: Board) -> Iterator[Table]:
     columns: list[Column[str]] = [
         Column("score of", str),
         *(Column(board.label(record), record.median, "{:.3f}") for record in board.valid),
-        Column("random vectors", partial(first_known, lambda record: record.floors), "{:.3f}"),
         Column("95% ±", board.widest_margin, "{:.3f}"),
         Column("coverage", partial(first_known, lambda record: record.coverage), "{:.0%}"),
     ]

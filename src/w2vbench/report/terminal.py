@@ -9,6 +9,7 @@ from w2vbench.frameworks.registry import BY_NAME
 from w2vbench.messages import counted, listed
 from w2vbench.report import wording
 from w2vbench.report.console import print_table, say
+from w2vbench.report.methods import methods_table, which_method
 from w2vbench.report.notes import (
     Skipped,
     contention,
@@ -17,7 +18,7 @@ from w2vbench.report.notes import (
     skips_of,
     who_ignores_what,
 )
-from w2vbench.report.overview import Board, Overview, Search
+from w2vbench.report.overview import Board, Methods, Overview, Search
 from w2vbench.report.scaling import scaling_tables
 from w2vbench.report.summary import summarise
 from w2vbench.report.table import Table
@@ -36,6 +37,7 @@ def print_tables(console: Console, overview: Overview, verbose: bool, has_warned
         tables = [table for table in all_tables(overview) if not table.is_minor]
     else:
         tables = [*map(_brief_table, boards), *scaling_tables(overview)]
+        tables += (methods_table(board, in_brief=True) for board in overview.methods)
     for table in tables:
         print_table(console, table)
     for line in _in_few_lines(skips_of(overview)):
@@ -48,7 +50,7 @@ def print_tables(console: Console, overview: Overview, verbose: bool, has_warned
 
 
 def _print_leaders(console: Console, overview: Overview) -> None:
-    has_rivals = len({record.framework for record in overview.current}) > 1
+    has_rivals = len({record.framework for record in overview.current if record.is_word2vec}) > 1
     for summary in map(summarise, overview.searches_and_boards):
         if has_rivals or summary.conclusion:
             say(console, f"\n{summary.title}, in short", "bold")
@@ -68,7 +70,9 @@ def _brief_table(board: Board) -> Table:
 
 
 def print_choices(console: Console, overview: Overview, exports: Mapping[str, str] = {}) -> None:
-    """Print each choice, with its command from `exports`, which goes by the records' names."""
+    """Print the method to use and then each word2vec, with their commands from `exports`, by the records' names."""
+    for methods in overview.methods:
+        _print_method(console, methods, exports)
     for board in (boards := overview.searches_and_boards):
         summary = summarise(board)
         if summary.conclusion:
@@ -82,7 +86,16 @@ def print_choices(console: Console, overview: Overview, exports: Mapping[str, st
         is_alone = len(board.records) == 1 and not isinstance(board, Search)
         for record in [summary.choice.record] if summary.choice else board.valid if is_alone else []:
             if record.name in exports:
+                if is_alone and board.meets_other_methods:
+                    say(console, f"\nAmong word2vec, only {record.framework} was trained.")
                 say(console, wording.export_hint(exports[record.name]))
+
+
+def _print_method(console: Console, methods: Methods, exports: Mapping[str, str]) -> None:
+    if choice := methods.choice:
+        say(console, f"\n{which_method(methods)}")
+        if choice.method and choice.record not in methods.trainings and choice.record.name in exports:
+            say(console, wording.export_hint(exports[choice.record.name], choice.record.framework))
 
 
 def _in_few_lines(skips: Sequence[Skipped]) -> list[str]:

@@ -1,10 +1,13 @@
 """Figures and phrases, worded once for every place that shows them."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from w2vbench.messages import Note, counted, listed
+from w2vbench.quality.links import LINK_AUC
+from w2vbench.quality.next_item import HIT_RATE
+from w2vbench.stats.comparison import Standing
 from w2vbench.stats.metric import MEAN_SCORE, Metric
 from w2vbench.stats.ranking import Lead
 from w2vbench.store.record import COST, TURN_S, Record, Timing
@@ -63,6 +66,15 @@ def work(records: Sequence[Record]) -> str:
     return f"{epochs} of {records[0].corpus.tokens or 0:,} tokens, {workers}, {rounds}"
 
 
+def kind_of_data(record: Record) -> str:
+    reading = record.corpus.reading
+    if LINK_AUC in record.scoring.sets:
+        return "graph"
+    if "--baskets" in reading:
+        return "baskets"
+    return "click log" if HIT_RATE in record.scoring.sets or "--next-item" in reading else "text"
+
+
 def score_in_words(score: str) -> str:
     return "mean score" if score == MEAN_SCORE else score
 
@@ -106,18 +118,8 @@ def timing(record: Record) -> str:
     return "one after another"
 
 
-def floors(score: str, by_way: Mapping[str, float]) -> str:
-    figures = ", ".join(f"{value:.3f} by {way}" for way, value in by_way.items())
-    return f"floors of {score}, without vectors: {figures}"
-
-
-def against_counting(score: str, value: float, floors: Mapping[str, float], who: str) -> Note:
-    """Give the figures of some vectors and of the best way of counting. It is severe if the vectors do not win."""
-    is_beaten = floors[way := max(floors, key=floors.__getitem__)] >= value
-    outcome = "counting beats these vectors" if is_beaten else "these vectors beat counting"
-    if floors[way] == value:
-        outcome = "counting does as well as these vectors"
-    return Note(f"{outcome}: {way} get {score} {floors[way]:.3f}, and {who} {value:.3f}", is_severe=is_beaten)
+def standing_of_the_other(lead: Lead) -> str:
+    return "behind" if lead.verdict is Standing.AHEAD else lead.verdict
 
 
 def as_flags(settings: Iterable[str]) -> str:
@@ -131,5 +133,5 @@ def rough_count(count: int) -> str:
     return f"{rough / unit:,g}{word}"
 
 
-def export_hint(command: str) -> str:
-    return f"To train it on everything: {command}"
+def export_hint(command: str, what: str = "it") -> str:
+    return f"To train {what} on everything: {command}"

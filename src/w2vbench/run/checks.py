@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from functools import lru_cache
 
 from w2vbench.corpus.checks import text_needed
-from w2vbench.frameworks.contract import Framework
+from w2vbench.frameworks.contract import Contestant
 from w2vbench.frameworks.custom import CustomFramework
 from w2vbench.frameworks.python_trainer import PythonTrainer
 from w2vbench.machine import usable_cores, usable_memory_bytes
@@ -73,7 +73,7 @@ def same_commands(tasks: Sequence[Task]) -> Iterator[Note]:
         )
 
 
-def other_dependencies(base: Framework, head: Framework) -> Iterator[Note]:
+def other_dependencies(base: Contestant, head: Contestant) -> Iterator[Note]:
     old = base.dependencies()
     new = head.dependencies()
     shared = sorted(old.keys() & new.keys())

@@ -8,12 +8,14 @@ from pathlib import Path
 
 from w2vbench.files.writing import scratch_path, slug, writing_to
 from w2vbench.frameworks.contract import CORPUS_FILE, Command, UntimedError
+from w2vbench.frameworks.trainers.protocol import OUTPUT_MATRIX_VARIABLE
 from w2vbench.masking import masked
 from w2vbench.measure.child import Child, measure
 from w2vbench.measure.output import last_lines
 from w2vbench.messages import Progress
 from w2vbench.plan.task import Task
 from w2vbench.repositories.git import VARIABLES_OF_A_REPOSITORY
+from w2vbench.store.export_folder import OUTPUT_MATRIX_FILE
 from w2vbench.store.journal import OUTPUT_ADVICE
 
 _THREAD_CAPS = (
@@ -41,6 +43,8 @@ def child_of(task: Task, command: Command, log: Path) -> Iterator[Child]:
         environment["CUDA_VISIBLE_DEVICES"] = "-1"
     else:  # number the cards as NVML does, or we would watch another than the one that trains
         environment["CUDA_DEVICE_ORDER"] = "PCI_BUS_ID"
+    if task.scores_its_prediction:
+        environment[OUTPUT_MATRIX_VARIABLE] = OUTPUT_MATRIX_FILE
     environment |= command.environment
     with _work_folder(log.parent, {CORPUS_FILE: task.corpus.path, **command.links}) as folder:
         yield Child(

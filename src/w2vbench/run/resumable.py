@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from w2vbench.frameworks.contract import Framework
+from w2vbench.frameworks.contract import Contestant
 from w2vbench.masking import without_secrets
 from w2vbench.options import OF_THE_DATA, Topic, names_under
 from w2vbench.plan import Plan
@@ -52,7 +52,7 @@ class Work:
         opened.resumed = {name: record for name, record in opened.resumed.items() if record.is_valid}
         return opened
 
-    def on_same_inputs(self, opened: Run, frameworks: Sequence[Framework]) -> Run:
+    def on_same_inputs(self, opened: Run, frameworks: Sequence[Contestant]) -> Run:
         """Return the opened run, or a new one if the data or a trainer's code has changed since it began."""
         data = self.plan.data
         code = [one.code_sha256() for one in frameworks]

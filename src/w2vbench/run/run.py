@@ -7,10 +7,11 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Protocol
 
+from w2vbench.alternatives.registry import alternative, is_alternative
 from w2vbench.corpus.prepared import PreparedCorpus
 from w2vbench.files.cache import cache_root
 from w2vbench.files.writing import WriteError, clear_leftovers
-from w2vbench.frameworks.contract import AdapterOptions, Command, Framework
+from w2vbench.frameworks.contract import AdapterOptions, Command, Contestant
 from w2vbench.frameworks.python_trainer import PythonTrainer
 from w2vbench.frameworks.registry import require_available
 from w2vbench.frameworks.sides import Side, choose_side, on_same_dependencies
@@ -83,14 +84,16 @@ class Run:
     def machine(self) -> Machine:
         return describe_machine()
 
-    def framework(self, side: Side, plan: Plan, pins: str = "") -> Framework:
+    def framework(self, side: Side, plan: Plan, pins: str = "") -> Contestant:
         """Find a side's framework, and build it if it is another version, or if its dependencies are pinned."""
         return require_available(self._installed(side, plan, pins))
 
-    def _installed(self, side: Side, plan: Plan, pins: str = "") -> Framework:
+    def _installed(self, side: Side, plan: Plan, pins: str = "") -> Contestant:
         known = {one.name: one for one in plan.frameworks}.get(str(side), side)
+        if isinstance(known, str) and is_alternative(known):
+            return alternative(known, AdapterOptions.of(plan.options))
         needs_pins = pins and isinstance(known, PythonTrainer) and known is not side
-        if isinstance(known, Framework) and not needs_pins:
+        if isinstance(known, Contestant) and not needs_pins:
             known.install(self.run_untimed, self.progress.show)
             return known
         return choose_side(
@@ -105,7 +108,7 @@ class Run:
             raise nothing_to_train(str(task.skip_reason) for task in tasks)
         return found
 
-    def two_frameworks(self, base: Side, head: Side, plan: Plan) -> tuple[Framework, Framework]:
+    def two_frameworks(self, base: Side, head: Side, plan: Plan) -> tuple[Contestant, Contestant]:
         """Find and build the sides of a comparison, and warn if more than the framework differs.
 
         The head may be unable to run, which is for the caller to judge.

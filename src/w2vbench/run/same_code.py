@@ -6,7 +6,7 @@ from pathlib import Path
 
 from w2vbench.files.cache import cache_root
 from w2vbench.files.finding import from_here
-from w2vbench.frameworks.contract import Framework
+from w2vbench.frameworks.contract import Contestant
 from w2vbench.frameworks.custom import CustomFramework
 from w2vbench.frameworks.named_code import top_of
 from w2vbench.frameworks.python_imports import module_hash
@@ -58,14 +58,14 @@ def _are_two_commits(sources: Sequence[Source | None]) -> bool:
     return all(commits) and (commits[0] != commits[1] or any(one and one.ref for one in sources))
 
 
-def _have_the_same_source(base: Framework, head: Framework) -> bool:
+def _have_the_same_source(base: Contestant, head: Contestant) -> bool:
     """Tell whether there is no change to miss. An installed module may come from anywhere in a trainer's repository."""
     if isinstance(base, CustomFramework) and isinstance(head, CustomFramework):
         return source_hash(top_of(base.path.parent)) == source_hash(top_of(head.path.parent))
     return base.code_sha256() == head.code_sha256()
 
 
-def _shared_module(sources: Sequence[Source | None], *frameworks: Framework) -> Path | None:
+def _shared_module(sources: Sequence[Source | None], *frameworks: Contestant) -> Path | None:
     """Find a module that a side imports from a working folder, though its own checkout has another version of it."""
     working_folders = {top_of(source.folder.resolve()) for source in sources if source}
     for framework in frameworks:
@@ -94,7 +94,7 @@ def _what_it_runs(task: Task) -> object:
     return program, arguments, command.links
 
 
-def _is_one_release(base: Framework, head: Framework) -> bool:
+def _is_one_release(base: Contestant, head: Contestant) -> bool:
     """Tell whether a version that we installed is just what the other side has, as `gensim@4.4.0` may be."""
     if not (isinstance(base, PythonTrainer) and isinstance(head, PythonTrainer)):
         return False

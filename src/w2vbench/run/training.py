@@ -1,4 +1,4 @@
-"""One round of one training: start its child, measure it, check its vectors and score them."""
+"""One round of one training: start its child, measure it, check its answers and score them."""
 
 import hashlib
 import math
@@ -7,16 +7,15 @@ import shutil
 import signal
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
-from w2vbench.corpus.prepared import PreparedCorpus
 from w2vbench.files.writing import WriteError, writing_to
-from w2vbench.frameworks.contract import VECTORS_FILE, Framework, Timeline
+from w2vbench.frameworks.contract import Contestant, Timeline
 from w2vbench.frameworks.sources import Source
 from w2vbench.masking import MASK
 from w2vbench.measure.child import (
@@ -27,23 +26,22 @@ from w2vbench.measure.child import (
 )
 from w2vbench.measure.load import share_of_a_core
 from w2vbench.measure.yardstick import write_times_ns
-from w2vbench.messages import InputError
 from w2vbench.plan.task import Task
-from w2vbench.quality.score import packed
+from w2vbench.quality.answers import Answers
+from w2vbench.quality.neighbours import Search
+from w2vbench.quality.next_item import NextItems
+from w2vbench.quality.score import Score, packed
 from w2vbench.quality.scorer import RULES_VERSION, shortfalls
-from w2vbench.quality.vector_files import read_vectors, write_vectors
-from w2vbench.quality.vectors import Vectors, explosion_problem, non_finite_problem, vocabulary_problem
+from w2vbench.run.answers import TrainingError, chosen_parameters, prediction_of, valid_answers
 from w2vbench.run.checks import size_warning
 from w2vbench.run.launch import child_of, log_excerpt
 from w2vbench.run.run import Run
 from w2vbench.store.journal import OUTPUT_ADVICE
-from w2vbench.store.record import CorpusFacts, Record, Round, ScoringRules, Status
+from w2vbench.store.record import CorpusFacts, Prediction, Record, Round, ScoringRules, Status
 
 _LEAST_CPU_SHARE = 0.5
 _BRIEF_WAIT_S = 0.25
 _FULL_DISK_BYTES = 1 << 20
-# The C tool and its descendants add this word. A corpus never holds it, because it gets an alias.
-_END_OF_SENTENCE = "</s>"
 _HIGH_ALPHA = 0.1
 _LEAVE_NO_VECTORS = (Status.CRASHED, Status.TIMED_OUT, Status.BAD_OUTPUT)
 # How often this process has used each vector file, so that no result's vectors are replaced under it.
@@ -56,12 +54,6 @@ class RoundId(NamedTuple):
     number: int
     id: str
     paced: bool  # turns are dealt so that all end together
-
-
-class TrainingError(Exception):
-    def __init__(self, status: Status, message: str) -> None:
-        super().__init__(message)
-        self.status = status
 
 
 class Training:
@@ -81,6 +73,7 @@ class Training:
         if task.plan.minimums.get("heldout", 1) <= 0:  # a waiver is saved even where no score applies
             self.record.thresholds = self.record.thresholds | {"heldout": 0}
         self.waits_too_much_for_turns = self._is_too_large = False
+        self.answers: Answers | None = None  # kept only for an export, since they are large
 
     @property
     def last_round(self) -> int:
@@ -90,7 +83,9 @@ class Training:
     @property
     def vectors(self) -> Path | None:
         """The file of its last round."""
-        return None if self.record.status in _LEAVE_NO_VECTORS else self.run.output.vectors(self._stem)
+        path = self.run.output.vectors(self._stem)
+        may_have_some = self.record.is_word2vec or path.exists()
+        return path if may_have_some and self.record.status not in _LEAVE_NO_VECTORS else None
 
     def delete_vectors(self) -> None:
         self.run.output.vectors(self._stem).unlink(missing_ok=True)
@@ -141,14 +136,19 @@ class Training:
                     **write_times_ns(),
                     seed=job.seed,
                     phases_s=timeline.durations(0, result.wall_s),
-                    quality=dict.fromkeys(task.scorer.applicable),
+                    quality={} if task.plan.is_export else dict.fromkeys(task.scorer.applicable),
                     heat=round_id.id,
                     paced=round_id.paced,
                     turn_s=turn_s if turn_s < math.inf else None,
                 )
                 self.record.rounds.append(finished)
                 with writing_to(run.output.root, OUTPUT_ADVICE):
-                    self._score(self._valid_vectors(child.folder / VECTORS_FILE), finished)
+                    answers = valid_answers(child.folder, task, run.output.vectors(self._stem))
+                finished.chosen = chosen_parameters(child.folder, task)
+                if task.plan.is_export:  # it is scored by the export, on other questions
+                    self.answers = answers
+                else:
+                    self._score(answers, finished)
             except SupervisorError as error:
                 self._fail(Status.CRASHED, error)
             except TrainingError as error:
@@ -168,46 +168,38 @@ class Training:
         advice = self.task.framework.after_a_crash() if record.status is Status.CRASHED else []
         return "\n".join([f"{record.status}: {record.message}", log_excerpt(log), command, *advice])
 
-    def _valid_vectors(self, written: Path) -> Vectors:
-        vectors = _collect_vectors(written, self.run.output.vectors(self._stem), self.task.corpus)
-        settings = self.record.settings
-        size = vectors.matrix.shape[1]
-        if size != settings.size and "size" not in self.record.ignored:
-            raise TrainingError(
-                Status.BAD_OUTPUT, f"wrote vectors of size {size} in place of {settings.size}"
-            )
-        if problem := vocabulary_problem(vectors.words, self.task.scorer.vocabulary):
-            raise TrainingError(
-                Status.WRONG_VOCABULARY,
-                f"trained another vocabulary, {problem}; it must keep exactly the words that occur at least "
-                f"{settings.min_count} times",
-            )
-        if problem := non_finite_problem(vectors) or explosion_problem(vectors):
-            smaller_batch = ", or a smaller --batch_size" if "batch_size" in self.record.details else ""
-            advice = f"try an --alpha lower than {settings.alpha:g}{smaller_batch}"
-            raise TrainingError(Status.DIVERGED, f"diverged: {problem}; {advice}")
-        return vectors
-
-    def _score(self, vectors: Vectors, finished: Round) -> None:
+    def _score(self, answers: Answers, finished: Round) -> None:
         record = self.record
-        finished.vectors_sha256 = hashlib.sha256(vectors.matrix.tobytes()).hexdigest()[:12]
-        for name, score in self.task.scorer.score(vectors).items():
-            record.coverage[name] = score.coverage
-            finished.quality[name] = score.value
-            if score.interval:
-                finished.intervals[name] = score.interval
-            if score.influences:
-                finished.influences[name] = packed(score.influences)
-            if score.floor is not None:
-                record.floors[name] = score.floor
-            if score.counting_floors:
-                record.counting_floors[name] = dict(score.counting_floors)
-            if score.sections:
-                finished.analogy_sections[name] = {key: part.value for key, part in score.sections.items()}
-        if missed := shortfalls(finished.quality, self.task.thresholds):
+        task = self.task
+        if answers.vectors:
+            finished.vectors_sha256 = hashlib.sha256(answers.vectors.matrix.tobytes()).hexdigest()[:12]
+        scores = task.scorer.score_answers(answers, task.framework.keeps_vocabulary)
+        _note_scores(finished, scores)
+        record.coverage |= {name: score.coverage for name, score in scores.items()}
+        record.chance |= {name: score.floor for name, score in scores.items() if score.floor is not None}
+        finished.analogy_sections = {
+            name: {key: part.value for key, part in score.sections.items()}
+            for name, score in scores.items()
+            if score.sections
+        }
+        if task.meets_other_methods and (next_items := task.scorer.evaluation.next_items):
+            self._score_lists(next_items, answers, finished)
+        if missed := shortfalls(finished.quality, task.thresholds):
             raise TrainingError(
                 Status.BELOW_THRESHOLD, f"learned too little with seed {finished.seed}: {'; '.join(missed)}"
             )
+
+    def _score_lists(self, next_items: NextItems, answers: Answers, finished: Round) -> None:
+        """Note how much of the catalogue its lists reach, and what word2vec's own prediction scores."""
+        if answers.lists is not None:
+            finished.reach = next_items.reach(answers.lists)
+        elif answers.vectors:
+            finished.reach = next_items.reach(Search.by_cosine(answers.vectors))
+        if search := prediction_of(answers, self.task):
+            finished.prediction = Prediction(
+                quality={}, intervals={}, influences={}, reach=next_items.reach(search)
+            )
+            _note_scores(finished.prediction, next_items.score_search(search))
 
     def _fail(self, status: Status, error: Exception) -> None:
         self.record.status = status
@@ -242,7 +234,7 @@ def _mostly_waits(result: Measurement) -> bool:
 
 
 @lru_cache
-def _commit_of(framework: Framework) -> str | None:
+def _commit_of(framework: Contestant) -> str | None:
     source = Source.of(framework.source() or "")
     return source.clean_commit() if source else None
 
@@ -255,6 +247,7 @@ def blank_record(name: str, task: Task) -> Record:
     return Record(
         name=name,
         framework=framework.name,
+        method=framework.method,
         framework_version=framework.version(),
         dependencies=framework.dependencies(),
         runtime=framework.runtime(),
@@ -264,7 +257,7 @@ def blank_record(name: str, task: Task) -> Record:
         commit=_commit_of(framework),
         details=dict(command.details),
         parameters=dict(framework.parameters),
-        setting=task.setting.label,
+        setting=task.setting_label,
         settings=task.setting.values,
         ignored=framework.ignored(task.setting.values),
         fixed_ns_exponent=framework.fixed_ns_exponent,
@@ -289,21 +282,10 @@ def blank_record(name: str, task: Task) -> Record:
     )
 
 
-def _collect_vectors(written: Path, kept: Path, corpus: PreparedCorpus) -> Vectors:
-    """Read what the child wrote, and keep it for the user with every word under its own name."""
-    if not written.is_file():
-        raise TrainingError(Status.BAD_OUTPUT, "exited normally but wrote no vectors")
-    try:
-        vectors = read_vectors(written)
-    except InputError as error:
-        reason = str(error).replace(str(written), kept.name)
-        raise TrainingError(Status.BAD_OUTPUT, f"wrote unreadable vectors: {reason}") from error
-    finally:
-        kept.parent.mkdir(exist_ok=True)
-        written.replace(kept)
-    if _END_OF_SENTENCE in vectors.words:
-        vectors = vectors.in_order([word for word in vectors.words if word != _END_OF_SENTENCE])
-    if corpus.summary.aliases:
-        vectors = Vectors(corpus.original_words(list(vectors.words)), vectors.matrix)
-        write_vectors(vectors, kept)
-    return vectors
+def _note_scores(finished: Round | Prediction, scores: Mapping[str, Score]) -> None:
+    for name, score in scores.items():
+        finished.quality[name] = score.value
+        if score.interval:
+            finished.intervals[name] = score.interval
+        if score.influences:
+            finished.influences[name] = packed(score.influences)

@@ -65,6 +65,9 @@ class Choice:
     # It and the next, if turns may have decided between them and no whole runs have followed.
     unconfirmed_pair: tuple[Record, ...] = ()
     best_outsider: Outsider | None = None
+    faster_but_worse: Sequence[
+        str
+    ] = ()  # than its rival, so a reader would expect one of these to be the rival
 
     @property
     def rival(self) -> str | None:
@@ -98,6 +101,7 @@ def choose(ranking: Ranking) -> Choice | None:
         for_little_memory=_for_little_memory(ranking, chosen, good, honest),
         scope=_scope(ranking.records),
         unconfirmed_pair=pair,
+        faster_but_worse=_passed_over(ranking, honest, good, next(iter(by_time.leads), None)),
         best_outsider=_best_outsider(ranking, chosen, honest) if is_our_kernel(chosen.framework) else None,
     )
 
@@ -108,6 +112,16 @@ def _by_quality(ranking: Ranking, records: Sequence[Record]) -> Standings | None
 
 def _not_behind(by_quality: Standings | None, records: Sequence[Record]) -> list[Record]:
     return [record for record in records if _verdict(by_quality, record) is not Standing.AHEAD]
+
+
+def _passed_over(
+    ranking: Ranking, honest: Sequence[Record], good: Sequence[Record], rival: Record | None
+) -> list[str]:
+    by_time = ranking.among(honest, TIME)
+    if not (by_time and rival and good[1:]):
+        return []
+    faster = by_time.best_first[: by_time.best_first.index(rival)]
+    return [ranking.label(record) for record in faster if record not in good]
 
 
 def _best_outsider(ranking: Ranking, ours: Record, honest: Sequence[Record]) -> Outsider | None:

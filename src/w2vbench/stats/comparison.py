@@ -39,7 +39,9 @@ class Comparison:
     def interval(self) -> tuple[float, float]:
         better = self.risk
         worse = self.risk_of_worse or self.risk
-        below, above = map(self.estimate.margin, (better, worse) if self.metric.is_ratio else (worse, better))
+        below, above = map(
+            self.estimate.margin, (better, worse) if self.metric.kind.less_is_better else (worse, better)
+        )
         difference = self.estimate.difference
         return self.metric.as_change(difference - below), self.metric.as_change(difference + above)
 

@@ -4,12 +4,13 @@ import math
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from itertools import pairwise, starmap
+from itertools import pairwise, product, starmap
 from statistics import fmean, median_low, variance
 from typing import NamedTuple
 
 import numpy as np
 
+from w2vbench.alternatives.registry import has_noise_of_seeds
 from w2vbench.quality.score import Z_95, unpacked
 from w2vbench.stats.metric import Metric
 from w2vbench.store.record import MEMORY, TIME, Record, Round
@@ -169,7 +170,10 @@ def in_a_race(metric: Metric, base: Record, head: Record, others: Sequence[Recor
     elif metric.is_ratio:
         estimate = _mean(gaps, [1] * len(gaps), MEMORY)
     elif _answered_the_same_questions(base, head, metric.sets):
-        estimate = _by_seed_and_question(gaps, rounds, metric.sets)
+        is_random = has_noise_of_seeds(base.method) or has_noise_of_seeds(head.method)
+        estimate = _by_seed_and_question(
+            gaps, rounds, metric.sets, _ASSUMED_OF_SEEDS if is_random else NO_NOISE
+        )
     else:  # All that is known is each score's own interval. It holds for the gap if the two are at all alike.
         margins = (max(base.margin(name) or 0, head.margin(name) or 0) for name in metric.sets)
         of_sets = Noise(sum((margin / Z_95) ** 2 for margin in margins) / len(metric.sets) ** 2, math.inf)
@@ -182,6 +186,9 @@ def _gaps(metric: Metric, base: Record, head: Record) -> tuple[list[float], list
     before = metric.values(base)
     after = metric.values(head)
     pairs = _rounds_sharing(base, head, _round_id if metric.is_time else lambda one: one.seed)
+    if not metric.is_time and any(len(one.rounds) == 1 and not one.is_word2vec for one in (base, head)):
+        # An alternative runs once, and meets every seed.
+        pairs = list(product(range(len(before)), range(len(after))))
     # Memory and scores do not drift, so rounds that share no seed pair as they come.
     pairs = pairs or [(i, i) for i in range(min(len(before), len(after)))]
     return [after[j] - before[i] for i, j in pairs], [(base.rounds[i], head.rounds[j]) for i, j in pairs]
@@ -248,9 +255,12 @@ def _round_id(finished: Round) -> str | None:
 
 
 def _by_seed_and_question(
-    gaps: Sequence[float], rounds: Sequence[tuple[Round, Round]], sets: Sequence[str]
+    gaps: Sequence[float], rounds: Sequence[tuple[Round, Round]], sets: Sequence[str], seeds: Noise
 ) -> Estimate:
-    """Estimate the gap in a score, with seeds and questions as crossed random effects."""
+    """Estimate the gap in a score, with seeds and questions as crossed random effects.
+
+    `seeds` is the noise that is assumed of them, until a second round shows it.
+    """
     tables = [  # for each set, rounds × groups of its questions
         np.array([unpacked(head.influences[name]) - unpacked(base.influences[name]) for base, head in rounds])
         / len(sets)
@@ -258,7 +268,6 @@ def _by_seed_and_question(
     ]
     count = len(gaps)
     questions = _sum([Noise(float(np.square(one.mean(axis=0)).sum()), one.shape[1] - 1) for one in tables])
-    seeds = _ASSUMED_OF_SEEDS
     irreducible = 0.0
     if count > 1:
         # A seed moves single answers, which the tables show well, and all answers at once, which few rounds hardly do.

@@ -41,5 +41,4 @@ def _chance(record: Record, score: str) -> float:
     """Return what a score may be without any knowledge of which words belong together."""
     guesses = record.scoring.top_k if score in (HIT_RATE, NDCG) else 1
     by_luck = 0.5 if score in ("heldout", LINK_AUC) else guesses / (record.corpus.vocabulary or 1)
-    by_counting = min(record.counting_floors.get(score, {}).values(), default=0)
-    return max(by_luck, by_counting, record.floors.get(score, 0))
+    return max(by_luck, record.chance.get(score, 0))

@@ -1,24 +1,51 @@
-"""What is compared: time, memory, cost or a score, with its scale and its limit."""
+"""What is compared: time, memory, cost or a score, with its unit, its direction and its limit."""
 
 import math
 from collections.abc import Collection, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from statistics import fmean, median
-from typing import Self
+from typing import NamedTuple, Self
 
 from w2vbench.corpus import planted
 from w2vbench.frameworks.contract import PARTLY_MEASURED
 from w2vbench.messages import InputError, unknown_name
-from w2vbench.quality.next_item import HIT_RATE
+from w2vbench.quality.next_item import HIT_RATE, NDCG
 from w2vbench.quality.similarity_sets import POOLS, SETS
 from w2vbench.store.record import COST, CPU_TIME, MEMORY, RESOURCES, TIME, TRAINING_TIME, Record
 
 ANY_SCORE = "score"
 MEAN_SCORE = "mean_score"
-_DEFAULT_LIMITS = {TIME: 0.05, MEMORY: 0.05, ANY_SCORE: 0.03}
-_KINDS_OF_TIME = (TIME, TRAINING_TIME, CPU_TIME, COST)
+# Of one model against an earlier one.
+VOCABULARY_KEPT, NEIGHBOURS_KEPT, TOKENS_TRAINED = "vocabulary_kept", "neighbours_kept", "tokens_trained"
 _STANDARD_SETS = ("wordsim353", "simlex999", "analogy")
 _SETS_THAT_WE_BRING = {*SETS, *planted.SETS}
+# Hit rates are often near 0.1, where the usual limit would call a quarter of the hits level.
+_LIMIT_OF_HIT_RATES = 0.01
+
+
+class Kind(NamedTuple):
+    """How the figures of some metrics are written and compared."""
+
+    name: str  # in --limit
+    unit: str
+    less_is_better: bool
+    is_ratio: bool  # a change is a share of the base, and not a difference
+    limit: float
+
+
+_TIME = Kind(TIME, "s", less_is_better=True, is_ratio=True, limit=0.05)
+_MEMORY = Kind(MEMORY, "MiB", less_is_better=True, is_ratio=True, limit=0.05)
+_SCORE = Kind(ANY_SCORE, "", less_is_better=False, is_ratio=False, limit=0.03)
+# Any other metric is a score.
+_KINDS = {
+    **dict.fromkeys((TIME, TRAINING_TIME, CPU_TIME), _TIME),
+    COST: _TIME._replace(unit=""),
+    MEMORY: _MEMORY,
+    VOCABULARY_KEPT: Kind(VOCABULARY_KEPT, "", less_is_better=False, is_ratio=True, limit=0.1),
+    NEIGHBOURS_KEPT: Kind(NEIGHBOURS_KEPT, "", less_is_better=False, is_ratio=True, limit=0.3),
+    TOKENS_TRAINED: Kind(TOKENS_TRAINED, "tokens", less_is_better=False, is_ratio=True, limit=0.3),
+}
+_DEFAULT_LIMITS = {kind.name: kind.limit for kind in (_TIME, _MEMORY, _SCORE)}
 
 
 @dataclass(frozen=True)
@@ -50,8 +77,13 @@ class Limits:
                 raise unknown_name("metric in --limit", name, known)
 
     def metric(self, name: str) -> "Metric":
-        limits = {**_DEFAULT_LIMITS, **self.given}
-        return Metric(name, limits.get(TIME if name in _KINDS_OF_TIME else name, limits[ANY_SCORE]))
+        kind = _KINDS.get(name, _SCORE)
+        return Metric(name, self.given.get(name, self.given.get(kind.name, kind.limit)))
+
+    def between_models(self) -> "Limits":
+        """Return the limits for comparing methods, or two files of vectors."""
+        tighter = {} if ANY_SCORE in self.given else dict.fromkeys((HIT_RATE, NDCG), _LIMIT_OF_HIT_RATES)
+        return Limits({**tighter, **self.given})
 
     def __str__(self) -> str:
         limits = {**_DEFAULT_LIMITS, **self.given}.items()
@@ -72,13 +104,16 @@ class Metric:
         return Limits().metric(name)
 
     @property
+    def kind(self) -> Kind:
+        return _KINDS.get(self.name, _SCORE)
+
+    @property
     def is_time(self) -> bool:
-        return self.name in _KINDS_OF_TIME
+        return self.kind.name == TIME
 
     @property
     def is_ratio(self) -> bool:
-        """Whether less is better and a change is a share. Of a score, more is better and a change is a difference."""
-        return self.is_time or self.name == MEMORY
+        return self.kind.is_ratio
 
     @property
     def sets(self) -> tuple[str, ...]:
@@ -126,7 +161,12 @@ class Metric:
 
     def loss(self, change: float) -> float:
         """Return a change with the sign that is positive where it is for the worse."""
-        return change if self.is_ratio else -change
+        return change if self.kind.less_is_better else -change
+
+    def format_figure(self, figure: float) -> str:
+        """Write a figure with its unit, such as 12.3 s or 0.452."""
+        decimals = {"s": 1, "": 3}.get(unit := self.kind.unit, 0)
+        return f"{figure:,.{decimals}f} {unit}".strip()
 
     def format_change(self, change: float) -> str:
         """Write a change over time, such as +5.0% or -0.030."""

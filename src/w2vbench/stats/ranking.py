@@ -66,7 +66,8 @@ class Ranking:
         self.records = [one for one in records if one.is_valid]
         self.title = title
         self.label = label
-        self.limits = Limits({name: limit for one in self.records for name, limit in one.limits.items()})
+        self.limits = self._limits()
+        self.compared = len(self.records)  # among whom the risk is shared
         self.main_score = self._main_score() if self.records and by_quality else None
         self._standings: dict[str, Standings | None] = {}
 
@@ -121,7 +122,7 @@ class Ranking:
     def compare(self, leader: Record, other: Record, metric: Metric) -> Comparison:
         # The data chose the leader, so any pair may give a false lead, in either direction. But nobody is further
         # from it than from the true best, so the other end needs only the comparisons with that one.
-        others = len(self.records) - 1
+        others = self.compared - 1
         risks = RISK / (others * (others + 1)), RISK / max(2, others)
         rivals = list(filter(metric.can_rank, self.records)) if metric.is_time else []
         return Comparison(metric, in_a_race(metric, leader, other, rivals), *risks)
@@ -174,10 +175,13 @@ class Ranking:
         first, second = map(as_whole_runs, pair)
         return Ranking([first, second], self.title, self.label)._lead_in_the_race(first, second, metric)
 
+    def _limits(self) -> Limits:
+        return Limits({name: limit for one in self.records for name, limit in one.limits.items()})
+
     def _main_score(self) -> Metric | None:
         first = self.records[0]
         shared = [name for name in first.scores if all(map(Metric.named(name).can_rank, self.records))]
-        return main_score(shared, first.scoring.sets, first.floors, self.limits)
+        return main_score(shared, first.scoring.sets, first.probes, self.limits)
 
 
 def _is_known(gap: Comparison) -> bool:

@@ -10,6 +10,8 @@ from typing import Any
 from pydantic import Field, PositiveFloat, ValidationError, field_validator
 
 from w2vbench.messages import InputError
+from w2vbench.quality.links import LINK_AUC
+from w2vbench.quality.next_item import HIT_RATE, NDCG
 from w2vbench.settings import Settings
 from w2vbench.store.record import (
     MEMORY,
@@ -119,11 +121,12 @@ def read_2017_report(document: object, path: Path) -> list[Record]:
 
 def as_2017_report(run: SavedRun) -> bytes | None:
     """Write a run in that format, which holds one setting and has no place for a failure or a contended time."""
-    valid = {one.framework: one for one in run.records if one.is_timed}
-    if not valid or len({(record.setting, record.corpus.sha256) for record in run.records}) > 1:
+    records = [one for one in run.records if one.is_word2vec]
+    valid = {one.framework: one for one in records if one.is_timed}
+    if not valid or len({(record.setting, record.corpus.sha256) for record in records}) > 1:
         return None
     machine = run.machine
-    first = run.records[0]
+    first = records[0]
     system = (
         f"CPU INFO\nModel name:{machine.cpu_model}, Architecture:{machine.architecture}, "
         f"CPU(s):{machine.usable_cores}, MemTotal:{machine.memory_gib * 2**20:.0f} kB, "
@@ -144,7 +147,7 @@ def as_2017_report(run: SavedRun) -> bytes | None:
 
 def _word_pairs(record: Record) -> list[tuple[str, float]]:
     first = record.rounds[0]
-    others = {"heldout", *first.analogy_sections, *record.floors}
+    others = {"heldout", *first.analogy_sections, *record.probes, HIT_RATE, NDCG, LINK_AUC}
     scores = {name: record.median(name) for name in first.whole_scores if name not in others}
     by_file = {
         _FILE_BY_SCORE.get(name, f"{name}.txt"): rho for name, rho in scores.items() if rho is not None

@@ -9,6 +9,7 @@ from w2vbench.files.writing import starts_with
 from w2vbench.messages import InputError
 from w2vbench.store.format_2017 import is_2017_report, read_2017_report
 from w2vbench.store.machine_file import is_machine_file, read_machine_file
+from w2vbench.store.migrations import floors_as_rows
 from w2vbench.store.record import Record
 from w2vbench.store.saved_run import as_run, read_json
 
@@ -68,4 +69,5 @@ def _records_in(path: Path, price_per_hour: float | None) -> list[Record]:
         return read_2017_report(document, path)
     if is_machine_file(document):
         return read_machine_file(document, path)
-    return as_run(document, path, price_per_hour).records
+    records = as_run(document, path, price_per_hour).records
+    return [*records, *floors_as_rows(records)]

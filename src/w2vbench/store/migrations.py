@@ -1,10 +1,13 @@
 """All that is known of what earlier releases stored. Each function here gives today's form, when a file is loaded."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from w2vbench.frameworks.contract import CORPUS_FILE, VECTORS_FILE, Framework
+from pydantic import BaseModel, ValidationError
+
+from w2vbench.frameworks.contract import CORPUS_FILE, VECTORS_FILE, Contestant
 from w2vbench.frameworks.python_trainer import PythonTrainer
 from w2vbench.frameworks.registry import BUILT_IN
 from w2vbench.masking import (
@@ -18,7 +21,8 @@ from w2vbench.masking import (
 )
 from w2vbench.options import KEYWORDS, Options
 from w2vbench.repositories.code import hash_of
-from w2vbench.store.record import MEMORY, Record
+from w2vbench.settings import Settings
+from w2vbench.store.record import MEMORY, NOT_TIMED, Fraction, Record, Round
 
 if TYPE_CHECKING:
     from w2vbench.plan import Plan
@@ -33,7 +37,8 @@ UNKNOWN_GATE = (
 _RELEASED_TRAINERS = "0653bdb7180fb74a07b57c5a67dfb2922f00f31df31165f6d7163ac1c9369e79"
 _NOT_IN_A_TUNINGS_KEY: dict[str, Any] = {
     **dict.fromkeys(
-        ("code_sha256", "commit", "confirming_rounds", "parameters", "runtime", "scoring_flags"), True
+        ("code_sha256", "commit", "confirming_rounds", "method", "parameters", "runtime", "scoring_flags"),
+        True,
     ),
     "scoring": {"top_k"},
 }
@@ -47,7 +52,70 @@ _IN_A_BISECTIONS_KEY = """
 """
 
 
+_FORMER_FLOORS = {
+    "random vectors": "random",
+    "the most popular items": "popularity",
+    "the nodes' degrees": "degrees",
+    "the commonest successors": "successors",
+    "the items most often bought together": "cooccurrence",
+}
+
+
 def migrate_record(record: Record) -> Record:
+    for scores in _former_floors(record).values():
+        for name, score in scores.items():
+            record.chance[name] = min(score, record.chance.get(name, score))
+    return _with_masked_command(record)
+
+
+def floors_as_rows(records: Sequence[Record]) -> list[Record]:
+    """Make a record of each floor that these trainings hold. Only its scores are known, without intervals."""
+    rows = {}
+    for record in records:
+        for name, scores in _former_floors(record).items():
+            only_scores = Round(
+                seed=0, wall_s=NOT_TIMED, peak_memory_mib=None, phases_s={}, quality=dict(scores)
+            )
+            rows[name, record.corpus.id] = row = Record(
+                **{
+                    field: getattr(record, field)
+                    for field in ("settings", "corpus", "scoring", "scoring_flags")
+                },
+                **dict.fromkeys(("name", "framework", "method", "setting"), name),
+                framework_version=None,
+                device="cpu",
+                command=[],
+                ignored=["seed", *Settings.model_fields],
+                thresholds={},
+                rounds=[only_scores],
+            )
+            row.origin = record.origin
+    return list(rows.values())
+
+
+def _former_floors(record: Record) -> dict[str, dict[str, float]]:
+    """Return the scores of each floor that a record holds from before floors had records of their own."""
+    if not (extra := record.model_extra):
+        return {}
+    try:
+        saved = _SavedFloors.model_validate(extra)
+    except ValidationError:  # they are keys of a test's own `extra_info`
+        return {}
+    floors = defaultdict[str, dict[str, float]](dict)
+    for score, by_way in (
+        {name: {"random vectors": one} for name, one in saved.floors.items()} | saved.counting_floors
+    ).items():
+        for way in by_way.keys() & _FORMER_FLOORS.keys():
+            floors[_FORMER_FLOORS[way]][score] = by_way[way]
+    return dict(sorted(floors.items()))
+
+
+class _SavedFloors(BaseModel):
+    floors: dict[str, Fraction]
+    counting_floors: dict[str, dict[str, Fraction]]
+
+
+def _with_masked_command(record: Record) -> Record:
     """Hide the user's words in a command from before records had a hash of their code, which saved them."""
     is_ours = any(re.fullmatch(rf"{one.name}(-\d+)?", record.framework) for one in BUILT_IN)
     if not (record.code_sha256 or is_ours or re.fullmatch("#[0-9a-f]{6}", "".join(record.command[-1:]))):
@@ -69,7 +137,7 @@ def migrate_resumed(before: Record, now: Record, task: "Task") -> None:
         before.code_sha256 = now.code_sha256
 
 
-def _former_code_hash(framework: Framework) -> str | None:
+def _former_code_hash(framework: Contestant) -> str | None:
     if isinstance(framework, PythonTrainer) and not framework.built_from:
         return hash_of(framework.code_beside(_RELEASED_TRAINERS))
     return framework.code_sha256()
@@ -95,7 +163,7 @@ def migrate_flags(flags: dict[str, Any]) -> dict[str, Any]:
     return flags | {"order_by": [flags["order_by"]]} if isinstance(flags.get("order_by"), str) else flags
 
 
-def former_inputs(frameworks: Sequence[Framework]) -> str:
+def former_inputs(frameworks: Sequence[Contestant]) -> str:
     """Return the hash that a tuning noted of its inputs, which was that of its code alone."""
     return hash_of(map(_former_code_hash, frameworks))
 
@@ -112,7 +180,8 @@ def former_tuning_keys(
         for blank, task in zip(blanks, starts, strict=True)
     ]
     for records in as_first_saved, blanks:
-        work = [record.model_dump_json(exclude=_NOT_IN_A_TUNINGS_KEY) for record in records]
+        dumps = (record.model_dump_json(exclude=_NOT_IN_A_TUNINGS_KEY) for record in records)
+        work = [dump.replace('"chance":{}', '"floors":{},"counting_floors":{}') for dump in dumps]
         yield f"[{work!a}, {sorted(plan.given_settings)}, {limits}, {options.seed}, {hardware!a}]"
 
 

@@ -10,8 +10,12 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
+from w2vbench.alternatives.registry import ALTERNATIVES
+from w2vbench.frameworks.contract import WORD2VEC
 from w2vbench.masking import masked_words
 from w2vbench.options import TOP_K
+from w2vbench.quality.classifying import Classification
+from w2vbench.quality.tagging import Tagging
 from w2vbench.settings import Settings
 
 # The metrics that are not scores. A gate judges the first two, and the others follow from a round's times.
@@ -20,6 +24,7 @@ COST = "cost"
 TRAINING_TIME = "training time"
 CPU_TIME = "CPU time"
 TURN_S = 0.05  # how long a training of a race runs, while the others are paused
+NOT_TIMED = 1e-9  # as the seconds of a round of which only scores are known
 SCORER_OF_2017 = 0  # as a version of the scoring rules
 
 
@@ -71,6 +76,15 @@ class ScoringRules(Saved):
     top_k: int = TOP_K  # the length of the list for hit_rate and ndcg
 
 
+class Prediction(Saved):
+    """The scores of word2vec's own prediction, which needs its output matrix."""
+
+    quality: dict[str, Fraction | None]
+    intervals: dict[str, tuple[Fraction, Fraction]]
+    influences: dict[str, str]
+    reach: Fraction | None
+
+
 class Round(Saved):
     """One child that ran to its end."""
 
@@ -97,6 +111,9 @@ class Round(Saved):
     shared_files_mib: float | None = None  # the part of the peak that other programs map too
     influences: dict[str, str] = {}  # by score; see quality/score.py
     vectors_sha256: str | None = None
+    reach: Fraction | None = None  # the share of the catalogue that its lists hold
+    prediction: Prediction | None = None
+    chosen: dict[str, float] = {}  # the parameters that it chose on the training data
 
     @property
     def whole_scores(self) -> list[str]:
@@ -182,6 +199,7 @@ class Record(Saved):
 
     name: str
     framework: str
+    method: str = WORD2VEC
     framework_version: str | None
     dependencies: dict[str, str] = {}  # the versions of the packages that it stands on
     runtime: str | None = None  # such as Java and its version
@@ -199,8 +217,7 @@ class Record(Saved):
     scoring: ScoringRules
     scoring_flags: list[str] = []  # that added sets, with the names of their files
     coverage: dict[str, float] = {}
-    floors: dict[str, float] = {}  # what a probe scores on random vectors
-    counting_floors: dict[str, dict[str, float]] = {}  # by score: what each way of counting gets
+    chance: dict[str, float] = {}  # what random vectors, or mere frequency, score
     thresholds: dict[str, float]
     target: dict[str, float] = {}  # the scores that a search was after, if this is one of its tries
     status: Status = Status.OK
@@ -217,6 +234,24 @@ class Record(Saved):
     findings: list[Finding] = []
     failed_gate: bool = False  # its findings failed its test
     confirming_rounds: list[Round] = []  # whole runs with further seeds, which check a close lead in time
+
+    @property
+    def is_word2vec(self) -> bool:
+        return self.method == WORD2VEC
+
+    @property
+    def is_gated(self) -> bool:
+        """Whether a gate judges it. Our alternatives are only there to compare with."""
+        return self.method not in ALTERNATIVES
+
+    @property
+    def probes(self) -> list[str]:
+        """The names of the scores of --classify and --tag."""
+        names = self.rounds[0].quality if self.rounds else {}
+        families = (
+            [name + ending for ending in kind.endings] for name in names for kind in (Classification, Tagging)
+        )
+        return [name for family in families if all(one in names for one in family) for name in family]
 
     @property
     def is_learning_waived(self) -> bool:
@@ -323,7 +358,7 @@ class Record(Saved):
 
 def _figure(finished: Round, metric: str) -> float | None:
     if metric == TIME:
-        return finished.wall_s
+        return finished.wall_s if finished.wall_s > NOT_TIMED else None
     if metric == CPU_TIME:
         return finished.cpu_s or None
     if metric == TRAINING_TIME:

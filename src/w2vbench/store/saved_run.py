@@ -75,7 +75,8 @@ class SavedRun(Saved):
         """The records that cannot hide a regression. A gate that stopped early, as under -x, leaves some unjudged."""
         if self.interrupted or self.regressed or any(record.failed_gate for record in self.records):
             return []
-        return [record for record in self.records if record.findings] or self.records
+        gated = [record for record in self.records if record.is_gated]
+        return [record for record in gated if record.findings] or gated
 
     def to_json(self) -> bytes:
         document = {

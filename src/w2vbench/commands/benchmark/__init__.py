@@ -8,11 +8,12 @@ from w2vbench.commands import target
 from w2vbench.commands.benchmark.gating import Gate, GateFlags
 from w2vbench.commands.benchmark.resuming import require_resumable
 from w2vbench.commands.leaderboard import Races
-from w2vbench.commands.train import Result, train
+from w2vbench.commands.train import Result, run_alternative, train
 from w2vbench.frameworks.registry import why_unavailable
 from w2vbench.messages import InputError, counted
 from w2vbench.options import Options
 from w2vbench.plan.task import Task, nothing_to_train
+from w2vbench.run.race import seconds_in_children
 from w2vbench.run.run import Run
 from w2vbench.run.training import blank_record
 from w2vbench.stats.metric import Limits
@@ -49,6 +50,7 @@ class Benchmark:
         self.outcomes: dict[str, Outcome] = {}
         trainable = run.trainable(tasks.values(), may_be_none=True)
         self.to_train = {name: task for name, task in tasks.items() if task in trainable}
+        self._trainings = {name: task for name, task in self.to_train.items() if task.framework.is_word2vec}
         for task in self.to_train.values():
             task.check()
             if gate_flags and gate_flags.can_fail:
@@ -78,7 +80,8 @@ class Benchmark:
         if options.resume and not run.folder.unfinished():
             run.warn("no unfinished run has these flags, so there is nothing to resume and a new one starts")
         if self.gate:
-            self.gate.require_baseline([run.adopt(blank_record(name, task)) for name, task in tasks.items()])
+            blanks = (run.adopt(blank_record(name, task)) for name, task in tasks.items())
+            self.gate.require_baseline([record for record in blanks if record.is_gated])
         state = run.folder.unfinished() or Unfinished(flags=flags, gate_flags={}, machine=run.machine)
         if state.gate_flags is None and not self.gate:
             run.warn(UNKNOWN_GATE)
@@ -88,10 +91,9 @@ class Benchmark:
                 "--time-budget adds rounds to a race, and --target and -n hold none; use --rounds"
             )
         if not run.contended:
-            self._results_by_race = (
-                target.searches(run, tasks) if options.target else Races(run, tasks, options).run_each()
-            )
-        run.progress.say(_workload(len(tasks), options))
+            races = Races(run, self._trainings, options)
+            self._results_by_race = target.searches(run, tasks) if options.target else races.run_each()
+        run.progress.say(_workload(len(self._trainings), len(tasks) - len(self._trainings), options))
         run.prepare(list(tasks.values()))
         run.folder.mark_unfinished(state.model_copy(update={"gate_flags": gate_flags_to_save}))
 
@@ -109,27 +111,39 @@ class Benchmark:
         while name not in self.outcomes:
             if name not in self.to_train:
                 self.outcomes[name] = self._skipped(name, task)
-            else:
-                results = next(self._results_by_race, None)
-                if results is None:  # as under -n, where there are no races
-                    results = {name: self._trained_alone(name, task)}
+            elif (results := next(self._results_by_race, None)) is not None:
                 self.outcomes |= {
                     one: self._judged(result, self.tasks[one]) for one, result in results.items()
                 }
+            elif isinstance(alone := self._trained_alone(name, task), Skip):
+                self.outcomes[name] = Outcome(skip=alone)
+            else:
+                self.outcomes[name] = self._judged(alone, task)
         return self.outcomes[name]
 
-    def _trained_alone(self, name: str, task: Task) -> Result:
-        return target.search(self.run, task, name) if task.plan.target else train(self.run, task, name)
+    def _trained_alone(self, name: str, task: Task) -> Result | Skip:
+        """Train another method than word2vec, or under -n, where there are no races, any task."""
+        if task.plan.target:
+            return target.search(self.run, task, name)
+        if task.framework.is_word2vec:
+            return train(self.run, task, name)
+        trained = [
+            one.result.record
+            for one in self.outcomes.values()
+            if one.result and one.result.record.is_word2vec
+        ]
+        return run_alternative(self.run, task, name, seconds_in_children(trained))
 
     def _judged(self, result: Result, task: Task) -> Outcome:
-        return Outcome(result, regressions=self.gate.judge(result.record, task) if self.gate else [])
+        gate = self.gate if result.record.is_gated else None
+        return Outcome(result, regressions=gate.judge(result.record, task) if gate else [])
 
     def _skipped(self, name: str, task: Task) -> Outcome:
         """Save the reason with the run. Under a gate, a task that the baseline measured has regressed."""
         skip = Skip(
             name=name,
             framework=task.framework.name,
-            setting=task.setting.label,
+            setting=task.setting_label,
             reason=str(task.skip_reason),
             is_unavailable=bool(why_unavailable(task.framework)),
         )
@@ -138,7 +152,14 @@ class Benchmark:
         return Outcome(skip=skip, regressions=[regression] if regression else [])
 
 
-def _workload(benchmarks: int, options: Options) -> str:
+def _workload(benchmarks: int, alternatives: int, options: Options) -> str:
+    if not alternatives:
+        return _trainings(benchmarks, options)
+    others = counted(alternatives, "other method")
+    return f"{_trainings(benchmarks, options)}, and {others}" if benchmarks else others
+
+
+def _trainings(benchmarks: int, options: Options) -> str:
     tests = counted(benchmarks, "benchmark")
     each = counted(options.rounds, "round")
     if options.has("time_budget"):

@@ -5,6 +5,8 @@ from pathlib import Path
 from rich.console import Console
 
 from w2vbench.commands.benchmark import Benchmark
+from w2vbench.commands.leaderboard import best_method, by_label
+from w2vbench.plan.task import export_commands
 from w2vbench.report.console import as_text, say
 from w2vbench.report.exports import as_markdown
 from w2vbench.report.findings import print_findings
@@ -24,7 +26,12 @@ class RunResult:
         outcomes = {benchmark.tasks[name].id: one for name, one in benchmark.outcomes.items()}
         self.path = path
         self.report = report
-        self.results = {name: one.result for name, one in outcomes.items() if one.result}
+        results = {name: one.result for name, one in outcomes.items() if one.result}
+        self.results = {
+            name: result
+            for name, result in results.items()
+            if result.record.is_word2vec or result.record.target
+        }
         self.skips = {name: one.skip.reason for name, one in outcomes.items() if one.skip}
         self.findings: list[Finding] = [finding for one in saved.records for finding in one.findings]
         self.findings += (finding for one in saved.skips for finding in one.findings)
@@ -35,7 +42,11 @@ class RunResult:
         self._overview = Overview.of_run(saved)
         summaries = map(summarise, self._overview.searches_and_boards)
         self.choices = {one.title: one.choice.name for one in summaries if one.choice}  # by the table's title
-        self._exports = {name: task.export_command for name, task in benchmark.to_train.items()}
+        self.alternatives = by_label(
+            self._overview, [results[name] for name in results if name not in self.results]
+        )
+        self.best_method = best_method(self._overview)
+        self._exports = export_commands(benchmark.to_train)
         self._verbose = verbose
 
     @property

@@ -1,94 +1,72 @@
-"""`export`: train on all the data, and write the vectors with all that it takes to use them and to make them again."""
+"""`export`: train on all the data, and write the model with all that it takes to use it and to make it again."""
 
-import shlex
 import shutil
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from w2vbench.commands.export import contents
+from w2vbench.commands.export import contents, lists
 from w2vbench.commands.export.delivery import deliver, require_deliverable
-from w2vbench.commands.export.manifest import MANIFEST_FILE, make_manifest
-from w2vbench.commands.train import train
-from w2vbench.files.finding import from_here, require_apart
+from w2vbench.commands.export.fresh import OwnQuestions, require_learning, train_fresh
+from w2vbench.commands.export.manifest import make_manifest
+from w2vbench.commands.export.nightly import Night
+from w2vbench.commands.export.result import Exported
+from w2vbench.commands.export.serving import Serving, measure_serving
+from w2vbench.corpus.labels import read_labels
+from w2vbench.files.finding import require_apart
 from w2vbench.files.writing import WriteError, writing_to
-from w2vbench.frameworks.contract import CORPUS_FILE, VECTORS_FILE
-from w2vbench.messages import InputError, listed
+from w2vbench.frameworks.contract import CORPUS_FILE, Answer
+from w2vbench.messages import InputError
+from w2vbench.options import Options
 from w2vbench.plan.task import Task
-from w2vbench.quality.counting import WAYS_OF_COUNTING
-from w2vbench.quality.heldout import learning_problem
-from w2vbench.quality.scorer import HELDOUT_FLOOR
-from w2vbench.quality.vector_files import read_vectors
-from w2vbench.quality.vectors import Vectors
+from w2vbench.quality.models import Model
 from w2vbench.run.run import Run
-
-_TOKENS_TO_JUDGE_BY = 50_000
-
-
-@dataclass(frozen=True, repr=False)
-class Exported:
-    folder: Path
-    manifest: dict[str, Any]
-    prepared_text: Path  # which the script needs; it is in the cache, unless the export has it
-
-    @property
-    def vectors(self) -> Path:
-        return self.folder / VECTORS_FILE
-
-    def __repr__(self) -> str:
-        manifest = self.manifest
-        files = listed(sorted(path.name for path in self.folder.iterdir()))
-        vectors = f"{manifest['corpus']['vocabulary']:,} vectors from {manifest['framework']}"
-        return "\n".join(
-            [
-                f"Wrote {vectors} to {self.folder}: {files}.",
-                self._on_quality(),
-                f"To train them again: {self._again()}",
-            ]
-        )
-
-    def _on_quality(self) -> str:
-        if not (scores := self.manifest["scores"]):
-            return "No run in --output-dir has scored this code with these settings on this data; `w2vbench run` would."
-        figures = ", ".join(f"{name} {score:.3f}" for name, score in scores.items())
-        text = f"With a part held out, these settings scored {figures}."
-        floors = self.manifest["scores_of_counting"].get("hit_rate", {})
-        for way in WAYS_OF_COUNTING:
-            if floors.get(way, 0) > scores.get("hit_rate", 1):
-                text += f" Counting had the better hit_rate, {floors[way]:.3f}, so consider {contents.LISTS[way].file}."
-        return text
-
-    def _again(self) -> str:
-        (script,) = self.folder.glob("train.*")
-        program = "python" if script.suffix == ".py" else "sh"
-        return shlex.join([program, from_here(script), from_here(self.prepared_text)])
+from w2vbench.store.export_folder import BASELINE_FILE, MANIFEST_FILE
 
 
 def export(run: Run, measured: Task, folder: Path) -> Exported:
     """Train as this task does, but on everything. The folder gets all of its files, or none."""
     folder = folder.expanduser().absolute()
     options = measured.plan.options
-    for source in filter(None, [options.fname, options.edges]):
-        require_apart(folder, source, "--output")
-    if run.output.root.is_relative_to(folder):
-        raise InputError(f"--output {folder} would hold the logs of --output-dir; name another folder")
-    require_deliverable(folder)
+    _require_exportable(measured)
+    _require_own_folder(run, options, folder)
     task = replace(
         measured, plan=measured.plan.holding_nothing_out(), planned=measured.setting, given_thresholds={}
     )
-    result = train(run, task, file_stem=f"export-{run.folder.path.name}")
-    if not (result.ok and result.vectors):
-        raise InputError(f"nothing was exported: {result.explanation}")
-    run.progress.show("checking that the vectors have learned")
-    vectors = read_vectors(result.vectors)
-    _require_learning(vectors, task, measured.plan.minimums.get("heldout", HELDOUT_FLOOR), result.vectors)
-    manifest = make_manifest(run, result.record, measured)
+    labels = _labels(task, run)
+    night = Night(options.previous, task, run.progress.show) if options.previous else None
+    questions = OwnQuestions(task)
+    fresh = train_fresh(run, task, questions)
+    model, baseline = fresh.model, fresh.baseline
+    if night:
+        second = train_fresh(run, replace(task, first_seed=task.first_seed + 1), questions)
+        second.delete_file()
+        baseline = night.judge(fresh, second)
+        model = night.carried_on(fresh.model, second.model)
+    require_learning(fresh, questions, measured.plan.minimums.get("heldout"))
+    serving = measure_serving(run, model, questions)
+    manifest = make_manifest(run, fresh.record, measured) | _about(model, serving, night, options)
     # Hidden, or a report would take its files for runs.
     finished = run.folder.path / ".export"
     try:
-        with writing_to(finished, f"the trained vectors are kept in {result.vectors}"):
+        with writing_to(
+            finished, f"the trained vectors are kept in {fresh.file}" if fresh.file else "make room"
+        ):
             finished.mkdir(mode=0o700)
-            contents.write_all(finished, task, vectors, result.vectors, run.progress.show)
+            contents.write_model(
+                finished,
+                task,
+                model,
+                fresh.file if fresh.is_as_written and not night else None,
+                run.progress.show,
+            )
+            ids = contents.own_ids(task, model)
+            if task.plan.source.is_log:
+                manifest["neighbours"] = lists.write_lists(
+                    finished, task, model, ids, labels, run.progress.show
+                )
+            (finished / BASELINE_FILE).write_text(baseline.model_dump_json(), "utf-8")
             contents.write_json(finished / MANIFEST_FILE, manifest)
             if options.with_corpus:
                 contents.add_corpus(finished, task)
@@ -96,18 +74,56 @@ def export(run: Run, measured: Task, folder: Path) -> Exported:
         shutil.rmtree(finished, ignore_errors=True)
         raise
     deliver(finished, folder, last_file=MANIFEST_FILE)
-    result.vectors.unlink()
-    return Exported(folder, manifest, folder / CORPUS_FILE if options.with_corpus else task.corpus.path)
+    fresh.delete_file()
+    return Exported(
+        folder,
+        manifest,
+        folder / CORPUS_FILE if options.with_corpus else task.corpus.path,
+        night.findings if night else [],
+        lists.examples(model, labels or ids),
+        serving,
+    )
 
 
-def _require_learning(vectors: Vectors, task: Task, least: float, kept: Path) -> None:
-    """Refuse vectors that know no more than random ones, even of the text that they were trained on."""
-    if least <= 0:
-        return
-    counts = task.corpus.vocabulary(task.setting.values.min_count)
-    passages = task.corpus.sample_of_lines(_TOKENS_TO_JUDGE_BY)
-    if problem := learning_problem(vectors.in_order(list(counts)), passages, counts, least):
+def _require_exportable(task: Task) -> None:
+    options = task.plan.options
+    contestant = task.framework
+    if not contestant.answers & {Answer.WORD_VECTORS, Answer.LISTS}:
         raise InputError(
-            f"nothing was exported, since {task.framework.name} is not shown to have learned: {problem}; try more "
-            f"--epochs or another --alpha, or waive this check with --min-quality heldout=0. The vectors are in {kept}"
+            f"{contestant.name} gives neither vectors of words nor lists of items, so there is nothing to export; "
+            "for TF-IDF, fit scikit-learn's TfidfVectorizer and LogisticRegression on your labelled texts"
         )
+    if Answer.WORD_VECTORS not in contestant.answers and options.precision:
+        raise InputError(f"--precision is for vectors, and {contestant.name} gives only lists; leave it out")
+    if Answer.LISTS in contestant.answers and not task.plan.source.is_log:
+        raise InputError(
+            f"{contestant.name} ranks the items of a log; describe it with --group-by or --baskets"
+        )
+    if options.accept_change and not options.previous:
+        raise InputError("--accept-change is for a change from the last export; name that with --previous")
+
+
+def _require_own_folder(run: Run, options: Options, folder: Path) -> None:
+    for source in filter(None, [options.fname, options.edges]):
+        require_apart(folder, source, "--output")
+    if run.output.root.is_relative_to(folder):
+        raise InputError(f"--output {folder} would hold the logs of --output-dir; name another folder")
+    require_deliverable(folder)
+
+
+def _labels(task: Task, run: Run) -> Mapping[str, str]:
+    options = task.plan.options
+    if not options.label_column:
+        return {}
+    if not options.fname:
+        raise InputError("--label-column is for a log, whose rows each have one item; leave it out")
+    return read_labels(options.fname, task.plan.source.reading, options.label_column, run.progress.show)
+
+
+def _about(model: Model, serving: Serving | None, night: Night | None, options: Options) -> dict[str, Any]:
+    return {
+        "words": len(model.counts),
+        "precision": options.precision,
+        "serving": serving and serving.as_json(),
+        "previous": night and night.as_json(),
+    }

@@ -3,12 +3,13 @@
 import math
 import os
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
 
-from w2vbench.commands.train import Result, train
+from w2vbench.alternatives.adapters import Alternative
+from w2vbench.commands.train import Result, run_alternative, train
 from w2vbench.commands.tune.chart import trials_page
 from w2vbench.commands.tune.result import (
     Tuned,
@@ -21,8 +22,8 @@ from w2vbench.frameworks.custom import CustomFramework
 from w2vbench.messages import InputError, Note, counted
 from w2vbench.options import Options
 from w2vbench.plan.task import Task
-from w2vbench.quality.counting import WAYS_OF_COUNTING
 from w2vbench.report import wording
+from w2vbench.report.overview import Methods
 from w2vbench.run.race import Budget, everyone, race
 from w2vbench.run.resumable import Work
 from w2vbench.run.run import Run
@@ -31,7 +32,7 @@ from w2vbench.stats.comparison import Comparison
 from w2vbench.stats.estimate import in_a_race
 from w2vbench.stats.metric import Limits, Metric, main_score
 from w2vbench.store.migrations import former_tuning_keys
-from w2vbench.store.record import MEMORY, TIME, TRAINING_TIME, Record, Status
+from w2vbench.store.record import MEMORY, TIME, TRAINING_TIME, Record, Skip, Status
 
 VALIDATION, TEST = 0, 1  # the halves of the questions
 _TRIALS, _CHART = "trials", "chart.html"  # not .json, or a report would take them for runs
@@ -194,31 +195,45 @@ class Tuning:
         run = self._run
         seeds = counted(self._options.rounds, "new seed")
         run.progress.say(f"testing the {role} on the other half of the questions, with {seeds}")
-        task = replace(task, half=TEST, given_thresholds={}, first_seed=task.first_seed + 1)
+        compared = task.plan.tasks_with_alternatives([task.framework])[0]
+        task = replace(
+            task,
+            half=TEST,
+            given_thresholds={},
+            first_seed=task.first_seed + 1,
+            meets_other_methods=compared.meets_other_methods,
+            meets_other_vocabularies=compared.meets_other_vocabularies,
+        )
         result = train(run, task, f"{role} {task.id}", file_stem=f"{run.folder.path.name}-{role}")
         if not result.ok:
             result.record.rounds.clear()
         return result
 
-    def _floors(self, record: Record) -> Mapping[str, float]:
-        name = self._metric.name
-        return (
-            {"random vectors": record.floors[name]}
-            if name in record.floors
-            else record.counting_floors.get(name, {})
-        )
+    def _alternatives(self) -> list[Record]:
+        """Run the other methods on the half of the questions that the winner was tested on."""
+        start = self._starts[0]
+        records = []
+        for task in start.plan.tasks_with_alternatives([start.framework]):
+            if isinstance(task.framework, Alternative):
+                task = replace(task, half=TEST, first_seed=task.first_seed + 1)
+                outcome = run_alternative(self._run, task, f"alternative {task.id}", self._spent_s)
+                if isinstance(outcome, Skip) or outcome.explanation:
+                    self._run.warn(outcome.reason if isinstance(outcome, Skip) else str(outcome.explanation))
+                else:
+                    records.append(outcome.record)
+        return records
 
-    def _unbeaten_floor(self, record: Record) -> tuple[str, float] | None:
-        """Find a trivial baseline, such as the most popular items, that scores at least as well."""
-        floors = self._floors(record)
+    def _score_at_chance(self, record: Record) -> float | None:
+        """Return its score if random vectors, or mere frequency, score at least as well."""
         score = self._score(record) or 0
-        return next(
-            ((way, score) for way in floors if way not in WAYS_OF_COUNTING and floors[way] >= score), None
-        )
+        return score if score <= record.chance.get(self._metric.name, -1) else None
 
     def _outcome(self, default: Result, tested: Result) -> Tuned:
-        floor = None if tested is default or self._trials[0].fault else self._unbeaten_floor(tested.record)
-        winner = default if floor else tested
+        at_chance = (
+            None if tested is default or self._trials[0].fault else self._score_at_chance(tested.record)
+        )
+        winner = tested if at_chance is None else default
+        alternatives = self._alternatives()
         low = 0.0
         high = 0.0
         if winner is not default:
@@ -235,14 +250,14 @@ class Tuning:
             best=self._score(winner.record) or 0,
             low=low,
             high=high,
-            floors=self._floors(winner.record),
+            methods=Methods([winner.record], alternatives) if alternatives else None,
             flags=self._flags(winner.record),
             vectors=winner.vectors,
             chart=self._run.folder.path / _CHART,
             trials=self._trials,
             records=(default.record, winner.record),
             options=self._options,
-            unbeaten_floor=floor,
+            score_at_chance=at_chance,
             shortage=self._shortage,
             export_command=self._task_of((winner if is_better else default).record).export_command,
         )

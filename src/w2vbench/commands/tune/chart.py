@@ -28,7 +28,7 @@ def trials_page(tuned: Tuned, frameworks: Sequence[str]) -> str:
     for name, trials, symbol, size in (
         ("over a limit", [one for one in scored if one.fault], "x-thin-open", 8),
         ("the default", tuned.trials[:1], "square-open", 16),
-        ("the best trial" if tuned.unbeaten_floor else "the winner", best, "circle-open", 18),
+        ("the best trial" if tuned.score_at_chance is not None else "the winner", best, "circle-open", 18),
     ):
         if trials:
             traces.append(points(name, trials, marker={"symbol": symbol, "size": size, "color": "#888"}))

@@ -1,6 +1,6 @@
 """What a tuning found, and its text."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,13 +9,27 @@ from w2vbench.commands.tune.search_space import Trial
 from w2vbench.messages import Note, counted
 from w2vbench.options import Options
 from w2vbench.report import wording
+from w2vbench.report.methods import title_of, which_method
+from w2vbench.report.overview import Methods
 from w2vbench.report.progress import time_and_memory, training_name
 from w2vbench.settings import Settings
 from w2vbench.stats.metric import Metric
 from w2vbench.store.record import MEMORY, TIME, Record, Status
 
 _TUNED = ("epochs", "window", "negative", "alpha", "sample", "ns_exponent")
-_JSON = ("framework", "settings", "score", "default", "best", "low", "high", "is_gain", "floors", "flags")
+_JSON = (
+    "framework",
+    "settings",
+    "score",
+    "default",
+    "best",
+    "low",
+    "high",
+    "is_gain",
+    "floors",
+    "best_method",
+    "flags",
+)
 
 
 @dataclass(frozen=True, repr=False)
@@ -27,14 +41,14 @@ class Tuned:
     best: float
     low: float
     high: float
-    floors: Mapping[str, float]  # what the test half scores without training, by the way that it is done
+    methods: Methods | None  # the winner beside the alternatives, on the test half
     flags: str  # for `w2vbench run`
     vectors: Path
     chart: Path
     trials: Sequence[Trial]
     records: tuple[Record, Record]  # of the default and of the winner
     options: Options
-    unbeaten_floor: tuple[str, float] | None  # that the best trial, with this score, does not beat
+    score_at_chance: float | None  # that of the best trial, if it is no better than chance
     shortage: Note | None  # the budget was too small for a search
     export_command: str  # for the winner if it is a gain or is needed, and else for the default
 
@@ -49,6 +63,16 @@ class Tuned:
     @property
     def is_gain(self) -> bool:
         return self.low > 0
+
+    @property
+    def floors(self) -> dict[str, float]:
+        """The score of each other method, by what a sentence calls it."""
+        scores = ((one, one.median(self.score)) for one in (self.methods.others if self.methods else ()))
+        return {title_of(one): score for one, score in scores if score is not None}
+
+    @property
+    def best_method(self) -> str | None:
+        return self.methods.choice.method if self.methods and self.methods.choice else None
 
     def as_json(self) -> dict[str, Any]:
         paths = {"vectors": str(self.vectors), "chart": str(self.chart)}
@@ -77,10 +101,9 @@ def _verdict(tuned: Tuned) -> str:
             "Nothing was tried: the budget allowed no trial but the default, "
             f"whose {tuned.score} is {tuned.default:.3f}."
         )
-    if tuned.unbeaten_floor:
-        way, score = tuned.unbeaten_floor
+    if tuned.score_at_chance is not None:
         return (
-            f"No gain: the best trial's {tuned.score} of {score:.3f} does not beat {way}, "
+            f"No gain: the best trial's {tuned.score} of {tuned.score_at_chance:.3f} is no better than chance, "
             f"so the default ({tuned.default:.3f}) stays."
         )
     if default is best:
@@ -100,9 +123,10 @@ def sentences_of(tuned: Tuned) -> Iterator[str]:
     if crashed := sum(one.fault == Status.CRASHED for one in tuned.trials):
         yield f"Note: {crashed} of the trials crashed. Their logs are in {tuned.chart.parent}."
     if tuned.floors:
-        yield f"The {wording.floors(tuned.score, tuned.floors)}."
-        if (note := wording.against_counting(tuned.score, tuned.best, tuned.floors, "the vectors")).is_severe:
-            yield f"Note: {note}."
+        figures = ", ".join(f"{name} {score:.3f}" for name, score in tuned.floors.items())
+        yield f"On that half, other methods score: {figures}."
+    if tuned.methods and (statement := which_method(tuned.methods)):
+        yield str(statement)
     if default is best:
         yield f"The default trains in {_costs(default)}."
     else:

@@ -1,10 +1,13 @@
 """Train with gensim."""
 
+import os
+
+import numpy as np
 from gensim.models import Word2Vec
 from gensim.models.callbacks import CallbackAny2Vec
 from gensim.models.word2vec import LineSentence
 
-from .protocol import FINAL_ALPHA_SHARE, argument_parser, show_progress, start_phase
+from .protocol import FINAL_ALPHA_SHARE, OUTPUT_MATRIX_VARIABLE, argument_parser, show_progress, start_phase
 
 
 class EpochProgress(CallbackAny2Vec):  # type: ignore[misc]
@@ -47,6 +50,9 @@ def main() -> None:
     )
     start_phase("saving")
     model.wv.save_word2vec_format(job.output)
+    if job.negative and (path := os.environ.get(OUTPUT_MATRIX_VARIABLE)):
+        # gensim has sorted its rows by count, and the stable sort of its saving keeps them so.
+        np.save(path, model.syn1neg)
 
 
 if __name__ == "__main__":

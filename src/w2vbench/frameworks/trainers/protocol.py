@@ -7,6 +7,8 @@ from pathlib import Path
 PREFIX = "w2vbench: "
 # As in the C tool, the learning rate falls linearly to this share of its start.
 FINAL_ALPHA_SHARE = 1e-4
+# If this variable is set, it names a .npy file for the output matrix, with its rows in the order of the vectors.
+OUTPUT_MATRIX_VARIABLE = "W2VBENCH_OUTPUT_MATRIX"
 
 
 def argument_parser() -> ArgumentParser:

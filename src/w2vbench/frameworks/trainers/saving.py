@@ -1,12 +1,13 @@
 """Write a matrix in the C tool's text format. Numbers are spelled by table, at a fraction of printf's cost."""
 
+import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .protocol import save_vectors
+from .protocol import OUTPUT_MATRIX_VARIABLE, save_vectors
 from .vocabulary import Floats
 
 _NUMBERS_AT_ONCE = 1 << 15  # which stay in the CPU's cache
@@ -36,6 +37,11 @@ def save_matrix(words: Sequence[bytes], vectors: Floats, output: Path) -> None:
             some = slice(start, start + rows_at_once)
             lines = zip(words[some], _spelled(vectors[some]), strict=True)
             file.write(b"".join(b"%s%s\n" % line for line in lines))
+
+
+def save_output_matrix(outputs: Floats) -> None:
+    if path := os.environ.get(OUTPUT_MATRIX_VARIABLE):
+        np.save(path, outputs)
 
 
 def _spelled(rows: Floats) -> list[bytes]:

@@ -10,9 +10,9 @@ from threading import Lock
 
 from .numbering import Text, read_text
 from .protocol import FINAL_ALPHA_SHARE, argument_parser, show_progress, start_phase
-from .saving import save_matrix
+from .saving import save_matrix, save_output_matrix
 from .simd_model import Model, Worker
-from .vocabulary import Floats, Ids
+from .vocabulary import Ids
 
 _PIECE_TOKENS = 1 << 14  # long enough that threads rarely wait for Python
 _SHORTEST_PART = 1_000  # a part may begin in mid-line, which loses the pairs across the cut
@@ -31,7 +31,7 @@ def pieces(job: Namespace, text: Text) -> Iterator[tuple[Ids, float, float]]:
         yield codes, first_rate, last_rate
 
 
-def train(job: Namespace, text: Text) -> Floats:
+def train(job: Namespace, text: Text) -> Model:
     """Let each worker take the next piece when it is free, so that a slow core holds nobody up."""
     model = Model(job, text.vocabulary, text.ranks)
     remaining = pieces(job, text)
@@ -51,7 +51,7 @@ def train(job: Namespace, text: Text) -> Floats:
 
     with ThreadPoolExecutor(job.workers) as threads:
         print(f"{sum(threads.map(work, range(job.workers)))} examples", flush=True)
-    return model.vectors
+    return model
 
 
 def main() -> None:
@@ -62,9 +62,10 @@ def main() -> None:
     start_phase("vocabulary")
     text = read_text(Path(job.corpus), job.min_count, Path(job.output).parent, job.workers)
     start_phase("training")
-    vectors = train(job, text)
+    model = train(job, text)
     start_phase("saving")
-    save_matrix(text.vocabulary.words, vectors, Path(job.output))
+    save_matrix(text.vocabulary.words, model.vectors, Path(job.output))
+    save_output_matrix(model.outputs[:, : job.size])
 
 
 if __name__ == "__main__":

@@ -1,4 +1,6 @@
+const PRINTED_WIDTH = 680; // pixels, which fit A4 and Letter
 const drawn = new Set();
+const isFolded = (chart) => chart.closest("details:not([open])");
 
 function figureOf(chart) {
   const { data, layout } = JSON.parse(chart.nextElementSibling.textContent);
@@ -23,20 +25,34 @@ function save(chart) {
   Plotly.downloadImage(figure, { format: "svg", filename, width: 900, height: figure.layout.height + 40 });
 }
 
-function draw(chart) {
+// Points may belong to two entries of the legend, their framework and their setting. Both must be on to show them.
+function toggleEntry(chart, { curveNumber }) {
+  if (!chart.data.some((trace) => trace.meta?.entries)) return true;
+  const isOn = (trace, at) => (trace.visible !== "legendonly") !== (at === curveNumber);
+  const entries = new Map(chart.data.flatMap((trace, at) => (trace.meta ? [] : [[trace.name, isOn(trace, at)]])));
+  const isShown = (trace) => (trace.meta?.entries ?? [trace.name]).every((name) => entries.get(name));
+  Plotly.restyle(chart, { visible: chart.data.map((trace) => isShown(trace) || "legendonly") });
+  return false;
+}
+
+function draw(chart, width) {
   // Plotly is megabytes of code, so it is not run until a chart needs it.
   if (!window.Plotly) {
     const text = document.getElementById("plotly").text;
     document.head.append(Object.assign(document.createElement("script"), { text }));
   }
   const config = { responsive: true, displaylogo: false, modeBarButtons: [["resetScale2d"]] };
-  Plotly.react(chart, { ...figureOf(chart), config });
+  const figure = figureOf(chart);
+  Object.assign(figure.layout, width ? { width } : {});
+  figure.layout.legend.itemdoubleclick = false;
+  Plotly.newPlot(chart, { ...figure, config });
+  chart.on("plotly_legendclick", (click) => toggleEntry(chart, click));
   chart.parentElement.querySelector(".save").onclick = () => save(chart);
 }
 
 // One chart in each task, so that the page answers in between.
 function drawUnfolded() {
-  const isDue = (one) => !drawn.has(one) && !one.closest("details:not([open])");
+  const isDue = (one) => !drawn.has(one) && !isFolded(one);
   const chart = [...document.querySelectorAll(".chart")].find(isDue);
   if (!chart) return;
   drawn.add(chart);
@@ -56,5 +72,15 @@ for (const fold of document.querySelectorAll("details:has(.chart)")) {
     setTimeout(drawUnfolded);
   };
 }
+onbeforeprint = () => {
+  const shut = document.querySelectorAll("details.printed:not([open])");
+  for (const fold of shut) fold.open = true;
+  // At once, since nothing that is put off would reach the paper.
+  for (const chart of document.querySelectorAll(".chart")) if (!isFolded(chart)) draw(chart, PRINTED_WIDTH);
+  onafterprint = () => {
+    for (const fold of shut) fold.open = false;
+    drawAgain();
+  };
+};
 matchMedia("(prefers-color-scheme: dark)").onchange = drawAgain;
 drawAgain();

@@ -29,10 +29,11 @@ function showScrolling(scroller) {
   scroller.parentElement.classList.toggle("goes-on", hidden - scroller.scrollLeft > 1);
 }
 
+// It does not scroll, so that the browser remembers where the reader was, and Back returns there.
 function unfold(hash) {
   const target = document.getElementById(hash.slice(1));
   for (let part = target; part; part = part.parentElement) if (part.matches("details")) part.open = true;
-  target?.scrollIntoView();
+  return target;
 }
 
 for (const heading of document.querySelectorAll(".sortable th")) heading.onclick = () => sortBy(heading);
@@ -41,10 +42,5 @@ for (const scroller of document.querySelectorAll(".scrolls")) {
   new ResizeObserver(() => requestAnimationFrame(scroller.onscroll)).observe(scroller);
 }
 for (const link of document.querySelectorAll("a[href^='#']")) link.onclick = () => unfold(link.hash);
-onbeforeprint = () => {
-  const shut = document.querySelectorAll("#leaderboard details:not([open])");
-  for (const fold of shut) fold.open = true;
-  onafterprint = () => shut.forEach((fold) => (fold.open = false));
-};
 onhashchange = () => unfold(location.hash);
-unfold(location.hash);
+unfold(location.hash)?.scrollIntoView();
