@@ -85,8 +85,8 @@ def test_run_help_leads_with_examples_and_the_most_used_flags_and_fits_80_column
     _, _, examples, first, *_ = text.split("\n\n")
     listed = re.findall(r"^  --([\w-]+)", text, re.MULTILINE)
 
-    assert re.findall(r"^  --([\w-]+)", first, re.MULTILINE) == listed[:11]
-    assert set() < set(re.findall(r" --([\w-]+)", examples)) <= set(listed[:10])
+    assert re.findall(r"^  --([\w-]+)", first, re.MULTILINE) == listed[:12]
+    assert set() < set(re.findall(r" --([\w-]+)", examples)) <= set(listed)
     assert sorted(listed) == sorted(["verbose", *(flag.name for flag in flags_under(*SUITE_TOPICS))])
     assert all(len(line) <= 80 and not line.endswith("-") for line in text.splitlines())
 

@@ -94,11 +94,11 @@ def test_a_corpus_too_small_to_judge_gets_a_choice_only_if_the_user_waives_the_c
 def test_a_close_pair_alone_gets_whole_runs_which_are_saved_in_its_records(user, bench):
     # The limit is so tight that the two are never level.
     sides = [costly(user, "a", 0.3), costly(user, "b", 0.3), costly(user, "slow", 0.7)]
-    race = bench.race(sides, "sg-hs", rounds=1, workers=2, limit="time=0.0001%")
+    race = bench.race(sides, "sg-hs", rounds=2, workers=2, limit="time=0.0001%")
     records = read_run(bench.save()).records
     choice = choose(Board(records).ranking)
     whole = {one.framework: [(it.seed, it.turn_s) for it in one.confirming_rounds] for one in records}
-    assert whole == {name: [] for name in race.results} | {"a": [(2, None)], "b": [(2, None)]}
+    assert whole == {name: [] for name in race.results} | {name: [(3, None), (4, None)] for name in "ab"}
     assert choice.time_lead.whole_runs
     assert not choice.unconfirmed_pair
     assert sorted(user.folder.glob("persistent/vectors/*")) == sorted(

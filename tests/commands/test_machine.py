@@ -45,9 +45,10 @@ def test_machines_meet_in_one_table_and_get_no_verdict_against_each_other(tmp_pa
         (tmp_path / f"{one['label']}.json").write_text(json.dumps(one))
     report = export("all.md", ".")
     assert re.findall(r"^\| [a-z].*", report, re.MULTILINE) == [
-        "| machine | fastest | gensim s | fasttext s | originalc s | gensim cost | fasttext cost |",
-        "| large | gensim or fasttext | 9.00 | 9.00 |  | 1.00 | 1.00 |",
-        "| small | gensim | 18.00 |  | 36.00 |  |  |",
+        "| machine | fastest | gensim s | fasttext s | originalc s "
+        "| gensim core-s | fasttext core-s | originalc core-s | gensim cost | fasttext cost |",
+        "| large | gensim or fasttext | 9.00 | 9.00 |  | 36.0 | 36.0 |  | 1.00 | 1.00 |",
+        "| small | gensim | 18.00 |  | 36.00 | 72.0 |  | 144.0 |  |  |",
     ]
     assert "cost is for 1,000 trainings, at 0.4 an hour" in report
     assert not re.search("Use |×", report)
@@ -79,7 +80,9 @@ def test_two_machines_with_one_label_are_told_apart(tmp_path):
         one = document("laptop", {"gensim": [80 / cores] * 3})
         one["machine"]["usable_cores"] = cores
         (tmp_path / f"{cores}.json").write_text(json.dumps(one))
-    rows = re.findall(r"^\| laptop \(.*, (\d) cores.*\| ([\d.]+) \|$", export("all.md", "."), re.MULTILINE)
+    rows = re.findall(
+        r"^\| laptop \(.*, (\d) cores.*\| ([\d.]+) \| 80.0 \|$", export("all.md", "."), re.MULTILINE
+    )
     assert rows == [("8", "10.00"), ("4", "20.00")]
 
 

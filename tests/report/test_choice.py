@@ -197,7 +197,7 @@ def test_whole_runs_decide_a_close_lead_or_leave_it_unknown(whole_s, said, chose
     choice = choice_among(*close_race(whole_s=whole_s))
     assert (choice.time_lead.whole_runs, choice.name, choice.time_lead.verdict) == (said, chosen, verdict)
     assert bool(choice.unconfirmed_pair) == (not whole_s)
-    assert "whole runs" in str(in_words(choice)).lower()
+    assert "one after the other" in str(in_words(choice)).lower()
 
 
 @pytest.mark.parametrize("in_turns", [[12] * 4, [9, 14, 10, 13]], ids=["proved", "unproved"])

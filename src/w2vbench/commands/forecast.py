@@ -268,7 +268,12 @@ def _where_the_choice_changes(rows: Sequence[Forecast], chosen: Forecast) -> Ite
                 then = (
                     f"use {other.name}" if other else f"nothing is sure to fit in {_mib(chosen.most_mib)} MiB"
                 )
-                yield f"{side} about {float(f'{tokens:.2g}'):,.0f} tokens, {then}."
+                why = (
+                    f", since {framework.name} may not fit in memory"
+                    if other and not chosen.fits(tokens)
+                    else ""
+                )
+                yield f"{side} about {float(f'{tokens:.2g}'):,.0f} tokens, {then}{why}."
                 break
         else:
             if any(one.task.framework is not framework for one in rows):

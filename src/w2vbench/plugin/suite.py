@@ -110,6 +110,10 @@ class Suite:
     def pytest_configure_node(self, node: Any) -> None:
         node.workerinput["w2vbench_folder"] = str(self.run.folder.path)
 
+    def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
+        """List the alternatives after the trainings, as they run and as `Bench.run` saves them."""
+        items.sort(key=lambda item: bool(item.get_closest_marker("alternative")))
+
     @pytest.hookimpl(optionalhook=True)
     def pytest_xdist_node_collection_finished(self, ids: Sequence[str]) -> None:
         if not self.run.has_begun:

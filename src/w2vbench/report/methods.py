@@ -1,6 +1,6 @@
 """The table of methods, and the sentences that say which to use."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from w2vbench.alternatives.registry import ALTERNATIVES, is_floor
@@ -111,6 +111,14 @@ def which_method(board: Methods) -> Statement | None:
     return Statement(
         f"Use {choice.method}{' with its output matrix' if is_prediction else ''}", " ".join(sentences)
     )
+
+
+def method_to_use(board: Methods, exports: Mapping[str, str]) -> Iterator[str]:
+    """Yield the choice, and its command from `exports`. That of plain word2vec is left to the choice of framework."""
+    if choice := board.choice:
+        yield str(which_method(board))
+        if choice.method and choice.record not in board.trainings and choice.record.name in exports:
+            yield wording.export_hint(exports[choice.record.name], choice.record.framework)
 
 
 def _against_the_rival(board: Methods, choice: MethodChoice, score: str) -> str:

@@ -9,7 +9,7 @@ from w2vbench.frameworks.registry import BY_NAME
 from w2vbench.messages import counted, listed
 from w2vbench.report import wording
 from w2vbench.report.console import print_table, say
-from w2vbench.report.methods import methods_table, which_method
+from w2vbench.report.methods import method_to_use, methods_table
 from w2vbench.report.notes import (
     Skipped,
     contention,
@@ -18,7 +18,7 @@ from w2vbench.report.notes import (
     skips_of,
     who_ignores_what,
 )
-from w2vbench.report.overview import Board, Methods, Overview, Search
+from w2vbench.report.overview import Board, Overview, Search
 from w2vbench.report.scaling import scaling_tables
 from w2vbench.report.summary import summarise
 from w2vbench.report.table import Table
@@ -72,7 +72,7 @@ def _brief_table(board: Board) -> Table:
 def print_choices(console: Console, overview: Overview, exports: Mapping[str, str] = {}) -> None:
     """Print the method to use and then each word2vec, with their commands from `exports`, by the records' names."""
     for methods in overview.methods:
-        _print_method(console, methods, exports)
+        say(console, "".join(f"\n{line}" for line in method_to_use(methods, exports)))
     for board in (boards := overview.searches_and_boards):
         summary = summarise(board)
         if summary.conclusion:
@@ -89,13 +89,6 @@ def print_choices(console: Console, overview: Overview, exports: Mapping[str, st
                 if is_alone and board.meets_other_methods:
                     say(console, f"\nAmong word2vec, only {record.framework} was trained.")
                 say(console, wording.export_hint(exports[record.name]))
-
-
-def _print_method(console: Console, methods: Methods, exports: Mapping[str, str]) -> None:
-    if choice := methods.choice:
-        say(console, f"\n{which_method(methods)}")
-        if choice.method and choice.record not in methods.trainings and choice.record.name in exports:
-            say(console, wording.export_hint(exports[choice.record.name], choice.record.framework))
 
 
 def _in_few_lines(skips: Sequence[Skipped]) -> list[str]:

@@ -21,7 +21,7 @@ from w2vbench.flags import to_flags
 from w2vbench.frameworks.custom import CustomFramework
 from w2vbench.messages import InputError, Note, counted
 from w2vbench.options import Options
-from w2vbench.plan.task import Task
+from w2vbench.plan.task import Task, export_commands
 from w2vbench.report import wording
 from w2vbench.report.overview import Methods
 from w2vbench.run.race import Budget, everyone, race
@@ -209,10 +209,10 @@ class Tuning:
             result.record.rounds.clear()
         return result
 
-    def _alternatives(self) -> list[Record]:
+    def _alternatives(self) -> dict[Record, Task]:
         """Run the other methods on the half of the questions that the winner was tested on."""
         start = self._starts[0]
-        records = []
+        tasks = {}
         for task in start.plan.tasks_with_alternatives([start.framework]):
             if isinstance(task.framework, Alternative):
                 task = replace(task, half=TEST, first_seed=task.first_seed + 1)
@@ -220,8 +220,8 @@ class Tuning:
                 if isinstance(outcome, Skip) or outcome.explanation:
                     self._run.warn(outcome.reason if isinstance(outcome, Skip) else str(outcome.explanation))
                 else:
-                    records.append(outcome.record)
-        return records
+                    tasks[outcome.record] = task
+        return tasks
 
     def _score_at_chance(self, record: Record) -> float | None:
         """Return its score if random vectors, or mere frequency, score at least as well."""
@@ -244,13 +244,15 @@ class Tuning:
             Path(str(loser.vectors)).unlink(missing_ok=True)
         assert winner.vectors
         is_better = low > 0 or exceeded_limits(default.record, self._options)
+        methods = {winner.record: self._task_of(winner.record), **alternatives}
         tuned = Tuned(
             score=self._metric.name,
             default=self._score(default.record) or 0,
             best=self._score(winner.record) or 0,
             low=low,
             high=high,
-            methods=Methods([winner.record], alternatives) if alternatives else None,
+            methods=Methods([winner.record], list(alternatives)) if alternatives else None,
+            exports=export_commands({record.name: task for record, task in methods.items()}),
             flags=self._flags(winner.record),
             vectors=winner.vectors,
             chart=self._run.folder.path / _CHART,

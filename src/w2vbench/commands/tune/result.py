@@ -1,6 +1,6 @@
 """What a tuning found, and its text."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,7 +9,7 @@ from w2vbench.commands.tune.search_space import Trial
 from w2vbench.messages import Note, counted
 from w2vbench.options import Options
 from w2vbench.report import wording
-from w2vbench.report.methods import title_of, which_method
+from w2vbench.report.methods import method_to_use, title_of
 from w2vbench.report.overview import Methods
 from w2vbench.report.progress import time_and_memory, training_name
 from w2vbench.settings import Settings
@@ -42,6 +42,7 @@ class Tuned:
     low: float
     high: float
     methods: Methods | None  # the winner beside the alternatives, on the test half
+    exports: Mapping[str, str]  # the command that exports each of those, by the name of its record
     flags: str  # for `w2vbench run`
     vectors: Path
     chart: Path
@@ -80,7 +81,14 @@ class Tuned:
 
     def __repr__(self) -> str:
         files = f"Its vectors are in {self.vectors}", f"The chart of the trials is {self.chart}"
-        return "\n".join([*sentences_of(self), *files, wording.export_hint(self.export_command)])
+        hint = wording.export_hint(self.export_command)
+        return "\n".join([*sentences_of(self), *files, hint, *self._against_other_methods()])
+
+    def _against_other_methods(self) -> Iterator[str]:
+        if self.methods and self.floors:
+            figures = ", ".join(f"{name} {score:.3f}" for name, score in self.floors.items())
+            yield f"\nOn the same questions, other methods score: {figures}."
+            yield from method_to_use(self.methods, self.exports)
 
 
 def exceeded_limits(record: Record, options: Options) -> list[str]:
@@ -122,11 +130,6 @@ def sentences_of(tuned: Tuned) -> Iterator[str]:
     )
     if crashed := sum(one.fault == Status.CRASHED for one in tuned.trials):
         yield f"Note: {crashed} of the trials crashed. Their logs are in {tuned.chart.parent}."
-    if tuned.floors:
-        figures = ", ".join(f"{name} {score:.3f}" for name, score in tuned.floors.items())
-        yield f"On that half, other methods score: {figures}."
-    if tuned.methods and (statement := which_method(tuned.methods)):
-        yield str(statement)
     if default is best:
         yield f"The default trains in {_costs(default)}."
     else:
