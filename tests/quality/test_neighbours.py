@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from sklearn.metrics.pairwise import cosine_similarity
 
 from w2vbench.messages import silent
 from w2vbench.quality import neighbours
@@ -15,7 +16,7 @@ def search_of(count):
 
 
 def by_sorting(search, count):
-    cosines = search.queries @ search.candidates.T
+    cosines = cosine_similarity(search.vectors.matrix)
     np.fill_diagonal(cosines, -np.inf)
     return -np.sort(-cosines, axis=1)[:, : min(count, len(cosines) - 1)], cosines
 

@@ -1,6 +1,7 @@
 """The models and the questions of `evaluate` and `diff`, which train nothing."""
 
 from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
@@ -82,7 +83,8 @@ class Examination:
         """Score a model. Sets that leave out a question with an unknown word then ask only about `shared_words`."""
         scores: dict[str, Score] = {}
         self._progress(f"scoring {len(model.counts):,} words")
-        if vectors := model.answers.vectors:
+        if model.answers.vectors:
+            vectors = replace(model.answers.vectors)  # whose large tables of words are freed afterwards
             is_whole = shared_words is None or shared_words == vectors.words
             shared = vectors if is_whole or shared_words is None else vectors.in_order(shared_words)
             scores |= self._heldout(shared)

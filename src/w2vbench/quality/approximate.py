@@ -10,12 +10,12 @@ from w2vbench.quality.neighbours import Nearest, Search, best_first
 from w2vbench.quality.vectors import Rows
 
 MOST_FOR_AN_EXACT_SEARCH = 100_000  # words, which take about a minute on two cores
-_ROWS_AT_ONCE = 8_192
+_ROWS_AT_ONCE = 2_048
 _ROWS_TO_CHECK = 1_000
 _ROWS_TO_LEARN_A_CLUSTER_FROM = 40
-_CLUSTERS_TO_SEARCH = (4, 8, 16, 32)
+_CLUSTERS_TO_SEARCH = (8, 16, 32, 64, 128)
 _WANTED_RECALL = 0.95
-_SPARE_CANDIDATES = 5  # since the index holds rounded vectors
+_CANDIDATES_FOR_A_NEIGHBOUR = 5  # since the index holds only four bits of each number
 _SEED = 2017
 
 
@@ -50,7 +50,7 @@ def _filled_index(search: Search, random: np.random.Generator, progress: Progres
 
     words, size = search.candidates.shape
     clusters = 2 * math.isqrt(words)
-    index = faiss.index_factory(size, f"IVF{clusters},SQ8", faiss.METRIC_INNER_PRODUCT)
+    index = faiss.index_factory(size, f"IVF{clusters},PQ{size}x4fs", faiss.METRIC_INNER_PRODUCT)
     progress(f"clustering {words:,} vectors")
     index.train(search.candidates[random.permutation(words)[: _ROWS_TO_LEARN_A_CLUSTER_FROM * clusters]])
     for start in range(0, words, _ROWS_AT_ONCE):
@@ -62,7 +62,7 @@ def _filled_index(search: Search, random: np.random.Generator, progress: Progres
 def _nearest_in(index: Any, search: Search, rows: Rows, count: int) -> Nearest:
     """Let the index propose candidates, and score those exactly. A missing one has the score −∞."""
     asked = search.queries[rows]
-    _, proposed = index.search(asked, count + 1 + _SPARE_CANDIDATES)
+    _, proposed = index.search(asked, 1 + _CANDIDATES_FOR_A_NEIGHBOUR * max(count, 10))
     scores = np.einsum("qd,qcd->qc", asked, search.candidates[proposed])
     scores[(proposed < 0) | (proposed == rows[:, None])] = -np.inf
     return best_first(Nearest(proposed, scores), count)

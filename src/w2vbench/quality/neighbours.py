@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from w2vbench.messages import Progress, silent
-from w2vbench.quality.vectors import Case, Matrix, Rows, Vectors, unit_rows
+from w2vbench.quality.vectors import Case, Matrix, Rows, Vectors, row_lengths
 
 _QUERIES_AT_ONCE = 256
 _CANDIDATES_AT_ONCE = 32_768
@@ -23,16 +23,38 @@ class Nearest(NamedTuple):
 
 
 @dataclass(frozen=True)
+class UnitRows:
+    """A matrix whose rows are scaled to length 1 as they are taken, which saves a copy of it."""
+
+    matrix: Matrix
+    scales: Matrix  # a column
+
+    @classmethod
+    def of(cls, matrix: Matrix) -> Self:
+        return cls(matrix, np.reciprocal(row_lengths(matrix)))
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.matrix.shape
+
+    def __len__(self) -> int:
+        return len(self.matrix)
+
+    def __getitem__(self, rows: Rows | slice) -> Matrix:
+        return self.matrix[rows] * self.scales[rows]
+
+
+@dataclass(frozen=True)
 class Search:
     """A way to rank words: the best candidate has the largest dot product with the query."""
 
     vectors: Vectors
-    queries: Matrix
-    candidates: Matrix
+    queries: Matrix | UnitRows
+    candidates: Matrix | UnitRows
 
     @classmethod
     def by_cosine(cls, vectors: Vectors) -> Self:
-        units = unit_rows(vectors.matrix)
+        units = UnitRows.of(vectors.matrix)
         return cls(vectors, units, units)
 
     @classmethod

@@ -64,8 +64,13 @@ class RowOf(dict[str, int]):
 
 def unit_rows(matrix: Matrix) -> Matrix:
     """Scale each row to length 1. A zero vector stays zero, which makes it equally far from everything."""
+    return np.asarray(matrix / row_lengths(matrix), np.float32)
+
+
+def row_lengths(matrix: Matrix) -> Matrix:
+    """Return a column to divide the rows by: their lengths, or 1 for a zero vector."""
     lengths = np.sqrt(np.einsum("wd,wd->w", matrix, matrix))[:, None]  # `norm` would square a whole copy
-    return np.asarray(matrix / np.where(lengths > 0, lengths, 1), np.float32)
+    return np.where(lengths > 0, lengths, 1)
 
 
 @dataclass(frozen=True)
