@@ -61,7 +61,7 @@ def replay() -> Path:
 
 def against_a_fresh_training(last: Path) -> None:
     fresh = bench_on("FROM log").export("simd", "fresh").folder
-    print(bench_on("FROM unseen").diff(fresh, last, next_item=True).findings, flush=True)
+    print(bench_on("FROM unseen").diff(fresh, last, next_item=True), flush=True)
 
 
 def bad_nights(last: Path) -> None:

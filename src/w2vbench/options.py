@@ -313,6 +313,12 @@ class Options(BaseModel):
         "the words of a matrix that has none, one a line in the order of its rows",
         json_schema_extra={"topic": Topic.VECTORS},
     )
+    old_words: Path | None = flag(
+        "FILE", "as --words, for OLD alone", json_schema_extra={"topic": Topic.VECTORS}
+    )
+    new_words: Path | None = flag(
+        "FILE", "as --words, for NEW alone", json_schema_extra={"topic": Topic.VECTORS}
+    )
 
     table: list[str] = _paper("LABEL", "write only these tables, such as sg-ns-on-text8", [])
     show: list[str] = _paper(
@@ -413,7 +419,7 @@ KEYWORDS = {
     "forecast": {*_OF_A_TRAINING, "settings", "whole_runs", "tokens", "max_memory", "price_per_hour"},
     "export": {*_OF_A_TRAINING, *names_under(Topic.EXPORT), "limit"} - {"rounds", "corpus_sha256"},
     "profile": {*_OF_A_TRAINING, "settings", "same_dependencies"},
-    "evaluate": {*OF_THE_DATA, *names_under(Topic.VECTORS)},
+    "evaluate": {*OF_THE_DATA, "words"},
     "diff": {*OF_THE_DATA, *names_under(Topic.VECTORS), "limit", "fail_on_inconclusive"},
 }
 

@@ -12,7 +12,8 @@ import w2vbench
 from tests.made_up_logs import communities
 from tests.made_up_tasks import shelves, write_lines
 from tests.user import code_blocks
-from w2vbench.quality.vector_files import read_vectors
+from w2vbench.corpus.seen import Seen, hashes_of
+from w2vbench.quality.vector_files import read_vectors, write_vectors
 
 pytestmark = pytest.mark.slow
 BASKETS = shelves(6_000)
@@ -138,6 +139,70 @@ def test_questions_that_an_export_has_seen_are_refused(first, tmp_path):
     assert score(shelves(1_000, seed=3, largest=14)) > 0.7
     with pytest.raises(w2vbench.InputError, match=r"was trained on at least \d+% of these questions"):
         score(shelves(500, seed=3) + [basket[::-1] for basket in BASKETS[-500:]])
+
+
+def test_a_night_remembers_what_the_vectors_that_it_carries_on_have_seen(first, tmp_path):
+    moved_window = tonight(first, tmp_path, BASKETS[1_000:] + shelves(1_000, seed=4), top_k=5)
+    dropped = write_lines(tmp_path / "dropped.txt", BASKETS[:1_000])
+    with pytest.raises(w2vbench.InputError, match=r"was trained on at least 9\d%"):
+        w2vbench.evaluate(moved_window.folder, fname=dropped, next_item=True, **LOG)
+
+
+def test_lines_are_forgotten_after_thirty_nights_whatever_the_sizes_of_the_filters():
+    old, small, large = (
+        hashes_of([f"{name}{at}"] for at in range(count))
+        for name, count in zip("abc", (500, 90, 5_000), strict=True)
+    )
+    seen = Seen.of(old)
+    for night in range(29):
+        seen = Seen.of(large if night % 2 else small).after(seen)
+    assert seen.least_share_of(old) > 0.9
+    assert Seen.of(small).after(seen).least_share_of(old) == 0
+
+
+def test_lists_are_compared_with_vectors_only_on_what_both_can_answer(first, tmp_path):
+    bench = w2vbench.Bench(
+        fname=write_lines(tmp_path / "log.txt", BASKETS), output_dir=tmp_path / "out", **LOG
+    )
+    counted = bench.export("cooccurrence", tmp_path / "counted").folder
+    later = {"fname": write_lines(tmp_path / "later.txt", shelves(2_000, seed=2)), **LOG}
+
+    found = w2vbench.diff(first.folder, counted, next_item=True, holdout=0.1, **later)
+
+    assert [one.metric for one in found.findings] == ["hit_rate", "ndcg", "vocabulary_kept"]
+    with pytest.raises(
+        w2vbench.InputError, match="lists of only 10 items, and 20 are asked for; give --top-k 10"
+    ):
+        w2vbench.diff(first.folder, counted, next_item=True, top_k=20, **later)
+    with pytest.raises(w2vbench.ChangeError, match=r"or the new top_k \(3, was 10\)"):
+        bench.export("cooccurrence", tmp_path / "shorter", previous=counted, top_k=3)
+
+
+def test_a_list_has_no_item_under_min_count(tmp_path):
+    log = write_lines(tmp_path / "log.txt", [["a", "b", "c"]] * 50 + [["a", "secret"]])
+    bench = w2vbench.Bench(fname=log, output_dir=tmp_path / "out", **LOG)
+    exported = bench.export("popularity", tmp_path / "model")
+    assert {item: set(others) for item, others in lists_of(exported).items()} == {
+        "a": {"b", "c"},
+        "b": {"a", "c"},
+        "c": {"a", "b"},
+    }
+    assert not [path for path in exported.folder.glob("*.*") if b"secret" in path.read_bytes()]
+
+
+def test_the_parts_of_an_export_can_be_compared(first, tmp_path):
+    pruned = shutil.copytree(first.folder, tmp_path / "pruned")
+    write_vectors(read_vectors(first.vectors).commonest(200), pruned / "vectors.txt")
+    matrix, words = first.folder / "vectors.npy", first.folder / "words.txt"
+
+    found = w2vbench.diff(matrix, pruned, old_words=words, progress=False)
+
+    assert (found.lost, found.added, found.cosine_with_itself) == (100, 0, pytest.approx(1, abs=0.001))
+    with pytest.raises(w2vbench.InputError, match="has its own words; leave out --words"):
+        w2vbench.diff(matrix, first.vectors, words=words, progress=False)
+    np.save(tmp_path / "bits.npy", np.packbits(np.load(matrix) > 0, axis=1))
+    with pytest.raises(w2vbench.InputError, match="unsigned bytes, which may be packed bits"):
+        w2vbench.evaluate(tmp_path / "bits.npy", words=words, progress=False)
 
 
 def test_evaluate_asks_what_a_run_asks_and_knows_the_edges_that_an_export_has_seen(tmp_path):

@@ -95,13 +95,17 @@ def test_only_a_random_method_is_assumed_to_have_noise_of_seeds(method, width):
     assert lead.high - lead.low == pytest.approx(width, rel=0.2)
 
 
-@pytest.mark.parametrize(("questions", "chosen"), [(300, "ease"), (3_000, "cooccurrence")])
-def test_a_faster_method_is_chosen_only_if_it_is_shown_to_be_level(questions, chosen):
-    slow, fast = as_methods(questions, ease=0, cooccurrence=0)
-    slow.rounds[0].wall_s = 10
-    for one, score in (slow, 0.505), (fast, 0.5):
+@pytest.mark.parametrize(
+    ("questions", "best_s", "chosen"),
+    [(3_000, 1.2, "cooccurrence"), (300, 1.2, "ease"), (300, 10, "cooccurrence")],
+    ids=["level", "unknown", "unknown and far faster"],
+)
+def test_when_a_faster_method_takes_the_place_of_the_best(questions, best_s, chosen):
+    best, fast = as_methods(questions, ease=0, cooccurrence=0)
+    best.rounds[0].wall_s = best_s
+    for one, score in (best, 0.505), (fast, 0.5):
         one.rounds[0].quality = {"analogy": score}
-    assert choose_method(MethodRanking([slow, fast])).method == chosen
+    assert choose_method(MethodRanking([best, fast])).method == chosen
 
 
 def test_a_set_that_is_too_small_gets_no_more_rounds():

@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 
 from w2vbench.alternatives.methods.protocol import argument_parser, asked_words, write_vectors
+from w2vbench.frameworks.contract import VECTORS_FILE
 from w2vbench.messages import InputError, silent
 from w2vbench.quality.published_vectors import read_published_vectors
 from w2vbench.quality.vectors import Case
@@ -14,6 +15,8 @@ def main() -> None:
     parser = argument_parser()
     parser.add_argument("--vectors", type=Path, required=True)
     path = parser.parse_args().vectors
+    if (of_an_export := path / VECTORS_FILE).is_file():
+        path = of_an_export
     try:
         vectors = read_published_vectors(path, None, None, (), print, silent)
     except InputError as error:

@@ -241,6 +241,7 @@ _COMMANDS = {
             _argument("old", "OLD", "an export's folder, or a file that `evaluate` reads", type=Path),
             _argument("new", "NEW", "the same, for the model that is judged", type=Path),
             *_QUESTIONS,
+            *_flags("old_words", "new_words"),
             flag_of(
                 "limit",
                 "the largest loss that passes (default: score=0.03 hit_rate=0.01 vocabulary_kept=10%%)",

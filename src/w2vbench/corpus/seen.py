@@ -4,18 +4,21 @@ import math
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from hashlib import blake2s
 from itertools import pairwise
 from typing import Self
-from zlib import crc32
 
 import numpy as np
 from numpy.typing import NDArray
 
 Hashes = NDArray[np.uint32]
 
-# About one in sixteen of all other lines then seems to be seen too, so the filter proves nothing of a single line.
-_BITS_EACH = 16
-_MOST_BITS = 1 << 27
+# Up to one in sixteen of all other lines then seems to be seen too, so the filter proves nothing of a single line.
+_SLOTS_EACH = 16
+_MOST_SLOTS = 1 << 25
+_NIGHTS_REMEMBERED = (
+    30  # after which under a hundredth of a night's vectors is left in those that are shipped
+)
 _STANDARD_ERRORS = 3
 _FEWEST_LONG_LINES = 20
 _SHORTEST_LONG_LINE = 4
@@ -23,17 +26,24 @@ _SHORTEST_LONG_LINE = 4
 
 @dataclass(frozen=True)
 class Seen:
-    bits: NDArray[np.uint8]  # packed
+    nights_left: NDArray[np.uint8]  # for each slot, until it is forgotten; their number is a power of two
 
     @classmethod
     def of(cls, hashes: Hashes) -> Self:
-        is_set = np.zeros(min(_MOST_BITS, _BITS_EACH * max(len(hashes), 64)), bool)
-        is_set[hashes % len(is_set)] = True
-        return cls(np.packbits(is_set))
+        wanted = _SLOTS_EACH * max(len(hashes), 64)
+        slots = np.zeros(min(_MOST_SLOTS, 1 << (wanted - 1).bit_length()), np.uint8)
+        slots[hashes % len(slots)] = _NIGHTS_REMEMBERED
+        return cls(slots)
+
+    def after(self, last_night: "Seen") -> "Seen":
+        """Add what the vectors that were carried on had seen. A repeated filter finds the same lines."""
+        size = max(len(self.nights_left), len(last_night.nights_left))
+        older = last_night.nights_left.clip(min=1) - 1
+        return Seen(np.maximum(np.resize(self.nights_left, size), np.resize(older, size)))
 
     def least_share_of(self, hashes: Hashes) -> float:
         """Return the share of these that it has seen at the least, allowing for those that only seem so."""
-        is_set = np.unpackbits(self.bits)
+        is_set = self.nights_left > 0
         if not len(hashes) or (by_chance := float(is_set.mean())) == 1:
             return 0
         excess = float(is_set[hashes % len(is_set)].mean()) - by_chance
@@ -62,4 +72,5 @@ def telling_hashes(lines: Iterable[Sequence[str]], but_not: Hashes) -> Hashes:
 
 
 def _hash_of(line: Sequence[str]) -> int:
-    return crc32(" ".join(sorted(line)).encode())
+    # Not a CRC, under which ids that are alike would share their slots more often than by chance.
+    return int.from_bytes(blake2s(" ".join(sorted(line)).encode(), digest_size=4).digest())

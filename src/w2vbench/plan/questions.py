@@ -64,15 +64,21 @@ class Examination:
                 self._require_unseen(export, asked)
         return evaluation
 
-    def model(self, path: Path) -> Model:
+    def model(self, path: Path, own_words: Path | None = None) -> Model:
         self._progress(f"reading {path.name}")
         if export := ExportFolder.at(path):
             model = export.model()
+            self._require_whole_lists(export, model)
         else:
-            words = self._options.words and self._options.words.expanduser()
+            words = own_words or self._options.words
             columns = self._columns.get(unpacked_name(path.name).stem, [])
             vectors = read_published_vectors(
-                path, words, self._options.encoding, columns, self._warn, self._progress
+                path,
+                words and words.expanduser(),
+                self._options.encoding,
+                columns,
+                self._warn,
+                self._progress,
             )
             model = Model.without_counts(vectors)
         if model.answers.vectors and (problem := non_finite_problem(model.answers.vectors)):
@@ -94,6 +100,14 @@ class Examination:
         if (next_items := self.evaluation.next_items) and model.answers.lists is not None:
             scores |= next_items.score_lists(model.answers.lists)
         return scores
+
+    def _require_whole_lists(self, export: ExportFolder, model: Model) -> None:
+        top_k = export.manifest.get("neighbours", {}).get("top_k", 0)
+        if model.answers.lists is not None and top_k < self._options.top_k:
+            raise InputError(
+                f"{from_here(export.path)} has lists of only {top_k} items, and {self._options.top_k} are asked for; "
+                f"give --top-k {top_k}"
+            )
 
     def _heldout(self, vectors: Vectors) -> dict[str, Score]:
         if not (self._data and self._options.holdout):

@@ -48,6 +48,11 @@ def read_published_vectors(
         if not words:
             raise no_words(path)
         read = _read_numpy(path)
+    elif form == "counted" and words:
+        raise InputError(
+            f"{path} starts with word2vec's header, so it has its own words; leave out --words, "
+            "or in diff give --old-words or --new-words for the other file"
+        )
     elif form == "table" or words or columns or source.is_dir():
         read = read_vector_table(path, source, encoding, columns, not words, progress)
     else:
@@ -93,6 +98,11 @@ def _read_numpy(path: Path) -> FileRows:
     if matrix.ndim != 2 or matrix.dtype.kind not in "fiu" or not matrix.size:
         raise InputError(
             f"{path} holds {matrix.dtype} in the shape {matrix.shape}; save a row of numbers for each word"
+        )
+    if matrix.dtype == np.uint8:
+        raise InputError(
+            f"{path} holds unsigned bytes, which may be packed bits or shifted numbers; name the folder if it is "
+            "an export's, or save the signed numbers that they stand for"
         )
     return FileRows("row", range(1, len(matrix) + 1), [], np.ascontiguousarray(matrix, np.float32))
 

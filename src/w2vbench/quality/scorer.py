@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict
 from w2vbench.messages import InputError
 from w2vbench.quality.analogies import Analogies
 from w2vbench.quality.answers import Answers, Questions, words_beyond
-from w2vbench.quality.evaluation import Evaluation
+from w2vbench.quality.evaluation import Evaluation, LabelledSet
 from w2vbench.quality.heldout import build_heldout, score_heldout
 from w2vbench.quality.linear import Probe
 from w2vbench.quality.links import Links
@@ -57,10 +57,13 @@ class Scorer:
 
     @cached_property
     def questions(self) -> Questions:
-        """What other methods are asked: the added sets, and the standard ones unless the user has a task."""
+        return Questions.of(self._sets_of_other_methods, self.vocabulary)
+
+    @property
+    def _sets_of_other_methods(self) -> Sequence[LabelledSet]:
+        """The added sets, and the standard ones unless the user has a task."""
         has_a_task = self.evaluation.added_sets.keys() - {*SETS, *POOLS}
-        sets = list(self.evaluation.added_sets.values()) if has_a_task else self.evaluation.sets
-        return Questions.of(sets, self.vocabulary)
+        return list(self.evaluation.added_sets.values()) if has_a_task else self.evaluation.sets
 
     def score(self, vectors: Vectors) -> dict[str, Score]:
         """Score vectors of exactly the vocabulary."""
@@ -93,7 +96,7 @@ class Scorer:
 
     def _on_all_questions(self, vectors: Vectors) -> dict[str, Score]:
         scores = {}
-        for one in self.evaluation.sets if self._asks_all else ():
+        for one in self._sets_of_other_methods if self._asks_all else ():
             if isinstance(one, WordPairs | Analogies):
                 scores[on_all_questions(one.name)] = self._with_unknown_words(one, vectors)
         return scores

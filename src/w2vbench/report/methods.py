@@ -1,6 +1,6 @@
 """The table of methods, and the sentences that say which to use."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 
 from w2vbench.alternatives.registry import ALTERNATIVES, is_floor
@@ -13,11 +13,9 @@ from w2vbench.report.overview import Methods
 from w2vbench.report.table import Cell, Column, Table
 from w2vbench.report.wording import Statement
 from w2vbench.stats.comparison import Standing
-from w2vbench.stats.methods import MethodChoice
-from w2vbench.stats.ranking import RISK
+from w2vbench.stats.methods import CLEARLY_FASTER, MethodChoice
+from w2vbench.stats.ranking import RISK, Lead
 from w2vbench.store.record import MEMORY, TIME, Record
-
-_CLEARLY_FASTER = 1.5  # these times are from separate runs, so a smaller ratio may be noise
 
 
 def methods_table(board: Methods, in_brief: bool = False) -> Table:
@@ -53,7 +51,7 @@ def methods_table(board: Methods, in_brief: bool = False) -> Table:
         board.title,
         ranking.best_first if in_brief and main else [record for record in board.records if record.is_valid],
         columns,
-        notes=[*_about_pretraining(board), *([] if in_brief else _explanations(board))],
+        notes=[*_about_pretraining(board), *([] if in_brief else _explanations(board, scores))],
         failures=notes.failures(board.others, board.label),
         catalogue=by_key([*columns, *gaps]),
         can_split=True,
@@ -65,7 +63,7 @@ def _about_pretraining(board: Methods) -> Iterator[str]:
         yield f"the time of {listed(names)} leaves out its pretraining"
 
 
-def _explanations(board: Methods) -> Iterator[str]:
+def _explanations(board: Methods, scores: Collection[str]) -> Iterator[str]:
     valid = [record for record in board.records if record.is_valid]
     if score := board.ranking.main_score:
         yield f"brackets are {1 - RISK:.0%} intervals, and level means a gap of under {score.limit:g}"
@@ -77,7 +75,7 @@ def _explanations(board: Methods) -> Iterator[str]:
         yield f"{WITH_OUTPUT} ranks items by word2vec's own prediction, and not by the cosine of two vectors"
     if any(one.reach is not None for record in valid for one in record.rounds):
         yield "reach is the share of the catalogue that appears in some list"
-    if any(on_all_questions(name) in board.scores for name in board.scores):
+    if any(on_all_questions(name) in scores for name in board.scores):
         yield "a score that ends in _all counts every question, also those with words that the corpus lacks"
     if floors := [f"{board.label(one)} ({title_of(one)})" for one in valid if is_floor(one.method)]:
         yield f"what can be scored without learning anything is shown by {listed(floors)}"
@@ -103,7 +101,7 @@ def which_method(board: Methods) -> Statement | None:
     if choice.better:
         other, gap = choice.better
         sentences.append(
-            f"It is level with {board.label(other)}, at {wording.gap_with_interval(gap)}, and faster."
+            f"It is {_as_good_as(gap)} {board.label(other)}, at {wording.gap_with_interval(gap)}, and faster."
         )
     if _is_pretrained(record):
         sentences.append("That time leaves out its pretraining.")
@@ -129,16 +127,19 @@ def _against_the_rival(board: Methods, choice: MethodChoice, score: str) -> str:
     is_word2vec = choice.record.is_word2vec
     rival = f"the best other method, {board.label(choice.rival)}," if is_word2vec else "the best word2vec"
     if gap.low <= 0:
-        standing = "level with" if gap.verdict is Standing.LEVEL else "not told apart from"
-        return f"{who} is {standing} {rival} on {score}, at {wording.gap_with_interval(gap)}"
+        return f"{who} is {_as_good_as(gap)} {rival} on {score}, at {wording.gap_with_interval(gap)}"
     if choice.beats_all_rivals and not is_word2vec:
         rival = "every word2vec here"
     return f"{who} beats {rival} on {score} by {gap.change:.3f} ({gap.low:.3f} to {gap.high:.3f})"
 
 
+def _as_good_as(gap: Lead) -> str:
+    return "level with" if gap.verdict is Standing.LEVEL else "not told apart from"
+
+
 def _on_speed(choice: MethodChoice) -> str:
     ratio = choice.times_as_fast
-    if not ratio or max(ratio, 1 / ratio) < _CLEARLY_FASTER:
+    if not ratio or max(ratio, 1 / ratio) < CLEARLY_FASTER:
         return ""
     fastest = "the fastest other" if choice.record.is_word2vec else "the fastest word2vec"
     times = f"{float(f'{max(ratio, 1 / ratio):.2g}'):,g} times"

@@ -23,7 +23,7 @@ _MOST_CHARTED_BOARDS = 24
 _MOST_UNFOLDED_BOARDS = 3
 _SHAPES_AND_FRONTIER = (
     "A colour is a framework, and a shape is a setting or a machine; click either in the legend to hide it. The "
-    "frontier is the best score that each time buys. Bars are each score's own 95% interval."
+    "frontier steps up where more time buys a score that is higher by more than its bar, which is its 95% interval."
 )
 
 

@@ -1,6 +1,7 @@
 """Which method to use: word2vec at its best, against the alternatives and the floors."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -12,6 +13,8 @@ from w2vbench.stats.copying import did_no_work
 from w2vbench.stats.metric import Limits, Metric, main_score
 from w2vbench.stats.ranking import Lead, Ranking
 from w2vbench.store.record import TIME, Record
+
+CLEARLY_FASTER = 1.5  # these times are from separate runs, so a smaller ratio may be noise
 
 
 def prediction_row(record: Record) -> Record | None:
@@ -65,7 +68,7 @@ class MethodRanking(Ranking):
 
 @dataclass(frozen=True)
 class MethodChoice:
-    """The fastest method that is level with the best and not shown to score lower, and the facts behind it."""
+    """The fastest method that scores as well as the best, and the facts behind it."""
 
     record: Record
     rival: Record | None  # the best of the other side: word2vec against the alternatives
@@ -91,17 +94,7 @@ def choose_method(ranking: MethodRanking) -> MethodChoice | None:
         return None
     best = methods[0]
     gaps = {one: ranking.gap(one, best) for one in methods[1:]}
-    limit = ranking.main_score.limit
-
-    def is_as_good(record: Record, gap: Lead) -> bool:
-        # Another method must be shown to be level. Among word2vec, the leaderboard's own choice follows.
-        is_the_same_method = record.is_word2vec and best.is_word2vec
-        return gap.high >= 0 and (
-            gap.change >= -limit if is_the_same_method else gap.verdict is Standing.LEVEL
-        )
-
-    as_good = [best, *(one for one, gap in gaps.items() if is_as_good(one, gap))]
-    chosen = min(as_good, key=lambda one: _seconds([one]) or float("inf"))
+    chosen = _fastest_that_is_as_good(best, gaps, ranking.main_score.limit)
     rivals = [one for one in methods if one.is_word2vec != chosen.is_word2vec]
     over_floors = ((one, ranking.gap(best, one)) for one in ranked if is_floor(one.method))
     own_s = _seconds([chosen])
@@ -116,6 +109,19 @@ def choose_method(ranking: MethodRanking) -> MethodChoice | None:
         times_as_fast=rivals_s / own_s if own_s and rivals_s else None,
         unbeaten_floor=next(((floor, gap) for floor, gap in over_floors if gap.low <= 0), None),
     )
+
+
+def _fastest_that_is_as_good(best: Record, gaps: Mapping[Record, Lead], limit: float) -> Record:
+    """Prefer one that is shown to be level. One that only may be level must be clearly faster than the best."""
+
+    def seconds(record: Record) -> float:
+        return _seconds([record]) or math.inf
+
+    near = [one for one, gap in gaps.items() if gap.high >= 0 and gap.change >= -limit]
+    fastest = min([best, *(one for one in near if gaps[one].verdict is Standing.LEVEL)], key=seconds)
+    if fastest is not best:
+        return fastest
+    return min([best, *(one for one in near if seconds(one) * CLEARLY_FASTER < seconds(best))], key=seconds)
 
 
 def _seconds(records: Sequence[Record]) -> float | None:

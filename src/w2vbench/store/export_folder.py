@@ -76,8 +76,12 @@ class ExportFolder:
         else:
             answers = Answers(read_vectors(self.path / VECTORS_FILE))
         with self._reading(OUTPUT_MATRIX_FILE) as path:
-            answers = replace(answers, output_matrix=np.load(path) if path.exists() else None)
+            if answers.vectors and path.exists():
+                answers = replace(answers, output_matrix=np.load(path).reshape(answers.vectors.matrix.shape))
         answers = replace(answers, lists=self._lists()) if has_own_lists else answers
+        if self.baseline and answers.vectors:  # of which the user may have deleted some
+            counts = self.baseline.counts
+            return Model({word: counts.get(word, 1) for word in answers.vectors.words}, answers)
         if self.baseline:
             return Model(self.baseline.counts, answers)
         if not answers.vectors:

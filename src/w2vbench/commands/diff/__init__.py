@@ -31,13 +31,16 @@ def diff(old: str | Path, new: str | Path, *, progress: bool = True, **keywords:
         examination = Examination(paths, options, status.show, warn)
         for summary in examination.evaluation.summaries:
             status.say(summary)
-        before, after = map(examination.model, paths)
+        before = examination.model(paths[0], options.old_words)
+        after = examination.model(paths[1], options.new_words)
         if before.answers.vectors:  # its order decides among which words analogies are answered
             require_frequency_order(
                 paths[0], before.answers.vectors, examination.evaluation, is_spark_model(paths[0])
             )
         shared = [word for word in before.counts if word in after.counts]
         old_scores, new_scores = (examination.scores(one, shared) for one in (before, after))
+        if not after.answers.vectors:  # lists have not lost the scores that only vectors can have
+            old_scores = {name: score for name, score in old_scores.items() if name in new_scores}
         Limits.parse(options.limit).require_known([*old_scores, VOCABULARY_KEPT])
         sample = sample_of(shared, max(_FEWEST_WORDS_SEARCHED, _MOST_PAIRS_SEARCHED // len(before.counts)))
         words = list(dict.fromkeys([*shared[:_COMMON_WORDS], *sample]))

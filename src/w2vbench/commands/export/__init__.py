@@ -61,6 +61,8 @@ def export(run: Run, measured: Task, folder: Path) -> Exported:
                 fresh.file if fresh.is_as_written and not night else None,
                 run.progress.show,
             )
+            run.progress.show("noting what it was trained on")
+            contents.write_seen(finished, task, night.seen_before if night else None)
             ids = contents.own_ids(task, model)
             if task.plan.source.is_log:
                 manifest["neighbours"] = lists.write_lists(
@@ -89,9 +91,13 @@ def _require_exportable(task: Task) -> None:
     options = task.plan.options
     contestant = task.framework
     if not contestant.answers & {Answer.WORD_VECTORS, Answer.LISTS}:
+        fix = (
+            "fit scikit-learn's TfidfVectorizer and LogisticRegression on your labelled texts"
+            if Answer.TEXT_VECTORS in contestant.answers
+            else "name another method"
+        )
         raise InputError(
-            f"{contestant.name} gives neither vectors of words nor lists of items, so there is nothing to export; "
-            "for TF-IDF, fit scikit-learn's TfidfVectorizer and LogisticRegression on your labelled texts"
+            f"{contestant.name} gives neither vectors of words nor lists of items, so there is nothing to export; {fix}"
         )
     if Answer.WORD_VECTORS not in contestant.answers and options.precision:
         raise InputError(f"--precision is for vectors, and {contestant.name} gives only lists; leave it out")

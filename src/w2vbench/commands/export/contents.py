@@ -39,9 +39,12 @@ def write_model(
     task.framework.write_script(task.job(), folder)
     if ids := own_ids(task, model):
         write_json(folder / IDS_FILE, ids)
-    progress("noting what it was trained on")
+
+
+def write_seen(folder: Path, task: Task, carried_on: Seen | None) -> None:
     lines = task.corpus.lines()
-    np.save(folder / SEEN_FILE, Seen.of(hashes_of(edges_of(lines) if options.edges else lines)).bits)
+    seen = Seen.of(hashes_of(edges_of(lines) if task.plan.options.edges else lines))
+    np.save(folder / SEEN_FILE, (seen.after(carried_on) if carried_on else seen).nights_left)
 
 
 def add_corpus(folder: Path, task: Task) -> None:

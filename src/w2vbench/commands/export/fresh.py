@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 from pathlib import Path
 
 from w2vbench.frameworks.contract import WITH_OUTPUT
@@ -25,7 +26,7 @@ from w2vbench.store.export_folder import Baseline, ScoreOfANight
 from w2vbench.store.record import Record
 
 FIT = "fit"  # the heldout score, on text that was trained on
-NEAREST = 10  # the neighbours whose change is watched
+NEAREST = 10  # the neighbours that are judged, whatever --top-k ships
 _TOKENS_TO_JUDGE_BY = 50_000
 _TOKENS_OF_SESSIONS = 300_000
 _MOST_SESSIONS_ASKED = 25_000
@@ -54,9 +55,7 @@ class OwnQuestions:
         sessions = self.task.corpus.sample_of_lines(_TOKENS_OF_SESSIONS) if plan.source.reading.is_log else []
         pairs = [(line[-2], line[-1]) for line in sessions if line[1:] and line[-2] != line[-1]]
         if pairs := pairs[:: 1 + len(pairs) // _MOST_SESSIONS_ASKED]:
-            evaluation = evaluation.with_held_out(
-                NextItems(pairs, list(self.counts), plan.options.top_k), NDCG
-            )
+            evaluation = evaluation.with_held_out(NextItems(pairs, list(self.counts), NEAREST), NDCG)
         return Scorer(evaluation, self.counts, self.passages)
 
     def scores(self, answers: Answers) -> dict[str, Score]:
@@ -155,8 +154,7 @@ def with_own_lists(model: Model, task: Task, progress: Progress) -> Model:
 def _within(answers: Answers, counts: Mapping[str, int]) -> Model:
     """Keep only the vocabulary's words, commonest first. Of equals, the trainer's order stays."""
     if not answers.vectors:
-        lists = {item: some for item, some in (answers.lists or {}).items() if item in counts}
-        return Model(counts, replace(answers, lists=lists))
+        return Model(counts, _lists_within(answers, counts))
     words = answers.vectors.words
     rows = sorted(
         (row for row, word in enumerate(words) if word in counts), key=lambda row: -counts[words[row]]
@@ -168,3 +166,13 @@ def _within(answers: Answers, counts: Mapping[str, int]) -> Model:
             answers, vectors=Vectors(list(kept), answers.vectors.matrix[rows]), output_matrix=outputs
         )
     return Model(kept, answers)
+
+
+def _lists_within(answers: Answers, counts: Mapping[str, int]) -> Answers:
+    lists, scores = {}, {}
+    for item, others in (answers.lists or {}).items():
+        if item in counts:
+            is_kept = [other in counts for other in others]
+            lists[item] = list(compress(others, is_kept))
+            scores[item] = list(compress(answers.list_scores[item], is_kept))
+    return replace(answers, lists=lists, list_scores=scores)

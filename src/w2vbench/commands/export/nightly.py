@@ -4,7 +4,7 @@ Tonight's vectors are mostly the last night's, moved a step toward the fresh one
 coordinates. Unlike a warm start of the trainer, that works for every framework, and learns a new item in full at once.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
@@ -13,8 +13,10 @@ from typing import Any
 import numpy as np
 
 from w2vbench.commands.export.fresh import FIT, NEAREST, WORDS_WATCHED, Fresh, with_own_lists
+from w2vbench.corpus.seen import Seen
 from w2vbench.files.finding import from_here
-from w2vbench.messages import InputError, Progress
+from w2vbench.frameworks.contract import WITH_OUTPUT
+from w2vbench.messages import InputError, Progress, listed
 from w2vbench.plan.task import Task
 from w2vbench.quality.models import Model, sample_of, share_of_use, shares_kept
 from w2vbench.quality.vectors import Case, Matrix, Vectors
@@ -31,11 +33,14 @@ _STEP = 0.15  # measured: see docs/retrain.md
 class ChangeError(InputError):
     """Tonight's data has moved far beyond what a new seed does, so nothing was exported."""
 
-    def __init__(self, findings: Sequence[Finding]) -> None:
+    def __init__(self, findings: Sequence[Finding], other_changes: Sequence[str] = ()) -> None:
+        what, advice = "the data has", "Check tonight's data."
+        if other_changes:
+            what, advice = "the model has", f"The cause may be the data, or the new {listed(other_changes)}."
         super().__init__(
-            "nothing was exported, since the data has changed far more than a new seed explains\n\n"
+            f"nothing was exported, since {what} changed far more than a new seed explains\n\n"
             + as_text(lambda console: print_findings(console, findings))
-            + "\nCheck tonight's data. If the change is meant, add --accept-change."
+            + f"\n{advice} If the change is meant, add --accept-change."
         )
         self.findings = findings
 
@@ -53,6 +58,7 @@ class Night:
         self._task = task
         self._progress = progress
         self.findings: list[Finding] = []
+        self.seen_before: Seen | None = None  # by the vectors that are carried on
         self.neighbours_changed: float | None = None  # from the last night's model to the one that is shipped
         old = self._old.answers.vectors
         size = task.setting.values.size
@@ -97,7 +103,7 @@ class Night:
         ]
         if self.has_changed and not self._task.plan.options.accept_change:
             fresh.delete_file()
-            raise ChangeError(self.findings)
+            raise ChangeError(self.findings, list(self._changes_of_the_training(fresh)))
         return now.model_copy(update={"kept_by_a_new_seed": by_a_new_seed})
 
     def carried_on(self, fresh: Model, second: Model) -> Model:
@@ -107,6 +113,7 @@ class Night:
         new = fresh.answers.vectors
         if old and new and old.matrix.shape[1] == new.matrix.shape[1]:
             model = with_own_lists(self._blended(new.words, [fresh, second]), self._task, self._progress)
+            self.seen_before = None if self.has_changed else self._export.seen
         before = self._watched()
         kept = shares_kept(before, model.nearest(list(before), NEAREST, self._progress))
         self.neighbours_changed = 1 - fmean(kept.values()) if kept else None
@@ -119,6 +126,23 @@ class Night:
             "accepted_change": self.has_changed,
             "neighbours_changed": self.neighbours_changed,
         }
+
+    def _changes_of_the_training(self, fresh: Fresh) -> Iterator[str]:
+        task, manifest = self._task, self._export.manifest
+        before = (
+            manifest.get("settings", {})
+            | manifest.get("neighbours", {})
+            | {"framework": manifest["framework"]}
+        )
+        now: dict[str, object] = {
+            "framework": fresh.record.framework + (WITH_OUTPUT if task.meets_other_methods else ""),
+            **dict(fresh.record.settings.learning),
+            "top_k": task.plan.options.top_k,
+        }
+        fitted_to_the_data = task.planned.to_fit
+        for name, value in now.items():
+            if before.get(name, value) != value and name not in fitted_to_the_data:
+                yield f"{name} ({value}, was {before[name]})"
 
     def _watched(self) -> dict[str, list[str]]:
         return self._old.nearest(sample_of(list(self._old.counts), WORDS_WATCHED), NEAREST, self._progress)
