@@ -85,8 +85,10 @@ class Reading:
         if self.date_format and not (self.order_by or self.where or self.select):
             raise InputError("--date-format describes the column of --order-by; name that too")
         if self.split_time and not (self.order_by and self.next_item):
+            lacking = {"--order-by COLUMN": not self.order_by, "--next-item": not self.next_item}
             raise InputError(
-                "--split-time says what --next-item asks about, by the times of --order-by; add both"
+                "--split-time says what --next-item asks about, by the times of --order-by; "
+                f"add {' and '.join(flag for flag, is_lacking in lacking.items() if is_lacking)}"
             )
         if self.needs_a_table and (self.plain_text or self.skipped_fields):
             raise InputError(

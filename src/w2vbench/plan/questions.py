@@ -133,7 +133,8 @@ class Examination:
         source = self._options.fname or self._options.edges
         name = from_here(export.path)
         advice = (
-            "so its scores would be too high; ask about later data, or cut this with --split-time or --where"
+            "so its scores would be too high; an export can only be scored on data from after it was trained, "
+            "so name a later file, or pick the later rows with --split-time or --where"
         )
         if export.seen:
             if (share := export.seen.least_share_of(asked)) > _MOST_SEEN:

@@ -67,8 +67,9 @@ def _on_evidence(choice: Choice) -> Iterator[str]:
 
 def _on_the_best_outsider(choice: Choice) -> Iterator[str]:
     """Name the best outside framework, with its verdicts on time and on quality."""
+    ours = f"Note that {choice.name} is {OUR_OWN} trainer"
     if not (outsider := choice.best_outsider):
-        yield f"It is {OUR_OWN} trainer, and no outside framework is known to have trained beside it."
+        yield f"{ours}, and no outside framework is known to have trained beside it."
         return
 
     def verdict(lead: Lead) -> str:
@@ -80,7 +81,7 @@ def _on_the_best_outsider(choice: Choice) -> Iterator[str]:
 
     time = outsider.time_lead
     verdicts = listed([verdict(lead) for lead in (time, outsider.quality_lead) if lead])
-    yield f"It is {OUR_OWN} trainer. The best outside framework is {outsider.name}, which is {verdicts}."
+    yield f"{ours}. The best outside framework is {outsider.name}, which is {verdicts}."
     if outsider.name != choice.rival:  # whose time has been given
         yield f"The time of {time.other} is {wording.gap_with_interval(time)} that of {time.leader}."
 

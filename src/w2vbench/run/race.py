@@ -37,8 +37,8 @@ _MOST_TRIES = 3
 _NEARLY = 0.8
 _CANNOT_BE_PAUSED = "a GPU or a cluster cannot be paused"
 BUSY = Note(
-    "the machine was busy during some trainings, so their times are too high",
-    "stop other programs and run again",
+    "the machine was busy, so some times are too high; ratios within a race suffer far less",
+    "for exact seconds, stop other programs and run again",
 )
 
 # Is given all the records of a race before each round, and returns those that need that round.

@@ -214,7 +214,7 @@ def _fitted_sample(task: Task) -> Iterator[str]:
     usual = task.planned.values.sample
     if "sample" in task.planned.to_fit and usual and task.corpus_share == 1:
         counts = task.corpus.vocabulary(values.min_count).values()
-        instead = f"; the {usual:g} of a text would keep {share_kept(counts, usual):.0%}"
+        instead = f"; the default for text, {usual:g}, would keep {share_kept(counts, usual):.0%}"
         yield (
             f"{task.setting.name} gets --sample {values.sample:g}, which keeps "
             f"{share_kept(counts, values.sample):.0%} of these tokens{instead if usual != values.sample else ''}"

@@ -20,7 +20,7 @@ def gated_metrics(record: Record) -> list[str]:
     return [*RESOURCES, *dict.fromkeys(scores)]
 
 
-def as_finding(benchmark: str, comparison: Comparison, unit: str = "pairs") -> Finding:
+def as_finding(benchmark: str, comparison: Comparison, unit: str = "pairs of trainings") -> Finding:
     """Apply the gate's rule. `unit` is what a note calls the rounds that would tell."""
     metric = comparison.metric
     low, high = comparison.interval

@@ -64,7 +64,7 @@ def judge_nights(
         old = before[name]
         new = now[name]
         variance = seeds[name].irreducible.variance + seeds[name].difference ** 2 if name in seeds else 0
-        if not old.questions or old.questions != new.questions:
+        if old.questions != new.questions:
             variance += (old.margin**2 + new.margin**2) / Z_95**2
         estimate = Estimate(new.value - old.value, 1, NO_NOISE, Noise(variance, math.inf))
         findings.append(_finding(title, Comparison(limits.metric(name), estimate, _RISK_OF_A_NIGHT)))
@@ -77,7 +77,8 @@ def judge_neighbours(title: str, kept: Sequence[float], by_a_new_seed: float, li
     noise = Noise(pvariance(kept) / len(kept) / mean**2, math.inf) if any(kept) else NO_NOISE
     estimate = Estimate(math.log(mean / max(by_a_new_seed, _ALMOST_NOTHING)), 1, NO_NOISE, noise)
     finding = _finding(title, Comparison(limits.metric(NEIGHBOURS_KEPT), estimate, _RISK_OF_A_NIGHT))
-    return finding.with_note(f"{mean:.0%} of the nearest stayed, and after a new seed {by_a_new_seed:.0%} do")
+    noise_alone = f", against {by_a_new_seed:.0%} between two seeds" if by_a_new_seed < 1 else ""
+    return finding.with_note(f"a fresh training kept {mean:.0%} of the nearest neighbours{noise_alone}")
 
 
 def judge_exactly(title: str, metric: Metric, ratio: float) -> Finding:

@@ -31,7 +31,7 @@ BY_COSINE = "cosine"
 class ScoreOfANight(Saved):
     value: Fraction
     margin: Fraction  # half of its 95% interval
-    questions: str | None  # their hash, if another night can have the same
+    questions: str  # their hash
 
 
 class Baseline(Saved):

@@ -46,7 +46,7 @@ def export(run: Run, measured: Task, folder: Path) -> Exported:
         model = night.carried_on(fresh.model, second.model)
     require_learning(fresh, questions, measured.plan.minimums.get("heldout"))
     serving = measure_serving(run, model, questions)
-    manifest = make_manifest(run, fresh.record, measured) | _about(model, serving, night, options)
+    manifest = make_manifest(run, fresh.record, measured) | _about(model, task, serving, night)
     # Hidden, or a report would take its files for runs.
     finished = run.folder.path / ".export"
     try:
@@ -84,6 +84,7 @@ def export(run: Run, measured: Task, folder: Path) -> Exported:
         night.findings if night else [],
         lists.examples(model, labels or ids),
         serving,
+        could_have_labels=bool(options.group_by and not labels),
     )
 
 
@@ -126,10 +127,11 @@ def _labels(task: Task, run: Run) -> Mapping[str, str]:
     return read_labels(options.fname, task.plan.source.reading, options.label_column, run.progress.show)
 
 
-def _about(model: Model, serving: Serving | None, night: Night | None, options: Options) -> dict[str, Any]:
+def _about(model: Model, task: Task, serving: Serving | None, night: Night | None) -> dict[str, Any]:
     return {
         "words": len(model.counts),
-        "precision": options.precision,
+        "words_left_out": len(task.corpus.summary.counts) - len(model.counts),
+        "precision": task.plan.options.precision,
         "serving": serving and serving.as_json(),
         "previous": night and night.as_json(),
     }

@@ -75,9 +75,8 @@ class OwnQuestions:
         sets = self.scorer.fingerprints
         questions = next((sets[one] for one in sets if name.startswith(one)), "standard")
         margin = ((score.high or 0) - (score.low or 0)) / 2
-        return ScoreOfANight(
-            value=score.value or 0, margin=margin, questions=None if is_from_the_data else questions
-        )
+        asked = self.task.corpus.summary.sha256 if is_from_the_data else questions
+        return ScoreOfANight(value=score.value or 0, margin=margin, questions=asked)
 
 
 @dataclass(frozen=True)

@@ -38,7 +38,7 @@ class ChangeError(InputError):
         if other_changes:
             what, advice = "the model has", f"The cause may be the data, or the new {listed(other_changes)}."
         super().__init__(
-            f"nothing was exported, since {what} changed far more than a new seed explains\n\n"
+            f"nothing was exported, since {what} changed far more than noise explains\n\n"
             + as_text(lambda console: print_findings(console, findings))
             + f"\n{advice} If the change is meant, add --accept-change."
         )

@@ -8,15 +8,15 @@ from typing import Any
 
 from rich.console import Console
 
-from w2vbench.commands.export.lists import NEIGHBOURS_FILE
+from w2vbench.commands.export.lists import FALLBACK_FILE, NEIGHBOURS_FILE
 from w2vbench.commands.export.serving import Serving
 from w2vbench.files.finding import from_here
 from w2vbench.frameworks.contract import VECTORS_FILE
 from w2vbench.messages import listed
 from w2vbench.quality.next_item import HIT_RATE
 from w2vbench.report.console import as_text, print_table, say
-from w2vbench.report.findings import print_findings
-from w2vbench.store.record import Finding
+from w2vbench.report.findings import tables
+from w2vbench.store.record import Finding, Verdict
 
 
 @dataclass(frozen=True, repr=False)
@@ -27,6 +27,7 @@ class Exported:
     findings: Sequence[Finding]  # on tonight's data, against the previous export's
     examples: Mapping[str, Sequence[str]]
     serving: Serving | None
+    could_have_labels: bool
 
     @property
     def vectors(self) -> Path:
@@ -40,8 +41,9 @@ class Exported:
         return as_text(self._print)
 
     def _print(self, console: Console) -> None:
-        if self.findings:
-            print_findings(console, self.findings)
+        for table in tables(self.findings):
+            print_table(console, table)
+            say(console, f"\n{self._on_the_night()}")
         if serving := self.serving:
             print_table(console, serving.table())
             how = (
@@ -53,13 +55,28 @@ class Exported:
         say(console, "\nSome nearest neighbours:")
         for word, neighbours in self.examples.items():
             say(console, f"  {word} → {'; '.join(neighbours)}")
+        if self.could_have_labels:
+            say(console, "To see names in place of ids, add --label-column COLUMN.")
         say(console, "\n".join(["", *self._sentences()]))
+
+    def _on_the_night(self) -> str:
+        verdicts = {finding.verdict for finding in self.findings}
+        if Verdict.REGRESSED in verdicts:
+            return "This change would have stopped the export, but --accept-change lets it pass."
+        if Verdict.INCONCLUSIVE in verdicts:
+            return (
+                "Tonight's data passes, since nothing has regressed. "
+                "Where it is inconclusive, the data is too small to show a change as small as the limit."
+            )
+        return "Tonight's data passes."
 
     def _sentences(self) -> Iterator[str]:
         manifest = self.manifest
         files = listed(sorted(path.name for path in self.folder.iterdir()))
         kind = "vectors" if self.vectors.exists() else "lists"
         yield f"Wrote {manifest['words']:,} {kind} from {manifest['framework']} to {from_here(self.folder)}: {files}."
+        if (rare := manifest["words_left_out"]) and manifest.get("neighbours"):
+            yield f"{rare:,} items occur under --min_count times and have no list; {FALLBACK_FILE} is for those."
         if (recall := manifest.get("neighbours", {}).get("recall") or 1) < 1:
             yield f"The neighbours are approximate: a sample of items got {recall:.0%} of their true ones."
         if (night := manifest["previous"]) and night["neighbours_changed"] is not None:
@@ -73,11 +90,12 @@ class Exported:
                 from_here(script),
                 from_here(self.prepared_text),
             ]
-            yield f"To train {'afresh, in other coordinates' if night else 'them again'}: {shlex.join(command)}"
+            how = "afresh, in other coordinates" if night and self.vectors.exists() else "them again"
+            yield f"To train {how}: {shlex.join(command)}"
 
     def _on_quality(self) -> str:
         if not (scores := self.manifest["scores"]):
-            return "No run in --output-dir has scored this code with these settings on this data; `w2vbench run` would."
+            return "The manifest has no scores, since no `w2vbench run` here has had these very settings and data."
         figures = ", ".join(f"{name} {score:.3f}" for name, score in scores.items())
         text = f"With a part held out, these settings scored {figures}."
         others = self.manifest["scores_of_counting"].get(HIT_RATE, {})
