@@ -83,7 +83,7 @@ def shuffled(baskets):
     ids=["shuffled", "half of the items", "another spelling", "a tenth"],
 )
 def test_a_bad_night_fails_and_writes_nothing(first, tmp_path, spoil, metric):
-    with pytest.raises(w2vbench.ChangeError) as raised:
+    with pytest.raises(w2vbench.ChangeError, match="Check tonight's data") as raised:
         tonight(first, tmp_path, spoil(BASKETS))
     assert metric in [one.metric for one in raised.value.findings if one.verdict == "regressed"]
     assert not (tmp_path / "model").exists()

@@ -35,7 +35,11 @@ def export(run: Run, measured: Task, folder: Path) -> Exported:
         measured, plan=measured.plan.holding_nothing_out(), planned=measured.setting, given_thresholds={}
     )
     labels = _labels(task, run)
-    night = Night(options.previous, task, run.progress.show) if options.previous else None
+    night = (
+        Night(options.previous, task, measured.planned.to_fit, run.progress.show)
+        if options.previous
+        else None
+    )
     questions = OwnQuestions(task)
     fresh = train_fresh(run, task, questions)
     model, baseline = fresh.model, fresh.baseline

@@ -4,7 +4,7 @@ Tonight's vectors are mostly the last night's, moved a step toward the fresh one
 coordinates. Unlike a warm start of the trainer, that works for every framework, and learns a new item in full at once.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
@@ -46,8 +46,11 @@ class ChangeError(InputError):
 
 
 class Night:
-    def __init__(self, previous: Path, task: Task, progress: Progress) -> None:
-        """Read the last export, so that an unusable one is refused before the training."""
+    def __init__(self, previous: Path, task: Task, fitted: Collection[str], progress: Progress) -> None:
+        """Read the last export, so that an unusable one is refused before the training.
+
+        `fitted` are the settings that follow the data, and so are no change of the user's.
+        """
         if not (export := ExportFolder.at(previous)):
             raise InputError(
                 f"--previous {previous} is not an export: it has no manifest.json; name the last one's folder"
@@ -56,6 +59,7 @@ class Night:
         self._export = export
         self._old = export.model()
         self._task = task
+        self._fitted = fitted
         self._progress = progress
         self.findings: list[Finding] = []
         self.seen_before: Seen | None = None  # by the vectors that are carried on
@@ -139,9 +143,8 @@ class Night:
             **dict(fresh.record.settings.learning),
             "top_k": task.plan.options.top_k,
         }
-        fitted_to_the_data = task.planned.to_fit
         for name, value in now.items():
-            if before.get(name, value) != value and name not in fitted_to_the_data:
+            if before.get(name, value) != value and name not in self._fitted:
                 yield f"{name} ({value}, was {before[name]})"
 
     def _watched(self) -> dict[str, list[str]]:
