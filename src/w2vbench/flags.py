@@ -100,7 +100,12 @@ def as_command(words: Sequence[str], is_public: bool = False) -> str:
         may_be_secret = is_public or flag in _MAY_HOLD_A_SECRET
         text = hidden.replace(MASK, LEFT_OUT) if may_be_secret and hidden != word else word
         shown.append(FOLDERS.sub(f"{LEFT_OUT}/", text) if is_public else text)
-    return shlex.join(["w2vbench", *shown])
+    return " ".join(map(_quoted, ["w2vbench", *shown]))
+
+
+def _quoted(word: str) -> str:
+    """Quote a word for the shell. SQL with strings in it reads far better in double quotes, where those are safe."""
+    return f'"{word}"' if "'" in word and not set(word) & set('"$`\\!') else shlex.quote(word)
 
 
 def require_filled_in(words: Sequence[str]) -> None:

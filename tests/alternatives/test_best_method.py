@@ -12,8 +12,13 @@ from scipy.stats import spearmanr
 
 import w2vbench
 from tests.made_up_tasks import shelves, sparse_baskets, write_lines, write_synonyms
+from tests.user import CHECKOUT
 from w2vbench.quality.vector_files import read_vectors, write_vectors
 from w2vbench.quality.vectors import Vectors
+from w2vbench.report.console import as_text
+from w2vbench.report.overview import Overview
+from w2vbench.report.terminal import print_choices
+from w2vbench.store.loading import load_records
 
 pytestmark = pytest.mark.slow
 QUICK = {"size": 16, "rounds": 1, "progress": False, "workers": 1}
@@ -87,6 +92,18 @@ def test_a_run_on_baskets_names_the_method_and_exports_it(user):
     for more in ["--fail-on-regression"], ["--alternatives", "none"], ["-m", "not alternative"]:
         collected = re.findall(r"test_\w+\[", user.run(*flags, *more, "--co").out)
         assert collected == ["test_training["]
+
+
+@pytest.mark.parametrize(("gain", "is_named"), [(0, False), (0.015, True)])
+def test_a_prediction_that_beats_the_cosine_is_named_beside_the_frameworks_command(gain, is_named):
+    records = load_records([CHECKOUT / "docs/runs/retail.json"], pytest.fail)
+    simd = next(one for one in records if one.framework == "simd")
+    for finished in simd.rounds:
+        finished.prediction.quality["hit_rate"] += gain
+    exports = {simd.name: "export simd", f"{simd.name}+output": "export simd+output"}
+    text = as_text(lambda console: print_choices(console, Overview.of_records(records), exports))
+    assert "Use cooccurrence" in text
+    assert ("write simd+output in place of simd" in text) == is_named
 
 
 def test_the_prediction_of_a_trainer_is_its_input_times_its_output_plus_the_noise(tmp_path):

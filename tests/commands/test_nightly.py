@@ -262,7 +262,7 @@ def test_the_manuals_lines_load_an_export(first, monkeypatch, tmp_path):
     blocks = [
         text.replace('"SKU-7"', '"i7"') for language, text in code_blocks("ship.md") if language == "python"
     ]
-    assert len(blocks) == 3
+    assert len(blocks) == 4
     for block in blocks:
         exec(block, names := {})
         assert len(set(names["nearest"]) & set(lists_of(first)["i7"])) >= 9

@@ -45,6 +45,7 @@ from w2vbench.store.output_folder import OUR_MARKDOWN, OutputFolder, files_read
 from w2vbench.store.record import Finding
 
 _ALIASES_SHOWN = 10
+_OUTCOME_OF_AB = {0: "The change passes.", 1: "The change fails.", 2: "The change could not be judged."}
 
 
 def ab(arguments: Namespace) -> int:
@@ -63,6 +64,11 @@ def ab(arguments: Namespace) -> int:
     with atomic_write(markdown) as file:
         file.write(findings_text.as_markdown(findings, findings.facts, commands, again).encode())
     bench.progress.say(f"Markdown for a pull request is in {markdown}")
+    bench.progress.say(
+        {0: "The change passes.", 1: "The change fails."}.get(
+            findings.exit_status, "The change was not judged."
+        )
+    )
     return findings.exit_status
 
 

@@ -11,6 +11,7 @@ from w2vbench.messages import InputError
 from w2vbench.options import Options, require_known
 from w2vbench.plan.questions import Examination
 from w2vbench.quality.coverage import require_coverage, require_frequency_order
+from w2vbench.quality.next_item import HIT_RATE
 from w2vbench.quality.published_vectors import is_spark_model
 from w2vbench.quality.score import Score
 from w2vbench.report.console import as_text, print_table, status_on_stderr, warn
@@ -74,7 +75,11 @@ def print_scores(console: Console, scores: Mapping[str, Score]) -> None:
     for name, whole in scores.items():
         sections = {} if whole.value is None else whole.sections
         rows += [(name, whole), *((f"  {key}", part) for key, part in sections.items())]
-    notes = ["The standard sets ignore case. In your own, a word as written comes first."]
+    notes = []
+    if HIT_RATE not in scores:
+        notes.append(
+            "The standard sets ignore case. Yours do so only for a word that has no vector as written."
+        )
     if any(score.floor is not None for score in scores.values()):
         notes.append("`chance` is the score of random vectors, popular items or the nodes' degrees.")
     if any(name.endswith(("_macro_f1", "_recall")) for name in scores):

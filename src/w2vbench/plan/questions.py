@@ -134,7 +134,7 @@ class Examination:
         name = from_here(export.path)
         advice = (
             "so its scores would be too high; an export can only be scored on data from after it was trained, "
-            "so name a later file, or pick the later rows with --split-time or --where"
+            "so name a later file, pick later rows with --split-time or --where, or `evaluate` an older export"
         )
         if export.seen:
             if (share := export.seen.least_share_of(asked)) > _MOST_SEEN:

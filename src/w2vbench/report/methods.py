@@ -119,6 +119,18 @@ def method_to_use(board: Methods, exports: Mapping[str, str]) -> Iterator[str]:
             yield wording.export_hint(exports[choice.record.name], choice.record.framework)
 
 
+def better_by_prediction(board: Methods, record: Record, exports: Mapping[str, str]) -> Iterator[str]:
+    """Say so if this training is shown to rank better by its own prediction, unless that is the chosen method."""
+    row = next((one for one in board.predictions if one.name == record.name + WITH_OUTPUT), None)
+    if not (row and board.choice and row.name in exports) or row is board.choice.record:
+        return
+    if (gap := board.ranking.gap(row, record)).low > 0:
+        yield (
+            f"Ranking by its own prediction scores {wording.gap_with_interval(gap)} more; "
+            f"for that, write {row.framework} in place of {record.framework}."
+        )
+
+
 def _against_the_rival(board: Methods, choice: MethodChoice, score: str) -> str:
     who = "it" if choice.record.is_word2vec else title_of(choice.record)
     if not (choice.rival and (gap := choice.gap)):

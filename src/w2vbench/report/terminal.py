@@ -1,6 +1,6 @@
 """Results in the terminal: on one screen, or with all the evidence under --verbose."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from rich.console import Console
@@ -9,7 +9,7 @@ from w2vbench.frameworks.registry import BY_NAME
 from w2vbench.messages import counted, listed
 from w2vbench.report import wording
 from w2vbench.report.console import print_table, say
-from w2vbench.report.methods import method_to_use, methods_table
+from w2vbench.report.methods import better_by_prediction, method_to_use, methods_table
 from w2vbench.report.notes import (
     Skipped,
     contention,
@@ -23,6 +23,7 @@ from w2vbench.report.scaling import scaling_tables
 from w2vbench.report.summary import summarise
 from w2vbench.report.table import Table
 from w2vbench.report.tables import all_tables, in_brief
+from w2vbench.store.record import Record
 
 
 def print_overview(console: Console, overview: Overview, verbose: bool = False) -> None:
@@ -88,7 +89,13 @@ def print_choices(console: Console, overview: Overview, exports: Mapping[str, st
             if record.name in exports:
                 if is_alone and board.meets_other_methods:
                     say(console, f"\nAmong word2vec, only {record.framework} was trained.")
-                say(console, wording.export_hint(exports[record.name]))
+                say(console, "\n".join(_how_to_export(record, overview, exports)))
+
+
+def _how_to_export(record: Record, overview: Overview, exports: Mapping[str, str]) -> Iterator[str]:
+    yield wording.export_hint(exports[record.name])
+    for methods in overview.methods:
+        yield from better_by_prediction(methods, record, exports)
 
 
 def _in_few_lines(skips: Sequence[Skipped]) -> list[str]:

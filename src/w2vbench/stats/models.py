@@ -78,7 +78,10 @@ def judge_neighbours(title: str, kept: Sequence[float], by_a_new_seed: float, li
     estimate = Estimate(math.log(mean / max(by_a_new_seed, _ALMOST_NOTHING)), 1, NO_NOISE, noise)
     finding = _finding(title, Comparison(limits.metric(NEIGHBOURS_KEPT), estimate, _RISK_OF_A_NIGHT))
     noise_alone = f", against {by_a_new_seed:.0%} between two seeds" if by_a_new_seed < 1 else ""
-    return finding.with_note(f"a fresh training kept {mean:.0%} of the nearest neighbours{noise_alone}")
+    limit = f"the limit is a drop of {limits.metric(NEIGHBOURS_KEPT).limit:.0%}"
+    return finding.with_note(
+        f"a fresh training kept {mean:.0%} of the nearest neighbours{noise_alone}; {limit}"
+    )
 
 
 def judge_exactly(title: str, metric: Metric, ratio: float) -> Finding:

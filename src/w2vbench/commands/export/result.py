@@ -95,7 +95,7 @@ class Exported:
 
     def _on_quality(self) -> str:
         if not (scores := self.manifest["scores"]):
-            return "The manifest has no scores, since no `w2vbench run` here has had these very settings and data."
+            return "An export holds no data out, so it has no test score; `w2vbench run` on the same data gives one."
         figures = ", ".join(f"{name} {score:.3f}" for name, score in scores.items())
         text = f"With a part held out, these settings scored {figures}."
         others = self.manifest["scores_of_counting"].get(HIT_RATE, {})
