@@ -64,11 +64,7 @@ def ab(arguments: Namespace) -> int:
     with atomic_write(markdown) as file:
         file.write(findings_text.as_markdown(findings, findings.facts, commands, again).encode())
     bench.progress.say(f"Markdown for a pull request is in {markdown}")
-    bench.progress.say(
-        {0: "The change passes.", 1: "The change fails."}.get(
-            findings.exit_status, "The change was not judged."
-        )
-    )
+    bench.progress.say(_OUTCOME_OF_AB[findings.exit_status])
     return findings.exit_status
 
 
