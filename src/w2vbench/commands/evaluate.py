@@ -77,9 +77,7 @@ def print_scores(console: Console, scores: Mapping[str, Score]) -> None:
         rows += [(name, whole), *((f"  {key}", part) for key, part in sections.items())]
     notes = []
     if HIT_RATE not in scores:
-        notes.append(
-            "The standard sets ignore case. Yours do so only for a word that has no vector as written."
-        )
+        notes.append("The standard sets ignore case. Your own sets try the exact spelling first.")
     if any(score.floor is not None for score in scores.values()):
         notes.append("`chance` is the score of random vectors, popular items or the nodes' degrees.")
     if any(name.endswith(("_macro_f1", "_recall")) for name in scores):
