@@ -65,7 +65,8 @@ def test_a_run_on_baskets_names_the_method_and_exports_it(user):
         r"Use (\w+): .* beats every word2vec here on hit_rate by 0\.\d+ \(0\.\d+ to 0\.\d+\)", outcome.out
     )[1]
     assert 'name="test_alternative[ease-log.txt]"' in (user.folder / "tests.xml").read_text()
-    assert len(outcome.out.partition("leaderboard")[2].splitlines()) <= 28
+    lines = outcome.out.partition("leaderboard")[2].splitlines()
+    assert len([line for line in lines if not re.search("busy|other programs", line)]) <= 28
     for ending in "csv", "json":
         assert user.call("report", "--output", f"all.{ending}").status == 0
     rows = {

@@ -39,9 +39,10 @@ def files(user):
 
 
 def latest(user):
-    """Return the last run's only record, and what must be the same of it."""
+    """Return the last run's only training, and what must be the same of it."""
     saved = read_run(user.saved_paths()[-1])
-    (record,), (board,) = saved.records, Overview.of_run(saved).boards
+    (record,) = (one for one in saved.records if one.is_word2vec)
+    (board,) = Overview.of_run(saved).boards
     columns = [[column.title for column in table.cells] for table in tables_of(board)]
     return record, (record.work, record.scoring, record.rounds[0].seed, board.ranking.main_score, columns)
 
@@ -66,7 +67,9 @@ def test_the_command_to_run_it_again_and_the_one_to_export_it(user, kind):
         kind, ""
     )
 
-    exported = user.call(*shlex.split(re.search("w2vbench (export .*)", first.out)[1]))
+    exported = user.call(
+        *shlex.split(re.search("train it on everything: w2vbench (export .*)", first.out)[1])
+    )
     assert exported.status == 0, exported.text
     manifest = json.loads((user.folder / "model/manifest.json").read_text())
     assert record.settings.model_dump(exclude_none=True).items() <= manifest["settings"].items()

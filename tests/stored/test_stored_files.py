@@ -10,7 +10,7 @@ import pytest
 import w2vbench
 from tests.commands.test_bisect import commit, repository  # noqa: F401
 from tests.commands.test_bisect import words as bisect_words
-from tests.user import finish, wait_until
+from tests.user import CHECKOUT, finish, wait_until
 from w2vbench.machine import describe_machine
 from w2vbench.quality.vector_files import read_vectors
 from w2vbench.run.resumable import Work
@@ -83,7 +83,8 @@ def test_its_pinned_run_is_a_baseline_and_has_todays_fields(upgraded):
     assert None not in changes.values()
     assert changes["heldout"] == pytest.approx(0, abs=0.02)
     today = {path for path in fields(upgraded.saved()) if "findings" not in path}
-    assert today >= {path for path in fields(stored) if "findings" not in path}
+    now_rows_of_their_own = {"floors", "counting_floors"}
+    assert today >= {path for path in fields(stored) if not {"findings", *now_rows_of_their_own} & set(path)}
 
 
 @pytest.mark.slow
@@ -125,6 +126,19 @@ def test_its_export_can_be_the_last_nights_and_a_side_of_diff(tmp_path):
     difference = w2vbench.diff(stored, tonight.folder, progress=False)
     assert (difference.lost, difference.added) == (0, 0)
     assert difference.cosine_with_itself > 0.95
+
+
+@pytest.mark.parametrize(
+    ("run", "score", "floors"),
+    [
+        ("retail", "hit_rate", {"cooccurrence": 0.152, "popularity": 0.044}),
+        ("lastfm", "target", {"random": 0.173}),
+    ],
+)
+def test_the_floors_of_an_earlier_run_open_as_rows(run, score, floors):
+    records = load_records([CHECKOUT / f"docs/runs-outside/{run}.json"], pytest.fail)
+    rows = {one.framework: one.median(score) for one in records if not one.is_word2vec and one.median(score)}
+    assert rows == pytest.approx(floors, abs=0.0005)
 
 
 def test_a_search_that_was_killed_under_a_former_key_is_found(tmp_path):
