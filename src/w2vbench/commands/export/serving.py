@@ -89,7 +89,7 @@ class Serving:
             labels = {
                 "mode": "lines+markers+text",
                 "text": names,
-                "textposition": "top center",
+                "textposition": [*["top center"] * (len(self.costs) - 1), "middle right"],
                 "cliponaxis": False,
             }
             drawn = line_chart(
