@@ -117,7 +117,8 @@ def profile(user, *words):
 @pytest.mark.slow
 def test_gensim_is_sampled_without_the_gil_and_never_enters_the_history(tmp_path):
     bench = w2vbench.Bench("planted:100k", output_dir=tmp_path, progress=False)
-    profiles = bench.profile("gensim", epochs=1, sample=0)
+    # Ten epochs give the kernel dozens of samples. In one, the imports can outrank it by chance.
+    profiles = bench.profile("gensim", epochs=10, sample=0)
 
     (gensim,) = profiles.sides
     assert (profiles.ok, gensim.profiler, profiles.setting[:5]) == (True, "py-spy", "sg-ns")
