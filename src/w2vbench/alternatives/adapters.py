@@ -44,7 +44,7 @@ class Sizes(NamedTuple):
 
 
 class Needs(NamedTuple):
-    """Rough upper figures, from measurements on two cores. They only decide whether it is skipped."""
+    """Rough estimates for two cores, meant to be high. They only decide whether it is skipped."""
 
     memory_bytes: float
     seconds: float
@@ -56,7 +56,7 @@ class Needs(NamedTuple):
 class Alternative(Contestant):
     title: ClassVar[str]  # in a sentence
     module: ClassVar[str]
-    library: ClassVar[str] = "scipy"
+    requirement: ClassVar[str] = "scipy"
     uses: ClassVar[Sequence[str]] = ()  # the settings that it takes from the run's first setting
     is_floor: ClassVar[bool] = False  # it knows nothing of what belongs together
     is_pretrained: ClassVar[bool] = False
@@ -76,12 +76,13 @@ class Alternative(Contestant):
         )
 
     def version(self) -> str:
-        Package([self.library]).version(self.library)
+        Package([self.requirement]).version(self.requirement)
         return __version__
 
     def dependencies(self) -> dict[str, str]:
         return {
-            name: Package([name]).version(name) for name in dict.fromkeys([self.library, "numpy", "scipy"])
+            name: Package([name]).version(name)
+            for name in dict.fromkeys([self.requirement, "numpy", "scipy"])
         }
 
     def prepare(self, job: Job, run: RunUntimed, progress: Progress) -> None:
@@ -116,7 +117,7 @@ class Tfidf(Alternative):
     name = "tfidf"
     title = "TF-IDF"
     module = "tfidf"
-    library = "scikit-learn"
+    requirement = "scikit-learn"
     answers = frozenset({Answer.TEXT_VECTORS})
 
     def needs(self, data: Sizes) -> Needs:
@@ -127,7 +128,7 @@ class PpmiSvd(Alternative):
     name = "ppmi-svd"
     title = "PPMI with SVD"
     module = "ppmi_svd"
-    library = "scikit-learn"
+    requirement = "scikit-learn"
     uses = ("size", "window", "min_count", "sample", "seed")
     is_random = True
 
@@ -194,7 +195,7 @@ class Als(Alternative):
     name = "als"
     title = "ALS"
     module = "als"
-    library = "implicit"
+    requirement = "implicit"
     answers = frozenset({Answer.LISTS, Answer.WORD_VECTORS})
     uses = ("size", "min_count", "seed", "workers")
     is_random = True
@@ -280,14 +281,14 @@ class Encoder(Pretrained):
     title = "a pretrained encoder"
     placeholder = "NAME"
     module = "encoder"
-    library = "sentence-transformers"
+    requirement = "sentence-transformers"
     answers = frozenset({Answer.TEXT_VECTORS, Answer.WORD_VECTORS})
 
     def version(self) -> str:
-        if Version(Package([self.library]).version(self.library)).major < 6:
+        if Version(Package([self.requirement]).version(self.requirement)).major < 6:
             raise UnavailableError(
-                f"{self.library} before version 6 runs the code in a model's folder",
-                f"run `pip install --upgrade {self.library}`",
+                f"{self.requirement} before version 6 runs the code in a model's folder",
+                f"run `pip install --upgrade {self.requirement}`",
             )
         return __version__
 

@@ -75,14 +75,19 @@ def train(
     run: Run, task: Task, name: str = "", still_open: StopRule = everyone, file_stem: str = ""
 ) -> Result:
     """Train it for its plan's number of rounds, as a race of one."""
+    return Result.of(race_alone(run, task, task.plan.options.rounds, name, still_open, file_stem))
+
+
+def race_alone(
+    run: Run, task: Task, rounds: int, name: str = "", still_open: StopRule = everyone, file_stem: str = ""
+) -> Training:
     if reason := task.too_large():
         raise InputError(reason)
     run.prepare([task])
     training = Training(run, task, name, file_stem)
-    rounds = task.plan.options.rounds
     with run.progress.listing_rounds(rounds, training.last_round):
         race([training], still_open, Budget(rounds))
-    return Result.of(training)
+    return training
 
 
 def run_alternative(run: Run, task: Task, name: str, trainings_s: float) -> Result | Skip:

@@ -16,9 +16,8 @@ Hashes = NDArray[np.uint32]
 # Up to one in sixteen of all other lines then seems to be seen too, so the filter proves nothing of a single line.
 _SLOTS_EACH = 16
 _MOST_SLOTS = 1 << 25
-_NIGHTS_REMEMBERED = (
-    30  # after which under a hundredth of a night's vectors is left in those that are shipped
-)
+# After these, under a hundredth of a night's vectors is left in those that are shipped.
+_NIGHTS_REMEMBERED = 30
 _STANDARD_ERRORS = 3
 _FEWEST_LONG_LINES = 20
 _SHORTEST_LONG_LINE = 4

@@ -91,8 +91,9 @@ class Examination:
         self._progress(f"scoring {len(model.counts):,} words")
         if model.answers.vectors:
             vectors = replace(model.answers.vectors)  # whose large tables of words are freed afterwards
-            is_whole = shared_words is None or shared_words == vectors.words
-            shared = vectors if is_whole or shared_words is None else vectors.in_order(shared_words)
+            shared = vectors
+            if shared_words is not None and shared_words != vectors.words:
+                shared = vectors.in_order(shared_words)
             scores |= self._heldout(shared)
             for one in self.evaluation.sets:
                 if (asked := shared if isinstance(one, WordPairs | Analogies) else vectors).words:

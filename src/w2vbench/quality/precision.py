@@ -12,9 +12,8 @@ PRECISIONS: tuple[Precision, ...] = get_args(Precision)  # the largest first
 
 
 def quantised(units: Matrix, precision: Precision) -> NDArray[Any]:
-    if (
-        precision == "binary"
-    ):  # without centring, a direction that all words share would fill most of the bits
+    if precision == "binary":
+        # Without centring, a direction that all words share would fill most of the bits.
         return np.packbits(units > units.mean(axis=0), axis=1)
     if precision == "int8":
         scaled = units * (127 / (max(units.max(), -units.min()) or 1))

@@ -55,12 +55,16 @@ def as_markdown(
     """Write a comment. `commands` are those to run next, by what each one finds, and `again` is the one that ran."""
     blocks = [f"### w2vbench: {markdown_text(summary(findings))}", markdown_list(preamble)]
     for table in tables(findings):
-        blocks += [f"**{markdown_text(table.title)}**", markdown_table(table), markdown_list(table.notes)]
+        blocks += markdown_blocks(table)
     titled = {f"To find {aim}, run:": command for aim, command in commands.items()}
     for title, command in (titled | ({"This was run as:": again} if again else {})).items():
         # Indented, since no text can end such a block early, and what is copied from it is unchanged.
         blocks += [title, indent(without_control_codes(command), "    ")]
     return "\n\n".join(filter(None, blocks)).rstrip() + "\n"
+
+
+def markdown_blocks(table: Table) -> list[str]:
+    return [f"**{markdown_text(table.title)}**", markdown_table(table), markdown_list(table.notes)]
 
 
 def in_one_line(finding: Finding) -> str:

@@ -65,9 +65,8 @@ def prediction_of(answers: Answers, task: Task) -> Search | None:
     settings = task.setting.values
     counts = np.array([task.corpus.summary.counts[word] for word in answers.vectors.words])
     noise = counts ** (contestant.fixed_ns_exponent or settings.ns_exponent)
-    if (
-        settings.sample and "sample" not in contestant.ignores
-    ):  # it saw frequent items less often than they occur
+    if settings.sample and "sample" not in contestant.ignores:
+        # It saw frequent items less often than they occur.
         noise /= Vocabulary([], counts).keep_chances(settings.sample).clip(max=1)
     return Search.by_prediction(answers.vectors, answers.output_matrix, noise)
 

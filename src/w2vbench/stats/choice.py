@@ -65,9 +65,8 @@ class Choice:
     # It and the next, if turns may have decided between them and no whole runs have followed.
     unconfirmed_pair: tuple[Record, ...] = ()
     best_outsider: Outsider | None = None
-    faster_but_worse: Sequence[
-        str
-    ] = ()  # than its rival, so a reader would expect one of these to be the rival
+    # They are faster than its rival, so a reader would expect one of these to be the rival.
+    faster_but_worse: Sequence[str] = ()
 
     @property
     def rival(self) -> str | None:

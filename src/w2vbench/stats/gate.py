@@ -20,14 +20,18 @@ def gated_metrics(record: Record) -> list[str]:
     return [*RESOURCES, *dict.fromkeys(scores)]
 
 
+def plain_finding(benchmark: str, comparison: Comparison) -> Finding:
+    """Return its figures and its verdict, with no advice on more rounds."""
+    low, high = comparison.interval
+    figures = {"change": comparison.change, "low": low, "high": high}
+    return Finding(benchmark=benchmark, metric=comparison.metric.name, verdict=comparison.verdict, **figures)
+
+
 def as_finding(benchmark: str, comparison: Comparison, unit: str = "pairs of trainings") -> Finding:
     """Apply the gate's rule. `unit` is what a note calls the rounds that would tell."""
     metric = comparison.metric
-    low, high = comparison.interval
-    verdict = comparison.verdict
-    figures = {"change": comparison.change, "low": low, "high": high}
-    finding = Finding(benchmark=benchmark, metric=metric.name, verdict=verdict, **figures)
-    if verdict is Verdict.INCONCLUSIVE:
+    finding = plain_finding(benchmark, comparison)
+    if finding.verdict is Verdict.INCONCLUSIVE:
         finding.is_over_limit = metric.loss(comparison.change) > metric.limit
         finding.note = _what_would_tell(comparison, unit)
     return finding

@@ -9,6 +9,7 @@ import numpy as np
 from w2vbench.quality.score import Z_95, Score
 from w2vbench.stats.comparison import Comparison
 from w2vbench.stats.estimate import NO_NOISE, Estimate, Noise
+from w2vbench.stats.gate import plain_finding
 from w2vbench.stats.metric import NEIGHBOURS_KEPT, Limits, Metric
 from w2vbench.store.export_folder import ScoreOfANight
 from w2vbench.store.record import Finding, Verdict
@@ -45,7 +46,7 @@ def judge_scores(
             comparison = Comparison(
                 limits.metric(name), paired_scores(old[name], score), RISK / len(names), RISK
             )
-            findings.append(_finding(title, comparison))
+            findings.append(plain_finding(title, comparison))
         else:
             findings.append(_lost_score(title, name, old[name].value or 0))
     return findings
@@ -67,7 +68,7 @@ def judge_nights(
         if old.questions != new.questions:
             variance += (old.margin**2 + new.margin**2) / Z_95**2
         estimate = Estimate(new.value - old.value, 1, NO_NOISE, Noise(variance, math.inf))
-        findings.append(_finding(title, Comparison(limits.metric(name), estimate, _RISK_OF_A_NIGHT)))
+        findings.append(plain_finding(title, Comparison(limits.metric(name), estimate, _RISK_OF_A_NIGHT)))
     return findings
 
 
@@ -76,7 +77,7 @@ def judge_neighbours(title: str, kept: Sequence[float], by_a_new_seed: float, li
     mean = max(fmean(kept or [0]), _ALMOST_NOTHING)
     noise = Noise(pvariance(kept) / len(kept) / mean**2, math.inf) if any(kept) else NO_NOISE
     estimate = Estimate(math.log(mean / max(by_a_new_seed, _ALMOST_NOTHING)), 1, NO_NOISE, noise)
-    finding = _finding(title, Comparison(limits.metric(NEIGHBOURS_KEPT), estimate, _RISK_OF_A_NIGHT))
+    finding = plain_finding(title, Comparison(limits.metric(NEIGHBOURS_KEPT), estimate, _RISK_OF_A_NIGHT))
     noise_alone = f", against {by_a_new_seed:.0%} between two seeds" if by_a_new_seed < 1 else ""
     limit = f"the limit is a drop of {limits.metric(NEIGHBOURS_KEPT).limit:.0%}"
     return finding.with_note(
@@ -86,16 +87,10 @@ def judge_neighbours(title: str, kept: Sequence[float], by_a_new_seed: float, li
 
 def judge_exactly(title: str, metric: Metric, ratio: float) -> Finding:
     """Judge a ratio that was counted, and so has no interval."""
-    finding = _finding(
+    finding = plain_finding(
         title, Comparison(metric, Estimate(math.log(max(ratio, _ALMOST_NOTHING)), 1, NO_NOISE), RISK)
     )
     return finding.model_copy(update={"low": None, "high": None})
-
-
-def _finding(title: str, comparison: Comparison) -> Finding:
-    low, high = comparison.interval
-    figures = {"change": comparison.change, "low": low, "high": high}
-    return Finding(benchmark=title, metric=comparison.metric.name, verdict=comparison.verdict, **figures)
 
 
 def _lost_score(title: str, name: str, value: float) -> Finding:

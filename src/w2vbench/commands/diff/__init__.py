@@ -24,7 +24,8 @@ def diff(old: str | Path, new: str | Path, *, progress: bool = True, **keywords:
     """Judge the new model against the old one. The keywords are those of `evaluate`, and `limit`."""
     require_known("diff", keywords)
     options = Options.read(keywords)
-    limits = Limits.parse(options.limit).between_models()
+    given_limits = Limits.parse(options.limit)
+    limits = given_limits.between_models()
     paths = [Path(one).expanduser() for one in (old, new)]
     title = f"{from_here(paths[1].absolute())} against {from_here(paths[0].absolute())}"
     with status_on_stderr(progress) as status:
@@ -41,7 +42,7 @@ def diff(old: str | Path, new: str | Path, *, progress: bool = True, **keywords:
         old_scores, new_scores = (examination.scores(one, shared) for one in (before, after))
         if not after.answers.vectors:  # lists have not lost the scores that only vectors can have
             old_scores = {name: score for name, score in old_scores.items() if name in new_scores}
-        Limits.parse(options.limit).require_known([*old_scores, VOCABULARY_KEPT])
+        given_limits.require_known([*old_scores, VOCABULARY_KEPT])
         sample = sample_of(shared, max(_FEWEST_WORDS_SEARCHED, _MOST_PAIRS_SEARCHED // len(before.counts)))
         words = list(dict.fromkeys([*shared[:_COMMON_WORDS], *sample]))
         old_lists, new_lists = (one.nearest(words, options.top_k, status.show) for one in (before, after))

@@ -14,7 +14,7 @@ from w2vbench.report import findings as findings_text
 from w2vbench.report.console import as_text, print_table, say
 from w2vbench.report.drawing import GREY, Chart, bar, bar_chart, interval_chart
 from w2vbench.report.page import chart_page
-from w2vbench.report.table import Column, Table, markdown_list, markdown_table, markdown_text
+from w2vbench.report.table import Column, Table, markdown_list, markdown_text
 from w2vbench.stats.gate import failing
 from w2vbench.stats.metric import VOCABULARY_KEPT
 from w2vbench.store.record import Finding
@@ -77,7 +77,7 @@ class Difference:
     def as_markdown(self) -> str:
         blocks = [f"### w2vbench: {markdown_text(self._conclusion)}", markdown_list(self._sentences())]
         for table in self._tables():
-            blocks += [f"**{markdown_text(table.title)}**", markdown_table(table), markdown_list(table.notes)]
+            blocks += findings_text.markdown_blocks(table)
         return "\n\n".join(filter(None, blocks)) + "\n"
 
     def as_html(self) -> str:

@@ -22,7 +22,7 @@ from w2vbench.options import Options
 from w2vbench.plan.task import Task
 from w2vbench.quality.models import Model
 from w2vbench.run.run import Run
-from w2vbench.store.export_folder import BASELINE_FILE, MANIFEST_FILE
+from w2vbench.store.export_folder import BASELINE_FILE, IDS_FILE, MANIFEST_FILE
 
 
 def export(run: Run, measured: Task, folder: Path) -> Exported:
@@ -67,7 +67,8 @@ def export(run: Run, measured: Task, folder: Path) -> Exported:
             )
             run.progress.show("noting what it was trained on")
             contents.write_seen(finished, task, night.seen_before if night else None)
-            ids = contents.own_ids(task, model)
+            if ids := contents.own_ids(task, model):
+                contents.write_json(finished / IDS_FILE, ids)
             if task.plan.source.is_log:
                 manifest["neighbours"] = lists.write_lists(
                     finished, task, model, ids, labels, run.progress.show

@@ -15,7 +15,7 @@ from w2vbench.quality.models import Model
 from w2vbench.quality.precision import quantised
 from w2vbench.quality.vector_files import write_vectors
 from w2vbench.quality.vectors import unit_rows
-from w2vbench.store.export_folder import IDS_FILE, OUTPUT_MATRIX_FILE, SEEN_FILE
+from w2vbench.store.export_folder import OUTPUT_MATRIX_FILE, SEEN_FILE
 
 MATRIX_FILE, WORDS_FILE = "vectors.npy", "words.txt"
 
@@ -37,8 +37,6 @@ def write_model(
     if model.answers.output_matrix is not None:
         np.save(folder / OUTPUT_MATRIX_FILE, model.answers.output_matrix)
     task.framework.write_script(task.job(), folder)
-    if ids := own_ids(task, model):
-        write_json(folder / IDS_FILE, ids)
 
 
 def write_seen(folder: Path, task: Task, carried_on: Seen | None) -> None:

@@ -6,6 +6,8 @@ from functools import cached_property
 from itertools import compress
 from pathlib import Path
 
+from w2vbench.commands.export.lists import as_words
+from w2vbench.commands.train import race_alone
 from w2vbench.frameworks.contract import WITH_OUTPUT
 from w2vbench.messages import InputError, Progress
 from w2vbench.plan.task import Task
@@ -18,9 +20,7 @@ from w2vbench.quality.score import Score
 from w2vbench.quality.scorer import HELDOUT_FLOOR, Scorer
 from w2vbench.quality.vectors import Case, Vectors
 from w2vbench.run.answers import prediction_of
-from w2vbench.run.race import Budget, everyone, race
 from w2vbench.run.run import Run
-from w2vbench.run.training import Training
 from w2vbench.stats.metric import Limits, Metric, main_score
 from w2vbench.store.export_folder import Baseline, ScoreOfANight
 from w2vbench.store.record import Record
@@ -94,12 +94,7 @@ class Fresh:
 
 
 def train_fresh(run: Run, task: Task, questions: OwnQuestions) -> Fresh:
-    if reason := task.too_large():
-        raise InputError(reason)
-    run.prepare([task])
-    training = Training(run, task, file_stem=f"export-{run.folder.path.name}-seed{task.first_seed}")
-    with run.progress.listing_rounds(1):
-        race([training], everyone, Budget(1))
+    training = race_alone(run, task, 1, file_stem=f"export-{run.folder.path.name}-seed{task.first_seed}")
     if not (training.record.is_valid and (answers := training.answers)):
         raise InputError(f"nothing was exported: {training.explain_failure()}")
     if task.meets_other_methods and answers.output_matrix is None:
@@ -142,11 +137,9 @@ def with_own_lists(model: Model, task: Task, progress: Progress) -> Model:
     if not (search := prediction_of(model.answers, task)):
         return model
     nearest, _ = all_nearest(search, task.plan.options.top_k, progress)
-    words = search.vectors.words
-    lists = {
-        word: [words[row] for row in rows] for word, rows in zip(words, nearest.rows.tolist(), strict=True)
-    }
-    scores = dict(zip(words, nearest.scores.tolist(), strict=True))
+    lists, scores = {}, {}
+    for word, neighbours, figures in as_words(search.vectors.words, nearest):
+        lists[word], scores[word] = neighbours, figures
     return replace(model, answers=replace(model.answers, lists=lists, list_scores=scores))
 
 

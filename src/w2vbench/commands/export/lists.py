@@ -10,8 +10,6 @@ from typing import Any
 
 import numpy as np
 
-from w2vbench.alternatives.methods.counting import bought_together, counted_lists, successors
-from w2vbench.alternatives.methods.text import Text
 from w2vbench.messages import Progress
 from w2vbench.plan.task import Task
 from w2vbench.quality.approximate import all_nearest
@@ -134,6 +132,10 @@ def _write_fallback(
 
 def _write_counted(folder: Path, task: Task) -> None:
     """Write what plain counting recommends, under the items' tokens."""
+    # These bring in SciPy, which would slow the start of every command.
+    from w2vbench.alternatives.methods.counting import bought_together, counted_lists, successors
+    from w2vbench.alternatives.methods.text import Text
+
     text = Text.of_lines(task.corpus.lines())
     are_baskets = task.corpus.reading.baskets
     name, key = ("bought_together.jsonl", "others") if are_baskets else ("successors.jsonl", "successors")

@@ -29,7 +29,7 @@ def make_manifest(run: Run, record: Record, measured: Task) -> dict[str, Any]:
     }  # a filter may name people
     scores, of_alternatives = _earlier_scores(run, record, measured)
     return {
-        "framework": record.framework + (WITH_OUTPUT if measured.meets_other_methods else ""),
+        "framework": exported_name(measured),
         "method": record.method,
         "versions": {
             "w2vbench": __version__,
@@ -46,6 +46,10 @@ def make_manifest(run: Run, record: Record, measured: Task) -> dict[str, Any]:
         "scores": scores,
         "scores_of_counting": of_alternatives,
     }
+
+
+def exported_name(task: Task) -> str:
+    return task.framework.name + (WITH_OUTPUT if task.meets_other_methods else "")
 
 
 def _earlier_scores(run: Run, exported: Record, measured: Task) -> tuple[Scores | None, dict[str, Scores]]:

@@ -6,6 +6,7 @@ coordinates. Unlike a warm start of the trainer, that works for every framework,
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -13,9 +14,9 @@ from typing import Any
 import numpy as np
 
 from w2vbench.commands.export.fresh import FIT, NEAREST, WORDS_WATCHED, Fresh, with_own_lists
+from w2vbench.commands.export.manifest import exported_name
 from w2vbench.corpus.seen import Seen
 from w2vbench.files.finding import from_here
-from w2vbench.frameworks.contract import WITH_OUTPUT
 from w2vbench.messages import InputError, Progress, listed
 from w2vbench.plan.task import Task
 from w2vbench.quality.models import Model, sample_of, share_of_use, shares_kept
@@ -27,7 +28,7 @@ from w2vbench.stats.models import judge_exactly, judge_neighbours, judge_nights,
 from w2vbench.store.export_folder import Baseline, ExportFolder
 from w2vbench.store.record import Finding, Verdict
 
-_STEP = 0.15  # measured: see docs/retrain.md
+_STEP = 0.15  # docs/retrain.md has a trial of this value
 
 
 class ChangeError(InputError):
@@ -82,7 +83,7 @@ class Night:
         limits.require_known([*fresh.scores, FIT, VOCABULARY_KEPT, NEIGHBOURS_KEPT, TOKENS_TRAINED])
         title = f"tonight's data against {from_here(self._export.path)}"
         before = self._export.baseline or Baseline(
-            counts=dict(self._old.counts), scores={}, neighbours=self._watched()
+            counts=dict(self._old.counts), scores={}, neighbours=self._watched
         )
         now = fresh.baseline
         by_a_new_seed = fmean(shares_kept(now.neighbours, second.baseline.neighbours).values() or [1])
@@ -118,7 +119,7 @@ class Night:
         if old and new and old.matrix.shape[1] == new.matrix.shape[1]:
             model = with_own_lists(self._blended(new.words, [fresh, second]), self._task, self._progress)
             self.seen_before = None if self.has_changed else self._export.seen
-        before = self._watched()
+        before = self._watched
         kept = shares_kept(before, model.nearest(list(before), NEAREST, self._progress))
         self.neighbours_changed = 1 - fmean(kept.values()) if kept else None
         return model
@@ -139,7 +140,7 @@ class Night:
             | {"framework": manifest["framework"]}
         )
         now: dict[str, object] = {
-            "framework": fresh.record.framework + (WITH_OUTPUT if task.meets_other_methods else ""),
+            "framework": exported_name(task),
             **dict(fresh.record.settings.learning),
             "top_k": task.plan.options.top_k,
         }
@@ -147,6 +148,7 @@ class Night:
             if before.get(name, value) != value and name not in self._fitted:
                 yield f"{name} ({value}, was {before[name]})"
 
+    @cached_property
     def _watched(self) -> dict[str, list[str]]:
         return self._old.nearest(sample_of(list(self._old.counts), WORDS_WATCHED), NEAREST, self._progress)
 
