@@ -23,7 +23,7 @@ _MOST_USED = (
 _EXAMPLES = """\
 examples:
   # a first look, on the Wikipedia sample
-  w2vbench run --settings sg-ns --epochs 3
+  w2vbench run --frameworks simd gensim --settings sg-ns
   # which method and framework suit your baskets
   w2vbench run --fname orders.csv --text-column item --group-by order \\
       --baskets --next-item --settings sg-ns

@@ -287,7 +287,8 @@ def make_parser() -> ArgumentParser:
     parser = ArgumentParser(
         prog="w2vbench",
         description="Compare word2vec implementations on time, memory and vector quality.",
-        epilog="Start with `w2vbench run --settings sg-ns --epochs 3`. The manual is the project's docs folder.",
+        epilog="Start with `w2vbench run --frameworks simd gensim --settings sg-ns`. "
+        "The manual is the project's docs folder.",
     )
     parser.add_argument("--version", action="version", version=f"w2vbench {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
@@ -310,10 +311,8 @@ def make_parser() -> ArgumentParser:
             for one in flags
             if one.is_positional or one.keywords.get("required")
         )
-        if excluded_run_flags is not None or name in (
-            "evaluate",
-            "diff",
-        ):  # the usual line would list dozens of flags
+        # The usual line would list dozens of flags.
+        if excluded_run_flags is not None or name in ("evaluate", "diff"):
             command.usage = " ".join(["%(prog)s", *map(str, needed), "[flags]"])
         if excluded_run_flags is not None:
             others = (
