@@ -23,7 +23,8 @@ from w2vbench.report.reproducing import work_flags
 SESSIONS = [*sessions(), ["i1", "rare"], ["once", "i1"], ["i5", "i6", "i6"]]
 QUESTIONS = [tuple(one[-2:]) for one in SESSIONS if len(set(one[-2:])) == 2]
 TRAINING = [one[:-1] if len(set(one[-2:])) == 2 else one for one in SESSIONS]
-QUICK = {"size": 16, "sample": 0, "rounds": 1, "progress": False}
+# With several workers the vectors differ each time, and a near tie may then be ranked either way.
+QUICK = {"size": 16, "sample": 0, "rounds": 1, "workers": 1, "progress": False}
 
 
 @pytest.fixture(scope="module")
@@ -33,8 +34,7 @@ def log(tmp_path_factory):
     bench = w2vbench.Bench(
         fname=folder / "log.txt", next_item=True, holdout=0, output_dir=folder / "out", **QUICK
     )
-    # With several workers the vectors differ each time, and a near tie may then be ranked either way.
-    return bench, bench.train("simd", "sg-ns", workers=1)
+    return bench, bench.train("simd", "sg-ns")
 
 
 def by_hand(top_ten):

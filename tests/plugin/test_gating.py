@@ -105,12 +105,14 @@ def test_new_hardware_exits_with_2_and_starts_a_history(maintainer):
 
 
 def test_an_unproved_slowdown_gets_more_rounds_then_fails_and_is_no_baseline(maintainer):
+    sleep_s = 1.5  # so long that noise in the interpreter's start cannot hide the slowdown
+
     def with_its_time_at_three_quarters(saved):
         (finished,) = saved["benchmarks"][0]["extra_info"]["rounds"]
-        finished["wall_s"] = 0.75 * (finished["wall_s"] + 0.4)
+        finished["wall_s"] = 0.75 * (finished["wall_s"] + sleep_s)
 
     edit_saved_runs(maintainer, with_its_time_at_three_quarters)
-    outcome = train(maintainer, "--fail-on-regression", "--time-budget", "0.1", sleep_s=0.4)
+    outcome = train(maintainer, "--fail-on-regression", "--time-budget", "0.1", sleep_s=sleep_s)
     record = maintainer.records()["mine"]
     assert (outcome.status, record["failed_gate"], len(record["rounds"])) == (1, True, 2), outcome.text
     assert read_run(maintainer.saved_paths()[-1]).fit_for_baseline == []
