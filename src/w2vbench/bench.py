@@ -102,7 +102,7 @@ class Bench:
         if not (sides := _listed(frameworks)):
             raise InputError('a race needs frameworks, such as ["gensim", "originalc"]')
         with self._call("race", keywords, [setting]) as plan:
-            tasks = plan.tasks_with_alternatives(self._contestants(plan, sides))
+            tasks = plan.tasks_with_alternatives(_contestants(self.open_run, plan, sides))
             return leaderboard(self.open_run, _trainable(tasks), self.progress.verbose)
 
     def search(self, framework: Side, setting: str, **keywords: Any) -> Result:
@@ -151,7 +151,9 @@ class Bench:
     ) -> Forecasts:
         """Race miniatures of the corpus, and forecast the time and the memory of training on all of it."""
         with self._call("forecast", keywords, settings) as plan:
-            tasks = self.open_run.trainable(plan.tasks(self._contestants(plan, _listed(frameworks))))
+            tasks = self.open_run.trainable(
+                plan.tasks(_contestants(self.open_run, plan, _listed(frameworks)))
+            )
             return forecast(self.open_run.start_another(), tasks)
 
     def export(
@@ -243,10 +245,7 @@ class Bench:
                 **{name: value for name, value in values.items() if _differs(self.plan, name, value)}
             )
             run = Run(plan.options, self.progress, folder)
-            built = told_apart(
-                [run.framework(side, plan) for side in ([] if are_names else sides) or values.get(SIDES, ())]
-            )
-            plan.require_known_parameters(built or plan.frameworks)
+            built = _contestants(run, plan, ([] if are_names else sides) or values.get(SIDES, ()))
             gate_flags = GateFlags.of(values)
             tasks = {
                 _name_in_the_suite(task): task
@@ -274,12 +273,13 @@ class Bench:
         return given(self.plan.absolute_keywords | replaced, KEYWORDS[call]) | keywords
 
     def _tasks(self, plan: Plan, sides: Sequence[Side]) -> list[Task]:
-        return _trainable(plan.tasks(self._contestants(plan, sides)))
+        return _trainable(plan.tasks(_contestants(self.open_run, plan, sides)))
 
-    def _contestants(self, plan: Plan, sides: Sequence[Side]) -> list[Contestant]:
-        contestants = told_apart([self.open_run.framework(side, plan) for side in sides])
-        plan.require_known_parameters(contestants or plan.frameworks)
-        return contestants
+
+def _contestants(run: Run, plan: Plan, sides: Sequence[Side]) -> list[Contestant]:
+    contestants = told_apart([run.framework(side, plan) for side in sides])
+    plan.require_known_parameters(contestants or plan.frameworks)
+    return contestants
 
 
 def _trainable(tasks: list[Task]) -> list[Task]:

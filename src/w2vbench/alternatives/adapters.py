@@ -201,9 +201,8 @@ class Als(Alternative):
     is_random = True
 
     def needs(self, data: Sizes) -> Needs:
-        numbers = (
-            data.tokens / 2 + 3 * data.vocabulary
-        ) * data.settings.size  # a session has two items or more
+        most_sessions = data.tokens / 2
+        numbers = (most_sessions + 3 * data.vocabulary) * data.settings.size
         return super().needs(data).plus(4 * numbers, 1e-6 * numbers)
 
 
@@ -243,9 +242,8 @@ class Pretrained(Alternative):
         super().__init__(options)
         self.source_of_model = source
         is_local = Path(source).is_absolute()
-        self.name = (
-            f"{self.method}:{printable(Path(source).name) if is_local else source}"  # a run saves no folders
-        )
+        # A run saves no folders.
+        self.name = f"{self.method}:{printable(Path(source).name) if is_local else source}"
         self.named_as = f"{self.method}:{from_here(Path(source)) if is_local else source}"
 
     def needs(self, data: Sizes) -> Needs:

@@ -48,9 +48,8 @@ class Leaderboard:
         board = Board([result.record for result in results])
         self.results = {board.label(result.record): result for result in results}
         self.verdicts = board.ranking.verdicts if results else []  # on time, memory and the main score
-        self.choice = (
-            chosen.name if results and (chosen := choose(board.ranking)) else None
-        )  # a key of `results`
+        chosen = choose(board.ranking) if results else None
+        self.choice = chosen.name if chosen else None  # a key of `results`
         others = [one for one in alternatives if isinstance(one, Result)]
         records = [*board.records, *(one.record for one in others)]
         self._overview = Overview(records, records)

@@ -38,9 +38,8 @@ def loaded(matrix: NDArray[Any]) -> Any:
 def costs_of(path: str) -> dict[str, float]:
     faiss.omp_set_num_threads(1)
     queries = as_input(np.load(path, mmap_mode="r")[:_QUERIES])
-    loaded(np.load(path, mmap_mode="r")[:_NEIGHBOURS]).search(
-        queries[:1], _NEIGHBOURS
-    )  # maps the library's code
+    # A first search maps the library's code, which is not the index's memory.
+    loaded(np.load(path, mmap_mode="r")[:_NEIGHBOURS]).search(queries[:1], _NEIGHBOURS)
     process = psutil.Process()
     before = process.memory_info().rss
     started = time.perf_counter()

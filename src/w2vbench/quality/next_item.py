@@ -5,6 +5,7 @@ A basket's items are shuffled, so there the two are any two of its items.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import ClassVar, Self
 
 import numpy as np
@@ -92,18 +93,19 @@ class NextItems:
         tops = ((lists.get(query, ()), target) for query, target in self.items)
         return np.array([top.index(target) if target in top else self.top_k for top, target in tops], np.intp)
 
+    @cached_property
+    def _ranks_by_popularity(self) -> Ranks:
+        popular = self.catalogue[: self.top_k + 1]
+        return self._ranks_in({query: [one for one in popular if one != query] for query in self.queries})
+
     def _scores(self, ranks: Ranks, covered: int) -> dict[str, Score]:
         count = len(ranks)
-        popular = self.catalogue[: self.top_k + 1]
-        by_popularity = self._ranks_in(
-            {query: [one for one in popular if one != query] for query in self.queries}
-        )
         scores = {}
         for name in HIT_RATE, NDCG:
             value = float((gains := self._gains(name, ranks)).mean())
             moves = influences_on_share(groups_of(range(count)), gains)
             interval = share_interval(value, count) if name == HIT_RATE else interval_around(value, moves)
-            floor = float(self._gains(name, by_popularity).mean())
+            floor = float(self._gains(name, self._ranks_by_popularity).mean())
             scores[name] = Score(value, covered, count, interval, floor=floor, influences=moves)
         return scores
 

@@ -30,7 +30,7 @@ NEAREST = 10  # the neighbours that are judged, whatever --top-k ships
 _TOKENS_TO_JUDGE_BY = 50_000
 _TOKENS_OF_SESSIONS = 300_000
 _MOST_SESSIONS_ASKED = 25_000
-WORDS_WATCHED = 2_000
+_WORDS_WATCHED = 2_000
 
 
 class OwnQuestions:
@@ -108,11 +108,16 @@ def train_fresh(run: Run, task: Task, questions: OwnQuestions) -> Fresh:
     baseline = Baseline(
         counts=dict(model.counts),
         scores={name: questions.to_save(name, score) for name, score in scores.items() if name != NDCG},
-        neighbours=model.nearest(sample_of(list(model.counts), WORDS_WATCHED), NEAREST, run.progress.show),
+        neighbours=watched_neighbours(model, run.progress.show),
     )
     return Fresh(
         training.record, model, training.vectors, model.answers.vectors is answers.vectors, scores, baseline
     )
+
+
+def watched_neighbours(model: Model, progress: Progress) -> dict[str, list[str]]:
+    """Return the neighbours of a seeded sample of its words, by which one night is compared with the next."""
+    return model.nearest(sample_of(list(model.counts), _WORDS_WATCHED), NEAREST, progress)
 
 
 def require_learning(fresh: Fresh, questions: OwnQuestions, least: float | None) -> None:

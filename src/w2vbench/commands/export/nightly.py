@@ -13,13 +13,13 @@ from typing import Any
 
 import numpy as np
 
-from w2vbench.commands.export.fresh import FIT, NEAREST, WORDS_WATCHED, Fresh, with_own_lists
+from w2vbench.commands.export.fresh import FIT, NEAREST, Fresh, watched_neighbours, with_own_lists
 from w2vbench.commands.export.manifest import exported_name
 from w2vbench.corpus.seen import Seen
 from w2vbench.files.finding import from_here
 from w2vbench.messages import InputError, Progress, listed
 from w2vbench.plan.task import Task
-from w2vbench.quality.models import Model, sample_of, share_of_use, shares_kept
+from w2vbench.quality.models import Model, share_of_use, shares_kept
 from w2vbench.quality.vectors import Case, Matrix, Vectors
 from w2vbench.report.console import as_text
 from w2vbench.report.findings import print_findings
@@ -150,7 +150,7 @@ class Night:
 
     @cached_property
     def _watched(self) -> dict[str, list[str]]:
-        return self._old.nearest(sample_of(list(self._old.counts), WORDS_WATCHED), NEAREST, self._progress)
+        return watched_neighbours(self._old, self._progress)
 
     def _blended(self, words: Sequence[str], trained: Sequence[Model]) -> Model:
         self._progress("carrying the last vectors on")
