@@ -1,4 +1,4 @@
-"""How often `bisect` is right, over real trainings of the C tool. It gives docs/gate.md its figures.
+"""How often `bisect` is right, over real trainings of the C tool. It gives docs/method.md its figures.
 
 python scripts/bisect_trials.py [TRIAL...]
 

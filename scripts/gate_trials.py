@@ -1,4 +1,4 @@
-"""How often the gate is right, counted over real trainings of the C tool. It gives docs/gate.md its figures.
+"""How often the gate is right, counted over real trainings of the C tool. It gives docs/method.md its figures.
 
 python scripts/gate_trials.py [TRIAL...]
 

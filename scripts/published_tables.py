@@ -6,9 +6,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from w2vbench.messages import counted
+from w2vbench.report.boards import Board
 from w2vbench.report.console import warn
 from w2vbench.report.methods import methods_table
-from w2vbench.report.overview import Board, Overview
+from w2vbench.report.overview import Overview
 from w2vbench.report.scaling import SpeedUp, by_workers, speed_ups
 from w2vbench.report.table import Cell, Column, Table, markdown_table
 from w2vbench.report.tables import leaderboard, time_to_quality

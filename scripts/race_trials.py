@@ -21,7 +21,8 @@ from gate_trials import Side, load_that_comes_and_goes
 from w2vbench import Bench
 from w2vbench.measure.child import take_turns
 from w2vbench.report import wording
-from w2vbench.report.overview import Board, Overview
+from w2vbench.report.boards import Board
+from w2vbench.report.overview import Overview
 from w2vbench.report.scaling import speed_ups
 from w2vbench.run.training import RoundId, Training
 from w2vbench.stats.comparison import Standing

@@ -10,7 +10,7 @@ from tests.made_up import raced, record
 from tests.made_up import run as saved_run
 from tests.user import ANY_QUALITY
 from w2vbench.commands.leaderboard import leaving_time_to_confirm
-from w2vbench.report.overview import Board
+from w2vbench.report.boards import Board
 from w2vbench.run import race as engine
 from w2vbench.stats.choice import choose
 from w2vbench.store.saved_run import read_run

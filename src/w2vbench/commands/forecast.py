@@ -18,9 +18,9 @@ from w2vbench.machine import usable_cores, usable_memory_bytes
 from w2vbench.messages import InputError, Progress, counted
 from w2vbench.plan.task import Task
 from w2vbench.report import wording
+from w2vbench.report.boards import grouped
 from w2vbench.report.console import as_text, print_table, say
 from w2vbench.report.drawing import UNITS, Chart, coloured, line, line_chart
-from w2vbench.report.overview import grouped
 from w2vbench.report.page import chart_page
 from w2vbench.report.table import Cell, Column, Table
 from w2vbench.run.race import Budget, everyone, race

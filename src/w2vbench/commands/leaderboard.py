@@ -8,8 +8,9 @@ from w2vbench.commands.train import Result, run_alternative
 from w2vbench.messages import Note, listed
 from w2vbench.options import Options
 from w2vbench.plan.task import Task
+from w2vbench.report.boards import Board, grouped
 from w2vbench.report.console import as_text
-from w2vbench.report.overview import Board, Overview, grouped
+from w2vbench.report.overview import Overview
 from w2vbench.report.progress import training_name
 from w2vbench.report.terminal import print_overview
 from w2vbench.run.race import (

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from w2vbench.frameworks.registry import BUILT_IN
 from w2vbench.messages import listed
 from w2vbench.report import wording
+from w2vbench.report.boards import Board, Methods, Search, grouped
 from w2vbench.report.methods import which_method
-from w2vbench.report.overview import Board, Methods, Overview, Search, grouped
+from w2vbench.report.overview import Overview
 from w2vbench.report.summary import summarise
 from w2vbench.report.table import Table
 from w2vbench.report.tables import tables_of

@@ -10,6 +10,7 @@ from w2vbench.alternatives.registry import is_floor
 from w2vbench.frameworks.contract import PHASES
 from w2vbench.messages import counted
 from w2vbench.report import wording
+from w2vbench.report.boards import Board, Methods, grouped, learning_label, measured, seconds
 from w2vbench.report.columns import phase_seconds
 from w2vbench.report.drawing import (
     GREY,
@@ -27,7 +28,7 @@ from w2vbench.report.drawing import (
     line_chart,
     text,
 )
-from w2vbench.report.overview import Board, Methods, Overview, grouped, learning_label, measured, seconds
+from w2vbench.report.overview import Overview
 from w2vbench.report.scaling import SpeedUp, size_curves, speed_ups
 from w2vbench.stats.metric import Metric
 from w2vbench.stats.ranking import Ranking, Standings

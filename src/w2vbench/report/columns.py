@@ -11,7 +11,7 @@ from typing import Any
 
 from w2vbench.frameworks.contract import PHASES
 from w2vbench.report import wording
-from w2vbench.report.overview import Board, learning_label, measured, shown_settings
+from w2vbench.report.boards import Board, learning_label, measured, shown_settings
 from w2vbench.report.table import Cell, Column, Format
 from w2vbench.stats.comparison import Standing
 from w2vbench.stats.metric import MEAN_SCORE

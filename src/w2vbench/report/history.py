@@ -7,8 +7,9 @@ from w2vbench.flags import as_command, to_flags
 from w2vbench.frameworks.originalc import OriginalC
 from w2vbench.frameworks.python_trainer import PythonTrainer
 from w2vbench.frameworks.registry import BY_NAME
+from w2vbench.report.boards import Board, measured
 from w2vbench.report.drawing import GREY, UNITS, Chart, Trace, coloured, from_zero, line, line_chart, text
-from w2vbench.report.overview import Board, Overview, measured
+from w2vbench.report.overview import Overview
 from w2vbench.report.reproducing import work_flags
 from w2vbench.stats.allowances import allowance_for_turns
 from w2vbench.stats.baseline import changed

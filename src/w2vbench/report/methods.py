@@ -8,8 +8,8 @@ from w2vbench.frameworks.contract import WITH_OUTPUT
 from w2vbench.messages import listed
 from w2vbench.quality.score import on_all_questions
 from w2vbench.report import notes, wording
+from w2vbench.report.boards import Methods
 from w2vbench.report.columns import SECONDS, by_key, gap_column, score_column
-from w2vbench.report.overview import Methods
 from w2vbench.report.table import Cell, Column, Table
 from w2vbench.report.wording import Statement
 from w2vbench.stats.comparison import Standing

@@ -7,7 +7,8 @@ from typing import NamedTuple
 from w2vbench.frameworks.contract import PARTLY_MEASURED
 from w2vbench.messages import Note, listed
 from w2vbench.report import wording
-from w2vbench.report.overview import Board, Overview, grouped, seconds
+from w2vbench.report.boards import Board, grouped, seconds
+from w2vbench.report.overview import Overview
 from w2vbench.settings import EXECUTION_SETTINGS
 from w2vbench.stats.copying import (
     did_no_work,

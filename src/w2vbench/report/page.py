@@ -7,11 +7,12 @@ from functools import partial
 from w2vbench import __version__
 from w2vbench.messages import counted, without_control_codes
 from w2vbench.report import charts
+from w2vbench.report.boards import Board, grouped
 from w2vbench.report.cards import Card, cards_of
 from w2vbench.report.drawing import Chart
 from w2vbench.report.history import HistoryStep, history_charts, steps_of
 from w2vbench.report.notes import run_warnings, skips_of
-from w2vbench.report.overview import Board, Overview, grouped
+from w2vbench.report.overview import Overview
 from w2vbench.report.reproducing import Reproduction
 from w2vbench.report.scaling import scaling_tables
 from w2vbench.report.table import Table

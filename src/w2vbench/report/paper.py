@@ -9,10 +9,11 @@ from w2vbench.files.writing import slug
 from w2vbench.messages import counted, listed, unknown_name, unused
 from w2vbench.options import Options
 from w2vbench.report import scaling, tables, wording
+from w2vbench.report.boards import Board, Methods, Search, grouped
 from w2vbench.report.columns import SECONDS, score_in_a_paper
 from w2vbench.report.methods import title_of
 from w2vbench.report.notes import warnings_about
-from w2vbench.report.overview import Board, Methods, Overview, Search, grouped
+from w2vbench.report.overview import Overview
 from w2vbench.report.table import Cell, Column, Table, one_line
 from w2vbench.stats.comparison import Standing
 from w2vbench.stats.metric import MEAN_SCORE

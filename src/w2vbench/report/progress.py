@@ -8,8 +8,8 @@ from rich.console import Console
 from w2vbench.corpus.prepared import PreparedCorpus
 from w2vbench.corpus.sources import is_built_in
 from w2vbench.messages import counted, listed, quoted
+from w2vbench.report.boards import Board
 from w2vbench.report.console import StatusLine
-from w2vbench.report.overview import Board
 from w2vbench.report.summary import summarise
 from w2vbench.report.terminal import print_in_brief
 from w2vbench.report.wording import distinct, timing

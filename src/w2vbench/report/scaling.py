@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from w2vbench.messages import Note
 from w2vbench.report import notes
+from w2vbench.report.boards import Board, grouped
 from w2vbench.report.columns import (
     CONFIDENCE,
     SECONDS,
@@ -14,7 +15,7 @@ from w2vbench.report.columns import (
     cost_columns,
     name_column,
 )
-from w2vbench.report.overview import Board, Overview, grouped
+from w2vbench.report.overview import Overview
 from w2vbench.report.table import Cell, Column, Table
 from w2vbench.stats.comparison import Comparison, Standing
 from w2vbench.stats.estimate import in_a_race

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from w2vbench.corpus.checks import text_needed
 from w2vbench.messages import Note, counted, listed
 from w2vbench.report import wording
+from w2vbench.report.boards import Board, Search
 from w2vbench.report.choice import in_words
 from w2vbench.report.notes import ignored_in_learning, warnings_about, warnings_under
-from w2vbench.report.overview import Board, Search
 from w2vbench.report.wording import Statement
 from w2vbench.stats.choice import Choice, choose, is_candidate
 from w2vbench.stats.comparison import Standing

@@ -8,6 +8,7 @@ from w2vbench.frameworks.contract import OUR_OWN
 from w2vbench.frameworks.registry import is_our_kernel
 from w2vbench.messages import Note, counted, listed
 from w2vbench.report import notes, wording
+from w2vbench.report.boards import Board, Methods, Search, grouped, seconds
 from w2vbench.report.columns import (
     ALPHA,
     EPOCHS,
@@ -21,7 +22,7 @@ from w2vbench.report.columns import (
     score_column,
 )
 from w2vbench.report.methods import methods_table
-from w2vbench.report.overview import Board, Methods, Overview, Search, grouped, seconds
+from w2vbench.report.overview import Overview
 from w2vbench.report.scaling import scaling_tables
 from w2vbench.report.table import Cell, Column, Table
 from w2vbench.stats.comparison import Standing

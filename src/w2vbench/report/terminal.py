@@ -8,6 +8,7 @@ from rich.console import Console
 from w2vbench.frameworks.registry import BY_NAME
 from w2vbench.messages import counted, listed
 from w2vbench.report import wording
+from w2vbench.report.boards import Board, Search
 from w2vbench.report.console import print_table, say
 from w2vbench.report.methods import better_by_prediction, method_to_use, methods_table
 from w2vbench.report.notes import (
@@ -18,7 +19,7 @@ from w2vbench.report.notes import (
     skips_of,
     who_ignores_what,
 )
-from w2vbench.report.overview import Board, Overview, Search
+from w2vbench.report.overview import Overview
 from w2vbench.report.scaling import scaling_tables
 from w2vbench.report.summary import summarise
 from w2vbench.report.table import Table

@@ -23,7 +23,7 @@ from w2vbench.messages import InputError, Note, counted
 from w2vbench.options import Options
 from w2vbench.plan.task import Task, export_commands
 from w2vbench.report import wording
-from w2vbench.report.overview import Methods
+from w2vbench.report.boards import Methods
 from w2vbench.run.race import Budget, everyone, race
 from w2vbench.run.resumable import Work
 from w2vbench.run.run import Run

@@ -9,8 +9,8 @@ from w2vbench.commands.tune.search_space import Trial
 from w2vbench.messages import Note, counted
 from w2vbench.options import Options
 from w2vbench.report import wording
+from w2vbench.report.boards import Methods
 from w2vbench.report.methods import method_to_use, title_of
-from w2vbench.report.overview import Methods
 from w2vbench.report.progress import time_and_memory, training_name
 from w2vbench.settings import Settings
 from w2vbench.stats.metric import Metric
