@@ -134,7 +134,7 @@ def test_ten_thousand_queries_among_100_000_items(benchmark):
     matrix = draw.standard_normal((100_000, 100), np.float32)
     matrix[10_000:20_000] = matrix[:10_000] + draw.normal(0, 0.1, (10_000, 100))
     items = list(map(str, range(len(matrix))))
-    questions = NextItems(list(zip(items[:10_000], items[10_000:20_000], strict=True)), {})
+    questions = NextItems(list(zip(items[:10_000], items[10_000:20_000], strict=True)), items)
     started = time.perf_counter()
     scores = benchmark.pedantic(questions.score, [Vectors(items, matrix)])
     print(f"\n{(seconds := time.perf_counter() - started):.1f} s")
